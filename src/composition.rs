@@ -1,7 +1,7 @@
 //! What to compose, before any name is looked up.
 
-use crate::fs;
-use crate::source::Span;
+use crate::base::source::Span;
+use crate::vfs;
 use crate::yaml::Node;
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -29,7 +29,7 @@ impl Composition {
     /// Reads what the base `-` stands for, if there is one.
     pub fn read_input(mut self, input: impl Read) -> io::Result<Self> {
         if self.bases.iter().any(|base| base.text() == "-") {
-            self.input = Some(fs::read_limited(input, 0)?.into());
+            self.input = Some(vfs::read_limited(input, 0)?.into());
         }
         Ok(self)
     }

@@ -1,9 +1,9 @@
 //! The resources of a build so far, with what steps need to know about the overlay they run for.
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 use crate::resource::{Author, Breadth, Cause, Pattern, ResourceSet};
 use crate::schema::CustomSchema;
-use crate::source::Span;
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Default)]

@@ -1,18 +1,18 @@
 //! The library's entry point.
 
+use crate::base::diagnostic::{self, Diagnostic, Result};
+use crate::base::source::{Location, Span};
 use crate::compose::finish::{self, Settings};
 use crate::compose::{Accumulation, Composer, Scope};
 use crate::composition::Composition;
 use crate::config::Kustomization;
-use crate::diagnostic::{self, Diagnostic, Result};
-use crate::fs::{self, Entry, FileSystem};
-use crate::loader::{Directory, Loader, Target};
 use crate::options::Options;
 use crate::project::{self, lookup::Lookup};
-use crate::remote::GitUrl;
 use crate::rendering::{Attribution, Rendering};
 use crate::resource::{Author, Resource};
-use crate::source::{Location, Span};
+use crate::vfs::loader::{Directory, Loader, Target};
+use crate::vfs::remote::GitUrl;
+use crate::vfs::{self, Entry, FileSystem};
 use crate::yaml::Node;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -34,7 +34,7 @@ impl Engine {
         root: Option<&Path>,
         options: Options,
     ) -> Result<Self> {
-        let root = match root.map(|root| (root, fs::resolve(|path| files.entry(path), &working_directory, root))) {
+        let root = match root.map(|root| (root, vfs::resolve(|path| files.entry(path), &working_directory, root))) {
             None => project::find_root(&*files, &working_directory),
             Some((_, Ok((root, Entry::Directory)))) => root,
             Some((root, _)) => {
@@ -125,7 +125,7 @@ impl Engine {
         match loader.resolve(&here, path).map_err(missing)? {
             (directory, Entry::Directory) => {
                 files = loader.list(&directory).map_err(missing)?;
-                files.retain(|file| fs::is_manifest_name(file) && !fs::is_hidden(file));
+                files.retain(|file| vfs::is_manifest_name(file) && !vfs::is_hidden(file));
             }
             (file, _) => files.push(file),
         }

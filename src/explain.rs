@@ -1,11 +1,11 @@
 //! The history of a field, and a resource with its patched lines marked.
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::engine::Engine;
 use crate::rendering::{Attribution, Rendering};
 use crate::resource::{Author, Resource, Write, item_step};
-use crate::source::Span;
-use crate::suggest;
 use crate::yaml::{FieldPath, Node, Step, emit, json};
 use rustc_hash::FxHashMap;
 use std::fmt::Write as _;
@@ -200,7 +200,7 @@ impl Engine {
             });
         };
         let refuse = |message| Diagnostic::error("unknown-name", Span::NONE, message);
-        let typed = FieldPath::parse(field).filter(|path| path.len() <= crate::limits::NESTING);
+        let typed = FieldPath::parse(field).filter(|path| path.len() <= crate::base::limits::NESTING);
         let typed = typed.ok_or_else(|| {
             refuse(format!("\"{field}\" is not a field")).hint("write it like spec.ports[name=https].nodePort")
         })?;

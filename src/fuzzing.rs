@@ -1,11 +1,12 @@
 //! What the targets under `fuzz/` run. Each function takes any text and panics only on a fault of ours.
 
-use crate::fs::{Entry, FileSystem};
+use crate::base::paths;
+use crate::base::source::Span;
 use crate::generate::env_file;
-use crate::remote::{GitUrl, without_credentials};
 use crate::resource::{Pattern, Requirements};
-use crate::source::Span;
 use crate::transform::replacements::field_path as replacement_path;
+use crate::vfs::remote::{GitUrl, without_credentials};
+use crate::vfs::{Entry, FileSystem};
 use crate::yaml::{FieldPath, Node, emit, parse};
 use crate::{Allowance, CheckOptions, Composition, Diff, Engine, Options};
 use std::ffi::OsString;
@@ -48,7 +49,7 @@ pub fn env_file(text: &str) {
 pub fn remote_url(text: &str) {
     without_credentials(text);
     if let Some(url) = GitUrl::parse(text) {
-        assert!(!url.repository.starts_with('-') && !crate::fs::clean(Path::new(&url.path)).starts_with(".."));
+        assert!(!url.repository.starts_with('-') && !paths::clean(Path::new(&url.path)).starts_with(".."));
     }
 }
 

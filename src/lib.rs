@@ -12,50 +12,42 @@
 //!
 //! The library neither prints nor exits. `docs/architecture.md` has a map of the modules.
 
+mod base;
 mod check;
 mod compose;
 mod composition;
 mod config;
-mod diagnostic;
 mod diff;
 mod draft;
 mod engine;
 mod explain;
 mod exposure;
-mod fs;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;
-mod limits;
-mod loader;
-mod memo;
 mod options;
-mod parallel;
 mod patch;
-mod process;
 mod project;
-mod remote;
 mod rendering;
 pub mod report;
 mod resource;
 mod schema;
-mod source;
-mod suggest;
 mod transform;
+mod vfs;
 mod yaml;
 
+pub use base::diagnostic::{Details, Diagnostic, Severity};
+pub use base::source::{Location, Span};
 pub use check::{CheckOptions, CheckReport, RULES, Rule, Subject};
 pub use compose::finish::KUSTOMIZE_VERSION;
 pub use composition::Composition;
-pub use diagnostic::{Details, Diagnostic, Severity};
 pub use diff::{Allowance, Change, ChangeKind, Diff};
 pub use engine::Engine;
 pub use explain::{Event, Explanation};
 pub use exposure::{Reach, ports::Port};
-pub use fs::{Disk, Entry, FileSystem, GitSnapshot};
 pub use options::{HelmOptions, Options};
 pub use project::shelves::{Listing, Shelf};
 pub use project::sites::Site;
 pub use rendering::{Attribution, Rendering};
-pub use source::{Location, Span};
+pub use vfs::{Disk, Entry, FileSystem, GitSnapshot};

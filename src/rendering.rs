@@ -1,9 +1,9 @@
 //! A finished build, and the forms in which it is printed.
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::parallel;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::parallel;
+use crate::base::source::{Source, Span};
 use crate::resource::{Author, NO_NAMESPACE, Resource, read};
-use crate::source::{Source, Span};
 use crate::yaml::{Node, emit, json, parse};
 use rustc_hash::FxHashSet;
 use std::fmt;

@@ -3,14 +3,16 @@
 //! Every string in a kustomization is taken for a possible path. That may build one kustomization
 //! too many, and needs no list of fields that could fall behind the format.
 
+use crate::base::limits;
+use crate::base::paths;
+use crate::base::source::Span;
 use crate::composition::Composition;
 use crate::engine::Engine;
-use crate::fs::{self, Entry};
-use crate::loader::{Directory, Loader, is_inline};
 use crate::project::lookup::Lookup;
 use crate::project::shelves::Shelf;
+use crate::vfs::loader::{Directory, Loader, is_inline};
+use crate::vfs::{self, Entry};
 use crate::yaml::{FieldPath, Node, parse};
-use crate::{limits, source::Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 
@@ -46,7 +48,7 @@ impl<'a> Feeds<'a> {
             // The root's copy of a shipped base counts even when it has just been deleted.
             paths.extend(defaults.iter().filter_map(|base| Some(own.join(base.file_name()?))));
             paths.extend(defaults);
-            paths.extend(crate::loader::KUSTOMIZATION_NAMES.map(|name| own.join(name)));
+            paths.extend(crate::vfs::loader::KUSTOMIZATION_NAMES.map(|name| own.join(name)));
         }
         paths.iter().any(|path| self.reach(path))
     }
@@ -110,7 +112,7 @@ impl<'a> Feeds<'a> {
             }
             // A generator's file may be written KEY=PATH.
             [text.as_str(), text.rsplit('=').next().unwrap_or_default()].into_iter().any(|name| {
-                let path = fs::clean(&directory.join(name));
+                let path = paths::clean(&directory.join(name));
                 let is_own_or_above = directory.starts_with(&path);
                 !is_own_or_above && (self.reach(&path) || (*is_plugin && self.reach_configs(directory, &path)))
             })
@@ -120,6 +122,6 @@ impl<'a> Feeds<'a> {
     /// The configuration of a generator or transformer names files of its own.
     fn reach_configs(&mut self, directory: &Path, path: &Path) -> bool {
         let files = self.loader.list(path).unwrap_or_else(|_| vec![path.to_owned()]);
-        files.iter().filter(|file| fs::is_manifest_name(file)).any(|file| self.reach_through(directory, file, false))
+        files.iter().filter(|file| vfs::is_manifest_name(file)).any(|file| self.reach_through(directory, file, false))
     }
 }

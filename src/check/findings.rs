@@ -1,7 +1,7 @@
 //! Collects what one rule finds, each finding at the line that wrote the value.
 
 use super::{Rule, waivers};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::resource::{Resource, labelled};
 use crate::yaml::Step;
 

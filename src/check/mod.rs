@@ -12,7 +12,7 @@ pub use rules::{RULES, Rule};
 pub use run::CheckReport;
 pub use search::Subject;
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::exposure::Topology;
 use crate::rendering::Rendering;
 use crate::resource::Resource;

@@ -3,13 +3,13 @@
 use super::CheckOptions;
 use super::rules::leftover_var;
 use super::search::{Search, Subject, Work};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::parallel;
+use crate::base::source::{Origin, Source, Span};
 use crate::engine::Engine;
-use crate::loader::Directory;
-use crate::parallel;
 use crate::rendering::Rendering;
 use crate::report::Finding;
-use crate::source::{Origin, Source, Span};
+use crate::vfs::loader::Directory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -1,14 +1,14 @@
 //! Finds what `check` is to judge in the paths it was given.
 
 use super::feeds::Feeds;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits;
+use crate::base::source::Span;
 use crate::composition::Composition;
-use crate::diagnostic::Diagnostic;
 use crate::engine::Engine;
-use crate::fs::{self, Entry};
-use crate::limits;
-use crate::loader::KUSTOMIZATION_NAMES;
 use crate::project::PROJECT_FILE;
-use crate::source::Span;
+use crate::vfs::loader::KUSTOMIZATION_NAMES;
+use crate::vfs::{self, Entry};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
@@ -35,7 +35,7 @@ pub enum Subject {
 impl Subject {
     /// Manifests from a stream, read up to the limit on file size.
     pub fn input(stream: impl std::io::Read) -> std::io::Result<Self> {
-        fs::read_limited(stream, 0).map(Self::Input)
+        vfs::read_limited(stream, 0).map(Self::Input)
     }
 }
 
@@ -176,8 +176,8 @@ impl<'a> Search<'a> {
         }
         let skips_files = skips_files || is_kustomization || is_chart;
         let (mut files, searches_hidden) = (vec![], self.feeds.is_some());
-        for child in children.iter().filter(|child| searches_hidden || !fs::is_hidden(child)) {
-            let is_manifest = fs::is_manifest_name(child);
+        for child in children.iter().filter(|child| searches_hidden || !vfs::is_hidden(child)) {
+            let is_manifest = vfs::is_manifest_name(child);
             match loader.entry(child) {
                 Some(Entry::Directory) => self.walk(child, root, skips_files, depth + 1),
                 Some(Entry::File(_)) if is_manifest && !skips_files => files.push(child.clone()),

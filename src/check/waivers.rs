@@ -1,9 +1,9 @@
 //! The annotation by which one resource waives one rule.
 
 use super::{Context, Findings, RULES, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
+use crate::base::suggest;
 use crate::resource::Resource;
-use crate::suggest;
 use crate::yaml::{FieldPath, Node};
 
 const PREFIX: &str = "waive.render/";

@@ -1,12 +1,12 @@
 //! The configurations listed under `generators`, `transformers` and `validators`.
 
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::suggest;
 use crate::config::{Fields, Reader, field_specs};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::generate::data::{self, GeneratorOptions};
 use crate::generate::function::Function;
 use crate::generate::{Generated, helm, workload_identity};
 use crate::resource::Resource;
-use crate::suggest;
 use crate::transform::Transformer;
 use crate::transform::affix::Affix;
 use crate::transform::hash::HashSuffix;

@@ -1,6 +1,6 @@
 //! Finds the writes of one overlay that overwrite a different value of another.
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::resource::{Author, Resource, Write, item_step};
 use crate::yaml::{FieldPath, Node, Step, parse};
 

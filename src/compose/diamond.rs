@@ -1,7 +1,7 @@
 //! Joins the entries of `resources`. Where two hold copies of one source document, the copies merge.
 
 use super::{Accumulation, three_way};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use crate::resource::{Author, Breadth, Deletion, Resource};
 use crate::schema::Shape;

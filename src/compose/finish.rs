@@ -2,12 +2,12 @@
 
 use super::Accumulation;
 use super::provenance::BuildMetadata;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::config::Fields;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::options::Options;
 use crate::resource::Resource;
 use crate::schema::default_specs::Purpose;
-use crate::source::Span;
 use crate::transform::hash::HashSuffix;
 use crate::transform::labels::Labels;
 use crate::transform::sort::Order;

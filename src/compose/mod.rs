@@ -10,20 +10,22 @@ mod provenance;
 mod steps;
 mod three_way;
 
+use crate::base::paths;
 pub use diamond::{Branch, join};
 
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
+use crate::base::memo::Memo;
+use crate::base::parallel;
+use crate::base::source::{Source, Span};
 use crate::config::{Configurations, Fields, Kustomization, Reader, invalid};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
-use crate::loader::{Directory, Loader, Target};
-use crate::memo::Memo;
 use crate::options::Options;
 use crate::resource::{self, Checkpoint, Resource};
 use crate::schema::CustomSchema;
-use crate::source::{Source, Span};
 use crate::transform::vars::{self, Var};
+use crate::vfs::loader::{Directory, Loader, Target};
 use crate::yaml::{Node, Text, parse};
-use crate::{fs, limits, parallel};
 use provenance::Provenance;
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -248,7 +250,7 @@ impl Composer {
             Target::File(source) => {
                 let origin = scope.provenance.as_ref().map(|provenance| provenance.join(reference.text()).of_file());
                 Ok(Branch {
-                    path: fs::clean(&from.path.join(reference.text())),
+                    path: paths::clean(&from.path.join(reference.text())),
                     resources: self.file(source, origin)?,
                     built: None,
                 })

@@ -1,12 +1,12 @@
 //! Applies the overlays of a command line or site, each as one party: aiming, matches and conflicts.
 
 use super::{Accumulation, Composer, Scope, conflicts};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
+use crate::base::source::Span;
 use crate::config::Kustomization;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::{Aim, Party};
-use crate::fs::catalogue;
 use crate::resource::Pattern;
-use crate::source::Span;
 use crate::transform::patches::{self, Patch};
 use crate::yaml::Node;
 use rustc_hash::FxHashSet;
@@ -87,6 +87,6 @@ fn judge_matches(overlay: &Overlay, party: &mut Party) -> Result<Vec<Diagnostic>
             .related(Span::NONE, advice));
     }
     // A shipped overlay serves several bases, of which a site may use just one.
-    let is_expected = is_aimed || overlay.component.directory.path.starts_with(catalogue::MOUNT);
+    let is_expected = is_aimed || overlay.component.directory.path.starts_with(paths::CATALOGUE);
     Ok(party.misses.drain(..).map(|(warning, _)| warning).filter(|_| !is_expected).collect())
 }

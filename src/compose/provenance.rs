@@ -1,12 +1,12 @@
 //! The annotations that `buildMetadata` asks for.
 
+use crate::base::diagnostic::Result;
+use crate::base::paths;
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::config::Fields;
-use crate::diagnostic::Result;
-use crate::fs;
-use crate::remote::GitUrl;
 use crate::resource::{Id, ResourceSet};
-use crate::source::Span;
-use crate::suggest;
+use crate::vfs::remote::GitUrl;
 use crate::yaml::{Node, emit};
 use std::path::Path;
 use std::sync::Arc;
@@ -55,7 +55,7 @@ fn line(key: &str, value: &str) -> String {
 
 impl Provenance {
     pub fn join(&self, entry: &str) -> Self {
-        let clean = |path: &Path| fs::clean(path).to_string_lossy().replace('\\', "/");
+        let clean = |path: &Path| paths::clean(path).to_string_lossy().replace('\\', "/");
         match GitUrl::parse(entry) {
             Some(url) => {
                 Self { path: clean(Path::new(&url.path)), repository: url.repository, reference: url.reference }

@@ -1,12 +1,11 @@
 //! The generators and transformers of one kustomization, in kustomize's order. Order changes the output.
 
 use super::{Accumulation, Composer, Scope, builtins, provenance};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::config::{Configurations, Fields};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use crate::generate::data::{self, GeneratorOptions};
 use crate::generate::{Generated, absorb, helm};
-use crate::loader::{self, Target};
 use crate::resource::{Id, Resource};
 use crate::schema::default_specs::Purpose;
 use crate::transform::Transformer;
@@ -17,6 +16,7 @@ use crate::transform::namespace::Namespace;
 use crate::transform::patches::{self, Patch};
 use crate::transform::replacements::Replacements;
 use crate::transform::replicas::{self, Replicas};
+use crate::vfs::loader::{self, Target};
 use crate::yaml::Node;
 use std::sync::Arc;
 

@@ -1,11 +1,11 @@
 //! Merges two copies of one resource against the last state that they shared.
 
 use super::list_alignment::align;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::patch::identity;
 use crate::resource::{Resource, item_step};
 use crate::schema::Shape;
-use crate::source::Span;
 use crate::yaml::{FieldPath, Node, Step};
 
 /// The body that both copies had last, and how many of `theirs`' writes had been made by then.

@@ -1,7 +1,7 @@
 //! The field specs that `configurations` and `crds` add to the built-in ones.
 
 use super::{Fields, crds};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::schema::default_specs::{PURPOSES, Purpose, defaults};
 use crate::schema::references::Reference;
 use crate::schema::{FieldSpec, Gvk};

@@ -1,8 +1,8 @@
 //! Reads a `crds` file: OpenAPI definitions whose extensions mark references, labels and names.
 
 use super::{Configurations, invalid};
-use crate::diagnostic::Result;
-use crate::limits;
+use crate::base::diagnostic::Result;
+use crate::base::limits;
 use crate::schema::default_specs::Purpose;
 use crate::schema::references::Reference;
 use crate::schema::{FieldSpec, Gvk};

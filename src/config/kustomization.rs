@@ -1,9 +1,9 @@
 //! Finds and opens a `kustomization.yaml`.
 
 use super::{Fields, Reader, invalid};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::loader::Directory;
-use crate::source::Span;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::vfs::loader::Directory;
 use crate::yaml::Node;
 
 const FIELDS: [&str; 34] = [

@@ -1,10 +1,10 @@
 //! Typed access to configuration, with an error at the line of whatever does not fit.
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::loader::{Directory, Loader};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::options::Options;
-use crate::source::Span;
-use crate::suggest;
+use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::{Node, Text, parse};
 use std::cell::RefCell;
 

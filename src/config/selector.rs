@@ -1,7 +1,7 @@
 //! Reads the maps that choose resources.
 
 use super::{Fields, invalid};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::resource::{Pattern, Requirements, Selector};
 use crate::yaml::Node;
 

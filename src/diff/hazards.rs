@@ -1,6 +1,6 @@
 //! Changes that a live cluster refuses, or accepts without carrying them out.
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::exposure::Service;
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step};

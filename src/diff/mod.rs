@@ -6,7 +6,7 @@ mod scope;
 
 pub use scope::Allowance;
 
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::exposure::ports::{self, Port};
 use crate::rendering::{Attribution, Rendering};
 use crate::resource::{Id, Resource};

@@ -1,9 +1,9 @@
 //! `--only`: the resources and fields that are allowed to change.
 
 use super::Change;
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 use crate::resource::Pattern;
-use crate::source::Span;
 use crate::yaml::{FieldPath, Step};
 use std::str::FromStr;
 

@@ -1,7 +1,7 @@
 //! Adds a generated resource to a build, or merges it into the one of that name.
 
 use super::data::encode;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use crate::resource::{Breadth, Cause, Resource};
 use crate::yaml::{FieldPath, Node, Style};

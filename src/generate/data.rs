@@ -1,11 +1,11 @@
 //! `configMapGenerator` and `secretGenerator`.
 
 use super::{Behavior, Generated, env_file};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::config::{Fields, Pairs, invalid};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::resource::Resource;
-use crate::source::Span;
-use crate::suggest;
 use crate::yaml::{Map, Node, Text};
 use base64::Engine as _;
 

@@ -1,7 +1,7 @@
 //! Reads the `KEY=value` lines of an env file. Quotes are part of the value, as in kubectl.
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::Span;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::yaml::parse;
 
 /// Each key and value with the start of its line, for text that begins at `start`.

@@ -1,12 +1,12 @@
 //! Exec KRM functions: programs that read a ResourceList and print one.
 
 use super::{Behavior, Generated};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Origin;
 use crate::config::Reader;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
-use crate::process::output_of;
 use crate::resource::{self, Breadth, Resource};
-use crate::source::Origin;
+use crate::vfs::process::output_of;
 use crate::yaml::{FieldPath, Node, emit, parse};
 use std::process::Command;
 use std::sync::Arc;

@@ -1,13 +1,13 @@
 //! `helmCharts`, through the helm program.
 
 use super::{Behavior, Generated};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Origin;
 use crate::config::{Fields, invalid};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::options::HelmOptions;
 use crate::patch::strategic::overlay_values;
-use crate::process::output_of;
 use crate::resource;
-use crate::source::Origin;
+use crate::vfs::process::output_of;
 use crate::yaml::{Node, Text, emit, parse};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

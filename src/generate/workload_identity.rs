@@ -1,8 +1,8 @@
 //! IAMPolicyGenerator: a ServiceAccount tied to a Google service account.
 
 use super::{Behavior, Generated};
+use crate::base::diagnostic::Result;
 use crate::config::Fields;
-use crate::diagnostic::Result;
 use crate::resource::Resource;
 use crate::yaml::Node;
 

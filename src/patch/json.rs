@@ -1,10 +1,10 @@
 //! JSON patch (RFC 6902), applied to our own tree so that untouched values keep their spans.
 
 use super::pointer::{DeadEnd, Pointer, Use};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::resource::{Cause, Resource, labelled};
-use crate::source::Span;
-use crate::suggest;
 use crate::yaml::{FieldPath, Node, Step};
 
 pub struct Operation {

@@ -1,7 +1,7 @@
 //! The strategic merge of two lists whose items pair by key.
 
 use super::strategic::{Directive, Merger, directive};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::resource::item_step;
 use crate::schema::Shape;
 use crate::yaml::{Node, Step, Text};

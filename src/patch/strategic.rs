@@ -1,11 +1,11 @@
 //! Strategic merge patch.
 
 use super::tidy::tidied;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::resource::{Cause, Id, Resource, Write, item_step};
 use crate::schema::{self, Shape};
-use crate::source::Span;
-use crate::suggest;
 use crate::yaml::{FieldPath, Map, Node, Step, Style, scalar};
 
 const RETAIN_KEYS: &str = "$retainKeys";

@@ -1,17 +1,19 @@
 //! Finds what a `--base` or `--overlay` names: under the root, then as a path, then in the catalogue.
 
 use super::shelves::Shelf;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
+use crate::base::paths;
+use crate::base::source::{Origin, Span};
+use crate::base::suggest;
 use crate::compose::overlay::Overlay;
 use crate::composition::Composition;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Engine;
-use crate::fs::{self, Entry, catalogue};
-use crate::loader::{Directory, Target};
-use crate::remote::{self, GitUrl};
 use crate::resource::Pattern;
-use crate::source::{Origin, Span};
+use crate::vfs::loader::{Directory, Target};
+use crate::vfs::remote::{self, GitUrl};
+use crate::vfs::{self, Entry};
 use crate::yaml::Node;
-use crate::{limits, suggest};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
@@ -33,9 +35,9 @@ impl<'a> Lookup<'a> {
     /// The paths that `name` may stand for, in the order in which they are tried.
     pub fn candidates(&self, shelf: Shelf, name: &str) -> Vec<PathBuf> {
         let is_name = !name.is_empty() && !name.starts_with(['.', '/']);
-        let on_shelf = |root: &Path| is_name.then(|| fs::clean(&root.join(shelf.directory()).join(name)));
-        let path = (!name.is_empty()).then(|| fs::clean(&self.from.path.join(name)));
-        [on_shelf(self.engine.root()), path, on_shelf(Path::new(catalogue::MOUNT))].into_iter().flatten().collect()
+        let on_shelf = |root: &Path| is_name.then(|| paths::clean(&root.join(shelf.directory()).join(name)));
+        let path = (!name.is_empty()).then(|| paths::clean(&self.from.path.join(name)));
+        [on_shelf(self.engine.root()), path, on_shelf(Path::new(paths::CATALOGUE))].into_iter().flatten().collect()
     }
 
     fn find(&mut self, shelf: Shelf, name: &Node) -> Result<(PathBuf, Entry)> {
@@ -102,7 +104,7 @@ impl<'a> Lookup<'a> {
         if !composer.loader.kustomization_names(&own).is_empty() {
             return Ok(vec![own.path]);
         }
-        let shipped = Directory::local(Path::new(catalogue::MOUNT).join("bases"));
+        let shipped = Directory::local(Path::new(paths::CATALOGUE).join("bases"));
         let (list, warnings) = (composer.open(&shipped, Span::NONE)?, RefCell::default());
         let names = list.fields(composer.reader(&shipped, &warnings)).strings("resources")?;
         let either = |name: &Node| {
@@ -130,16 +132,16 @@ impl<'a> Lookup<'a> {
         } else if depth < limits::INCLUDE_DEPTH {
             let children =
                 loader.list(&directory.path).map_err(|error| loader.missing(&self.from, name.text(), span, &error))?;
-            for child in children.iter().filter(|child| !fs::is_hidden(child)) {
+            for child in children.iter().filter(|child| !vfs::is_hidden(child)) {
                 match loader.resolve(&directory, child) {
                     // A linked directory could lead back to this one.
                     Ok((path, Entry::Directory)) if path == *child => {
                         self.expand(path, &Entry::Directory, span, depth + 1, targets)?
                     }
-                    Ok((path, file @ Entry::File(_))) if fs::is_manifest_name(child) => {
+                    Ok((path, file @ Entry::File(_))) if vfs::is_manifest_name(child) => {
                         self.expand(path, &file, span, depth, targets)?
                     }
-                    Err(error) if fs::is_manifest_name(child) => {
+                    Err(error) if vfs::is_manifest_name(child) => {
                         return Err(loader.missing(&self.from, &self.engine.display_path(child), span, &error));
                     }
                     _ => {}

@@ -5,7 +5,7 @@ pub mod shelves;
 pub mod sites;
 pub mod starter;
 
-use crate::fs::FileSystem;
+use crate::vfs::FileSystem;
 use std::path::{Path, PathBuf};
 
 pub const PROJECT_FILE: &str = "render.yaml";

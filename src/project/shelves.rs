@@ -1,10 +1,11 @@
 //! The bases, overlays and patches that a root can name: its own and the shipped ones.
 
+use crate::base::paths;
+use crate::base::source::Span;
 use crate::engine::Engine;
-use crate::fs::{self, Entry, catalogue};
-use crate::loader::Directory;
-use crate::source::Span;
 use crate::transform::patches::Patch;
+use crate::vfs::loader::Directory;
+use crate::vfs::{self, Entry};
 use std::path::{Path, PathBuf};
 
 /// One of the three directories of a root, and of the catalogue.
@@ -62,11 +63,11 @@ impl Engine {
     /// The paths on a shelf, sorted by name. The root's own hide the shipped ones.
     pub(crate) fn paths_on(&self, shelf: Shelf) -> Vec<PathBuf> {
         let loader = &self.composer.loader;
-        let roots = [self.root(), Path::new(catalogue::MOUNT)];
+        let roots = [self.root(), Path::new(paths::CATALOGUE)];
         let mut paths: Vec<_> =
             roots.iter().flat_map(|root| loader.list(&root.join(shelf.directory())).unwrap_or_default()).collect();
         paths.retain(|path| {
-            !fs::is_hidden(path) && matches!(loader.resolve(&self.root_directory(), path), Ok((_, Entry::Directory)))
+            !vfs::is_hidden(path) && matches!(loader.resolve(&self.root_directory(), path), Ok((_, Entry::Directory)))
         });
         paths.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
         paths.dedup_by(|a, b| a.file_name() == b.file_name());
@@ -85,7 +86,7 @@ impl Engine {
                 (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), Directory::local(path));
             let opened = self.composer.open(&directory, Span::NONE);
             let patches = opened.as_ref().ok().and_then(|kustomization| self.composer.patches_of(kustomization).ok());
-            let is_shipped = directory.path.starts_with(catalogue::MOUNT);
+            let is_shipped = directory.path.starts_with(paths::CATALOGUE);
             Listing {
                 kind: shelf,
                 source: if is_shipped { "catalogue".to_owned() } else { self.display_path(&directory.path) },
@@ -101,9 +102,9 @@ impl Engine {
 
     fn default_base_names(&self) -> Vec<String> {
         let open = |root: &Path| self.composer.open(&Directory::local(root.join("bases")), Span::NONE).ok();
-        let list = open(self.root()).or_else(|| open(Path::new(catalogue::MOUNT)));
+        let list = open(self.root()).or_else(|| open(Path::new(paths::CATALOGUE)));
         let entries = list.iter().flat_map(|list| list.document.items_at(&["resources"]));
-        entries.map(|entry| fs::clean(Path::new(entry.text())).to_string_lossy().into_owned()).collect()
+        entries.map(|entry| paths::clean(Path::new(entry.text())).to_string_lossy().into_owned()).collect()
     }
 
     fn description(&self, directory: &Directory) -> Option<String> {

@@ -1,13 +1,14 @@
 //! `render.yaml`: named compositions.
 
 use super::PROJECT_FILE;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::composition::Composition;
 use crate::config::invalid;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Engine;
-use crate::source::Span;
 use crate::yaml::parse;
-use crate::{fs, suggest};
 use std::cell::RefCell;
 use std::path::PathBuf;
 
@@ -44,7 +45,7 @@ impl Engine {
             let fields = reader.fields(entry, &format!("the site {name}"), &["bases", "overlays", "output"])?;
             let (bases, overlays) = (fields.strings("bases")?, fields.strings("overlays")?);
             let written = fields.string("output")?;
-            let output = written.as_ref().map(|output| fs::clean(&root.path.join(output.text())));
+            let output = written.as_ref().map(|output| paths::clean(&root.path.join(output.text())));
             if let Some(other) = sites.iter().find(|other| output.is_some() && other.output == output) {
                 return Err(invalid(entry.span, format!("the sites {} and {name} have the same output", other.name)));
             }

@@ -1,11 +1,12 @@
 //! The files with which `render init` starts a base or an overlay.
 
 use super::shelves::Shelf;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::engine::Engine;
-use crate::fs::{Entry, catalogue};
-use crate::source::Span;
-use crate::suggest;
+use crate::vfs::Entry;
 use std::path::{Path, PathBuf};
 
 const BASE: [(&str, &str); 2] =
@@ -64,13 +65,13 @@ impl Engine {
                 _ => files.push((copy, loader.bytes_at(&path).map_err(unreadable)?)),
             }
         }
-        let opened = self.composer.open(&crate::loader::Directory::local(from.to_owned()), Span::NONE).ok();
+        let opened = self.composer.open(&crate::vfs::loader::Directory::local(from.to_owned()), Span::NONE).ok();
         for entry in opened
             .iter()
-            .filter(|_| from.starts_with(catalogue::MOUNT))
+            .filter(|_| from.starts_with(paths::CATALOGUE))
             .flat_map(|shipped| shipped.document.items_at(&["components"]))
         {
-            let (part, copy) = (crate::fs::clean(&from.join(entry.text())), crate::fs::clean(&to.join(entry.text())));
+            let (part, copy) = (paths::clean(&from.join(entry.text())), paths::clean(&to.join(entry.text())));
             if loader.entry(&copy).is_none() && !files.iter().any(|(path, _)| path.starts_with(&copy)) {
                 self.copy(&part, &copy, files)?;
             }

@@ -1,7 +1,7 @@
 //! Diagnostics with their files and lines worked out, and the text for them.
 
 use super::printable;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::engine::Engine;
 use anstyle::{AnsiColor, Style};
 use std::fmt::Write;

@@ -1,6 +1,6 @@
 //! The record of who wrote what.
 
-use crate::source::Span;
+use crate::base::source::Span;
 use crate::yaml::{FieldPath, Node, Step};
 
 /// How narrowly a step chose its resources. A narrower write may override a broader one.

@@ -15,8 +15,8 @@ pub use label_selector::Requirements;
 pub use selector::{Pattern, Selector};
 pub use set::{Deletion, ResourceSet};
 
-use crate::diagnostic::Diagnostic;
-use crate::source::Span;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 use crate::yaml::{Node, Step, Text, json};
 use std::sync::Arc;
 

@@ -1,8 +1,8 @@
 //! Turns the documents of a file into resources.
 
 use super::Resource;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
 use crate::yaml::Node;
 use std::collections::VecDeque;
 

@@ -1,9 +1,9 @@
 //! A patch's `target`, or a replacement's `select`: which resources a step applies to.
 
 use super::{Requirements, Resource, ResourceSet};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::Span;
-use crate::suggest;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::yaml::Text;
 use regex_lite::Regex;
 use std::sync::Arc;

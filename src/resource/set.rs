@@ -1,9 +1,9 @@
 //! Resources in order, indexed so that no step has to compare every one with every other.
 
 use super::{Id, Resource};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
-use crate::source::Span;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
+use crate::base::source::Span;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cmp;
 use std::collections::{BTreeMap, BTreeSet};

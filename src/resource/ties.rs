@@ -5,7 +5,7 @@
 //! changed, so we do the same, and warn. `tests/cases/format/fields.txt` pins it.
 
 use super::{Resource, labelled};
-use crate::diagnostic::Diagnostic;
+use crate::base::diagnostic::Diagnostic;
 use crate::yaml::{FieldPath, Step, Text};
 use std::sync::Arc;
 

@@ -1,9 +1,9 @@
 //! Every change to a resource's body goes through here, and so reaches its log.
 
 use super::{Cause, Id, Resource, Write, item_step, labelled};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
-use crate::source::Span;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
+use crate::base::source::Span;
 use crate::yaml::{Map, Node, Step};
 
 impl Resource {

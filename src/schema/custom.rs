@@ -1,8 +1,8 @@
 //! An OpenAPI document named by a kustomization's `openapi` field.
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::resource::Id;
-use crate::source::Span;
 use crate::yaml::Node;
 
 const LONGEST_REFERENCE_CHAIN: usize = 16;

@@ -1,9 +1,9 @@
 //! A rule for which field of which kinds a transformer touches, and the walk that finds it.
 
 use super::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::resource::{Id, Resource};
-use crate::source::Span;
 use crate::yaml::{FieldPath, Map, Node, Step, Text, split_escaped};
 
 /// A group, version and kind, where an empty part stands for any.

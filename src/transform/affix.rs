@@ -1,7 +1,7 @@
 //! `namePrefix` and `nameSuffix`.
 
 use super::{Transformer, fields_of};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::draft::Draft;
 use crate::resource::{Breadth, Resource};
 use crate::schema::FieldSpec;

@@ -1,7 +1,7 @@
 //! The suffix that makes a generated resource's name change with its contents.
 
 use super::Transformer;
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::draft::Draft;
 use crate::resource::Cause;
 use crate::yaml::{FieldPath, Node, json};

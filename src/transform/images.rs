@@ -1,13 +1,13 @@
 //! `images`. All the entries of a kustomization share one walk over the resources.
 
 use super::{Transformer, fields_of};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
 use crate::config::{Fields, invalid};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use crate::resource::{Breadth, labelled};
 use crate::schema::FieldSpec;
-use crate::source::Span;
-use crate::suggest;
 use crate::yaml::{FieldPath, Node, Step, Text};
 use regex_lite::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,8 +1,8 @@
 //! `labels`, `commonLabels` and `commonAnnotations`: pairs added to maps.
 
 use super::{Transformer, fields_of};
+use crate::base::diagnostic::Result;
 use crate::config::{Configurations, Fields, Pairs, field_specs};
-use crate::diagnostic::Result;
 use crate::draft::Draft;
 use crate::resource::Breadth;
 use crate::schema::default_specs::Purpose;

@@ -14,7 +14,7 @@ pub mod sort;
 pub mod value_add;
 pub mod vars;
 
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::draft::Draft;
 use crate::resource::ResourceSet;
 use crate::schema::{FieldSpec, Located};

@@ -1,8 +1,8 @@
 //! `namespace`.
 
 use super::{Transformer, fields_of};
+use crate::base::diagnostic::Result;
 use crate::config::{Fields, field_specs};
-use crate::diagnostic::Result;
 use crate::draft::Draft;
 use crate::resource::{Breadth, Resource};
 use crate::schema::FieldSpec;

@@ -1,7 +1,7 @@
 //! Makes references follow the resources that were renamed or moved.
 
 use super::referents::{Query, Referents};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::resource::{Cause, Resource, ResourceSet, labelled};
 use crate::schema::Gvk;
 use crate::schema::references::{self, Reference};

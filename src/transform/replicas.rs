@@ -1,8 +1,8 @@
 //! `replicas`.
 
 use super::{Transformer, fields_of};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::config::Fields;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use crate::resource::Breadth;
 use crate::schema::FieldSpec;

@@ -1,7 +1,7 @@
 //! `sortOptions`: the order in which resources are printed.
 
+use crate::base::diagnostic::Result;
 use crate::config::{Fields, invalid};
-use crate::diagnostic::Result;
 use crate::resource::Resource;
 use crate::schema::{DEFAULT_FIRST, DEFAULT_LAST, Gvk, kind_rank};
 use crate::yaml::{Node, Text};

@@ -2,8 +2,8 @@
 
 use super::Transformer;
 use super::namespace::Namespace;
+use crate::base::diagnostic::Result;
 use crate::config::{Fields, invalid, selector};
-use crate::diagnostic::Result;
 use crate::draft::Draft;
 use crate::resource::{Breadth, Selector};
 use crate::yaml::{FieldPath, Node, Step, split_escaped};

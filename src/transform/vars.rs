@@ -1,12 +1,12 @@
 //! kustomize's `vars`, for trees that have not moved to replacements yet.
 
 use super::fields_of;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::config::{Fields, invalid};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
 use crate::resource::{Cause, Id};
 use crate::schema::FieldSpec;
-use crate::source::Span;
 use crate::yaml::{FieldPath, Node, Step, Text, json};
 use rustc_hash::{FxHashMap, FxHashSet};
 

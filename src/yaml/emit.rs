@@ -3,7 +3,7 @@
 use super::scalar::{self, Resolved};
 use super::scalar_writer::{self, Position, choose_style, indent, is_break};
 use super::{Map, Node, Style, Text, Value, key_order};
-use crate::source::Span;
+use crate::base::source::Span;
 use std::fmt::Write;
 
 /// Longer keys are written in the `? key` form.

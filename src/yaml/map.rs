@@ -110,7 +110,7 @@ impl<K: Into<Text>> FromIterator<(K, Node)> for Map {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::Span;
+    use crate::base::source::Span;
     use std::collections::HashMap;
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::scalar::{self, Resolved};
 use super::{Map, Step, Text};
-use crate::source::Span;
+use crate::base::source::Span;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]

@@ -3,9 +3,10 @@
 use super::node::Extent;
 use super::scalar::{self, Resolved};
 use super::{Map, Node, Style, Text, Value, indentation, syntax_error};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::source::{Source, Span};
-use crate::{limits, parallel};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
+use crate::base::parallel;
+use crate::base::source::{Source, Span};
 use base64::Engine as _;
 use granit_parser::{Event, Parser, Placement, ScalarStyle, StrInput, StructureStyle, Tag};
 use rustc_hash::FxHashMap;

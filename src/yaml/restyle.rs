@@ -31,7 +31,7 @@ impl Printer<'_> {
     /// Where `node` was in the original text; `None` for a value that was put in afterwards.
     fn offset(node: &Node) -> Option<usize> {
         let offset = node.span.offset();
-        (node.span == crate::source::Span::NONE.plus(offset)).then_some(offset)
+        (node.span == crate::base::source::Span::NONE.plus(offset)).then_some(offset)
     }
 
     fn in_order(node: &Node) -> Vec<&(Text, Node)> {

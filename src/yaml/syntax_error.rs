@@ -1,7 +1,7 @@
 //! Names the usual causes behind a parser's complaint. Never quotes the text, which may be a Secret.
 
-use crate::diagnostic::Diagnostic;
-use crate::source::Span;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 
 /// An error for the marker that git leaves in a file with an unresolved conflict.
 pub fn merge_conflict(text: &str, start: Span) -> Option<Diagnostic> {

@@ -1,7 +1,7 @@
 //! dex, reachable from outside and not ready for it.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 use crate::exposure::{Entrance, Workload};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};

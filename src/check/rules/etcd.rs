@@ -1,7 +1,7 @@
 //! etcd, reachable from outside by anyone.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule::new(

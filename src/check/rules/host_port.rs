@@ -1,7 +1,7 @@
 //! Ports that a pod opens on its node, past every Service.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 
 pub const RULE: Rule = Rule::new(
     "host-port",

@@ -1,7 +1,7 @@
 //! `$(NAME)` that nothing will expand.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 use crate::resource::{Id, labelled};
 use crate::schema::Shape;
 use crate::yaml::{FieldPath, Node, Step};

@@ -11,7 +11,7 @@ mod target_port;
 pub(super) mod urls;
 
 use super::{Context, Findings, service, waivers};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 
 /// One thing that `check` looks for.
 pub struct Rule {

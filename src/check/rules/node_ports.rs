@@ -1,7 +1,7 @@
 //! Pinned node ports: taken twice, out of range, or pinned for no reason.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 use crate::exposure::Pin;
 use crate::resource::Resource;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,7 +1,7 @@
 //! Nodes written by hand.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 use crate::yaml::FieldPath;
 
 pub const RULE: Rule = Rule::new(

@@ -1,7 +1,7 @@
 //! Placement by a role that any node can claim.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 use crate::yaml::{FieldPath, Step};
 
 pub const RULE: Rule = Rule::new(

@@ -1,7 +1,7 @@
 //! Service ports that lead nowhere.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 use crate::yaml::Node;
 use rustc_hash::FxHashSet;
 

@@ -1,7 +1,7 @@
 //! URLs that depend on a node port.
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};
 use rustc_hash::FxHashSet;

@@ -8,10 +8,10 @@ mod syntax;
 mod types;
 
 use super::{Context, Findings, Rule};
-use crate::diagnostic::Severity;
+use crate::base::diagnostic::Severity;
+use crate::base::suggest;
 use crate::exposure::Service;
 use crate::resource::labelled;
-use crate::suggest;
 use crate::yaml::{FieldPath, Node, Step};
 use rustc_hash::FxHashSet;
 use syntax::Syntax;

@@ -1,8 +1,8 @@
 //! Unknown fields and values of the wrong type: what the server refuses while it decodes.
 
 use super::{Judge, syntax};
+use crate::base::suggest;
 use crate::schema::{self, FieldType};
-use crate::suggest;
 use crate::yaml::{FieldPath, Node, Step};
 
 impl Judge<'_, '_> {

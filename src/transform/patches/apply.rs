@@ -1,13 +1,13 @@
 //! Finds the resources that a patch is for, and applies it to each.
 
 use super::{Content, Listed, Patch};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::draft::Draft;
 use crate::patch::json::Operation;
 use crate::patch::strategic::{self, Directive};
 use crate::resource::{self, Breadth, Id, Pattern, Resource, Selector};
 use crate::schema::Shape;
-use crate::source::Span;
 use crate::transform::Transformer;
 use crate::yaml::{FieldPath, Map, Node, Style, json};
 

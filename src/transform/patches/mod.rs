@@ -2,11 +2,11 @@
 
 mod apply;
 
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::{Source, Span};
 use crate::config::{self, Fields, Reader, invalid};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::patch::json::Operation;
 use crate::resource::{self, Resource, Selector};
-use crate::source::{Source, Span};
 use crate::yaml::Node;
 use std::sync::Arc;
 

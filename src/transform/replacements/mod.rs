@@ -5,13 +5,13 @@ mod source;
 mod target;
 
 use super::Transformer;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
+use crate::base::source::Span;
 use crate::config::{self, Fields, invalid};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
-use crate::limits;
 use crate::resource::{Breadth, Selector};
 use crate::schema::Gvk;
-use crate::source::Span;
 use crate::yaml::{Node, Text};
 
 const FIELDS: [&str; 4] = ["source", "sourceValue", "targets", "path"];

@@ -1,7 +1,7 @@
 //! Finds the value that a replacement copies.
 
 use super::{Source, failure, field_path};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::resource::ResourceSet;
 use crate::yaml::{Node, Style, Text};
 

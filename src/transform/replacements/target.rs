@@ -2,7 +2,7 @@
 
 use super::field_path::{self, Place};
 use super::{Options, Target, failure};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::resource::{Cause, Resource, ResourceSet, Selector, Write, labelled};
 use crate::schema;
 use crate::yaml::{FieldPath, Node, Step, Style, Text, json, parse, restyle};

@@ -3,11 +3,14 @@
 pub(crate) mod catalogue;
 mod disk;
 mod git;
-mod paths;
+mod links;
+pub(crate) mod loader;
+pub(crate) mod process;
+pub(crate) mod remote;
 
 pub use disk::Disk;
 pub use git::GitSnapshot;
-pub(crate) use paths::{clean, display, resolve};
+pub(crate) use links::resolve;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -39,7 +42,7 @@ pub trait FileSystem: Send + Sync {
 
 /// Reads a stream of about `expected` bytes, giving up once it passes the limit on file size.
 pub(crate) fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-    let limit = crate::limits::FILE_BYTES;
+    let limit = crate::base::limits::FILE_BYTES;
     let mut bytes = vec![];
     if expected <= limit {
         bytes.reserve(expected as usize + 1);

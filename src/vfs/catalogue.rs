@@ -1,13 +1,11 @@
 //! The shipped bases, overlays and patches, embedded in the binary.
 
 use super::{Entry, FileSystem};
+use crate::base::paths::CATALOGUE;
 use include_dir::{Dir, DirEntry, include_dir};
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-
-/// The directory under which the catalogue appears.
-pub const MOUNT: &str = "/<catalogue>";
 
 static SHELVES: [(&str, Dir<'_>); 3] = [
     ("bases", include_dir!("$CARGO_MANIFEST_DIR/bases")),
@@ -18,7 +16,7 @@ static SHELVES: [(&str, Dir<'_>); 3] = [
 pub struct Catalogue;
 
 fn find(path: &Path) -> io::Result<DirEntry<'static>> {
-    let found = path.strip_prefix(MOUNT).ok().and_then(|inside| {
+    let found = path.strip_prefix(CATALOGUE).ok().and_then(|inside| {
         let (shelf, rest) = SHELVES.iter().find_map(|(name, shelf)| Some((shelf, inside.strip_prefix(name).ok()?)))?;
         rest.iter().try_fold(DirEntry::Dir(shelf.clone()), |entry, name| {
             let named = |child: &&DirEntry<'_>| child.path().file_name() == Some(name);
@@ -30,7 +28,7 @@ fn find(path: &Path) -> io::Result<DirEntry<'static>> {
 
 impl FileSystem for Catalogue {
     fn entry(&self, path: &Path) -> io::Result<Entry> {
-        if path == Path::new(MOUNT) {
+        if path == Path::new(CATALOGUE) {
             return Ok(Entry::Directory);
         }
         Ok(find(path)?.as_file().map_or(Entry::Directory, |file| Entry::File(file.contents().len() as u64)))

@@ -1,7 +1,8 @@
 //! A repository as it is in git's index or at a revision, seen at the paths of its working tree.
 
 use super::{Disk, Entry, FileSystem, read_limited};
-use crate::process::{git, output_of};
+use crate::base::paths;
+use crate::vfs::process::{git, output_of};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -29,7 +30,7 @@ fn git_text(directory: &Path, arguments: &[&str]) -> io::Result<String> {
 
 /// Git is started in `directory` itself: a hook's `GIT_INDEX_FILE` may be relative to it.
 fn top_level(directory: &Path) -> io::Result<PathBuf> {
-    Ok(super::clean(&directory.join(git_text(directory, &["rev-parse", "--show-cdup"])?.trim())))
+    Ok(paths::clean(&directory.join(git_text(directory, &["rev-parse", "--show-cdup"])?.trim())))
 }
 
 impl GitSnapshot {

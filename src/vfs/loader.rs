@@ -1,12 +1,13 @@
 //! Turns the paths and URLs in a kustomization into text, and decides which of them are allowed.
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::catalogue::{self, Catalogue};
-use crate::fs::{self, Disk, Entry, FileSystem};
-use crate::memo::Memo;
-use crate::remote::{self, Checkout, GitUrl, without_credentials};
-use crate::source::{Origin, Source, Sources, Span};
-use crate::suggest;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::memo::Memo;
+use crate::base::paths;
+use crate::base::source::{Origin, Source, Sources, Span};
+use crate::base::suggest;
+use crate::vfs::catalogue::Catalogue;
+use crate::vfs::remote::{self, Checkout, GitUrl, without_credentials};
+use crate::vfs::{self, Disk, Entry, FileSystem};
 use crate::yaml::{Node, parse};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -52,7 +53,7 @@ impl Loader {
     }
 
     fn files_at(&self, path: &Path) -> &dyn FileSystem {
-        if path.starts_with(catalogue::MOUNT) { &Catalogue } else { &*self.files }
+        if path.starts_with(paths::CATALOGUE) { &Catalogue } else { &*self.files }
     }
 
     fn files_in(&self, from: &Directory, path: &Path) -> &dyn FileSystem {
@@ -61,7 +62,7 @@ impl Loader {
 
     /// Follows a path with no restriction, as for one given on the command line.
     pub fn resolve(&self, from: &Directory, path: &Path) -> io::Result<(PathBuf, Entry)> {
-        fs::resolve(|path| self.files_in(from, path).entry(path), &from.path, path)
+        vfs::resolve(|path| self.files_in(from, path).entry(path), &from.path, path)
     }
 
     pub fn working_directory(&self) -> Directory {
@@ -156,7 +157,7 @@ impl Loader {
         } else if error.kind() != io::ErrorKind::NotFound {
             return unreadable(name, span, error);
         }
-        let wanted = fs::clean(&from.path.join(name));
+        let wanted = paths::clean(&from.path.join(name));
         let siblings = wanted.parent().and_then(|parent| self.list(parent).ok()).unwrap_or_default();
         let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
         let hint = wanted.file_name().and_then(|file| suggest::did_you_mean(file.to_str()?, names));
@@ -189,7 +190,7 @@ impl Loader {
                 path: self.own_copy(&path).unwrap_or(path),
                 checkout: from.checkout.clone(),
             })),
-            (Err(error), None) => match self.shipped(&fs::clean(&from.path.join(name))) {
+            (Err(error), None) => match self.shipped(&paths::clean(&from.path.join(name))) {
                 Some(path) => Ok(Target::Directory(Directory::local(path))),
                 None => Err(self.missing(from, name, span, &error)),
             },
@@ -200,7 +201,7 @@ impl Loader {
     fn web_target(&self, from: &Directory, reference: &Node) -> Result<Target> {
         let name = reference.text();
         let address = name.split('?').next().unwrap_or_default();
-        let Some(url) = GitUrl::parse(name).filter(|_| !fs::is_manifest_name(Path::new(address))) else {
+        let Some(url) = GitUrl::parse(name).filter(|_| !vfs::is_manifest_name(Path::new(address))) else {
             return self.source(from, reference).map(Target::File);
         };
         let holds_manifests = |source: &Arc<Source>| {
@@ -230,13 +231,13 @@ impl Loader {
 
     /// The catalogue's directory that stands in for a missing one under the root.
     pub fn shipped(&self, missing: &Path) -> Option<PathBuf> {
-        let path = Path::new(catalogue::MOUNT).join(missing.strip_prefix(self.root.as_ref()?).ok()?);
+        let path = Path::new(paths::CATALOGUE).join(missing.strip_prefix(self.root.as_ref()?).ok()?);
         (self.entry(&path) == Some(Entry::Directory)).then_some(path)
     }
 
     /// The root's unchanged copy of a shipped patch. Using it makes the two count as one shared patch.
     fn own_copy(&self, shipped: &Path) -> Option<PathBuf> {
-        let inside = shipped.strip_prefix(catalogue::MOUNT).ok().filter(|inside| inside.starts_with("patches"))?;
+        let inside = shipped.strip_prefix(paths::CATALOGUE).ok().filter(|inside| inside.starts_with("patches"))?;
         let copy = self.root.as_ref()?.join(inside);
         let same = |file: &PathBuf| {
             let theirs = file.file_name().and_then(|name| self.bytes_at(&copy.join(name)).ok());
@@ -260,7 +261,7 @@ pub fn is_inline(entry: &str) -> bool {
 fn unreadable(name: &str, span: Span, error: &io::Error) -> Diagnostic {
     let message = format!("cannot read \"{name}\": {error}");
     match error.kind() {
-        io::ErrorKind::FileTooLarge => crate::limits::exceeded(span, message),
+        io::ErrorKind::FileTooLarge => crate::base::limits::exceeded(span, message),
         _ => Diagnostic::error("missing-file", span, message),
     }
 }

@@ -1,7 +1,7 @@
 //! Fetches one revision of a repository with the `git` program.
 
 use super::GitUrl;
-use crate::process::{git, output_of};
+use crate::vfs::process::{git, output_of};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};

@@ -1,6 +1,6 @@
 //! The one type for errors, warnings and findings. `report` turns it into text.
 
-use crate::source::Span;
+use crate::base::source::Span;
 use std::fmt;
 use std::ops::Deref;
 

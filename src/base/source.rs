@@ -1,6 +1,7 @@
 //! Loaded text, and the spans that point into it. Lines are worked out only when someone asks.
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -176,6 +177,6 @@ impl Sources {
     }
 
     pub fn display_path(&self, path: &Path) -> String {
-        crate::fs::display(path, &self.working_directory)
+        paths::display(path, &self.working_directory)
     }
 }

@@ -1,9 +1,9 @@
-//! Path arithmetic: cleaning, following links and showing a path to the user.
+//! Path arithmetic that needs no file system.
 
-use super::{Entry, catalogue};
-use crate::limits;
-use std::io;
 use std::path::{Component, Path, PathBuf};
+
+/// The directory under which the shipped bases, overlays and patches appear.
+pub const CATALOGUE: &str = "/<catalogue>";
 
 /// Removes `.` and `..` without looking at the disk, as kustomize does before it follows links.
 pub fn clean(path: &Path) -> PathBuf {
@@ -18,39 +18,11 @@ pub fn clean(path: &Path) -> PathBuf {
     cleaned
 }
 
-/// Follows `relative` from `directory`, which holds no links, to a path that holds none either.
-pub fn resolve(
-    entry_at: impl Fn(&Path) -> io::Result<Entry>,
-    directory: &Path,
-    relative: &Path,
-) -> io::Result<(PathBuf, Entry)> {
-    let mut wanted = clean(&directory.join(relative));
-    for _ in 0..limits::SYMLINK_HOPS {
-        let known = wanted.components().zip(directory.components()).take_while(|(a, b)| a == b).count();
-        let mut components = wanted.components();
-        let mut reached: PathBuf = components.by_ref().take(known).collect();
-        let mut entry = Entry::Directory;
-        for component in components.by_ref() {
-            reached.push(component);
-            if matches!(component, Component::Normal(_)) {
-                entry = entry_at(&reached)?;
-            }
-            if matches!(entry, Entry::Symlink(_)) {
-                break;
-            }
-        }
-        let Entry::Symlink(target) = entry else { return Ok((reached, entry)) };
-        reached.pop();
-        wanted = clean(&reached.join(target).join(components.as_path()));
-    }
-    Err(io::Error::other("too many levels of symbolic links"))
-}
-
 /// `path` relative to `working_directory`, unless the two have no directory in common.
 pub fn display(path: &Path, working_directory: &Path) -> String {
     let shared = path.components().zip(working_directory.components()).take_while(|(a, b)| a == b).count();
     let ups = working_directory.components().count() - shared;
-    if path.starts_with(catalogue::MOUNT) {
+    if path.starts_with(CATALOGUE) {
         return path.to_string_lossy().replace('\\', "/").trim_start_matches('/').to_owned();
     } else if shared <= 1 && ups > 0 {
         return path.to_string_lossy().into_owned();

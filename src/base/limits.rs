@@ -1,7 +1,7 @@
 //! Limits on input. Each is far above real use; `docs/limits.md` states them for users.
 
-use crate::diagnostic::Diagnostic;
-use crate::source::Span;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 
 pub const FILE_BYTES: u64 = 64 << 20;
 pub const VALUES_PER_FILE: usize = 3_000_000;

@@ -16,5 +16,5 @@ pub fn download(url: &str) -> io::Result<Vec<u8>> {
     let agent =
         ureq::Agent::config_builder().tls_config(tls).timeout_global(Some(DOWNLOAD_TIMEOUT)).build().new_agent();
     let response = agent.get(url).call().map_err(io::Error::other)?;
-    crate::fs::read_limited(response.into_body().into_reader(), 0)
+    crate::vfs::read_limited(response.into_body().into_reader(), 0)
 }

@@ -1,6 +1,6 @@
 //! The forms in which a kustomization names a directory in a git repository.
 
-use crate::fs::clean;
+use crate::base::paths::clean;
 use std::path::Path;
 use std::time::Duration;
 

@@ -1,6 +1,6 @@
 //! Runs other programs: git, helm and exec functions. Arguments never pass through a shell.
 
-use crate::fs::read_limited;
+use crate::vfs::read_limited;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -1,0 +1,9 @@
+//! What every other layer needs: spans, diagnostics, limits and a few small helpers.
+
+pub mod diagnostic;
+pub mod limits;
+pub mod memo;
+pub mod parallel;
+pub mod paths;
+pub mod source;
+pub mod suggest;
