@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print src/schema/openapi_tables.rs from an API server's OpenAPI document on standard input.
+"""Print src/k8s/openapi_tables.rs from an API server's OpenAPI document on standard input.
 
 Usage: kubectl get --raw /openapi/v2 | scripts/generate_schema.py
 """

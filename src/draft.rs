@@ -2,8 +2,8 @@
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::k8s::CustomSchema;
 use crate::resource::{Author, Breadth, Cause, Pattern, ResourceSet};
-use crate::schema::CustomSchema;
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Default)]

@@ -26,13 +26,13 @@ mod exposure;
 #[doc(hidden)]
 pub mod fuzzing;
 mod generate;
+mod k8s;
 mod options;
 mod patch;
 mod project;
 mod rendering;
 pub mod report;
 mod resource;
-mod schema;
 mod transform;
 mod vfs;
 mod yaml;

@@ -3,7 +3,8 @@
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
 use crate::base::source::{Source, Span};
-use crate::resource::{Author, NO_NAMESPACE, Resource, read};
+use crate::k8s::NO_NAMESPACE;
+use crate::resource::{Author, Resource, read};
 use crate::yaml::{Node, emit, json, parse};
 use rustc_hash::FxHashSet;
 use std::fmt;

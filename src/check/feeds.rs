@@ -3,9 +3,8 @@
 //! Every string in a kustomization is taken for a possible path. That may build one kustomization
 //! too many, and needs no list of fields that could fall behind the format.
 
-use crate::base::limits;
-use crate::base::paths;
 use crate::base::source::Span;
+use crate::base::{limits, paths};
 use crate::composition::Composition;
 use crate::engine::Engine;
 use crate::project::lookup::Lookup;

@@ -3,8 +3,8 @@
 use super::{Accumulation, three_way};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::draft::Draft;
+use crate::k8s::Shape;
 use crate::resource::{Author, Breadth, Deletion, Resource};
-use crate::schema::Shape;
 use crate::transform::vars;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::PathBuf;

@@ -10,19 +10,17 @@ mod provenance;
 mod steps;
 mod three_way;
 
-use crate::base::paths;
+use crate::base::{limits, parallel, paths};
 pub use diamond::{Branch, join};
 
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::limits;
 use crate::base::memo::Memo;
-use crate::base::parallel;
 use crate::base::source::{Source, Span};
 use crate::config::{Configurations, Fields, Kustomization, Reader, invalid};
 use crate::draft::Draft;
+use crate::k8s::CustomSchema;
 use crate::options::Options;
 use crate::resource::{self, Checkpoint, Resource};
-use crate::schema::CustomSchema;
 use crate::transform::vars::{self, Var};
 use crate::vfs::loader::{Directory, Loader, Target};
 use crate::yaml::{Node, Text, parse};

@@ -1,11 +1,11 @@
 //! The annotations that `buildMetadata` asks for.
 
 use crate::base::diagnostic::Result;
-use crate::base::paths;
 use crate::base::source::Span;
-use crate::base::suggest;
+use crate::base::{paths, suggest};
 use crate::config::Fields;
-use crate::resource::{Id, ResourceSet};
+use crate::k8s::Id;
+use crate::resource::ResourceSet;
 use crate::vfs::remote::GitUrl;
 use crate::yaml::{Node, emit};
 use std::path::Path;

@@ -3,9 +3,9 @@
 use super::list_alignment::align;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
+use crate::k8s::Shape;
 use crate::patch::identity;
 use crate::resource::{Resource, item_step};
-use crate::schema::Shape;
 use crate::yaml::{FieldPath, Node, Step};
 
 /// The body that both copies had last, and how many of `theirs`' writes had been made by then.

@@ -2,9 +2,9 @@
 
 use super::{Fields, crds};
 use crate::base::diagnostic::Result;
-use crate::schema::default_specs::{PURPOSES, Purpose, defaults};
-use crate::schema::references::Reference;
-use crate::schema::{FieldSpec, Gvk};
+use crate::k8s::default_specs::{PURPOSES, Purpose, defaults};
+use crate::k8s::references::Reference;
+use crate::k8s::{FieldSpec, Gvk};
 use std::borrow::Cow;
 
 #[derive(Clone, Default)]

@@ -3,9 +3,9 @@
 use super::{Configurations, invalid};
 use crate::base::diagnostic::Result;
 use crate::base::limits;
-use crate::schema::default_specs::Purpose;
-use crate::schema::references::Reference;
-use crate::schema::{FieldSpec, Gvk};
+use crate::k8s::default_specs::Purpose;
+use crate::k8s::references::Reference;
+use crate::k8s::{FieldSpec, Gvk};
 use crate::yaml::{Node, Text};
 
 const MARKERS: [(&str, Purpose); 3] = [

@@ -2,7 +2,8 @@
 
 use super::{Fields, invalid};
 use crate::base::diagnostic::Result;
-use crate::resource::{Pattern, Requirements, Selector};
+use crate::k8s::Requirements;
+use crate::resource::{Pattern, Selector};
 use crate::yaml::Node;
 
 /// The last one is ours, and exists only under `patches`.

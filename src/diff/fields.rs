@@ -1,9 +1,9 @@
 //! The differences between two versions of one resource, field by field.
 
 use super::{Change, ChangeKind};
+use crate::k8s::Shape;
 use crate::patch::identity;
 use crate::resource::{MASK, Resource, item_step};
-use crate::schema::Shape;
 use crate::yaml::{Alignment, FieldPath, Node, Step, json, parse};
 use serde_json::Value;
 

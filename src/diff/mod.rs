@@ -8,8 +8,9 @@ pub use scope::Allowance;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::exposure::ports::{self, Port};
+use crate::k8s::Id;
 use crate::rendering::{Attribution, Rendering};
-use crate::resource::{Id, Resource};
+use crate::resource::Resource;
 use crate::yaml::FieldPath;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::Hash;

@@ -1,7 +1,7 @@
 //! A resource that runs pods, and the ports that they have.
 
+use crate::k8s::pods::Pod;
 use crate::resource::Resource;
-use crate::schema::pods::Pod;
 use crate::yaml::{FieldPath, Node};
 
 pub struct Workload<'a> {

@@ -2,8 +2,8 @@
 
 use super::strategic::{Directive, Merger, directive};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::k8s::Shape;
 use crate::resource::item_step;
-use crate::schema::Shape;
 use crate::yaml::{Node, Step, Text};
 use rustc_hash::FxHashMap;
 

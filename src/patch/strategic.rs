@@ -4,8 +4,8 @@ use super::tidy::tidied;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
 use crate::base::suggest;
-use crate::resource::{Cause, Id, Resource, Write, item_step};
-use crate::schema::{self, Shape};
+use crate::k8s::{self, Id, Shape};
+use crate::resource::{Cause, Resource, Write, item_step};
 use crate::yaml::{FieldPath, Map, Node, Step, Style, scalar};
 
 const RETAIN_KEYS: &str = "$retainKeys";
@@ -149,10 +149,10 @@ impl Merger<'_> {
         } else {
             !matches!(old.style, Style::Plain | Style::Made)
         };
-        let takes_either = matches!(self.path.last(), Some(Step::Key(key)) if schema::is_integer_or_string(key));
+        let takes_either = matches!(self.path.last(), Some(Step::Key(key)) if k8s::is_integer_or_string(key));
         let needs_text = looks_typed || (self.has_schema && !old.text().starts_with("$("));
         let was_given_quotes = old.style == Style::Made && looks_typed;
-        (is_quoted || was_given_quotes) && (schema::holds_only_text(&self.path) || (needs_text && !takes_either))
+        (is_quoted || was_given_quotes) && (k8s::holds_only_text(&self.path) || (needs_text && !takes_either))
     }
 
     fn overwrite(&mut self, slot: &mut Node, patch: &Node, shape: Shape<'_>) -> Result<()> {

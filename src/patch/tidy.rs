@@ -2,7 +2,7 @@
 //! keys with nothing after the colon go, and so do repeated and empty items of merged lists.
 
 use super::list_merge::identity;
-use crate::schema::Shape;
+use crate::k8s::Shape;
 use crate::yaml::Node;
 use rustc_hash::FxHashMap;
 

@@ -2,10 +2,8 @@
 
 use super::shelves::Shelf;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::limits;
-use crate::base::paths;
 use crate::base::source::{Origin, Span};
-use crate::base::suggest;
+use crate::base::{limits, paths, suggest};
 use crate::compose::overlay::Overlay;
 use crate::composition::Composition;
 use crate::engine::Engine;

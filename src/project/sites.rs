@@ -2,9 +2,8 @@
 
 use super::PROJECT_FILE;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::paths;
 use crate::base::source::Span;
-use crate::base::suggest;
+use crate::base::{paths, suggest};
 use crate::composition::Composition;
 use crate::config::invalid;
 use crate::engine::Engine;

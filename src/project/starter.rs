@@ -2,9 +2,8 @@
 
 use super::shelves::Shelf;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::paths;
 use crate::base::source::Span;
-use crate::base::suggest;
+use crate::base::{paths, suggest};
 use crate::engine::Engine;
 use crate::vfs::Entry;
 use std::path::{Path, PathBuf};

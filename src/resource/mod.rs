@@ -1,8 +1,6 @@
 //! A resource with its identity and history, the indexed set of them, and selectors over that set.
 
 mod history;
-mod id;
-mod label_selector;
 pub mod read;
 mod selector;
 mod set;
@@ -10,13 +8,12 @@ mod ties;
 mod write;
 
 pub use history::{Author, Breadth, Cause, Write, item_step, labelled};
-pub use id::{EarlierId, Id, NO_NAMESPACE};
-pub use label_selector::Requirements;
 pub use selector::{Pattern, Selector};
 pub use set::{Deletion, ResourceSet};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::k8s::{EarlierId, Id};
 use crate::yaml::{Node, Step, Text, json};
 use std::sync::Arc;
 

@@ -1,9 +1,10 @@
 //! A patch's `target`, or a replacement's `select`: which resources a step applies to.
 
-use super::{Requirements, Resource, ResourceSet};
+use super::{Resource, ResourceSet};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
 use crate::base::suggest;
+use crate::k8s::Requirements;
 use crate::yaml::Text;
 use regex_lite::Regex;
 use std::sync::Arc;

@@ -1,9 +1,10 @@
 //! Resources in order, indexed so that no step has to compare every one with every other.
 
-use super::{Id, Resource};
+use super::Resource;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::source::Span;
+use crate::k8s::Id;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::cmp;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,9 +1,10 @@
 //! Every change to a resource's body goes through here, and so reaches its log.
 
-use super::{Cause, Id, Resource, Write, item_step, labelled};
+use super::{Cause, Resource, Write, item_step, labelled};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::source::Span;
+use crate::k8s::Id;
 use crate::yaml::{Map, Node, Step};
 
 impl Resource {

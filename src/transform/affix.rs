@@ -3,8 +3,8 @@
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::Result;
 use crate::draft::Draft;
+use crate::k8s::FieldSpec;
 use crate::resource::{Breadth, Resource};
-use crate::schema::FieldSpec;
 use crate::yaml::Node;
 use std::borrow::Cow;
 

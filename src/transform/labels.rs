@@ -4,9 +4,9 @@ use super::{Transformer, fields_of};
 use crate::base::diagnostic::Result;
 use crate::config::{Configurations, Fields, Pairs, field_specs};
 use crate::draft::Draft;
+use crate::k8s::default_specs::Purpose;
+use crate::k8s::{FieldSpec, Gvk};
 use crate::resource::Breadth;
-use crate::schema::default_specs::Purpose;
-use crate::schema::{FieldSpec, Gvk};
 use crate::yaml::Node;
 use std::borrow::Cow;
 

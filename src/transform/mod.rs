@@ -16,8 +16,8 @@ pub mod vars;
 
 use crate::base::diagnostic::Result;
 use crate::draft::Draft;
+use crate::k8s::{FieldSpec, Located};
 use crate::resource::ResourceSet;
-use crate::schema::{FieldSpec, Located};
 use crate::yaml::FieldPath;
 
 pub trait Transformer {
@@ -26,7 +26,8 @@ pub trait Transformer {
 
 /// The fields of one resource that `spec` names, once the empty collections on the way are filled in.
 fn fields_of(set: &mut ResourceSet, at: usize, spec: &FieldSpec, may_create: bool) -> Result<Vec<FieldPath>> {
-    let Located { paths, fills } = spec.locate(set.get(at), may_create)?;
+    let resource = set.get(at);
+    let Located { paths, fills } = spec.locate(resource.id(), resource.body(), may_create)?;
     for (path, empty) in fills {
         set.edit(at, |resource| resource.put(&path, empty))?;
     }

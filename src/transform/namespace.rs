@@ -4,8 +4,8 @@ use super::{Transformer, fields_of};
 use crate::base::diagnostic::Result;
 use crate::config::{Fields, field_specs};
 use crate::draft::Draft;
+use crate::k8s::FieldSpec;
 use crate::resource::{Breadth, Resource};
-use crate::schema::FieldSpec;
 use crate::yaml::{FieldPath, Node, Step};
 use std::borrow::Cow;
 

@@ -2,9 +2,9 @@
 
 use super::referents::{Query, Referents};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::k8s::Gvk;
+use crate::k8s::references::{self, Reference};
 use crate::resource::{Cause, Resource, ResourceSet, labelled};
-use crate::schema::Gvk;
-use crate::schema::references::{self, Reference};
 use crate::yaml::{FieldPath, Node, Step, Text};
 use rustc_hash::FxHashMap;
 
@@ -67,7 +67,7 @@ impl Search<'_> {
         if field.is_for(&["roleRef", "name"]) && !binds_to(body, target) {
             return Ok(());
         }
-        for path in field.locate(self.holder, false)?.paths {
+        for path in field.locate(self.holder.id(), body, false)?.paths {
             let value = body.closest(&path);
             match value.as_list() {
                 Some(items) => items

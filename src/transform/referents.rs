@@ -1,7 +1,7 @@
 //! Finds the renamed resource that a reference means, by kustomize's rules but through an index.
 
-use crate::resource::{NO_NAMESPACE, Resource, ResourceSet};
-use crate::schema::Gvk;
+use crate::k8s::{Gvk, NO_NAMESPACE};
+use crate::resource::{Resource, ResourceSet};
 use crate::yaml::Text;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;

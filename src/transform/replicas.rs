@@ -4,8 +4,8 @@ use super::{Transformer, fields_of};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::config::Fields;
 use crate::draft::Draft;
+use crate::k8s::FieldSpec;
 use crate::resource::Breadth;
-use crate::schema::FieldSpec;
 use crate::yaml::{Node, Text};
 use std::borrow::Cow;
 

@@ -2,8 +2,8 @@
 
 use crate::base::diagnostic::Result;
 use crate::config::{Fields, invalid};
+use crate::k8s::{DEFAULT_FIRST, DEFAULT_LAST, Gvk, kind_rank};
 use crate::resource::Resource;
-use crate::schema::{DEFAULT_FIRST, DEFAULT_LAST, Gvk, kind_rank};
 use crate::yaml::{Node, Text};
 use std::sync::Arc;
 

@@ -5,8 +5,8 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
 use crate::config::{Fields, invalid};
 use crate::draft::Draft;
-use crate::resource::{Cause, Id};
-use crate::schema::FieldSpec;
+use crate::k8s::{FieldSpec, Id};
+use crate::resource::Cause;
 use crate::yaml::{FieldPath, Node, Step, Text, json};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -2,9 +2,8 @@
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
-use crate::base::paths;
 use crate::base::source::{Origin, Source, Sources, Span};
-use crate::base::suggest;
+use crate::base::{paths, suggest};
 use crate::vfs::catalogue::Catalogue;
 use crate::vfs::remote::{self, Checkout, GitUrl, without_credentials};
 use crate::vfs::{self, Disk, Entry, FileSystem};

@@ -2,8 +2,8 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
-use crate::resource::{Id, labelled};
-use crate::schema::Shape;
+use crate::k8s::{Id, Shape};
+use crate::resource::labelled;
 use crate::yaml::{FieldPath, Node, Step};
 
 pub const RULE: Rule = Rule::new(

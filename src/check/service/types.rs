@@ -2,7 +2,7 @@
 
 use super::{Judge, syntax};
 use crate::base::suggest;
-use crate::schema::{self, FieldType};
+use crate::k8s::{self, FieldType};
 use crate::yaml::{FieldPath, Node, Step};
 
 impl Judge<'_, '_> {
@@ -33,7 +33,7 @@ impl Judge<'_, '_> {
             match (inner_type, path.last()) {
                 (Some(inner_type), _) => self.field_type(child, inner_type, &inner_name, path),
                 (None, Some(Step::Key(key))) => {
-                    let known: Vec<_> = schema::service_fields_under(name).collect();
+                    let known: Vec<_> = k8s::service_fields_under(name).collect();
                     self.refuse(path, "is not a field of a Service", suggest::one_of(key, &known));
                 }
                 (None, _) => {}
@@ -44,7 +44,7 @@ impl Judge<'_, '_> {
 }
 
 fn typed(name: String) -> (String, Option<FieldType>) {
-    let found = schema::service_field(&name);
+    let found = k8s::service_field(&name);
     (name, found)
 }
 

@@ -4,10 +4,10 @@ use super::{Content, Listed, Patch};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
 use crate::draft::Draft;
+use crate::k8s::{Id, Shape};
 use crate::patch::json::Operation;
 use crate::patch::strategic::{self, Directive};
-use crate::resource::{self, Breadth, Id, Pattern, Resource, Selector};
-use crate::schema::Shape;
+use crate::resource::{self, Breadth, Pattern, Resource, Selector};
 use crate::transform::Transformer;
 use crate::yaml::{FieldPath, Map, Node, Style, json};
 

@@ -10,8 +10,8 @@ use crate::base::limits;
 use crate::base::source::Span;
 use crate::config::{self, Fields, invalid};
 use crate::draft::Draft;
+use crate::k8s::Gvk;
 use crate::resource::{Breadth, Selector};
-use crate::schema::Gvk;
 use crate::yaml::{Node, Text};
 
 const FIELDS: [&str; 4] = ["source", "sourceValue", "targets", "path"];

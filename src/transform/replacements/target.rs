@@ -3,8 +3,8 @@
 use super::field_path::{self, Place};
 use super::{Options, Target, failure};
 use crate::base::diagnostic::Result;
+use crate::k8s;
 use crate::resource::{Cause, Resource, ResourceSet, Selector, Write, labelled};
-use crate::schema;
 use crate::yaml::{FieldPath, Node, Step, Style, Text, json, parse, restyle};
 
 impl Target {
@@ -125,14 +125,14 @@ fn typed_for(path: &[Step], old: Option<&Node>, value: Node) -> std::result::Res
             Ok(Node { style: if old.style == Style::Plain { Style::Made } else { old.style }, ..value })
         }
         Some(old) if old.type_name() == bare.type_name() => Ok(bare),
-        Some(_) if matches!(path.last(), Some(Step::Key(key)) if schema::is_integer_or_string(key)) => Ok(value),
+        Some(_) if matches!(path.last(), Some(Step::Key(key)) if k8s::is_integer_or_string(key)) => Ok(value),
         Some(_) => Err("has a type that the source's value does not fit"),
         None if old.is_some_and(|old| !old.is_null()) => Ok(value),
         // A new field is typed by its text, unless that would change the text or break the field.
         None => {
             let would_change =
                 value.as_string().is_some_and(|text| bare.as_string().is_none() && json::compact(&bare) != text);
-            let stays_text = bare.as_string().is_some() || would_change || schema::holds_only_text(path);
+            let stays_text = bare.as_string().is_some() || would_change || k8s::holds_only_text(path);
             Ok(if stays_text { Node { style: Style::Made, ..value } } else { bare })
         }
     }

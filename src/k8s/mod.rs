@@ -1,8 +1,10 @@
-//! What we know about Kubernetes, as tables: merge keys, scopes, and which fields to transform.
+//! What we know about Kubernetes: identity, selectors, merge keys, scopes, and which fields to transform.
 
 mod custom;
 pub mod default_specs;
 mod field_spec;
+mod id;
+mod label_selector;
 mod merge_shape;
 #[rustfmt::skip]
 mod openapi_tables;
@@ -13,6 +15,8 @@ mod value_types;
 
 pub use custom::CustomSchema;
 pub use field_spec::{FieldSpec, Gvk, Located};
+pub use id::{EarlierId, Id, NO_NAMESPACE};
+pub use label_selector::Requirements;
 pub use merge_shape::Shape;
 pub use scope::{DEFAULT_FIRST, DEFAULT_LAST, is_cluster_scoped, kind_rank};
 pub use value_types::{FieldType, holds_only_text, is_integer_or_string, service_field, service_fields_under};

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
-use crate::resource::Id;
+use crate::k8s::Id;
 use crate::yaml::Node;
 
 const LONGEST_REFERENCE_CHAIN: usize = 16;

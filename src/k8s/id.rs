@@ -1,6 +1,5 @@
 //! What makes two documents the same object.
 
-use crate::schema;
 use crate::yaml::{Node, Text};
 use std::fmt;
 
@@ -30,7 +29,7 @@ impl Id {
     pub fn new(api_version: &str, kind: &str, name: &str, namespace: &str) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self {
-            cluster_scoped: schema::is_cluster_scoped(group, version, kind),
+            cluster_scoped: super::is_cluster_scoped(group, version, kind),
             group: group.into(),
             version: version.into(),
             kind: kind.into(),
@@ -72,7 +71,7 @@ impl Id {
         if self.namespace.is_empty() { self.to_string() } else { format!("{self} in namespace {}", self.namespace) }
     }
 
-    pub(super) fn as_earlier(&self) -> EarlierId {
+    pub fn as_earlier(&self) -> EarlierId {
         EarlierId { kind: self.kind.clone(), name: self.name.clone(), namespace: self.effective_namespace().into() }
     }
 }

@@ -3,7 +3,7 @@
 use super::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
-use crate::resource::{Id, Resource};
+use crate::k8s::Id;
 use crate::yaml::{FieldPath, Map, Node, Step, Text, split_escaped};
 
 /// A group, version and kind, where an empty part stands for any.
@@ -90,15 +90,14 @@ impl FieldSpec {
         Ok(())
     }
 
-    /// The fields of `resource` that this spec names, with the absent ones if it may create them.
-    pub fn locate(&self, resource: &Resource, may_create: bool) -> Result<Located> {
+    /// The fields of `body` that this spec names, with the absent ones if it may create them.
+    pub fn locate(&self, id: &Id, body: &Node, may_create: bool) -> Result<Located> {
         let mut walk =
             Walk { create: may_create && self.create, path: FieldPath::default(), located: Located::default() };
-        if self.gvk.selects(resource.id()) {
-            walk.descend(resource.body(), &self.path).map_err(|scalar| {
-                let message =
-                    format!("{}: expected a map or a list on the way to {}", resource.id(), self.path.join("/"));
-                Diagnostic::error("wrong-type", scalar, message).about(resource.id(), &walk.path)
+        if self.gvk.selects(id) {
+            walk.descend(body, &self.path).map_err(|scalar| {
+                let message = format!("{}: expected a map or a list on the way to {}", id, self.path.join("/"));
+                Diagnostic::error("wrong-type", scalar, message).about(id, &walk.path)
             })?;
         }
         Ok(walk.located)

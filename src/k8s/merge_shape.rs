@@ -2,7 +2,7 @@
 
 use super::openapi_tables::{KINDS, TYPES};
 use super::{CustomSchema, Field};
-use crate::resource::Id;
+use crate::k8s::Id;
 use crate::yaml::Node;
 
 /// Removed API versions that kustomize still merges, each with the version that has its lists.
