@@ -2,13 +2,13 @@
 
 use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::source::{Location, Span};
-use crate::compose::finish::{self, Settings};
-use crate::compose::{Accumulation, Composer, Scope};
-use crate::composition::Composition;
-use crate::config::Kustomization;
-use crate::options::Options;
+use crate::build::compose::finish::{self, Settings};
+use crate::build::compose::{Accumulation, Composer, Scope};
+use crate::build::options::Options;
+use crate::build::rendering::{Attribution, Rendering};
+use crate::kustomization::Kustomization;
+use crate::project::composition::Composition;
 use crate::project::{self, lookup::Lookup};
-use crate::rendering::{Attribution, Rendering};
 use crate::resource::{Author, Resource};
 use crate::vfs::loader::{Directory, Loader, Target};
 use crate::vfs::remote::GitUrl;

@@ -2,10 +2,10 @@
 
 use crate::base::paths;
 use crate::base::source::Span;
-use crate::generate::env_file;
+use crate::build::generate::env_file;
+use crate::build::transform::replacements::field_path as replacement_path;
 use crate::k8s::Requirements;
 use crate::resource::Pattern;
-use crate::transform::replacements::field_path as replacement_path;
 use crate::vfs::remote::{GitUrl, without_credentials};
 use crate::vfs::{Entry, FileSystem};
 use crate::yaml::{FieldPath, Node, emit, parse};

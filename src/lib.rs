@@ -12,42 +12,32 @@
 //!
 //! The library neither prints nor exits. `docs/architecture.md` has a map of the modules.
 
+mod analysis;
 mod base;
-mod check;
-mod compose;
-mod composition;
-mod config;
-mod diff;
-mod draft;
+mod build;
 mod engine;
-mod explain;
-mod exposure;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
-mod generate;
 mod k8s;
-mod options;
-mod patch;
+mod kustomization;
 mod project;
-mod rendering;
 pub mod report;
 mod resource;
-mod transform;
 mod vfs;
 mod yaml;
 
+pub use analysis::check::{CheckOptions, CheckReport, RULES, Rule, Subject};
+pub use analysis::diff::{Allowance, Change, ChangeKind, Diff};
+pub use analysis::explain::{Event, Explanation};
+pub use analysis::exposure::{Reach, ports::Port};
 pub use base::diagnostic::{Details, Diagnostic, Severity};
 pub use base::source::{Location, Span};
-pub use check::{CheckOptions, CheckReport, RULES, Rule, Subject};
-pub use compose::finish::KUSTOMIZE_VERSION;
-pub use composition::Composition;
-pub use diff::{Allowance, Change, ChangeKind, Diff};
+pub use build::compose::finish::KUSTOMIZE_VERSION;
+pub use build::options::{HelmOptions, Options};
+pub use build::rendering::{Attribution, Rendering};
 pub use engine::Engine;
-pub use explain::{Event, Explanation};
-pub use exposure::{Reach, ports::Port};
-pub use options::{HelmOptions, Options};
+pub use project::composition::Composition;
 pub use project::shelves::{Listing, Shelf};
 pub use project::sites::Site;
-pub use rendering::{Attribution, Rendering};
 pub use vfs::{Disk, Entry, FileSystem, GitSnapshot};

@@ -1,5 +1,6 @@
 //! A project's root: its sites, and the names of its own and the shipped bases and overlays.
 
+pub mod composition;
 pub mod lookup;
 pub mod shelves;
 pub mod sites;

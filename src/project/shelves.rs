@@ -2,8 +2,8 @@
 
 use crate::base::paths;
 use crate::base::source::Span;
+use crate::build::transform::patches::Patch;
 use crate::engine::Engine;
-use crate::transform::patches::Patch;
 use crate::vfs::loader::Directory;
 use crate::vfs::{self, Entry};
 use std::path::{Path, PathBuf};

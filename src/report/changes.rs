@@ -1,8 +1,8 @@
 //! A diff as text, and as Markdown for a pull request. The ports come first in both.
 
 use super::printable;
-use crate::diff::{Change, ChangeKind, Diff};
-use crate::exposure::ports::Port;
+use crate::analysis::diff::{Change, ChangeKind, Diff};
+use crate::analysis::exposure::ports::Port;
 use anstyle::{AnsiColor, Style};
 use std::fmt::Write;
 

@@ -1,7 +1,7 @@
 //! Findings as SARIF 2.1.0, for code scanning.
 
 use super::Finding;
-use crate::check::RULES;
+use crate::analysis::check::RULES;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;

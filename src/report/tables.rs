@@ -2,8 +2,8 @@
 
 use super::printable;
 use super::table::Table;
-use crate::explain::Explanation;
-use crate::exposure::ports::Port;
+use crate::analysis::explain::Explanation;
+use crate::analysis::exposure::ports::Port;
 use crate::project::shelves::Listing;
 use anstyle::{AnsiColor, Style};
 

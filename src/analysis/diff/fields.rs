@@ -1,0 +1,124 @@
+//! The differences between two versions of one resource, field by field.
+
+use super::{Change, ChangeKind};
+use crate::build::patch::identity;
+use crate::k8s::Shape;
+use crate::resource::{MASK, Resource, item_step};
+use crate::yaml::{Alignment, FieldPath, Node, Step, json, parse};
+use serde_json::Value;
+
+/// Either side may be absent.
+pub fn compare(old: Option<&Resource>, new: Option<&Resource>, changes: &mut Vec<Change>) {
+    let Some(resource) = new.or(old) else { return };
+    let mut walk = Walk { resource, path: FieldPath::default(), changes };
+    walk.values(old.map(Resource::body), new.map(Resource::body), Shape::of(resource.id(), None));
+}
+
+struct Walk<'a> {
+    resource: &'a Resource,
+    path: FieldPath,
+    changes: &'a mut Vec<Change>,
+}
+
+impl Walk<'_> {
+    fn record(&mut self, change: ChangeKind, old: Value, new: Value) {
+        let id = self.resource.id();
+        self.changes.push(Change {
+            resource: id.to_string(),
+            namespace: (!id.namespace.is_empty()).then(|| id.namespace.to_string()),
+            field: (!self.path.is_empty()).then(|| self.path.to_string()),
+            change,
+            old,
+            new,
+            path: self.path.clone(),
+        });
+    }
+
+    fn below(&mut self, step: Step, visit: impl FnOnce(&mut Self)) {
+        self.path.push(step);
+        visit(self);
+        self.path.pop();
+    }
+
+    fn shown(&self, value: &Node) -> Value {
+        json::to_value(&self.resource.masked(&self.path, value))
+    }
+
+    fn values(&mut self, old: Option<&Node>, new: Option<&Node>, shape: Shape<'_>) {
+        match (old, new) {
+            _ if old == new => {}
+            (Some(old), Some(new)) => self.different(old, new, shape),
+            (Some(old), None) => self.record(ChangeKind::Removed, self.shown(old), Value::Null),
+            (None, Some(new)) => self.record(ChangeKind::Added, Value::Null, self.shown(new)),
+            (None, None) => {}
+        }
+    }
+
+    fn different(&mut self, old: &Node, new: &Node, shape: Shape<'_>) {
+        if old.as_map().and(new.as_map()).is_some() {
+            let mut keys: Vec<_> = old.entries().iter().chain(new.entries()).map(|(key, _)| key).collect();
+            keys.sort_unstable();
+            keys.dedup();
+            for key in keys {
+                self.below(Step::Key(key.clone()), |walk| walk.values(old.get(key), new.get(key), shape.field(key)));
+            }
+        } else if let Some((old, new)) = old.as_list().zip(new.as_list()) {
+            self.lists(old, new, shape);
+        } else if self.resource.conceals(&self.path, old) || self.resource.conceals(&self.path, new) {
+            // Committed output does not say which values came out of a Secret, so one side speaks for both.
+            self.record(ChangeKind::Changed, MASK.into(), MASK.into());
+        } else if let Some((old, new)) = file_in(old).zip(file_in(new)).filter(|(old, new)| old != new) {
+            self.different(&old, &new, Shape::Unknown);
+        } else {
+            self.record(ChangeKind::Changed, self.shown(old), self.shown(new));
+        }
+    }
+
+    fn lists(&mut self, old: &[Node], new: &[Node], shape: Shape<'_>) {
+        let is_named = |item: &Node| !matches!(item_step(item, 0), Step::Index(_));
+        let mut alignment = Alignment::new(old, new);
+        alignment.pair_by(|item| Some(json::compact(item)));
+        match shape.merge_keys() {
+            Some(keys) => alignment.pair_by(|item| identity(item, &keys)),
+            None => {
+                alignment.pair_by(|item| is_named(item).then(|| item_step(item, 0)));
+                alignment.pair_by_place(|item| !is_named(item));
+            }
+        }
+        let in_order = longest_rising_run(&alignment.partners);
+        for (index, item) in old.iter().enumerate().filter(|(index, _)| !alignment.taken[*index]) {
+            self.below(item_step(item, index), |walk| walk.values(Some(item), None, shape.item()));
+        }
+        for (index, (item, partner)) in new.iter().zip(alignment.partners).enumerate() {
+            self.below(item_step(item, index), |walk| {
+                if let Some(before) = partner.filter(|_| !in_order[index]) {
+                    walk.record(ChangeKind::Moved, before.into(), index.into());
+                }
+                walk.values(partner.map(|before| &old[before]), Some(item), shape.item());
+            });
+        }
+    }
+}
+
+/// The YAML map in a string of several lines, such as a ConfigMap's file.
+fn file_in(value: &Node) -> Option<Node> {
+    value
+        .as_string()
+        .filter(|text| text.contains('\n'))
+        .and_then(parse::embedded)
+        .filter(|file| file.as_map().is_some())
+}
+
+/// Marks as many items as can be said to have kept their order, so that the fewest count as moved.
+fn longest_rising_run(positions: &[Option<usize>]) -> Vec<bool> {
+    // `ends[n]` is the last item of the best run of length n + 1.
+    let (mut ends, mut previous) = (Vec::<usize>::new(), vec![None; positions.len()]);
+    for (at, position) in positions.iter().enumerate().filter(|(_, position)| position.is_some()) {
+        let length = ends.partition_point(|&end| positions[end] < *position);
+        previous[at] = length.checked_sub(1).map(|shorter| ends[shorter]);
+        if length == ends.len() { ends.push(at) } else { ends[length] = at }
+    }
+    let mut in_run = vec![false; positions.len()];
+    std::iter::successors(ends.last().copied(), |&at| previous[at]).for_each(|at| in_run[at] = true);
+    in_run
+}

@@ -1,0 +1,121 @@
+//! What changes between two renderings, as data.
+
+mod fields;
+mod hazards;
+mod scope;
+
+pub use scope::Allowance;
+
+use crate::analysis::exposure::ports::{self, Port};
+use crate::base::diagnostic::Diagnostic;
+use crate::build::rendering::{Attribution, Rendering};
+use crate::k8s::Id;
+use crate::resource::Resource;
+use crate::yaml::FieldPath;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::Hash;
+
+/// The length of the hash that ends a generated name.
+const HASH_LENGTH: usize = 10;
+
+/// What happened to a resource or a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// It is new.
+    Added,
+    /// It has gone.
+    Removed,
+    /// It has another value.
+    Changed,
+    /// A list item has another place among the others; `old` and `new` are positions.
+    Moved,
+}
+
+/// One difference. Secret values are masked.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// `Kind/name`.
+    pub resource: String,
+    /// Its namespace, if it names one.
+    pub namespace: Option<String>,
+    /// `None` when the whole resource was added or removed.
+    pub field: Option<String>,
+    /// What happened.
+    pub change: ChangeKind,
+    /// The value before, or null.
+    pub old: serde_json::Value,
+    /// The value after, or null.
+    pub new: serde_json::Value,
+    #[serde(skip)]
+    path: FieldPath,
+}
+
+/// All differences between two renderings.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Diff {
+    /// Ports that were closed or are new, or that are now open in another way.
+    pub opened: Vec<Port>,
+    /// Ports that were open and are now closed or gone.
+    pub closed: Vec<Port>,
+    /// By resource, in the order of the new rendering, with removed resources last.
+    pub changes: Vec<Change>,
+    /// What a live cluster would refuse or ignore. The spans are the new rendering's.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
+fn name_without_hash(id: &Id) -> Option<&str> {
+    let (stem, hash) = id.name.rsplit_once('-')?;
+    ((id.is_core("ConfigMap") || id.is_core("Secret")) && hash.len() == HASH_LENGTH).then_some(stem)
+}
+
+fn pair_by<'a, K: Hash + Eq>(
+    old: &mut [Option<&'a Resource>],
+    pairs: &mut [(Option<&'a Resource>, &'a Resource)],
+    key: impl Fn(&'a Id) -> Option<K>,
+) {
+    let mut free: FxHashMap<_, _> =
+        old.iter().enumerate().filter_map(|(at, slot)| Some((key((*slot)?.id())?, at))).collect();
+    for (partner, resource) in pairs.iter_mut().filter(|(partner, _)| partner.is_none()) {
+        *partner = key(resource.id()).and_then(|key| old[free.remove(&key)?].take());
+    }
+}
+
+impl Diff {
+    /// Compares two renderings, which may come from different engines.
+    pub fn between(old: &Rendering, new: &Rendering) -> Self {
+        let mut unpaired: Vec<_> = old.resources.iter().map(|resource| Some(&**resource)).collect();
+        let mut pairs: Vec<_> = new.resources.iter().map(|resource| (None, &**resource)).collect();
+        let place = |id: &'_ Id| (id.group.clone(), id.kind.clone(), id.effective_namespace().to_owned());
+        pair_by(&mut unpaired, &mut pairs, |id| Some((place(id), &id.name, &id.version)));
+        pair_by(&mut unpaired, &mut pairs, |id| Some((place(id), &id.name)));
+        pair_by(&mut unpaired, &mut pairs, |id| Some((place(id), name_without_hash(id)?)));
+
+        let mut diff = Self::default();
+        for (before, after) in pairs {
+            let count = diff.changes.len();
+            fields::compare(before, Some(after), &mut diff.changes);
+            if let Some(before) = before.filter(|_| diff.changes.len() > count) {
+                hazards::find(before, after, &mut diff.warnings);
+            }
+        }
+        unpaired.into_iter().flatten().for_each(|gone| fields::compare(Some(gone), None, &mut diff.changes));
+
+        let open_ports = |rendering| {
+            let mut found = ports::list(rendering, &|_, _| Attribution::default());
+            found.retain(Port::is_open);
+            found
+        };
+        let (before, after) = (open_ports(old), open_ports(new));
+        let identity = |port: &Port| (port.namespace.clone(), port.owner(), port.port, port.protocol.clone());
+        let was_open: FxHashSet<_> = before.iter().map(|port| (identity(port), port.reach)).collect();
+        let is_open: FxHashSet<_> = after.iter().map(identity).collect();
+        diff.opened = after.into_iter().filter(|port| !was_open.contains(&(identity(port), port.reach))).collect();
+        diff.closed = before.into_iter().filter(|port| !is_open.contains(&identity(port))).collect();
+        diff
+    }
+}

@@ -1,0 +1,6 @@
+//! What can be said of a finished rendering. Nothing here reads a file.
+
+pub mod check;
+pub mod diff;
+pub mod explain;
+pub mod exposure;

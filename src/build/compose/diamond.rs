@@ -1,0 +1,133 @@
+//! Joins the entries of `resources`. Where two hold copies of one source document, the copies merge.
+
+use super::{Accumulation, three_way};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::build::draft::Draft;
+use crate::build::transform::vars;
+use crate::k8s::Shape;
+use crate::resource::{Author, Breadth, Deletion, Resource};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub struct Branch {
+    /// Orders branches that merge, so that the order in which they are listed does not matter.
+    pub path: PathBuf,
+    pub resources: Vec<Arc<Resource>>,
+    /// `None` for a file.
+    pub built: Option<Arc<Accumulation>>,
+}
+
+fn overlap(branches: &[Branch]) -> bool {
+    let mut seen = FxHashSet::default();
+    let mut ids = branches.iter().flat_map(|branch| &branch.resources).map(|resource| (resource.span(), resource.id()));
+    branches.len() > 1 && !ids.all(|(source, id)| seen.insert((source, &id.name, id.effective_namespace())))
+}
+
+pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
+    if overlap(&branches) {
+        branches.sort_by(|a, b| a.path.cmp(&b.path));
+    }
+    let brought_by = into.draft.party.as_ref().map(|party| Author::new(party.overlay, Breadth::Broad));
+    let mut kin = Kinship { group: (0..=branches.len()).collect(), owners: FxHashMap::default(), met: false };
+    let mut deletions: Vec<_> = vec![];
+    for (index, Branch { resources, built, .. }) in branches.into_iter().enumerate() {
+        let branch = index + 1;
+        if let Some(built) = built {
+            absorb_settings(into, &built)?;
+            deletions.extend(built.draft.set.deletions.iter().map(|deletion| (branch, deletion.clone())));
+        }
+        for mut resource in resources {
+            let Draft { set, schema, .. } = &mut into.draft;
+            match set.find(resource.id()).filter(|&at| set.get(at).span() == resource.span()) {
+                Some(at) => {
+                    kin.unite(branch, at);
+                    set.edit(at, |ours| three_way::merge(ours, &resource, Shape::of(resource.id(), schema.as_ref())))?;
+                }
+                None => {
+                    if let Some(author) = brought_by {
+                        Arc::make_mut(&mut resource).brought_by = author;
+                    }
+                    kin.owners.insert(set.push(resource)?, branch);
+                }
+            }
+        }
+    }
+    if kin.met {
+        apply_deletions(&mut into.draft, &deletions, &mut kin)?;
+    }
+    let mut seen = FxHashSet::default();
+    let distinct = deletions
+        .into_iter()
+        .map(|(_, deletion)| deletion)
+        .filter(|deletion| seen.insert((deletion.by, deletion.resource.span())));
+    into.draft.set.deletions.extend(distinct);
+    Ok(())
+}
+
+fn absorb_settings(into: &mut Accumulation, built: &Accumulation) -> Result<()> {
+    if let (None, Some(schema)) = (&into.draft.schema, &built.draft.schema) {
+        let mut schema = schema.clone();
+        schema.replaces_builtin &= !into.draft.set.iter().any(|resource| resource.marks.tidied);
+        into.draft.schema = Some(schema);
+    }
+    into.draft.warnings.extend(built.draft.warnings.iter().cloned());
+    into.configurations.extend(&built.configurations);
+    vars::extend(&mut into.vars, &built.vars)
+}
+
+/// Which branches have merged with which. Branch 0 is what was there before.
+struct Kinship {
+    group: Vec<usize>,
+    /// The branch that brought the resource at each position.
+    owners: FxHashMap<usize, usize>,
+    met: bool,
+}
+
+impl Kinship {
+    fn root(&mut self, mut branch: usize) -> usize {
+        while self.group[branch] != branch {
+            self.group[branch] = self.group[self.group[branch]];
+            branch = self.group[branch];
+        }
+        branch
+    }
+
+    fn root_of_owner(&mut self, at: usize) -> usize {
+        self.root(self.owners.get(&at).copied().unwrap_or(0))
+    }
+
+    fn unite(&mut self, branch: usize, at: usize) {
+        let (ours, theirs) = (self.root(branch), self.root_of_owner(at));
+        (self.group[ours], self.met) = (theirs, true);
+    }
+}
+
+/// What one branch deleted goes from the branches it merged with too, unless they wrote to it.
+fn apply_deletions(draft: &mut Draft, deletions: &[(usize, Deletion)], kin: &mut Kinship) -> Result<()> {
+    for (branch, Deletion { resource: deleted, by }) in deletions {
+        for at in draft.set.that_have_been(deleted.id()) {
+            let kept = draft.set.get(at);
+            if kept.span() != deleted.span()
+                || kin.root_of_owner(at) != kin.root(*branch)
+                || kin.owners.get(&at) == Some(branch)
+            {
+                continue;
+            }
+            let (_, shared_writes) = three_way::common_state(deleted, kept);
+            // Both branches must have moved and renamed alike to meet at all, so that is no write to this one.
+            let renames = |write: &&crate::resource::Write| {
+                matches!(write.path.to_string().as_str(), "metadata.name" | "metadata.namespace")
+            };
+            if let Some(write) = kept.log()[shared_writes..].iter().find(|write| !renames(write)) {
+                let message =
+                    format!("{}: one branch writes {}, and another deletes the resource", kept.id(), write.path);
+                return Err(Diagnostic::error("conflict", write.span, message)
+                    .related(*by, "deleted here")
+                    .about(kept.id(), &write.path));
+            }
+            draft.set.delete(at, *by);
+        }
+    }
+    Ok(())
+}

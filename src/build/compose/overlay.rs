@@ -1,0 +1,92 @@
+//! Applies the overlays of a command line or site, each as one party: aiming, matches and conflicts.
+
+use super::{Accumulation, Composer, Scope, conflicts};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
+use crate::base::source::Span;
+use crate::build::draft::{Aim, Party};
+use crate::build::transform::patches::{self, Patch};
+use crate::kustomization::Kustomization;
+use crate::resource::Pattern;
+use crate::yaml::Node;
+use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub struct Overlay {
+    /// As the user wrote it, with any `@`.
+    pub label: Node,
+    pub component: Arc<Kustomization>,
+    pub aim: Option<Pattern>,
+}
+
+impl Composer {
+    /// Every entry of `patches` in a Component and in the Components that it includes.
+    pub fn patches_of(&self, component: &Kustomization) -> Result<Vec<Patch>> {
+        let (mut found, mut seen) = (vec![], FxHashSet::<PathBuf>::default());
+        let mut queue = vec![self.open(&component.directory, Span::NONE)?];
+        while let Some(component) = queue.pop() {
+            let warnings = RefCell::default();
+            let fields = component.fields(self.reader(&component.directory, &warnings));
+            if seen.insert(component.directory.path.clone()) {
+                found.extend(fields.each("patches", &patches::FIELDS, Patch::read)?);
+                for reference in fields.strings("components")? {
+                    queue.push(self.component(&component.directory, &reference)?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn apply_overlays(&self, overlays: &[Overlay], into: &mut Accumulation, scope: &Scope<'_>) -> Result<()> {
+        let names: Vec<_> = overlays.iter().map(|overlay| overlay.label.text().to_owned()).collect();
+        let mut shared_steps = FxHashSet::default();
+        for (index, overlay) in overlays.iter().enumerate() {
+            into.draft.set.edited = (index > 0 && !self.options.allow_override).then(Default::default);
+            into.draft.party =
+                Some(Party { overlay: index, aim: self.aim_of(overlay)?, shared_steps, ..Party::default() });
+            self.accumulate(&overlay.component, into, scope.enter(&overlay.component.directory, &overlay.label)?)?;
+            let mut party = into.draft.party.take().unwrap_or_default();
+            into.draft.warnings.extend(judge_matches(overlay, &mut party)?);
+            shared_steps = party.shared_steps;
+            shared_steps.extend(party.own_steps);
+            for (at, from) in into.draft.set.edited.take().unwrap_or_default() {
+                into.draft.set.try_get(at).map_or(Ok(()), |resource| conflicts::check(resource, from, &names))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn aim_of(&self, overlay: &Overlay) -> Result<Option<Aim>> {
+        let Some(name) = overlay.aim.clone() else { return Ok(None) };
+        let aimable = self.patches_of(&overlay.component)?.into_iter().filter(Patch::can_be_aimed);
+        let kinds: Vec<_> = aimable.filter_map(|patch| Some(patch.target?.kind)).collect();
+        if kinds.is_empty() {
+            let message = format!(
+                "{} has nothing to aim: none of its patches has a target without a name, or with a pattern for one",
+                overlay.label.text()
+            );
+            return Err(Diagnostic::error("aim", overlay.label.span, message)
+                .related(overlay.component.span(), "the overlay is here")
+                .hint("leave out the `@`, or start your own with `render init overlay NAME --from OVERLAY`"));
+        }
+        Ok(Some(Aim { name, kinds }))
+    }
+}
+
+/// An error if the overlay or its aim matched nothing; otherwise the warnings for its idle steps.
+fn judge_matches(overlay: &Overlay, party: &mut Party) -> Result<Vec<Diagnostic>> {
+    let is_aimed = party.aim.is_some();
+    let matches = if is_aimed { party.aimed_matches } else { party.matches };
+    if let Some((miss, _)) = party.misses.iter().find(|(_, aimed)| matches == 0 && *aimed == is_aimed) {
+        let message = format!("the overlay {} matches nothing: there is {}", overlay.label.text(), miss.message);
+        let advice = "`render list` says what each overlay is for; OVERLAY@RESOURCE aims one at another name";
+        return Err(Diagnostic::error("no-match", miss.span, message)
+            .maybe_hint(miss.hint.clone())
+            .related(Span::NONE, advice));
+    }
+    // A shipped overlay serves several bases, of which a site may use just one.
+    let is_expected = is_aimed || overlay.component.directory.path.starts_with(paths::CATALOGUE);
+    Ok(party.misses.drain(..).map(|(warning, _)| warning).filter(|_| !is_expected).collect())
+}

@@ -1,0 +1,93 @@
+//! The annotations that `buildMetadata` asks for.
+
+use crate::base::diagnostic::Result;
+use crate::base::source::Span;
+use crate::base::{paths, suggest};
+use crate::k8s::Id;
+use crate::kustomization::Fields;
+use crate::resource::ResourceSet;
+use crate::vfs::remote::GitUrl;
+use crate::yaml::{Node, emit};
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Default)]
+pub struct BuildMetadata {
+    pub origins: bool,
+    pub transformers: bool,
+    pub managed_by: bool,
+    /// Any option at all makes kustomize note each origin, which shows in how annotations behave.
+    pub is_set: bool,
+}
+
+impl BuildMetadata {
+    pub fn read(kustomization: Fields<'_>) -> Result<Self> {
+        const OPTIONS: [&str; 3] = ["originAnnotations", "transformerAnnotations", "managedByLabel"];
+        let listed = kustomization.strings("buildMetadata")?;
+        for unknown in listed.iter().filter(|option| !OPTIONS.contains(&option.text())) {
+            let warning = crate::Diagnostic::warning(
+                "invalid-field",
+                unknown.span,
+                format!("the option \"{}\" is ignored", unknown.text()),
+            );
+            kustomization.reader.warn(warning.hint(suggest::one_of(unknown.text(), &OPTIONS)));
+        }
+        let [origins, transformers, managed_by] = OPTIONS.map(|name| listed.iter().any(|option| option.text() == name));
+        Ok(Self { origins, transformers, managed_by, is_set: !listed.is_empty() })
+    }
+}
+
+/// A path as seen from the kustomization being built, or from the top of a remote repository.
+#[derive(Clone, Default)]
+pub struct Provenance {
+    path: String,
+    repository: String,
+    reference: String,
+}
+
+fn line(key: &str, value: &str) -> String {
+    if value.is_empty() {
+        String::new()
+    } else {
+        emit::to_string(&Node::map_of([(key, Node::string(value, Span::NONE))], Span::NONE))
+    }
+}
+
+impl Provenance {
+    pub fn join(&self, entry: &str) -> Self {
+        let clean = |path: &Path| paths::clean(path).to_string_lossy().replace('\\', "/");
+        match GitUrl::parse(entry) {
+            Some(url) => {
+                Self { path: clean(Path::new(&url.path)), repository: url.repository, reference: url.reference }
+            }
+            None => Self { path: clean(&Path::new(&self.path).join(entry)), ..self.clone() },
+        }
+    }
+
+    /// The origin of the resources in the file at this path.
+    pub fn of_file(&self) -> Arc<str> {
+        [line("path", &self.path), line("repo", &self.repository), line("ref", &self.reference)].concat().into()
+    }
+}
+
+/// The origin of a generator or transformer, given that of the file which configures it.
+pub fn of_plugin(file: &str, plugin: &Id) -> Arc<str> {
+    let (path, repository): (Vec<_>, Vec<_>) = file.split_inclusive('\n').partition(|line| line.starts_with("path: "));
+    let identity = [("apiVersion", plugin.api_version()), ("kind", plugin.kind.clone()), ("name", plugin.name.clone())];
+    let parts =
+        identity.into_iter().chain([("namespace", plugin.namespace.clone())]).filter(|(_, value)| !value.is_empty());
+    let by: String = parts.map(|(key, value)| format!("  {}", line(key, &value))).collect();
+    format!("{}{}configuredBy:\n{by}", repository.concat(), path.concat().replacen("path", "configuredIn", 1)).into()
+}
+
+/// kustomize credits a transformer on every resource, changed or not.
+pub fn credit(set: &mut ResourceSet, transformer: &Arc<str>) -> Result<()> {
+    set.edit_all(|resource| {
+        resource.untie_annotations();
+        match resource.marks.origin {
+            Some(_) => resource.marks.transformed_by.push(transformer.clone()),
+            None => resource.marks.origin = Some(transformer.clone()),
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,104 @@
+//! Adds a generated resource to a build, or merges it into the one of that name.
+
+use super::data::encode;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::build::draft::Draft;
+use crate::resource::{Breadth, Cause, Resource};
+use crate::yaml::{FieldPath, Node, Style};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Behavior {
+    Create,
+    Merge,
+    Replace,
+}
+
+impl Behavior {
+    /// kustomize reads any other word as `create`.
+    pub fn named(name: &str) -> Self {
+        match name {
+            "merge" => Self::Merge,
+            "replace" => Self::Replace,
+            _ => Self::Create,
+        }
+    }
+}
+
+pub struct Generated {
+    pub resource: Resource,
+    pub behavior: Behavior,
+}
+
+pub fn absorb(draft: &mut Draft, Generated { mut resource, behavior }: Generated) -> Result<()> {
+    let (id, step) = (resource.id().clone(), resource.span());
+    let (is_repeat, cause) = (draft.begin(step), draft.cause(step, Breadth::Literal));
+    if behavior != Behavior::Create {
+        draft.count_match(false);
+    }
+    let refuse = |message: String| Diagnostic::error("generator", step, message).about(&id, "");
+    match (&draft.set.that_have_been(&id)[..], behavior) {
+        ([], Behavior::Create) => {
+            resource.brought_by = cause.author;
+            draft.set.push(Arc::new(resource)).map(drop)
+        }
+        ([], _) => Err(refuse(format!("there is no {} to merge into or replace", id.in_full()))
+            .hint(draft.set.nearest(&id.kind, &id.name))),
+        (&[at], Behavior::Create) if is_repeat && draft.set.get(at).span() == step => Ok(()),
+        (&[at], Behavior::Create) => Err(refuse(format!("{} exists already", id.in_full()))
+            .related(draft.set.get(at).span(), "it is defined here")
+            .hint("add `behavior: merge` or `behavior: replace`")),
+        (&[at], _) if draft.still_stands(at, step) => Ok(()),
+        (&[at], _) => draft.set.edit(at, |old| overwrite(old, &resource, behavior == Behavior::Merge, cause)),
+        _ => Err(refuse(format!("several resources were named {}", id.in_full()))
+            .hint("use the name that one of them has now")),
+    }
+}
+
+/// The old resource keeps its name, labels and annotations, and under `merges` its data. The rest is the new one's.
+fn overwrite(old: &mut Resource, new: &Resource, merges: bool, cause: Cause) -> Result<()> {
+    let mut wanted = new.body().clone();
+    let mut keep = |keys: &[&str], value: Node| {
+        let path = FieldPath::of(keys);
+        if wanted.at(&path).is_none() {
+            // Only a function's malformed output can be in the way, and then it stays as it is.
+            _ = wanted.put(&path, value);
+        }
+    };
+    let as_text = |value: &Node| Node {
+        style: if value.as_string().is_some() { value.style } else { Style::Made },
+        ..value.clone()
+    };
+    let mut kept_maps: Vec<&[&str]> = vec![&["metadata", "labels"], &["metadata", "annotations"]];
+    if merges {
+        kept_maps.extend([&["data"][..], &["binaryData"]]);
+        for (key, value) in old.body().entries_at(&["stringData"]) {
+            keep(&["data", key], Node::string(encode(value.text().as_bytes()), value.span));
+        }
+    }
+    for keys in kept_maps {
+        for (key, value) in old.body().entries_at(keys) {
+            let changes_map = matches!(keys, ["data" | "binaryData"])
+                && ["data", "binaryData"].iter().any(|map| new.body().dig(&[map, key]).is_some());
+            if !changes_map {
+                keep(&[keys, &[key]].concat(), as_text(value));
+            }
+        }
+    }
+    if let Some(metadata) = wanted.get_mut("metadata").and_then(Node::as_map_mut) {
+        for key in ["name", "namespace"] {
+            match old.body().dig(&["metadata", key]) {
+                Some(own) => metadata.insert(key.into(), own.clone()),
+                None => metadata.remove(key),
+            };
+        }
+    }
+    if merges && wanted.get("data").is_some_and(Node::is_empty_collection) {
+        wanted.as_map_mut().map(|map| map.remove("data"));
+    }
+    old.naming.needs_hash &= new.naming.needs_hash;
+    if !merges || old.marks.origin.is_none() {
+        old.marks.origin.clone_from(&new.marks.origin);
+    }
+    old.update(&[], &wanted, cause)
+}

@@ -1,0 +1,9 @@
+//! The pipeline that turns kustomizations into a rendering.
+
+pub mod compose;
+pub mod draft;
+pub mod generate;
+pub mod options;
+pub mod patch;
+pub mod rendering;
+pub mod transform;

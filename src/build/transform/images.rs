@@ -1,0 +1,186 @@
+//! `images`. All the entries of a kustomization share one walk over the resources.
+
+use super::{Transformer, fields_of};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::base::suggest;
+use crate::build::draft::Draft;
+use crate::k8s::FieldSpec;
+use crate::kustomization::{Fields, invalid};
+use crate::resource::{Breadth, labelled};
+use crate::yaml::{FieldPath, Node, Step, Text};
+use regex_lite::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::borrow::Cow;
+
+pub const FIELDS: [&str; 5] = ["name", "newName", "newTag", "digest", "tagSuffix"];
+
+pub struct Image {
+    name: Text,
+    /// For a name with special characters other than the dot, which stands only for itself otherwise.
+    pattern: Option<Regex>,
+    new_name: Text,
+    new_tag: Text,
+    digest: Text,
+    tag_suffix: Text,
+    span: Span,
+}
+
+pub struct Images {
+    pub entries: Vec<Image>,
+    pub specs: Cow<'static, [FieldSpec]>,
+}
+
+/// Name, tag and digest. A colon before the first slash belongs to a registry's port.
+fn split(image: &str) -> (&str, &str, &str) {
+    let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
+    let path = rest.find('/').unwrap_or(0);
+    rest[path..]
+        .find(':')
+        .map_or((rest, "", digest), |colon| (&rest[..path + colon], &rest[path + colon + 1..], digest))
+}
+
+/// The texts by which an entry may name `image`: with or without its tag and digest.
+fn names_of(image: &str) -> impl Iterator<Item = &str> {
+    let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.{}-".contains(&byte));
+    let undigested = match image.rsplit_once('@').and_then(|(rest, digest)| Some((rest, digest.split_once(':')?))) {
+        Some((rest, (algorithm, hash))) if is_word(algorithm) && is_word(hash) => Some(rest),
+        _ => None,
+    };
+    let untagged = undigested.unwrap_or(image).rsplit_once(':').filter(|(_, tag)| is_word(tag)).map(|(name, _)| name);
+    [Some(image), undigested, untagged].into_iter().flatten()
+}
+
+impl Image {
+    pub fn read(entry: Fields<'_>) -> Result<Self> {
+        let (name, span) = (entry.text("name")?, entry.span());
+        let is_pattern = name.contains(['*', '+', '?', '[', '(', '|', '\\', '^', '$']);
+        let pattern = is_pattern.then(|| Regex::new(&format!("^(?:{name})$"))).transpose();
+        // A placeholder such as `${IMAGE}` is no valid pattern, and matches nothing in kustomize either.
+        let pattern = match pattern {
+            Err(error) if !name.contains('{') => {
+                return Err(invalid(span, format!("\"{name}\" is not a valid image name or pattern: {error}")));
+            }
+            pattern => pattern.unwrap_or_else(|_| Regex::new("$^.").ok()),
+        };
+        let (new_name, new_tag) = (entry.text("newName")?, entry.text("newTag")?);
+        Ok(Self {
+            name,
+            pattern,
+            new_name,
+            new_tag,
+            digest: entry.text("digest")?,
+            tag_suffix: entry.text("tagSuffix")?,
+            span,
+        })
+    }
+
+    fn rewrite(&self, image: &str) -> String {
+        let (name, tag, digest) = split(image);
+        let mut new = if self.new_name.is_empty() { name } else { &self.new_name }.to_owned();
+        let (tag, digest) = if !(self.new_tag.is_empty() && self.digest.is_empty()) {
+            (self.new_tag.to_string(), self.digest.as_str())
+        } else {
+            ([tag, &self.tag_suffix].concat(), if self.tag_suffix.is_empty() { digest } else { "" })
+        };
+        for (separator, part) in [(':', tag.as_str()), ('@', digest)].into_iter().filter(|(_, part)| !part.is_empty()) {
+            new.push(separator);
+            new.push_str(part);
+        }
+        new
+    }
+}
+
+/// Finds the image of every item in a list called `containers` or `initContainers`, at any depth.
+fn container_images(node: &Node, path: &mut FieldPath, found: &mut Vec<FieldPath>) {
+    let holds_containers =
+        matches!(path.last(), Some(Step::Key(key)) if key == "containers" || key == "initContainers");
+    let is_collection = |child: &Node| child.as_scalar().is_none();
+    let items = node.items().iter().enumerate().filter(|(_, item)| is_collection(item));
+    let entries = node.entries().iter().filter(|(_, value)| is_collection(value));
+    let items = items.map(|(index, item)| (Step::Index(index), item));
+    for (step, child) in items.chain(entries.map(|(key, value)| (Step::Key(key.clone()), value))) {
+        path.push(step);
+        if holds_containers && node.as_list().is_some() && child.get("image").is_some() {
+            found.push(path.key("image"));
+        }
+        container_images(child, path, found);
+        path.pop();
+    }
+}
+
+impl Images {
+    fn fields(&self, draft: &mut Draft, at: usize) -> Result<Vec<FieldPath>> {
+        let mut paths = vec![];
+        if draft.set.get(at).id().kind != "CustomResourceDefinition" {
+            container_images(draft.set.get(at).body(), &mut FieldPath::default(), &mut paths);
+            for spec in self.specs.iter() {
+                paths.extend(fields_of(&mut draft.set, at, spec, false)?);
+            }
+            paths.sort_unstable();
+            paths.dedup();
+        }
+        Ok(paths)
+    }
+}
+
+impl Transformer for Images {
+    fn apply(&self, draft: &mut Draft) -> Result<()> {
+        let (mut literals, mut patterns) = (FxHashMap::<&str, Vec<usize>>::default(), vec![]);
+        for (index, entry) in self.entries.iter().enumerate() {
+            draft.begin(entry.span);
+            match &entry.pattern {
+                Some(pattern) => patterns.push((index, pattern)),
+                None => literals.entry(&entry.name).or_default().push(index),
+            }
+        }
+        // Entries apply in order, each to the result of those before it.
+        let next_match = |image: &str, from: usize| {
+            let by_name =
+                names_of(image).filter_map(|name| literals.get(name)?.iter().copied().find(|&index| index >= from));
+            let fits = |(index, pattern): &&(usize, &Regex)| {
+                *index >= from && names_of(image).any(|name| pattern.is_match(name))
+            };
+            by_name.chain(patterns.iter().find(fits).map(|(index, _)| *index)).min()
+        };
+        let (mut used, mut seen) = (vec![false; self.entries.len()], FxHashSet::<Text>::default());
+        for at in draft.set.positions() {
+            let mut repeats = FxHashMap::default();
+            for path in self.fields(draft, at)? {
+                let mut from = 0;
+                loop {
+                    let resource = draft.set.get(at);
+                    let image = resource.body().closest(&path);
+                    if image.as_scalar().is_none() {
+                        let field = labelled(resource.body(), &path);
+                        let message = format!("{}: {field} is {}, not an image name", resource.id(), image.type_name());
+                        return Err(Diagnostic::error("wrong-type", image.span, message).about(resource.id(), field));
+                    }
+                    seen.insert(split(image.text()).0.into());
+                    let Some(index) = next_match(image.text(), from) else { break };
+                    let entry = &self.entries[index];
+                    (used[index], from) = (true, index + 1);
+                    if !*repeats.entry(index).or_insert_with(|| draft.still_stands(at, entry.span)) {
+                        let (new, cause) = (
+                            Node::string(entry.rewrite(image.text()), entry.span),
+                            draft.cause(entry.span, Breadth::Literal),
+                        );
+                        draft.set.edit(at, |resource| resource.set(&path, new, cause))?;
+                    }
+                }
+            }
+        }
+        for (entry, used) in self.entries.iter().zip(used) {
+            if used || draft.begin(entry.span) {
+                draft.count_match(false);
+                continue;
+            }
+            let warning = Diagnostic::warning("no-target", entry.span, format!("no image is named \"{}\"", entry.name));
+            draft.count_miss(
+                warning.maybe_hint(suggest::did_you_mean(&entry.name, seen.iter().take(200).map(Text::as_str))),
+                false,
+            );
+        }
+        Ok(())
+    }
+}

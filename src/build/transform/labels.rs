@@ -1,0 +1,71 @@
+//! `labels`, `commonLabels` and `commonAnnotations`: pairs added to maps.
+
+use super::{Transformer, fields_of};
+use crate::base::diagnostic::Result;
+use crate::build::draft::Draft;
+use crate::k8s::default_specs::Purpose;
+use crate::k8s::{FieldSpec, Gvk};
+use crate::kustomization::{Configurations, Fields, Pairs, field_specs};
+use crate::resource::Breadth;
+use crate::yaml::Node;
+use std::borrow::Cow;
+
+pub const FIELDS: [&str; 4] = ["pairs", "includeSelectors", "includeTemplates", "fields"];
+
+pub struct Labels {
+    pub pairs: Pairs,
+    pub specs: Cow<'static, [FieldSpec]>,
+}
+
+impl Labels {
+    /// Adds `pairs` to each resource's own labels and nowhere else.
+    pub fn on_metadata(pairs: Pairs) -> Self {
+        Self { pairs, specs: vec![FieldSpec::new(Gvk::default(), "metadata/labels", true)].into() }
+    }
+
+    /// Reads an entry of `labels`.
+    pub fn read(entry: Fields<'_>, configurations: &Configurations) -> Result<Self> {
+        let own = Self::on_metadata(entry.pairs("pairs")?);
+        let included = match (entry.flag("includeSelectors")?, entry.flag("includeTemplates")?) {
+            (true, _) => configurations.specs(Purpose::CommonLabels)?,
+            (false, true) => configurations.specs(Purpose::TemplateLabels)?,
+            (false, false) => own.specs,
+        };
+        let mut specs = field_specs(entry, "fields")?;
+        FieldSpec::merge(&mut specs, configurations.specs(Purpose::Labels)?.iter().cloned())?;
+        if specs.is_empty() {
+            return Ok(Self { pairs: own.pairs, specs: included });
+        }
+        FieldSpec::merge(&mut specs, included.iter().cloned())?;
+        Ok(Self { pairs: own.pairs, specs: specs.into() })
+    }
+}
+
+impl Transformer for Labels {
+    fn apply(&self, draft: &mut Draft) -> Result<()> {
+        let Some((_, first)) = self.pairs.first() else { return Ok(()) };
+        draft.begin(first.span);
+        draft.count_match(false);
+        let cause = draft.cause(first.span, Breadth::Broad);
+        for at in draft.set.positions() {
+            if draft.still_stands(at, first.span) {
+                continue;
+            }
+            let mut maps = vec![];
+            for spec in self.specs.iter() {
+                let found = fields_of(&mut draft.set, at, spec, true)?.into_iter();
+                maps.extend(
+                    found.filter(|path| spec.create || !draft.set.get(at).body().at(path).is_some_and(Node::is_null)),
+                );
+            }
+            let ties = draft.set.get(at).ties_for(&maps, self.pairs.iter().map(|(key, _)| key));
+            draft.set.edit(at, |resource| {
+                let mut fields =
+                    maps.iter().flat_map(|map| self.pairs.iter().map(move |(key, value)| (map.key(key), value)));
+                fields.try_for_each(|(path, value)| resource.set(&path, Node::string(value.text(), value.span), cause))
+            })?;
+            draft.set.edit(at, |resource| resource.marks.ties.extend(ties));
+        }
+        Ok(())
+    }
+}

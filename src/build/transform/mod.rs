@@ -1,0 +1,35 @@
+//! The steps that change resources, a file each. Their order is in `compose::steps`.
+
+pub mod affix;
+pub mod hash;
+pub mod images;
+pub mod labels;
+pub mod namespace;
+pub mod patches;
+pub mod references;
+mod referents;
+pub mod replacements;
+pub mod replicas;
+pub mod sort;
+pub mod value_add;
+pub mod vars;
+
+use crate::base::diagnostic::Result;
+use crate::build::draft::Draft;
+use crate::k8s::{FieldSpec, Located};
+use crate::resource::ResourceSet;
+use crate::yaml::FieldPath;
+
+pub trait Transformer {
+    fn apply(&self, draft: &mut Draft) -> Result<()>;
+}
+
+/// The fields of one resource that `spec` names, once the empty collections on the way are filled in.
+fn fields_of(set: &mut ResourceSet, at: usize, spec: &FieldSpec, may_create: bool) -> Result<Vec<FieldPath>> {
+    let resource = set.get(at);
+    let Located { paths, fills } = spec.locate(resource.id(), resource.body(), may_create)?;
+    for (path, empty) in fills {
+        set.edit(at, |resource| resource.put(&path, empty))?;
+    }
+    Ok(paths)
+}

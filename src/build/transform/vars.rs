@@ -1,0 +1,173 @@
+//! kustomize's `vars`, for trees that have not moved to replacements yet.
+
+use super::fields_of;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
+use crate::build::draft::Draft;
+use crate::k8s::{FieldSpec, Id};
+use crate::kustomization::{Fields, invalid};
+use crate::resource::Cause;
+use crate::yaml::{FieldPath, Node, Step, Text, json};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone)]
+pub struct Var {
+    name: Text,
+    object: Id,
+    field: Text,
+    span: Span,
+}
+
+pub fn read(kustomization: Fields<'_>) -> Result<Vec<Var>> {
+    let vars = kustomization.each("vars", &["name", "objref", "fieldref"], |entry| {
+        let object = entry.required_map("objref", &["apiVersion", "group", "version", "kind", "name", "namespace"])?;
+        let (written, group, version) = (object.text("apiVersion")?, object.text("group")?, object.text("version")?);
+        let version = if written.is_empty() { version } else { written };
+        let api_version = if group.is_empty() || version.contains('/') { version } else { group + "/" + &version };
+        let field = entry.map("fieldref", &["fieldPath"])?.map(|field| field.text("fieldPath")).transpose()?;
+        Ok(Var {
+            name: entry.text("name")?,
+            object: Id::new(&api_version, &object.text("kind")?, &object.text("name")?, &object.text("namespace")?),
+            field: field.filter(|field| !field.is_empty()).unwrap_or("metadata.name".into()),
+            span: entry.span(),
+        })
+    })?;
+    match vars.first() {
+        Some(first) if !kustomization.reader.options.legacy_vars => Err(first.refusal()),
+        _ => Ok(vars),
+    }
+}
+
+impl Var {
+    fn refusal(&self) -> Diagnostic {
+        let Self { name, object: Id { kind, name: object, .. }, field, span } = self;
+        Diagnostic::error("vars", *span, "`vars` are not supported: they hide what is deployed").hint(format!(
+            "write the value with a patch, or copy it with a replacement:\n\
+             replacements:\n\
+             - source: {{kind: {kind}, name: {object}, fieldPath: {}}}\n  \
+               targets:\n  \
+               - select: {{kind: KIND, name: NAME}}  # what holds $({name}) now\n    \
+                 fieldPaths: [PATH.TO.FIELD]\n\
+             or pass --legacy-vars to resolve them as kustomize does",
+            field.replace('[', ".").replace(']', "")
+        ))
+    }
+
+    fn defined_twice(&self) -> Diagnostic {
+        invalid(self.span, format!("the var {} is defined twice", self.name))
+    }
+
+    /// Marks the resource that this reads from, so that later renaming cannot lose it.
+    pub fn bind(&self, draft: &mut Draft) -> Result<()> {
+        let wanted = &self.object;
+        let mut found = draft.set.candidates(Some(&wanted.name), None);
+        found.retain(|&at| {
+            let resource = draft.set.get(at);
+            let anywhere = wanted.namespace.is_empty() || resource.id().cluster_scoped;
+            (&resource.id().group, &resource.id().version) == (&wanted.group, &wanted.version)
+                && resource.identities().any(|(kind, name, namespace)| {
+                    kind == wanted.kind && name == wanted.name && (anywhere || namespace == wanted.namespace)
+                })
+        });
+        match found[..] {
+            [] => {}
+            [at] => draft.set.edit(at, |resource| resource.marks.var_names.push(self.name.clone())),
+            _ => {
+                return Err(
+                    invalid(self.span, format!("several resources match {wanted}")).hint("add `namespace` to `objref`")
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn value_in(&self, body: &Node) -> Result<Node> {
+        let path = FieldPath::parse(&self.field.replace("['", "[").replace("']", "]")).unwrap_or_default();
+        let value = path.iter().try_fold(body, |node, step| match step {
+            Step::Key(key) if node.as_list().is_some() => node.items().get(key.parse::<usize>().ok()?),
+            _ => node.child(step),
+        });
+        value.cloned().ok_or_else(|| invalid(self.span, format!("{} has no field {}", self.object, self.field)))
+    }
+}
+
+/// Adds `more` to `known`. One definition may arrive by two ways, but two may not share a name.
+pub fn extend(known: &mut Vec<Var>, more: &[Var]) -> Result<()> {
+    for var in more {
+        match known.iter().find(|other| other.name == var.name) {
+            None => known.push(var.clone()),
+            Some(other) if other.span == var.span => {}
+            Some(other) => return Err(var.defined_twice().related(other.span, "first defined here")),
+        }
+    }
+    Ok(())
+}
+
+/// `text` with each known `$(NAME)` replaced and `$$` made `$`. A lone reference keeps its value's type.
+fn expand(text: &Node, mut lookup: impl FnMut(&str) -> Option<Node>) -> Node {
+    let (mut rest, mut expanded, mut secret) = (text.text(), String::new(), text.secret);
+    while let Some((before, after)) = rest.split_once('$') {
+        expanded.push_str(before);
+        let reference = after.strip_prefix('(').and_then(|inner| inner.split_once(')'));
+        let Some((name, following)) = reference else {
+            expanded.push('$');
+            rest = after.strip_prefix('$').unwrap_or(after);
+            continue;
+        };
+        match lookup(name) {
+            Some(value) if name.len() + 3 == text.text().len() => return value,
+            Some(value) => {
+                expanded += &value.as_string().map_or_else(|| json::compact(&value), str::to_owned);
+                secret |= value.secret;
+            }
+            None => expanded += &format!("$({name})"),
+        }
+        rest = following;
+    }
+    Node { secret, ..Node::string(expanded + rest, text.span) }
+}
+
+pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<()> {
+    let mut values = FxHashMap::default();
+    for var in vars {
+        let mut sources = draft.set.iter().filter(|resource| resource.marks.var_names.contains(&var.name));
+        let missing =
+            || invalid(var.span, format!("the var {} reads from {}, which is not in the build", var.name, var.object));
+        let source = sources.next().ok_or_else(missing)?;
+        if sources.next().is_some() {
+            return Err(var.defined_twice().hint("its kustomization is included twice, under different names"));
+        }
+        let value = var.value_in(source.body())?;
+        let secret = source.conceals(&FieldPath::parse(&var.field).unwrap_or_default(), &value);
+        values.insert(var.name.as_str(), Node { span: var.span, secret, ..value });
+    }
+    let mut used = FxHashSet::default();
+    for at in draft.set.positions() {
+        for spec in specs {
+            for path in fields_of(&mut draft.set, at, spec, false)? {
+                let mut changes = vec![];
+                let field = draft.set.get(at).body().closest(&path);
+                field.for_each_scalar(&mut path.clone(), &mut |inner, text| {
+                    if inner.len() <= path.len() + 1 && text.as_string().is_some_and(|text| text.contains('$')) {
+                        let new = expand(text, |name| {
+                            let (name, value) =
+                                values.get_key_value(name).filter(|(_, value)| value.as_scalar().is_some())?;
+                            used.insert(*name);
+                            Some(value.clone())
+                        });
+                        changes.extend((new != *text).then(|| (inner.clone(), new)));
+                    }
+                });
+                for (inner, new) in changes {
+                    let cause = Cause::base(new.span);
+                    draft.set.edit(at, |resource| resource.set(&inner, new, cause))?;
+                }
+            }
+        }
+    }
+    let unused = vars.iter().filter(|var| !used.contains(var.name.as_str()));
+    draft
+        .warnings
+        .extend(unused.map(|var| Diagnostic::warning("vars", var.span, format!("the var {} is never used", var.name))));
+    Ok(())
+}
