@@ -1,6 +1,7 @@
 //! The library's entry point.
 
 use crate::base::diagnostic::{self, Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::{Location, Span};
 use crate::build::compose::finish::{self, Settings};
 use crate::build::compose::{Accumulation, Composer, Scope};
@@ -39,7 +40,7 @@ impl Engine {
             Some((_, Ok((root, Entry::Directory)))) => root,
             Some((root, _)) => {
                 return Err(Diagnostic::error(
-                    "missing-file",
+                    RuleName::MissingFile,
                     Span::NONE,
                     format!("the root {} is not a directory", root.display()),
                 ));
@@ -105,7 +106,7 @@ impl Engine {
             (_, Some(url)) => loader.checkout(&url, Span::NONE)?,
             (Ok(_), None) => {
                 return Err(Diagnostic::error(
-                    "missing-file",
+                    RuleName::MissingFile,
                     Span::NONE,
                     format!("\"{target}\" is a file, not a directory"),
                 )

@@ -1,6 +1,7 @@
 //! The history of a field, and a resource with its patched lines marked.
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::rendering::{Attribution, Rendering};
@@ -59,7 +60,7 @@ fn find<'a>(rendering: &'a Rendering, wanted: &str, namespace: Option<&str>) -> 
     if found.is_empty() {
         found.extend(of_kind().filter(|resource| resource.identities().any(|(_, earlier, _)| earlier == name)));
     }
-    let refuse = |message| Diagnostic::error("unknown-name", Span::NONE, message);
+    let refuse = |message| Diagnostic::error(RuleName::UnknownName, Span::NONE, message);
     match found[..] {
         [only] => Ok(only),
         [] => {
@@ -199,7 +200,7 @@ impl Engine {
                 marked: Some(historian.marked()),
             });
         };
-        let refuse = |message| Diagnostic::error("unknown-name", Span::NONE, message);
+        let refuse = |message| Diagnostic::error(RuleName::UnknownName, Span::NONE, message);
         let typed = FieldPath::parse(field).filter(|path| path.len() <= crate::base::limits::NESTING);
         let typed = typed.ok_or_else(|| {
             refuse(format!("\"{field}\" is not a field")).hint("write it like spec.ports[name=https].nodePort")

@@ -1,5 +1,6 @@
 //! The one type for errors, warnings and findings. `report` turns it into text.
 
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use std::fmt;
 use std::ops::Deref;
@@ -46,11 +47,11 @@ pub struct Details {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(severity: Severity, rule: &'static str, span: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn new(severity: Severity, rule: RuleName, span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Details {
             severity,
-            rule,
+            rule: rule.as_str(),
             message,
             span,
             related: vec![],
@@ -61,11 +62,11 @@ impl Diagnostic {
         }))
     }
 
-    pub(crate) fn error(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn error(rule: RuleName, span: Span, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, rule, span, message)
     }
 
-    pub(crate) fn warning(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn warning(rule: RuleName, span: Span, message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, rule, span, message)
     }
 
@@ -103,6 +104,10 @@ impl Diagnostic {
     pub fn into_error(mut self) -> Self {
         self.0.severity = Severity::Error;
         self
+    }
+
+    pub(crate) fn is(&self, rule: RuleName) -> bool {
+        self.rule == rule.as_str()
     }
 
     /// Whether this stops the run.

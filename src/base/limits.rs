@@ -1,6 +1,7 @@
 //! Limits on input. Each is far above real use; `docs/limits.md` states them for users.
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 
 pub const FILE_BYTES: u64 = 64 << 20;
@@ -16,7 +17,7 @@ pub const RESOURCES: usize = 100_000;
 pub const SYMLINK_HOPS: usize = 40;
 
 pub fn exceeded(span: Span, what: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("limit", span, what).hint("docs/limits.md lists the limits")
+    Diagnostic::error(RuleName::Limit, span, what).hint("docs/limits.md lists the limits")
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {

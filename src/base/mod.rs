@@ -5,5 +5,6 @@ pub mod limits;
 pub mod memo;
 pub mod parallel;
 pub mod paths;
+pub mod rule_name;
 pub mod source;
 pub mod suggest;

@@ -2,6 +2,7 @@
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
+use crate::base::rule_name::RuleName;
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -125,7 +126,7 @@ impl Sources {
         let fault = if malformed { source.text.find('\u{FFFD}') } else { memchr::memchr(0, source.text.as_bytes()) };
         match fault {
             None => Ok(source),
-            Some(at) => Err(Diagnostic::error("encoding", source.start.plus(at), "this text is not UTF-8")
+            Some(at) => Err(Diagnostic::error(RuleName::Encoding, source.start.plus(at), "this text is not UTF-8")
                 .hint("save the file as UTF-8, or as UTF-16 with a byte order mark")),
         }
     }

@@ -1,6 +1,7 @@
 //! An OpenAPI document named by a kustomization's `openapi` field.
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::Id;
 use crate::yaml::Node;
@@ -21,7 +22,7 @@ fn names(gvk: &Node, id: &Id) -> bool {
 impl CustomSchema {
     pub fn new(document: Node) -> Result<Self> {
         if document.as_map().is_none() {
-            return Err(Diagnostic::error("invalid-field", document.span, "this is not an OpenAPI document")
+            return Err(Diagnostic::error(RuleName::InvalidField, document.span, "this is not an OpenAPI document")
                 .hint("it needs a top-level `definitions` map"));
         }
         Ok(Self { document, replaces_builtin: true })

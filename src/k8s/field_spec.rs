@@ -2,6 +2,7 @@
 
 use super::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::Id;
 use crate::yaml::{FieldPath, Map, Node, Step, Text, split_escaped};
@@ -83,7 +84,7 @@ impl FieldSpec {
                 Some(known) => {
                     let span = if spec.span == Span::NONE { known.span } else { spec.span };
                     let message = format!("two field specs for {} disagree about `create`", spec.path.join("/"));
-                    return Err(Diagnostic::error("invalid-field", span, message));
+                    return Err(Diagnostic::error(RuleName::InvalidField, span, message));
                 }
             }
         }
@@ -97,7 +98,7 @@ impl FieldSpec {
         if self.gvk.selects(id) {
             walk.descend(body, &self.path).map_err(|scalar| {
                 let message = format!("{}: expected a map or a list on the way to {}", id, self.path.join("/"));
-                Diagnostic::error("wrong-type", scalar, message).about(id, &walk.path)
+                Diagnostic::error(RuleName::WrongType, scalar, message).about(id, &walk.path)
             })?;
         }
         Ok(walk.located)

@@ -2,6 +2,7 @@
 
 use super::{Fields, Reader, invalid};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::vfs::loader::Directory;
 use crate::yaml::Node;
@@ -58,7 +59,7 @@ impl Kustomization {
             [name] => name,
             [] => {
                 return Err(Diagnostic::error(
-                    "missing-file",
+                    RuleName::MissingFile,
                     named_at,
                     format!("\"{}\" has no kustomization.yaml", shown()),
                 )

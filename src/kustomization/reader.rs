@@ -1,6 +1,7 @@
 //! Typed access to configuration, with an error at the line of whatever does not fit.
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::options::Options;
@@ -30,7 +31,7 @@ pub struct Fields<'a> {
 }
 
 pub fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("invalid-field", span, message)
+    Diagnostic::error(RuleName::InvalidField, span, message)
 }
 
 fn wrong_type(what: &str, wanted: &str, found: &Node) -> Diagnostic {
@@ -56,14 +57,16 @@ impl<'a> Reader<'a> {
             let Some(name) = known.iter().find(|name| name.eq_ignore_ascii_case(key)) else {
                 let (message, hint) = (format!("unknown field \"{key}\" in {what}"), suggest::one_of(key, known));
                 if !self.lenient {
-                    return Err(Diagnostic::error("unknown-field", value.span, message).hint(hint));
+                    return Err(Diagnostic::error(RuleName::UnknownField, value.span, message).hint(hint));
                 }
-                self.warn(Diagnostic::warning("unknown-field", value.span, message + " is ignored").hint(hint));
+                self.warn(Diagnostic::warning(RuleName::UnknownField, value.span, message + " is ignored").hint(hint));
                 continue;
             };
             if let Some((_, first)) = seen.iter().find(|(earlier, _)| earlier == name) {
                 let message = format!("the key \"{key}\" is repeated; case does not matter here");
-                return Err(Diagnostic::error("repeated-key", value.span, message).related(*first, "first set here"));
+                return Err(
+                    Diagnostic::error(RuleName::RepeatedKey, value.span, message).related(*first, "first set here")
+                );
             }
             seen.push((name, value.span));
         }

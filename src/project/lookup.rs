@@ -2,6 +2,7 @@
 
 use super::shelves::Shelf;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Span};
 use crate::base::{limits, paths, suggest};
 use crate::build::compose::overlay::Overlay;
@@ -54,7 +55,7 @@ impl<'a> Lookup<'a> {
                 None => format!("`render list` shows the {}", shelf.directory()),
             };
             let message = format!("there is no {} or path named \"{}\"", shelf.singular(), name.text());
-            return Err(Diagnostic::error("unknown-name", name.span, message).hint(hint));
+            return Err(Diagnostic::error(RuleName::UnknownName, name.span, message).hint(hint));
         };
         if candidates.len() == 3 && *first == candidates[1] && loader.entry(&candidates[2]).is_some() {
             self.notes.push(format!("the path ./{0} hides the shipped {1} {0}", name.text(), shelf.singular()));
@@ -88,7 +89,7 @@ impl<'a> Lookup<'a> {
                 self.expand(path, &entry, name.span, 0, &mut targets)?;
                 if targets.len() == before {
                     let message = format!("\"{}\" holds no kustomization and no YAML or JSON files", name.text());
-                    return Err(Diagnostic::error("missing-file", name.span, message));
+                    return Err(Diagnostic::error(RuleName::MissingFile, name.span, message));
                 }
             }
         }
@@ -169,10 +170,11 @@ impl<'a> Lookup<'a> {
     fn overlay(&mut self, label: &Node) -> Result<Overlay> {
         let composer = &self.engine.composer;
         let (name, aim) = self.split_aim(label.text());
-        let refuse = |what: &str| Diagnostic::error("not-an-overlay", label.span, format!("\"{name}\" is {what}"));
+        let refuse =
+            |what: &str| Diagnostic::error(RuleName::NotAnOverlay, label.span, format!("\"{name}\" is {what}"));
         if aim == Some("") {
             return Err(Diagnostic::error(
-                "aim",
+                RuleName::Aim,
                 label.span,
                 format!("{} needs a resource's name after the `@`", label.text()),
             ));

@@ -2,6 +2,7 @@
 
 use super::PROJECT_FILE;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::engine::Engine;
@@ -62,7 +63,7 @@ impl Engine {
             let names: Vec<_> = sites.iter().map(|site| site.name.as_str()).collect();
             let none =
                 format!("sites are listed in a {PROJECT_FILE}, in this directory or one above it, or under --root");
-            Diagnostic::error("unknown-name", Span::NONE, format!("there is no site named \"{name}\""))
+            Diagnostic::error(RuleName::UnknownName, Span::NONE, format!("there is no site named \"{name}\""))
                 .hint(if names.is_empty() { none } else { suggest::one_of(name, &names) })
         })
     }

@@ -2,6 +2,7 @@
 
 use super::shelves::Shelf;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::engine::Engine;
@@ -16,7 +17,7 @@ impl Engine {
     /// The paths and contents of a new base or overlay: a copy of `from`, or of the shipped one of
     /// that name, or else a small example. Nothing is written.
     pub fn starter(&self, shelf: Shelf, name: &str, from: Option<&str>) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-        let refuse = |message: String| Diagnostic::error("unknown-name", Span::NONE, message);
+        let refuse = |message: String| Diagnostic::error(RuleName::UnknownName, Span::NONE, message);
         let is_usable = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
         if !(name.starts_with(char::is_alphanumeric) && name.chars().all(is_usable)) {
             return Err(
@@ -26,7 +27,7 @@ impl Engine {
         let (loader, directory) = (&self.composer.loader, self.root().join(shelf.directory()).join(name));
         if loader.entry(&directory).is_some() {
             return Err(Diagnostic::error(
-                "exists",
+                RuleName::Exists,
                 Span::NONE,
                 format!("{} exists already", self.display_path(&directory)),
             ));
@@ -55,7 +56,11 @@ impl Engine {
     fn copy(&self, from: &Path, to: &Path, files: &mut Vec<(PathBuf, Vec<u8>)>) -> Result<()> {
         let loader = &self.composer.loader;
         let unreadable = |error| {
-            Diagnostic::error("missing-file", Span::NONE, format!("cannot read {}: {error}", self.display_path(from)))
+            Diagnostic::error(
+                RuleName::MissingFile,
+                Span::NONE,
+                format!("cannot read {}: {error}", self.display_path(from)),
+            )
         };
         for path in loader.list(from).map_err(unreadable)? {
             let copy = to.join(path.file_name().unwrap_or_default());

@@ -3,6 +3,7 @@
 use super::Resource;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
+use crate::base::rule_name::RuleName;
 use crate::yaml::Node;
 use std::collections::VecDeque;
 
@@ -20,7 +21,11 @@ pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
                 queue.extend(items.items().iter().map(|item| (item, true)));
             }
             Some(items) => {
-                return Err(Diagnostic::error("not-a-resource", items.span, "the items of a List must be a list"));
+                return Err(Diagnostic::error(
+                    RuleName::NotAResource,
+                    items.span,
+                    "the items of a List must be a list",
+                ));
             }
             None if resources.len() == limits::RESOURCES => return Err(limits::too_many_resources(document.span)),
             None => {
@@ -36,29 +41,28 @@ pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
 fn validate(document: &Node) -> Result<()> {
     if document.as_map().is_none() {
         let message = format!("this document is {}, not a Kubernetes resource", document.type_name());
-        return Err(Diagnostic::error("not-a-resource", document.span, message));
+        return Err(Diagnostic::error(RuleName::NotAResource, document.span, message));
     }
     let metadata = document.get("metadata");
     let identity = ["kind", "apiVersion"].map(|key| document.get(key));
     let names = ["name", "namespace"].map(|key| metadata.and_then(|metadata| metadata.get(key)));
     if let Some(wrong) = identity.into_iter().chain(names).flatten().find(|value| value.as_scalar().is_none()) {
         return Err(Diagnostic::error(
-            "not-a-resource",
+            RuleName::NotAResource,
             wrong.span,
             format!("expected text, found {}", wrong.type_name()),
         ));
     }
     let kind = document.text_at(&["kind"]);
     if kind.is_empty() {
-        return Err(Diagnostic::error("not-a-resource", document.span, "this document has no `kind`")
+        return Err(Diagnostic::error(RuleName::NotAResource, document.span, "this document has no `kind`")
             .hint("every resource needs apiVersion, kind and metadata.name; check for a stray `---` above"));
     } else if document.text_at(&["metadata", "name"]).is_empty() && !kind.ends_with("List") {
         let span = metadata.unwrap_or(document).span;
         let hint =
             matches!(kind, "Kustomization" | "Component").then(|| "name its directory instead of the file".to_owned());
-        return Err(
-            Diagnostic::error("not-a-resource", span, format!("this {kind} has no `metadata.name`")).maybe_hint(hint)
-        );
+        return Err(Diagnostic::error(RuleName::NotAResource, span, format!("this {kind} has no `metadata.name`"))
+            .maybe_hint(hint));
     }
     Ok(())
 }

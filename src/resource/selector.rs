@@ -2,6 +2,7 @@
 
 use super::{Resource, ResourceSet};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::k8s::Requirements;
@@ -22,7 +23,7 @@ impl Pattern {
         let is_plain =
             text == "^$" || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:/.|".contains(&byte));
         let regex = (!is_plain).then(|| Regex::new(&format!("^(?:{text})$"))).transpose().map_err(|error| {
-            Diagnostic::error("invalid-field", span, format!("\"{text}\" is not a regular expression: {error}"))
+            Diagnostic::error(RuleName::InvalidField, span, format!("\"{text}\" is not a regular expression: {error}"))
                 .hint("names are matched as anchored regular expressions; write `.*` for any text")
         })?;
         Ok(Self { text: text.into(), regex: regex.map(Arc::new) })

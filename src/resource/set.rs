@@ -3,6 +3,7 @@
 use super::Resource;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::Id;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -109,7 +110,7 @@ impl ResourceSet {
             let clashes = |other: &&Resource| !std::ptr::eq(*other, resource) && other.id().same_object(resource.id());
             if let Some(other) = others.by_ref().map(|at| self.get(at)).find(clashes) {
                 let message = format!("this makes two resources {}", resource.id().in_full());
-                return Err(Diagnostic::error("duplicate", step, message)
+                return Err(Diagnostic::error(RuleName::Duplicate, step, message)
                     .related(resource.span(), "one is defined here")
                     .related(other.span(), "the other here"));
             }
@@ -187,7 +188,7 @@ fn register_labels(index: &mut FxHashMap<u64, BTreeSet<usize>>, resource: &Resou
 }
 
 fn duplicate(first: &Resource, second: &Resource) -> Diagnostic {
-    Diagnostic::error("duplicate", second.span(), format!("{} is defined twice", second.id().in_full()))
+    Diagnostic::error(RuleName::Duplicate, second.span(), format!("{} is defined twice", second.id().in_full()))
         .related(first.span(), "first defined here")
         .hint("remove or rename one, or make the second a patch")
         .about(second.id(), "")

@@ -6,6 +6,7 @@
 
 use super::{Resource, labelled};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
 use crate::yaml::{FieldPath, Step, Text};
 use std::sync::Arc;
 
@@ -81,7 +82,9 @@ impl Resource {
                             format!("{}: this write to {written} also changes {path}, as in kustomize", self.id);
                         let hint = "both were added by one labels or annotations entry; set the value there, or use another key";
                         self.marks.warnings.push(
-                            Diagnostic::warning("tied-field", value.span, message).hint(hint).about(&self.id, path),
+                            Diagnostic::warning(RuleName::TiedField, value.span, message)
+                                .hint(hint)
+                                .about(&self.id, path),
                         );
                     }
                 }

@@ -3,6 +3,7 @@
 use super::{Cause, Resource, Write, item_step, labelled};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::Id;
 use crate::yaml::{Map, Node, Step};
@@ -24,7 +25,7 @@ impl Resource {
         let old = self.body.put(path, value).map_err(|(depth, found)| {
             let field = labelled(&self.body, &path[..depth]);
             let message = format!("{}: cannot write inside {field}, which is {found}", self.id);
-            Diagnostic::error("wrong-type", span, message).about(&self.id, field)
+            Diagnostic::error(RuleName::WrongType, span, message).about(&self.id, field)
         })?;
         self.refresh_id(path);
         Ok(old)

@@ -2,6 +2,7 @@
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
+use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Sources, Span};
 use crate::base::{paths, suggest};
 use crate::vfs::catalogue::Catalogue;
@@ -126,9 +127,11 @@ impl Loader {
         }
         match self.resolve(from, Path::new(name)) {
             Ok((path, Entry::File(_))) => self.read_allowed(from, path, reference),
-            Ok(_) => {
-                Err(Diagnostic::error("missing-file", reference.span, format!("\"{name}\" is a directory, not a file")))
-            }
+            Ok(_) => Err(Diagnostic::error(
+                RuleName::MissingFile,
+                reference.span,
+                format!("\"{name}\" is a directory, not a file"),
+            )),
             Err(error) => Err(self.missing(from, name, reference.span, &error)),
         }
     }
@@ -137,7 +140,7 @@ impl Loader {
         let name = reference.text();
         if (self.restricted || from.checkout.is_some()) && !path.starts_with(&from.path) {
             let message = format!("\"{name}\" leads outside the directory of this kustomization");
-            return Err(Diagnostic::error("outside-root", reference.span, message).hint(
+            return Err(Diagnostic::error(RuleName::OutsideRoot, reference.span, message).hint(
                 "move the file in, include it through a kustomization of its own, or pass --load-restrictor LoadRestrictionsNone",
             ));
         }
@@ -149,7 +152,7 @@ impl Loader {
         // What is not a plausible file name may be an inline document with a Secret in it.
         if is_inline(name) {
             return Diagnostic::error(
-                "missing-file",
+                RuleName::MissingFile,
                 span,
                 "this is neither the name of a file nor a valid inline document",
             );
@@ -160,7 +163,7 @@ impl Loader {
         let siblings = wanted.parent().and_then(|parent| self.list(parent).ok()).unwrap_or_default();
         let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
         let hint = wanted.file_name().and_then(|file| suggest::did_you_mean(file.to_str()?, names));
-        Diagnostic::error("missing-file", span, format!("\"{name}\" does not exist"))
+        Diagnostic::error(RuleName::MissingFile, span, format!("\"{name}\" does not exist"))
             .hint(format!("it was looked for at {}", self.sources.display_path(&wanted)))
             .maybe_hint(hint)
     }
@@ -177,13 +180,15 @@ impl Loader {
                 self.sources.decode(origin, &bytes).map(Target::File)
             }
             (_, Some(url)) => self.checkout(&url, span).map(Target::Directory),
-            (Ok(_), None) if Path::new(name).is_absolute() || name.is_empty() => {
-                Err(Diagnostic::error("outside-root", span, format!("\"{name}\" must be a path relative to this file")))
-            }
+            (Ok(_), None) if Path::new(name).is_absolute() || name.is_empty() => Err(Diagnostic::error(
+                RuleName::OutsideRoot,
+                span,
+                format!("\"{name}\" must be a path relative to this file"),
+            )),
             (Ok((path, _)), None)
                 if from.checkout.as_ref().is_some_and(|checkout| !path.starts_with(&checkout.directory)) =>
             {
-                Err(Diagnostic::error("outside-root", span, format!("\"{name}\" leads outside its repository")))
+                Err(Diagnostic::error(RuleName::OutsideRoot, span, format!("\"{name}\" leads outside its repository")))
             }
             (Ok((path, _)), None) => Ok(Target::Directory(Directory {
                 path: self.own_copy(&path).unwrap_or(path),
@@ -215,7 +220,8 @@ impl Loader {
 
     pub fn checkout(&self, url: &GitUrl, span: Span) -> Result<Directory> {
         let shown = without_credentials(&url.repository);
-        let refuse = |cause: String| Diagnostic::error("remote", span, format!("cannot fetch {shown}: {cause}"));
+        let refuse =
+            |cause: String| Diagnostic::error(RuleName::Remote, span, format!("cannot fetch {shown}: {cause}"));
         let checkout = self.checkouts.get_or_make((url.repository.clone(), url.reference.clone()), || {
             Checkout::fetch(url)
                 .map(Arc::new)
@@ -261,6 +267,6 @@ fn unreadable(name: &str, span: Span, error: &io::Error) -> Diagnostic {
     let message = format!("cannot read \"{name}\": {error}");
     match error.kind() {
         io::ErrorKind::FileTooLarge => crate::base::limits::exceeded(span, message),
-        _ => Diagnostic::error("missing-file", span, message),
+        _ => Diagnostic::error(RuleName::MissingFile, span, message),
     }
 }

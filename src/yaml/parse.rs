@@ -4,6 +4,7 @@ use super::node::Extent;
 use super::scalar::{self, Resolved};
 use super::{Map, Node, Style, Text, Value, indentation, syntax_error};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::{Source, Span};
 use crate::base::{limits, parallel};
 use base64::Engine as _;
@@ -39,8 +40,10 @@ pub fn document(source: &Source) -> Result<Node> {
     let first = documents.next().unwrap_or_else(|| Node::null(source.start));
     match documents.next() {
         None => Ok(first),
-        Some(second) => Err(Diagnostic::error("syntax", second.span, "this file may hold only one YAML document")
-            .hint("remove the `---` above this line, or move what follows it to a file of its own")),
+        Some(second) => {
+            Err(Diagnostic::error(RuleName::Syntax, second.span, "this file may hold only one YAML document")
+                .hint("remove the `---` above this line, or move what follows it to a file of its own"))
+        }
     }
 }
 
@@ -277,8 +280,12 @@ impl<'a> Builder<'a> {
         if matches!(node.as_scalar(), Some(text) if text.len() <= 5 && text.contains('.'))
             && matches!(node.resolve(), Some(Resolved::Float(number)) if !number.is_finite())
         {
-            return Err(Diagnostic::error("syntax", node.span, "Kubernetes has no infinite or undefined numbers")
-                .hint("quote the value if it is meant as text"));
+            return Err(Diagnostic::error(
+                RuleName::Syntax,
+                node.span,
+                "Kubernetes has no infinite or undefined numbers",
+            )
+            .hint("quote the value if it is meant as text"));
         }
         let Some(parent) = self.open.last_mut() else { return self.finish(node) };
         if !parent.is_map {
@@ -302,7 +309,7 @@ impl<'a> Builder<'a> {
 }
 
 fn repeated_key(key: &str, span: Span) -> Diagnostic {
-    Diagnostic::error("repeated-key", span, format!("the key \"{key}\" is repeated"))
+    Diagnostic::error(RuleName::RepeatedKey, span, format!("the key \"{key}\" is repeated"))
         .hint("merge the two or delete one; if a new document starts here, put a `---` line before it")
 }
 
@@ -310,7 +317,7 @@ fn repeated_key(key: &str, span: Span) -> Diagnostic {
 fn merge_into(map: &mut Map, merged: &Node) -> Result<()> {
     for source in merged.as_list().unwrap_or(std::slice::from_ref(merged)) {
         if source.as_map().is_none() {
-            return Err(Diagnostic::error("syntax", merged.span, "`<<` needs a map or a list of maps"));
+            return Err(Diagnostic::error(RuleName::Syntax, merged.span, "`<<` needs a map or a list of maps"));
         }
         for (key, value) in source.entries() {
             map.get_or_insert(key, || value.clone());
@@ -331,7 +338,8 @@ fn scalar_style(style: ScalarStyle) -> Style {
 
 fn apply_tag(node: &mut Node, tag: &Tag) -> Result<()> {
     let text = node.as_scalar().unwrap_or_default();
-    let mismatch = || Diagnostic::error("syntax", node.span, format!("this value is not a valid {}", tag.original()));
+    let mismatch =
+        || Diagnostic::error(RuleName::Syntax, node.span, format!("this value is not a valid {}", tag.original()));
     match (tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref(), scalar::resolve(text)) {
         (Some("binary"), _) => {
             let bytes = base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());

@@ -33,7 +33,7 @@ impl Findings {
         }
         let (id, value) = (resource.id(), resource.body().closest(path));
         let message = format!("{id}: {}", problem.as_ref());
-        let finding = Diagnostic::new(self.rule.severity, self.rule.name, resource.span_of(path), message)
+        let finding = Diagnostic::new(self.rule.severity, self.rule.id, resource.span_of(path), message)
             .about(id, labelled(resource.body(), path))
             .quotable(id.kind != "Secret" && !resource.conceals(path, value));
         self.found.push(complete(finding));

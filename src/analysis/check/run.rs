@@ -1,10 +1,10 @@
 //! Builds and judges all that a search has found, and gathers the findings.
 
 use super::CheckOptions;
-use super::rules::leftover_var;
 use super::search::{Search, Subject, Work};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
+use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Span};
 use crate::build::rendering::Rendering;
 use crate::engine::Engine;
@@ -47,7 +47,7 @@ impl Engine {
         for (job, found) in jobs.iter().zip(outcomes) {
             let is_base = matches!(&job.work, Work::Kustomization { directory, .. } if included.contains(directory));
             for diagnostic in found.into_iter().flatten() {
-                let may_be_filled_in = is_base && !options.strict && diagnostic.rule == leftover_var::RULE.name;
+                let may_be_filled_in = is_base && !options.strict && diagnostic.is(RuleName::LeftoverVar);
                 let diagnostic = if may_be_filled_in { diagnostic.into_warning() } else { diagnostic };
                 let finding = search.engine_at(&job.root).finding(&diagnostic).met_in(&job.name);
                 let identity =
@@ -73,8 +73,11 @@ impl Engine {
                 let directory = Directory::local(directory.clone());
                 // A Component means nothing without the resources that it is applied to.
                 if self.composer.open(&directory, Span::NONE).is_ok_and(|opened| opened.is_component) {
-                    let skipped =
-                        Diagnostic::warning("not-checked", Span::NONE, "a Component cannot be checked on its own");
+                    let skipped = Diagnostic::warning(
+                        RuleName::NotChecked,
+                        Span::NONE,
+                        "a Component cannot be checked on its own",
+                    );
                     return was_named.then(|| vec![skipped.hint("pass it as --overlay, or check what includes it")]);
                 }
                 self.build_directory(&directory)

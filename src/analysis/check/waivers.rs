@@ -2,6 +2,7 @@
 
 use super::{Context, Findings, RULES, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::base::suggest;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node};
@@ -9,7 +10,7 @@ use crate::yaml::{FieldPath, Node};
 const PREFIX: &str = "waive.render/";
 
 pub const RULE: Rule = Rule::new(
-    "invalid-waiver",
+    RuleName::InvalidWaiver,
     Severity::Warning,
     "A waiver that names no rule or gives no reason. It waives nothing.",
     run,

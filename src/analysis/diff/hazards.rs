@@ -2,6 +2,7 @@
 
 use crate::analysis::exposure::Service;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -53,7 +54,7 @@ pub fn find(old: &Resource, new: &Resource, found: &mut Vec<Diagnostic>) {
 }
 
 impl Hazards<'_> {
-    fn warn(&mut self, rule: &'static str, path: &[Step], problem: &str, fix: &str) {
+    fn warn(&mut self, rule: RuleName, path: &[Step], problem: &str, fix: &str) {
         let (resource, id) = (self.resource, self.resource.id());
         let warning = Diagnostic::warning(rule, resource.span_of(path), format!("{id}: {problem}"));
         self.found.push(warning.hint(fix).about(id, labelled(resource.body(), path)));
@@ -61,7 +62,7 @@ impl Hazards<'_> {
 
     fn immutable(&mut self, keys: &[&str]) {
         let path = FieldPath::of(keys);
-        self.warn("refused-change", &path, &format!("a live cluster refuses a change to {path}"), RECREATE);
+        self.warn(RuleName::RefusedChange, &path, &format!("a live cluster refuses a change to {path}"), RECREATE);
     }
 
     fn service_fields(&mut self, old: Service<'_>, new: Service<'_>) {
@@ -71,14 +72,14 @@ impl Hazards<'_> {
         let (address, cluster_ip) = (new.text("clusterIP"), FieldPath::of(&["spec", "clusterIP"]));
         if old.is_headless() && new.has_node_ports() {
             self.warn(
-                "refused-change",
+                RuleName::RefusedChange,
                 &cluster_ip,
                 &format!("a live headless Service cannot become a {}", new.type_name()),
                 RECREATE,
             );
         } else if old.is_headless() && address.is_empty() {
             self.warn(
-                "ignored-change",
+                RuleName::IgnoredChange,
                 &cluster_ip,
                 "a live Service stays headless when `clusterIP: None` is dropped",
                 RECREATE,
@@ -96,7 +97,7 @@ impl Hazards<'_> {
                 None => {
                     let path = FieldPath::of(&["spec", "healthCheckNodePort"]);
                     self.warn(
-                        "ignored-change",
+                        RuleName::IgnoredChange,
                         &path,
                         "a live Service keeps its healthCheckNodePort when the pin is removed",
                         RECREATE,
@@ -109,7 +110,7 @@ impl Hazards<'_> {
         if old.has_node_ports() && new.opening().is_none() && keeps_open_fields {
             let problem = "a ClusterIP with a nodePort or externalTrafficPolicy is accepted once, and refused by every later apply";
             self.warn(
-                "refused-change",
+                RuleName::RefusedChange,
                 &FieldPath::of(&["spec", "type"]),
                 problem,
                 "remove them too, as the overlay clusterip does",
@@ -129,14 +130,14 @@ impl Hazards<'_> {
             match before.get(port.name()) {
                 Some(Some(pin)) if allocates(new) => {
                     let problem = format!("a live Service silently keeps node port {pin} when the pin is removed");
-                    self.warn("ignored-change", &port.path, &problem, fix);
+                    self.warn(RuleName::IgnoredChange, &port.path, &problem, fix);
                 }
                 Some(None) if allocates(old) && !allocates(new) => {
                     let problem = format!(
                         "port {} keeps the node port that it has, in spite of allocateLoadBalancerNodePorts: false",
                         port.number()
                     );
-                    self.warn("ignored-change", &port.path, &problem, fix);
+                    self.warn(RuleName::IgnoredChange, &port.path, &problem, fix);
                 }
                 _ => {}
             }
@@ -156,7 +157,7 @@ impl Hazards<'_> {
                 let problem =
                     format!("client-side apply {what} port {} when only {} changes", port.number(), port.protocol());
                 self.warn(
-                    "ignored-change",
+                    RuleName::IgnoredChange,
                     &FieldPath::of(&["spec", "ports"]),
                     &problem,
                     "use kubectl apply --server-side",

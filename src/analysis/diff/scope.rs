@@ -2,6 +2,7 @@
 
 use super::Change;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::resource::Pattern;
 use crate::yaml::{FieldPath, Step};
@@ -24,7 +25,7 @@ impl Reading {
     fn new(resource: &str, field: &str) -> Result<Self, Diagnostic> {
         let pattern = |text: &str| Pattern::new(&text.replace(".*", "*").replace('*', ".*"), Span::NONE);
         let (kind, name) = resource.split_once('/').unwrap_or((resource, ""));
-        let unclosed = || Diagnostic::error("invalid-field", Span::NONE, format!("\"{field}\" is not a field"));
+        let unclosed = || Diagnostic::error(RuleName::InvalidField, Span::NONE, format!("\"{field}\" is not a field"));
         Ok(Self {
             kind: pattern(&kind.to_lowercase())?,
             name: pattern(name)?,

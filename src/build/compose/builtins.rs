@@ -1,6 +1,7 @@
 //! The configurations listed under `generators`, `transformers` and `validators`.
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::suggest;
 use crate::build::generate::data::{self, GeneratorOptions};
 use crate::build::generate::function::Function;
@@ -56,8 +57,12 @@ fn with_fields<T>(
     let kind = &config.id().kind;
     let Some((_, own)) = builtins.iter().find(|(known, _)| known == kind) else {
         let kinds: Vec<_> = builtins.iter().map(|(kind, _)| *kind).collect();
-        return Err(Diagnostic::error("plugin", config.span(), format!("no built-in {kind} can be listed here"))
-            .hint(suggest::one_of(kind, &kinds)));
+        return Err(Diagnostic::error(
+            RuleName::Plugin,
+            config.span(),
+            format!("no built-in {kind} can be listed here"),
+        )
+        .hint(suggest::one_of(kind, &kinds)));
     };
     read(reader.lenient().fields(config.body(), kind, &[&["apiVersion", "kind", "metadata"], *own].concat())?)
 }

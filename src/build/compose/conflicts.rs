@@ -1,6 +1,7 @@
 //! Finds the writes of one overlay that overwrite a different value of another.
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::resource::{Author, Resource, Write, item_step};
 use crate::yaml::{FieldPath, Node, Step, parse};
 
@@ -26,7 +27,7 @@ pub fn check(resource: &Resource, from: usize, names: &[String]) -> Result<()> {
         } else {
             ours.span
         };
-        return Err(Diagnostic::error("conflict", span, message)
+        return Err(Diagnostic::error(RuleName::Conflict, span, message)
             .related(author.span, format!("{first} sets it to {}", resource.show(path, &theirs)))
             .hint("drop one, aim the later one with OVERLAY@RESOURCE, or pass --allow-override to let it win")
             .about(id, path));

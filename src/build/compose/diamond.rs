@@ -2,6 +2,7 @@
 
 use super::{Accumulation, three_way};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::build::transform::vars;
 use crate::k8s::Shape;
@@ -122,7 +123,7 @@ fn apply_deletions(draft: &mut Draft, deletions: &[(usize, Deletion)], kin: &mut
             if let Some(write) = kept.log()[shared_writes..].iter().find(|write| !renames(write)) {
                 let message =
                     format!("{}: one branch writes {}, and another deletes the resource", kept.id(), write.path);
-                return Err(Diagnostic::error("conflict", write.span, message)
+                return Err(Diagnostic::error(RuleName::Conflict, write.span, message)
                     .related(*by, "deleted here")
                     .about(kept.id(), &write.path));
             }

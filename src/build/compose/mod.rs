@@ -10,6 +10,7 @@ mod provenance;
 mod steps;
 mod three_way;
 
+use crate::base::rule_name::RuleName;
 use crate::base::{limits, parallel, paths};
 pub use diamond::{Branch, join};
 
@@ -89,7 +90,7 @@ impl<'a> Scope<'a> {
             } else {
                 "holds the kustomization that includes it"
             };
-            return Err(Diagnostic::error("cycle", span, format!("\"{name}\" {how}, which makes a cycle"))
+            return Err(Diagnostic::error(RuleName::Cycle, span, format!("\"{name}\" {how}, which makes a cycle"))
                 .hint("move what both need to a directory of its own, beside them"));
         } else if self.depth > limits::INCLUDE_DEPTH {
             let message = format!("kustomizations are nested past the limit of {} levels", limits::INCLUDE_DEPTH);

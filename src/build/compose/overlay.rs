@@ -3,6 +3,7 @@
 use super::{Accumulation, Composer, Scope, conflicts};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::draft::{Aim, Party};
 use crate::build::transform::patches::{self, Patch};
@@ -67,7 +68,7 @@ impl Composer {
                 "{} has nothing to aim: none of its patches has a target without a name, or with a pattern for one",
                 overlay.label.text()
             );
-            return Err(Diagnostic::error("aim", overlay.label.span, message)
+            return Err(Diagnostic::error(RuleName::Aim, overlay.label.span, message)
                 .related(overlay.component.span(), "the overlay is here")
                 .hint("leave out the `@`, or start your own with `render init overlay NAME --from OVERLAY`"));
         }
@@ -82,7 +83,7 @@ fn judge_matches(overlay: &Overlay, party: &mut Party) -> Result<Vec<Diagnostic>
     if let Some((miss, _)) = party.misses.iter().find(|(_, aimed)| matches == 0 && *aimed == is_aimed) {
         let message = format!("the overlay {} matches nothing: there is {}", overlay.label.text(), miss.message);
         let advice = "`render list` says what each overlay is for; OVERLAY@RESOURCE aims one at another name";
-        return Err(Diagnostic::error("no-match", miss.span, message)
+        return Err(Diagnostic::error(RuleName::NoMatch, miss.span, message)
             .maybe_hint(miss.hint.clone())
             .related(Span::NONE, advice));
     }

@@ -1,6 +1,7 @@
 //! The annotations that `buildMetadata` asks for.
 
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::k8s::Id;
@@ -25,8 +26,8 @@ impl BuildMetadata {
         const OPTIONS: [&str; 3] = ["originAnnotations", "transformerAnnotations", "managedByLabel"];
         let listed = kustomization.strings("buildMetadata")?;
         for unknown in listed.iter().filter(|option| !OPTIONS.contains(&option.text())) {
-            let warning = crate::Diagnostic::warning(
-                "invalid-field",
+            let warning = Diagnostic::warning(
+                RuleName::InvalidField,
                 unknown.span,
                 format!("the option \"{}\" is ignored", unknown.text()),
             );

@@ -2,6 +2,7 @@
 
 use super::{Accumulation, Composer, Scope, builtins, provenance};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::build::generate::data::{self, GeneratorOptions};
 use crate::build::generate::{Generated, absorb, helm};
@@ -149,7 +150,7 @@ impl Steps<'_> {
             return Ok(());
         }
         let message = format!("the validator {} changes the resources", config.id());
-        Err(Diagnostic::error("plugin", config.span(), message).hint("list it under `transformers`"))
+        Err(Diagnostic::error(RuleName::Plugin, config.span(), message).hint("list it under `transformers`"))
     }
 
     /// The configurations under `key`: the inline ones, then those in files and kustomizations.

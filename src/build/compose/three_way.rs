@@ -2,6 +2,7 @@
 
 use super::list_alignment::align;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::patch::identity;
 use crate::k8s::Shape;
@@ -69,10 +70,14 @@ fn conflict(Clash { path, base, sides }: &Clash, copies: [&Resource; 2]) -> Diag
         }
     });
     let id = copies[0].id();
-    Diagnostic::error("conflict", second_span, format!("{id}: two branches disagree about {path}; this one {second}"))
-        .related(first_span, format!("the other {first}"))
-        .hint("keep the change in one of them, or build one on top of the other")
-        .about(id, path)
+    Diagnostic::error(
+        RuleName::Conflict,
+        second_span,
+        format!("{id}: two branches disagree about {path}; this one {second}"),
+    )
+    .related(first_span, format!("the other {first}"))
+    .hint("keep the change in one of them, or build one on top of the other")
+    .about(id, path)
 }
 
 /// Whether nothing was written to `side` since it was `base`, not even the same value again.

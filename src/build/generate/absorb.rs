@@ -2,6 +2,7 @@
 
 use super::data::encode;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::resource::{Breadth, Cause, Resource};
 use crate::yaml::{FieldPath, Node, Style};
@@ -36,7 +37,7 @@ pub fn absorb(draft: &mut Draft, Generated { mut resource, behavior }: Generated
     if behavior != Behavior::Create {
         draft.count_match(false);
     }
-    let refuse = |message: String| Diagnostic::error("generator", step, message).about(&id, "");
+    let refuse = |message: String| Diagnostic::error(RuleName::Generator, step, message).about(&id, "");
     match (&draft.set.that_have_been(&id)[..], behavior) {
         ([], Behavior::Create) => {
             resource.brought_by = cause.author;

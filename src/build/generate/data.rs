@@ -2,6 +2,7 @@
 
 use super::{Behavior, Generated, env_file};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::kustomization::{Fields, Pairs, invalid};
@@ -85,7 +86,7 @@ fn data_maps(entry: Fields<'_>, is_secret: bool) -> Result<[Map; 2]> {
         if let Some(first) = data.get(&key).or(binary.get(&key)) {
             // A stray line of a multi-line secret value would be read as a key.
             let named = if is_secret && key.len() > 32 { "this key".to_owned() } else { format!("the key \"{key}\"") };
-            return Err(Diagnostic::error("repeated-key", span, format!("{named} is repeated"))
+            return Err(Diagnostic::error(RuleName::RepeatedKey, span, format!("{named} is repeated"))
                 .related(first.span, "first set here")
                 .related(entry.span(), "in this generator"));
         }
@@ -132,8 +133,11 @@ pub fn generate(
     let written = entry.text("behavior")?;
     let behavior = Behavior::named(&written);
     if behavior == Behavior::Create && !matches!(written.as_str(), "" | "create" | "unspecified") {
-        let warning =
-            Diagnostic::warning("invalid-field", span, format!("the unknown behavior \"{written}\" is read as create"));
+        let warning = Diagnostic::warning(
+            RuleName::InvalidField,
+            span,
+            format!("the unknown behavior \"{written}\" is read as create"),
+        );
         entry.reader.warn(warning.hint(suggest::one_of(&written, &["create", "merge", "replace"])));
     }
     Ok(Generated { resource, behavior })

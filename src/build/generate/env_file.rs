@@ -1,6 +1,7 @@
 //! Reads the `KEY=value` lines of an env file. Quotes are part of the value, as in kubectl.
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::yaml::parse;
 
@@ -18,7 +19,9 @@ pub fn pairs(text: &str, start: Span) -> Result<Vec<(&str, &str, Span)>> {
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
         if key.contains('\r') {
             let message = "this line holds a carriage return with no line feed after it";
-            return Err(Diagnostic::error("syntax", span, message).hint("save the file with LF or CRLF line ends"));
+            return Err(
+                Diagnostic::error(RuleName::Syntax, span, message).hint("save the file with LF or CRLF line ends")
+            );
         } else if !key.is_empty() && !key.starts_with('#') {
             pairs.push((key, value, span));
         }

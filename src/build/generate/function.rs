@@ -2,6 +2,7 @@
 
 use super::{Behavior, Generated};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Origin;
 use crate::build::draft::Draft;
 use crate::kustomization::Reader;
@@ -38,7 +39,7 @@ fn take_annotation(resource: &mut Resource, key: &str) -> Option<String> {
 impl<'a> Function<'a> {
     /// Reads a configuration that is not built in. Only exec functions can be run.
     pub fn read(reader: Reader<'a>, config: &Resource) -> Result<Self> {
-        let refuse = |what: &str| Diagnostic::error("plugin", config.span(), format!("{} {what}", config.id()));
+        let refuse = |what: &str| Diagnostic::error(RuleName::Plugin, config.span(), format!("{} {what}", config.id()));
         let annotation =
             ["config.kubernetes.io/function", "config.k8s.io/function"].iter().find_map(|key| config.annotation(key));
         let spec = annotation.and_then(|spec| parse::embedded(spec.text()));
@@ -72,7 +73,7 @@ impl<'a> Function<'a> {
         command.current_dir(directory).args(self.exec.items_at(&["args"]).iter().map(Node::text));
         command.envs(self.exec.items_at(&["envs"]).iter().filter_map(|pair| pair.text().split_once('=')));
         let output = output_of(&mut command, Some(emit::to_string(&Node::map_of(input, span)).as_bytes()));
-        let output = output.map_err(|error| Diagnostic::error("plugin", span, error.to_string()))?;
+        let output = output.map_err(|error| Diagnostic::error(RuleName::Plugin, span, error.to_string()))?;
         let source = self.reader.loader.sources.decode(Origin::Named(format!("<output of {program}>")), &output)?;
         resource::read::resources(&parse::documents(&source)?)
     }

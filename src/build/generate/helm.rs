@@ -2,6 +2,7 @@
 
 use super::{Behavior, Generated};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Origin;
 use crate::build::options::HelmOptions;
 use crate::build::patch::strategic::overlay_values;
@@ -69,7 +70,7 @@ pub fn generate_all(kustomization: Fields<'_>, namespace: &str) -> Result<Vec<Ge
 pub fn generate(chart: Fields<'_>, globals: Fields<'_>, namespace: &str) -> Result<Vec<Generated>> {
     let reader = chart.reader;
     let options = reader.options.helm.as_ref().ok_or_else(|| {
-        Diagnostic::error("helm", chart.span(), "a Helm chart runs another program")
+        Diagnostic::error(RuleName::Helm, chart.span(), "a Helm chart runs another program")
             .hint("pass --enable-helm to allow it")
     })?;
     let scratch = tempfile::tempdir().map_err(|error| failure(chart, &error))?;
@@ -102,7 +103,7 @@ pub fn generate(chart: Fields<'_>, globals: Fields<'_>, namespace: &str) -> Resu
 }
 
 fn failure(chart: Fields<'_>, error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error("helm", chart.span(), error.to_string())
+    Diagnostic::error(RuleName::Helm, chart.span(), error.to_string())
 }
 
 /// A value that helm gets as an argument of its own, where a leading dash would make it an option.

@@ -2,6 +2,7 @@
 
 use super::pointer::{DeadEnd, Pointer, Use};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::resource::{Cause, Resource, labelled};
@@ -25,7 +26,7 @@ enum Action {
 const NAMES: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
 
 fn malformed(span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("invalid-patch", span, message)
+    Diagnostic::error(RuleName::InvalidPatch, span, message)
 }
 
 impl Operation {
@@ -147,6 +148,7 @@ impl Operation {
     }
 
     fn failure(&self, resource: &Resource, cause: &str) -> Diagnostic {
-        Diagnostic::error("patch-failed", self.span, format!("{}: {cause}", resource.id())).about(resource.id(), "")
+        Diagnostic::error(RuleName::PatchFailed, self.span, format!("{}: {cause}", resource.id()))
+            .about(resource.id(), "")
     }
 }

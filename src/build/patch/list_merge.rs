@@ -2,6 +2,7 @@
 
 use super::strategic::{Directive, Merger, directive};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::k8s::Shape;
 use crate::resource::item_step;
 use crate::yaml::{Node, Step, Text};
@@ -122,7 +123,7 @@ impl Merger<'_> {
         };
         if let Some((complaint, first)) = complaint.zip(patch.first()) {
             let hint = "patched items move to the front; list the items that must come first in the patch too, by name";
-            self.warn("patch-reorders", first.span, &complaint, hint);
+            self.warn(RuleName::PatchReorders, first.span, &complaint, hint);
         }
     }
 }

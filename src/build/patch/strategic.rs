@@ -2,6 +2,7 @@
 
 use super::tidy::tidied;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::k8s::{self, Id, Shape};
@@ -25,7 +26,7 @@ pub fn directive(patch: &Node) -> Result<Directive> {
         "merge" => Ok(Directive::Merge),
         "replace" => Ok(Directive::Replace),
         "delete" => Ok(Directive::Delete),
-        other => Err(Diagnostic::error("invalid-patch", value.span, format!("`$patch` cannot be \"{other}\""))
+        other => Err(Diagnostic::error(RuleName::InvalidPatch, value.span, format!("`$patch` cannot be \"{other}\""))
             .hint(suggest::one_of(other, &["merge", "replace", "delete"]))),
     }
 }
@@ -90,10 +91,10 @@ impl Merger<'_> {
     }
 
     pub fn failure(&self, span: Span, cause: &str) -> Diagnostic {
-        Diagnostic::error("patch-failed", span, format!("{}: {cause}", self.id)).about(self.id, &self.path)
+        Diagnostic::error(RuleName::PatchFailed, span, format!("{}: {cause}", self.id)).about(self.id, &self.path)
     }
 
-    pub fn warn(&mut self, rule: &'static str, span: Span, cause: &str, hint: &str) {
+    pub fn warn(&mut self, rule: RuleName, span: Span, cause: &str, hint: &str) {
         let warning = Diagnostic::warning(rule, span, format!("{}: {cause}", self.id));
         self.warnings.push(warning.hint(hint).about(self.id, &self.path));
     }
@@ -133,7 +134,7 @@ impl Merger<'_> {
                 {
                     let cause = format!("the patch replaces all of {}, since no merge key is known for it", self.path);
                     let hint = "to change one item use a JSON patch, or name the merge key in an `openapi` schema";
-                    self.warn("list-replaced", patch.span, &cause, hint);
+                    self.warn(RuleName::ListReplaced, patch.span, &cause, hint);
                 }
                 self.overwrite(slot, patch, shape)
             }

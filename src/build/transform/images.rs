@@ -2,6 +2,7 @@
 
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::draft::Draft;
@@ -154,7 +155,9 @@ impl Transformer for Images {
                     if image.as_scalar().is_none() {
                         let field = labelled(resource.body(), &path);
                         let message = format!("{}: {field} is {}, not an image name", resource.id(), image.type_name());
-                        return Err(Diagnostic::error("wrong-type", image.span, message).about(resource.id(), field));
+                        return Err(
+                            Diagnostic::error(RuleName::WrongType, image.span, message).about(resource.id(), field)
+                        );
                     }
                     seen.insert(split(image.text()).0.into());
                     let Some(index) = next_match(image.text(), from) else { break };
@@ -175,7 +178,8 @@ impl Transformer for Images {
                 draft.count_match(false);
                 continue;
             }
-            let warning = Diagnostic::warning("no-target", entry.span, format!("no image is named \"{}\"", entry.name));
+            let warning =
+                Diagnostic::warning(RuleName::NoTarget, entry.span, format!("no image is named \"{}\"", entry.name));
             draft.count_miss(
                 warning.maybe_hint(suggest::did_you_mean(&entry.name, seen.iter().take(200).map(Text::as_str))),
                 false,

@@ -2,6 +2,7 @@
 
 use super::referents::{Query, Referents};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::k8s::Gvk;
 use crate::k8s::references::{self, Reference};
 use crate::resource::{Cause, Resource, ResourceSet, labelled};
@@ -86,7 +87,7 @@ impl Search<'_> {
             (if is_map { value.get("name") } else { Some(value) }).filter(|name| name.as_scalar().is_some())
         else {
             let message = format!("{}: the reference at {path} has no `name`", self.holder.id());
-            return Err(Diagnostic::error("reference", value.span, message).about(self.holder.id(), path));
+            return Err(Diagnostic::error(RuleName::Reference, value.span, message).about(self.holder.id(), path));
         };
         let namespace = value.get("namespace").and_then(Node::as_scalar);
         let query = Query {
@@ -104,7 +105,7 @@ impl Search<'_> {
         if let Some(other) = found.iter().find(differs) {
             let (holder, field) = (self.holder.id(), labelled(self.holder.body(), &path));
             let message = format!("{holder}: {field} could mean {} or {}", referent.in_full(), other.id().in_full());
-            return Err(Diagnostic::error("reference", name.span, message)
+            return Err(Diagnostic::error(RuleName::Reference, name.span, message)
                 .hint("write the name that the right one has now")
                 .about(holder, field));
         }

@@ -2,6 +2,7 @@
 
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::k8s::FieldSpec;
 use crate::kustomization::Fields;
@@ -42,7 +43,7 @@ impl Transformer for Replicas {
         }
         if !found {
             let message = format!("no workload with replicas is named \"{}\"", self.name);
-            return Err(Diagnostic::error("no-target", self.count.span, message)
+            return Err(Diagnostic::error(RuleName::NoTarget, self.count.span, message)
                 .hint(draft.set.nearest("Deployment", &self.name)));
         }
         draft.count_match(false);

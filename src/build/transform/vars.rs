@@ -2,6 +2,7 @@
 
 use super::fields_of;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::draft::Draft;
 use crate::k8s::{FieldSpec, Id};
@@ -41,7 +42,7 @@ pub fn read(kustomization: Fields<'_>) -> Result<Vec<Var>> {
 impl Var {
     fn refusal(&self) -> Diagnostic {
         let Self { name, object: Id { kind, name: object, .. }, field, span } = self;
-        Diagnostic::error("vars", *span, "`vars` are not supported: they hide what is deployed").hint(format!(
+        Diagnostic::error(RuleName::Vars, *span, "`vars` are not supported: they hide what is deployed").hint(format!(
             "write the value with a patch, or copy it with a replacement:\n\
              replacements:\n\
              - source: {{kind: {kind}, name: {object}, fieldPath: {}}}\n  \
@@ -166,8 +167,8 @@ pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<(
         }
     }
     let unused = vars.iter().filter(|var| !used.contains(var.name.as_str()));
-    draft
-        .warnings
-        .extend(unused.map(|var| Diagnostic::warning("vars", var.span, format!("the var {} is never used", var.name))));
+    draft.warnings.extend(
+        unused.map(|var| Diagnostic::warning(RuleName::Vars, var.span, format!("the var {} is never used", var.name))),
+    );
     Ok(())
 }

@@ -3,20 +3,21 @@
 use super::{Context, Findings, Rule};
 use crate::analysis::exposure::{Entrance, Workload};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};
 
 const PLACEHOLDER_HOST: &str = "dex.example.com";
 
 pub const WITHOUT_TLS: Rule = Rule::new(
-    "dex-without-tls",
+    RuleName::DexWithoutTls,
     Severity::Warning,
     "dex's plain-HTTP port is reachable from outside, so passwords and tokens cross the network in the clear.",
     without_tls,
 );
 
 pub const PLACEHOLDER_ISSUER: Rule = Rule::new(
-    "dex-placeholder-issuer",
+    RuleName::DexPlaceholderIssuer,
     Severity::Warning,
     "dex is reachable from outside, directly or through the gateway, with an issuer at `dex.example.com`. No login can work.",
     placeholder_issuer,

@@ -2,10 +2,11 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::rule_name::RuleName;
 use crate::yaml::Node;
 
 pub const RULE: Rule = Rule::new(
-    "etcd-exposed",
+    RuleName::EtcdExposed,
     Severity::Error,
     "etcd's client or peer port is reachable from outside without client certificates, which gives anyone all its data. Only a warning where etcd's settings are not in the rendering.",
     run,

@@ -2,9 +2,10 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 
 pub const RULE: Rule = Rule::new(
-    "host-port",
+    RuleName::HostPort,
     Severity::Warning,
     "`hostPort` or `hostNetwork`. Either opens ports on the node that no Service shows and the overlay `clusterip` does not close.",
     run,

@@ -2,12 +2,13 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::k8s::{Id, Shape};
 use crate::resource::labelled;
 use crate::yaml::{FieldPath, Node, Step};
 
 pub const RULE: Rule = Rule::new(
-    "leftover-var",
+    RuleName::LeftoverVar,
     Severity::Error,
     "A `$(NAME)` where Kubernetes does not expand it and the text cannot be valid: a name, label, number, image, host or choice. Commands, `env` values, annotations and free text are not judged. Only a warning in a base that another checked kustomization includes, and so may fill in.",
     run,

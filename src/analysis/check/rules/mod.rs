@@ -3,7 +3,7 @@
 mod dex;
 mod etcd;
 mod host_port;
-pub(super) mod leftover_var;
+mod leftover_var;
 mod node_ports;
 mod phantom_node;
 mod role_label;
@@ -12,6 +12,7 @@ pub(super) mod urls;
 
 use super::{Context, Findings, service, waivers};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 
 /// One thing that `check` looks for.
 pub struct Rule {
@@ -21,18 +22,19 @@ pub struct Rule {
     pub severity: Severity,
     /// What it finds and why that matters, in Markdown.
     pub description: &'static str,
+    pub(super) id: RuleName,
     pub(super) run: fn(&Context<'_>, &mut Findings),
     pub(super) hides_later_findings: bool,
 }
 
 impl Rule {
     pub(super) const fn new(
-        name: &'static str,
+        id: RuleName,
         severity: Severity,
         description: &'static str,
         run: fn(&Context<'_>, &mut Findings),
     ) -> Self {
-        Self { name, severity, description, run, hides_later_findings: false }
+        Self { name: id.as_str(), id, severity, description, run, hides_later_findings: false }
     }
 
     /// For a rule that finds a value to be unusable, which leaves later rules nothing to add.

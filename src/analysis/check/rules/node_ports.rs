@@ -3,11 +3,12 @@
 use super::{Context, Findings, Rule};
 use crate::analysis::exposure::Pin;
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::resource::Resource;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub const CLASH: Rule = Rule::new(
-    "node-port-clash",
+    RuleName::NodePortClash,
     Severity::Error,
     "One node port pinned twice, in any namespaces. The second Service is refused, and a server-side dry run does not notice.",
     clash,
@@ -15,7 +16,7 @@ pub const CLASH: Rule = Rule::new(
 .conclusive();
 
 pub const OUT_OF_RANGE: Rule = Rule::new(
-    "node-port-range",
+    RuleName::NodePortRange,
     Severity::Error,
     "A pin outside `--node-port-range`, which is 30000-32767 unless you say otherwise.",
     out_of_range,
@@ -23,7 +24,7 @@ pub const OUT_OF_RANGE: Rule = Rule::new(
 .conclusive();
 
 pub const HARDCODED: Rule = Rule::new(
-    "hardcoded-node-port",
+    RuleName::HardcodedNodePort,
     Severity::Warning,
     "A pinned node port that no rendered URL names. It clashes with whatever else pins or draws that number.",
     hardcoded,

@@ -2,10 +2,11 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::yaml::FieldPath;
 
 pub const RULE: Rule = Rule::new(
-    "phantom-node",
+    RuleName::PhantomNode,
     Severity::Warning,
     "A Node with only a name and labels. Applied with a mistyped name it creates a phantom, and `kubectl delete -f` on it deletes the real one.",
     run,

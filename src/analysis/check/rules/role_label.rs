@@ -2,10 +2,11 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::yaml::{FieldPath, Step};
 
 pub const RULE: Rule = Rule::new(
-    "untrusted-role-label",
+    RuleName::UntrustedRoleLabel,
     Severity::Warning,
     "A `nodeSelector` or node affinity on a role label that a kubelet may set on its own Node, which lets any node draw the pod and its Secrets.",
     run,

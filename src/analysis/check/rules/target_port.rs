@@ -2,11 +2,12 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::yaml::Node;
 use rustc_hash::FxHashSet;
 
 pub const RULE: Rule = Rule::new(
-    "unknown-target-port",
+    RuleName::UnknownTargetPort,
     Severity::Warning,
     "A `targetPort` that none of the selected containers declares. A Service that selects no rendered pod is not judged.",
     run,

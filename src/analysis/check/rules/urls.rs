@@ -2,12 +2,13 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};
 use rustc_hash::FxHashSet;
 
 pub const RULE: Rule = Rule::new(
-    "unpinned-url",
+    RuleName::UnpinnedUrl,
     Severity::Warning,
     "A URL, such as dex's issuer, whose port is in the node port range while no Service pins it. The cluster will choose another number.",
     run,

@@ -10,6 +10,7 @@ mod types;
 use super::{Context, Findings, Rule};
 use crate::analysis::exposure::Service;
 use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
 use crate::base::suggest;
 use crate::resource::labelled;
 use crate::yaml::{FieldPath, Node, Step};
@@ -17,7 +18,7 @@ use rustc_hash::FxHashSet;
 use syntax::Syntax;
 
 pub const RULE: Rule = Rule::new(
-    "invalid-service",
+    RuleName::InvalidService,
     Severity::Error,
     "Anything that the API server (1.34) refuses in a new Service, unknown fields and wrong types included. What depends on the cluster's networks, such as a free cluster IP or IPv6, is not judged.",
     run,

@@ -2,6 +2,7 @@
 
 use super::{Content, Listed, Patch};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::draft::Draft;
 use crate::build::patch::json::Operation;
@@ -30,7 +31,7 @@ impl Patch {
         if !selected.is_empty() || (is_repeat && draft.set.deletions.iter().any(|deletion| deletion.by == step)) {
             draft.count_match(is_aimed);
         } else {
-            let warning = Diagnostic::warning("no-target", target.span, format!("no {}", target.describe()));
+            let warning = Diagnostic::warning(RuleName::NoTarget, target.span, format!("no {}", target.describe()));
             draft.count_miss(warning.hint(draft.set.nearest(&target.kind.text, &target.name.text)), is_aimed);
         }
         selected.retain(|&at| target.fields.match_fields(draft.set.get(at).body()));
@@ -134,14 +135,14 @@ fn own_target(id: &Id, step: Span, draft: &mut Draft) -> Result<Option<usize>> {
     let was_deleted = is_repeat && draft.set.deletions.iter().any(|deletion| deletion.by == step);
     if found.len() > 1 {
         let error = Diagnostic::error(
-            "no-target",
+            RuleName::NoTarget,
             step,
             format!("this patch matches several resources that were {}", id.in_full()),
         );
         return Err(error.hint("use the name that one of them has now, or a `target` to patch them all"));
     } else if found.is_empty() && !was_deleted {
         let message = format!("there is no {} ({}) for this patch", id.in_full(), id.api_version());
-        return Err(Diagnostic::error("no-target", step, message).hint(draft.set.nearest(&id.kind, &id.name)));
+        return Err(Diagnostic::error(RuleName::NoTarget, step, message).hint(draft.set.nearest(&id.kind, &id.name)));
     }
     draft.count_match(false);
     Ok(found.first().copied())
@@ -185,7 +186,11 @@ fn pass_through_json(resource: &mut Resource) -> Result<()> {
     }
     if resource.id().kind.is_empty() || resource.id().name.is_empty() {
         let span = resource.log().last().map_or(resource.span(), |write| write.span);
-        return Err(Diagnostic::error("patch-failed", span, "this patch leaves the resource without a kind or a name"));
+        return Err(Diagnostic::error(
+            RuleName::PatchFailed,
+            span,
+            "this patch leaves the resource without a kind or a name",
+        ));
     }
     Ok(())
 }

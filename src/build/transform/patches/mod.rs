@@ -3,6 +3,7 @@
 mod apply;
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::{Source, Span};
 use crate::build::patch::json::Operation;
 use crate::kustomization::{self, Fields, Reader, invalid};
@@ -57,7 +58,7 @@ impl Content {
         for operation in operations.iter().filter(|operation| operation.path.text.starts_with(|first| first != '/')) {
             let message =
                 format!("the path {} does not start with /, so its first part is ignored", operation.path.text);
-            reader.warn(Diagnostic::warning("invalid-patch", operation.span, message));
+            reader.warn(Diagnostic::warning(RuleName::InvalidPatch, operation.span, message));
         }
         Ok(Self::Json { operations, span: list.span })
     }

@@ -7,6 +7,7 @@ mod target;
 use super::Transformer;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::draft::Draft;
 use crate::k8s::Gvk;
@@ -43,7 +44,7 @@ struct Options {
 }
 
 fn failure(span: Span, message: String) -> Diagnostic {
-    Diagnostic::error("replacement-failed", span, message)
+    Diagnostic::error(RuleName::ReplacementFailed, span, message)
 }
 
 impl Options {
@@ -132,7 +133,8 @@ impl Transformer for Replacements {
                     return Err(limits::too_expanded(target.select.span, "this replacement grows"));
                 } else if chosen.is_empty() {
                     let Selector { span, kind, name, .. } = &target.select;
-                    let warning = Diagnostic::warning("no-target", *span, format!("no {}", target.select.describe()));
+                    let warning =
+                        Diagnostic::warning(RuleName::NoTarget, *span, format!("no {}", target.select.describe()));
                     draft.count_miss(warning.hint(draft.set.nearest(&kind.text, &name.text)), false);
                     continue;
                 }
