@@ -1,5 +1,9 @@
 //! The library's entry point.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
 use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Location, Span};
@@ -7,18 +11,13 @@ use crate::build::compose::finish::{self, Settings};
 use crate::build::compose::{Accumulation, Composer, Scope};
 use crate::build::options::Options;
 use crate::build::rendering::{Attribution, Rendering};
-use crate::kustomization::Kustomization;
 use crate::project::composition::Composition;
 use crate::project::{self, lookup::Lookup};
 use crate::resource::{Author, Resource};
 use crate::vfs::loader::{Directory, Loader, Target};
 use crate::vfs::remote::GitUrl;
 use crate::vfs::{self, Entry, FileSystem};
-use crate::yaml::Node;
-use std::cell::RefCell;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use crate::yaml::Spanned;
 
 /// Loads, composes and explains. It neither prints nor exits, and reads each file at most once.
 pub struct Engine {
@@ -140,9 +139,9 @@ impl Engine {
     pub(crate) fn build_directory(&self, directory: &Directory) -> Result<Rendering> {
         let (kustomization, includes) = (self.composer.open(directory, Span::NONE)?, AtomicUsize::new(0));
         let mut built = Accumulation::default();
-        let settings = self.settings(&kustomization, &mut built)?;
+        let settings = Settings::of(&kustomization, &mut built.draft.warnings)?;
         let top = Scope::top(&includes, settings.tracks_origins());
-        self.composer.accumulate(&kustomization, &mut built, top.enter(directory, &Node::string(".", Span::NONE))?)?;
+        self.composer.accumulate(&kustomization, &mut built, top.enter(directory, &Spanned::new(".", Span::NONE))?)?;
         self.finish(built, settings, vec![], vec![])
     }
 
@@ -162,20 +161,15 @@ impl Engine {
         let (mut built, includes) = (Accumulation::default(), AtomicUsize::new(0));
         // A lone kustomization is the outermost one, so its order and metadata hold.
         let settings = match &bases[..] {
-            [(name, Target::Directory(only))] => self.settings(&*self.composer.open(only, name.span)?, &mut built)?,
+            [(name, Target::Directory(only))] => {
+                Settings::of(&*self.composer.open(only, name.span)?, &mut built.draft.warnings)?
+            }
             _ => Settings::default(),
         };
         let top = Scope::top(&includes, settings.tracks_origins());
         self.composer.include_targets(&lookup.from, &bases, &mut built, &top)?;
         self.composer.apply_overlays(&overlays, &mut built, &top)?;
         Ok((built, settings))
-    }
-
-    fn settings(&self, outermost: &Kustomization, built: &mut Accumulation) -> Result<Settings> {
-        let warnings = RefCell::default();
-        let settings = Settings::read(outermost.fields(self.composer.reader(&outermost.directory, &warnings)));
-        built.draft.warnings.extend(warnings.take());
-        settings
     }
 
     fn finish(

@@ -1,6 +1,7 @@
 //! The pipeline that turns kustomizations into a rendering.
 
 pub mod compose;
+pub mod context;
 pub mod draft;
 pub mod generate;
 pub mod options;

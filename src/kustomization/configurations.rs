@@ -1,11 +1,14 @@
 //! The field specs that `configurations` and `crds` add to the built-in ones.
 
-use super::{Fields, crds};
+use std::borrow::Cow;
+
+use super::selector::gvk;
+use super::{Fields, Kustomization, Reader, crds, read_document};
 use crate::base::diagnostic::Result;
+use crate::k8s::FieldSpec;
 use crate::k8s::default_specs::{PURPOSES, Purpose, defaults};
 use crate::k8s::references::Reference;
-use crate::k8s::{FieldSpec, Gvk};
-use std::borrow::Cow;
+use crate::vfs::loader::Loader;
 
 #[derive(Clone, Default)]
 pub struct Configurations {
@@ -13,26 +16,22 @@ pub struct Configurations {
     pub references: Vec<Reference>,
 }
 
-fn gvk(fields: Fields<'_>) -> Result<Gvk> {
-    Ok(Gvk { group: fields.text("group")?, version: fields.text("version")?, kind: fields.text("kind")? })
-}
-
 /// Reads the list of field specs under `key`.
 pub fn field_specs(parent: Fields<'_>, key: &str) -> Result<Vec<FieldSpec>> {
     parent.each(key, &["group", "version", "kind", "path", "create"], |fields| {
-        let spec = FieldSpec::new(gvk(fields)?, &fields.text("path")?, fields.flag("create")?);
+        let spec = FieldSpec::new(gvk(fields)?, fields.text("path")?.text(), fields.flag("create")?.value);
         Ok(FieldSpec { span: fields.span(), ..spec })
     })
 }
 
 impl Configurations {
     /// Reads the files that a kustomization names.
-    pub fn read(kustomization: Fields<'_>) -> Result<Self> {
+    pub fn read(loader: &Loader, kustomization: &Kustomization) -> Result<Self> {
         let mut read = Self::default();
-        for reference in kustomization.strings("configurations")? {
-            let document = kustomization.reader.document(&reference)?;
+        for reference in &kustomization.configurations {
+            let document = read_document(loader, &kustomization.directory, reference)?;
             let known: Vec<_> = PURPOSES.iter().map(|(key, _)| *key).chain(["nameReference"]).collect();
-            let fields = kustomization.reader.fields(&document, "a configurations file", &known)?;
+            let fields = Reader::Strict.fields(&document, "a configurations file", &known)?;
             for (key, purpose) in PURPOSES {
                 read.specs.extend(field_specs(fields, key)?.into_iter().map(|spec| (purpose, spec)));
             }
@@ -43,8 +42,8 @@ impl Configurations {
                 Ok(())
             })?;
         }
-        for reference in kustomization.strings("crds")? {
-            crds::read(&kustomization.reader.document(&reference)?, &mut read)?;
+        for reference in &kustomization.crds {
+            crds::read(&read_document(loader, &kustomization.directory, reference)?, &mut read)?;
         }
         Ok(read)
     }

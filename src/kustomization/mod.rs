@@ -1,12 +1,19 @@
-//! Reads a kustomization and the files it names. Each transformer reads its own entries with a `Reader`.
+//! A kustomization and the configuration files that it names, as types. Nothing here changes a resource.
 
 mod configurations;
 mod crds;
+pub mod generators;
+pub mod helm;
 mod model;
+mod named_inputs;
+pub mod patches;
+pub mod plugins;
 mod reader;
+pub mod replacements;
 mod selector;
+pub mod transformers;
+pub mod vars;
 
-pub use configurations::{Configurations, field_specs};
+pub use configurations::Configurations;
 pub use model::Kustomization;
-pub use reader::{Fields, Pairs, Reader, invalid};
-pub use selector::{patch_target, selector};
+pub use reader::{Fields, Pairs, Reader, invalid, read_document};

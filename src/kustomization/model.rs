@@ -1,11 +1,17 @@
-//! Finds and opens a `kustomization.yaml`.
+//! A `kustomization.yaml`, decoded once.
 
-use super::{Fields, Reader, invalid};
+use super::generators::{DataGenerator, DataKind, GeneratorOptions};
+use super::helm::{self, HelmChart};
+use super::patches::PatchEntry;
+use super::replacements::ReplacementEntry;
+use super::transformers::{ImageEntry, LabelEntry, ReplicaEntry, SortOptions};
+use super::vars::VarEntry;
+use super::{Fields, Pairs, Reader, invalid, read_document};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::vfs::loader::Directory;
-use crate::yaml::Node;
+use crate::vfs::loader::{Directory, Loader};
+use crate::yaml::{Node, Spanned, Text};
 
 const FIELDS: [&str; 34] = [
     "apiVersion",
@@ -44,50 +50,134 @@ const FIELDS: [&str; 34] = [
     "buildMetadata",
 ];
 
+/// The fields are named as in the file. Paths in them start at `directory`.
+#[derive(Clone)]
 pub struct Kustomization {
     pub directory: Directory,
     pub file_name: &'static str,
+    pub span: Span,
     pub is_component: bool,
-    pub document: Node,
+
+    pub resources: Vec<Spanned>,
+    pub bases: Vec<Spanned>,
+    pub components: Vec<Spanned>,
+    pub crds: Vec<Spanned>,
+    pub configurations: Vec<Spanned>,
+    /// The `path` of `openapi`.
+    pub openapi: Option<Spanned>,
+
+    pub generator_options: GeneratorOptions,
+    pub config_map_generator: Vec<DataGenerator>,
+    pub secret_generator: Vec<DataGenerator>,
+    /// With those of `helmChartInflationGenerator`, and with `helmGlobals` filled in.
+    pub helm_charts: Vec<HelmChart>,
+    pub generators: Vec<Spanned>,
+
+    pub patches_strategic_merge: Vec<Spanned>,
+    pub patches: Vec<PatchEntry>,
+    pub namespace: Option<Spanned>,
+    pub name_prefix: Option<Spanned>,
+    pub name_suffix: Option<Spanned>,
+    pub labels: Vec<LabelEntry>,
+    pub common_labels: Pairs,
+    pub common_annotations: Pairs,
+    pub patches_json6902: Vec<PatchEntry>,
+    pub replicas: Vec<ReplicaEntry>,
+    /// With those of `imageTags`.
+    pub images: Vec<ImageEntry>,
+    pub replacements: Vec<ReplacementEntry>,
+    pub transformers: Vec<Spanned>,
+    pub validators: Vec<Spanned>,
+    pub vars: Vec<VarEntry>,
+
+    // These two count only in the outermost kustomization, so a fault in them stops no other build.
+    pub sort_options: Result<Option<SortOptions>>,
+    pub build_metadata: Result<Vec<Spanned>>,
 }
 
 impl Kustomization {
-    /// Opens the one in `reader.directory`, which was named at `named_at`.
-    pub fn open(reader: Reader<'_>, named_at: Span) -> Result<Self> {
-        let shown = || reader.loader.sources.display_path(&reader.directory.path);
-        let file_name = match reader.loader.kustomization_names(reader.directory)[..] {
+    /// Opens the one in `directory`, which was named at `named_at`.
+    pub fn open(loader: &Loader, directory: &Directory, named_at: Span) -> Result<Self> {
+        let shown = || loader.sources.display_path(&directory.path);
+        let file_name = match loader.kustomization_names(directory)[..] {
             [name] => name,
             [] => {
-                return Err(Diagnostic::error(
-                    RuleName::MissingFile,
-                    named_at,
-                    format!("\"{}\" has no kustomization.yaml", shown()),
-                )
-                .hint("add one, or name the directory's files one by one"));
+                let message = format!("\"{}\" has no kustomization.yaml", shown());
+                return Err(Diagnostic::error(RuleName::MissingFile, named_at, message)
+                    .hint("add one, or name the directory's files one by one"));
             }
             ref names => return Err(invalid(named_at, format!("\"{}\" has both {}", shown(), names.join(" and ")))),
         };
-        let document = reader.document(&Node::string(file_name, named_at))?;
-        let fields = reader.fields(&document, "a kustomization", &FIELDS)?;
+        let document = read_document(loader, directory, &Spanned::new(file_name, named_at))?;
+        Self::decode(&document, directory.clone(), file_name)
+    }
+
+    pub fn decode(document: &Node, directory: Directory, file_name: &'static str) -> Result<Self> {
+        let fields = Reader::Strict.fields(document, "a kustomization", &FIELDS)?;
         let is_component = fields.choice("kind", &["Kustomization", "Component"])? == "Component";
         let version = if is_component { "kustomize.config.k8s.io/v1alpha1" } else { "kustomize.config.k8s.io/v1beta1" };
         fields.choice("apiVersion", &[version])?;
         fields.map("metadata", &["name", "namespace", "labels", "annotations"])?;
-        let is_content = |(key, value): &(crate::yaml::Text, Node)| {
-            let names_the_type = key.eq_ignore_ascii_case("kind") || key.eq_ignore_ascii_case("apiVersion");
-            !names_the_type && (value.as_scalar().is_none() || !value.text().is_empty())
-        };
         if !document.entries().iter().any(is_content) {
             return Err(invalid(document.span, "this kustomization is empty").hint("list its files under `resources`"));
         }
-        Ok(Self { directory: reader.directory.clone(), file_name, is_component, document })
+        Ok(Self {
+            directory,
+            file_name,
+            span: document.span,
+            is_component,
+            resources: fields.strings("resources")?,
+            bases: fields.strings("bases")?,
+            components: fields.strings("components")?,
+            crds: fields.strings("crds")?,
+            configurations: fields.strings("configurations")?,
+            openapi: schema_path(fields)?,
+            generator_options: GeneratorOptions::decode(fields, "generatorOptions")?,
+            config_map_generator: DataGenerator::decode_list(fields, "configMapGenerator", DataKind::ConfigMap)?,
+            secret_generator: DataGenerator::decode_list(fields, "secretGenerator", DataKind::Secret)?,
+            helm_charts: helm::decode_charts(fields)?,
+            generators: fields.strings("generators")?,
+            patches_strategic_merge: fields.strings("patchesStrategicMerge")?,
+            patches: fields.each("patches", &PatchEntry::FIELDS, PatchEntry::decode)?,
+            namespace: fields.string("namespace")?,
+            name_prefix: fields.string("namePrefix")?,
+            name_suffix: fields.string("nameSuffix")?,
+            labels: fields.each("labels", &LabelEntry::FIELDS, LabelEntry::decode)?,
+            common_labels: fields.pairs("commonLabels")?,
+            common_annotations: fields.pairs("commonAnnotations")?,
+            patches_json6902: fields
+                .each("patchesJson6902", &PatchEntry::FIELDS, |entry| PatchEntry::decode_json6902(entry, "patch"))?,
+            replicas: fields.each("replicas", &ReplicaEntry::FIELDS, ReplicaEntry::decode)?,
+            images: [
+                fields.each("images", &ImageEntry::FIELDS, ImageEntry::decode)?,
+                fields.each("imageTags", &ImageEntry::FIELDS, ImageEntry::decode)?,
+            ]
+            .concat(),
+            replacements: ReplacementEntry::decode_list(fields)?,
+            transformers: fields.strings("transformers")?,
+            validators: fields.strings("validators")?,
+            vars: fields.each("vars", &VarEntry::FIELDS, VarEntry::decode)?,
+            sort_options: SortOptions::decode(fields),
+            build_metadata: fields.strings("buildMetadata"),
+        })
     }
 
-    pub fn span(&self) -> Span {
-        self.document.span
+    /// The entries of `resources`, and then those of the deprecated `bases`.
+    pub fn included(&self) -> impl Iterator<Item = &Spanned> {
+        self.resources.iter().chain(&self.bases)
     }
+}
 
-    pub fn fields<'a>(&'a self, reader: Reader<'a>) -> Fields<'a> {
-        Fields { reader: Reader { directory: &self.directory, ..reader }, node: &self.document }
+fn is_content((key, value): &(Text, Node)) -> bool {
+    let names_the_type = key.eq_ignore_ascii_case("kind") || key.eq_ignore_ascii_case("apiVersion");
+    !names_the_type && (value.as_scalar().is_none() || !value.text().is_empty())
+}
+
+fn schema_path(kustomization: Fields<'_>) -> Result<Option<Spanned>> {
+    let Some(openapi) = kustomization.map("openapi", &["path", "version"])? else { return Ok(None) };
+    let Some(path) = openapi.string("path")? else { return openapi.choice("version", &["v1.21.2"]).map(|_| None) };
+    if openapi.string("version")?.is_some() {
+        return Err(invalid(openapi.span(), "`openapi` takes either `path` or `version`, and not both"));
     }
+    Ok(Some(path))
 }

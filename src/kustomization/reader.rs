@@ -1,26 +1,23 @@
 //! Typed access to configuration, with an error at the line of whatever does not fit.
 
+use std::cell::RefCell;
+
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
-use crate::build::options::Options;
 use crate::vfs::loader::{Directory, Loader};
-use crate::yaml::{Node, Text, parse};
-use std::cell::RefCell;
+use crate::yaml::{Node, Spanned, Text, parse};
 
 /// Keys with their values as strings.
 pub type Pairs = Vec<(Text, Node)>;
 
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
-    pub loader: &'a Loader,
-    /// Where the paths in the configuration start.
-    pub directory: &'a Directory,
-    pub options: &'a Options,
-    pub warnings: &'a RefCell<Vec<Diagnostic>>,
-    /// Outside the kustomization file itself, kustomize ignores unknown fields and reads numbers as text.
-    pub lenient: bool,
+pub enum Reader<'a> {
+    /// For a kustomization file.
+    Strict,
+    /// For most files that it names, where kustomize ignores unknown fields and reads numbers as text.
+    Lenient { warnings: &'a RefCell<Vec<Diagnostic>> },
 }
 
 /// A map whose keys have been checked. As in kustomize, their case does not matter.
@@ -38,15 +35,14 @@ fn wrong_type(what: &str, wanted: &str, found: &Node) -> Diagnostic {
     invalid(found.span, format!("{what} must be {wanted}, not {}", found.type_name()))
 }
 
+/// The configuration file that `reference` names, with the booleans of YAML 1.1.
+pub fn read_document(loader: &Loader, from: &Directory, reference: &Spanned) -> Result<Node> {
+    let mut document = parse::document(&*loader.source(from, reference)?)?;
+    document.read_as_yaml_1_1();
+    Ok(document)
+}
+
 impl<'a> Reader<'a> {
-    pub fn lenient(self) -> Self {
-        Self { lenient: true, ..self }
-    }
-
-    pub fn warn(self, warning: Diagnostic) {
-        self.warnings.borrow_mut().push(warning);
-    }
-
     /// `what` names the map in messages.
     pub fn fields(self, node: &'a Node, what: &str, known: &[&str]) -> Result<Fields<'a>> {
         if node.as_map().is_none() && !node.is_null() {
@@ -56,10 +52,11 @@ impl<'a> Reader<'a> {
         for (key, value) in node.entries() {
             let Some(name) = known.iter().find(|name| name.eq_ignore_ascii_case(key)) else {
                 let (message, hint) = (format!("unknown field \"{key}\" in {what}"), suggest::one_of(key, known));
-                if !self.lenient {
+                let Self::Lenient { warnings } = self else {
                     return Err(Diagnostic::error(RuleName::UnknownField, value.span, message).hint(hint));
-                }
-                self.warn(Diagnostic::warning(RuleName::UnknownField, value.span, message + " is ignored").hint(hint));
+                };
+                let ignored = Diagnostic::warning(RuleName::UnknownField, value.span, message + " is ignored");
+                warnings.borrow_mut().push(ignored.hint(hint));
                 continue;
             };
             if let Some((_, first)) = seen.iter().find(|(earlier, _)| earlier == name) {
@@ -73,17 +70,12 @@ impl<'a> Reader<'a> {
         Ok(Fields { reader: self, node })
     }
 
-    /// The configuration file that `reference` names.
-    pub fn document(self, reference: &Node) -> Result<Node> {
-        let mut document = parse::document(&*self.loader.source(self.directory, reference)?)?;
-        document.read_as_yaml_1_1();
-        Ok(document)
-    }
-
     fn as_string(self, what: &str, node: &Node) -> Result<Node> {
         match node.as_scalar() {
             Some(_) if node.as_string().is_some() => Ok(node.clone()),
-            Some(_) if node.is_null() || self.lenient => Ok(Node::string(node.text(), node.span)),
+            Some(_) if node.is_null() || matches!(self, Self::Lenient { .. }) => {
+                Ok(Node::string(node.text(), node.span))
+            }
             Some(_) => Err(wrong_type(what, "a string", node).hint("put it in quotes")),
             None => Err(wrong_type(what, "a string", node)),
         }
@@ -102,16 +94,17 @@ impl<'a> Fields<'a> {
     }
 
     /// An empty string counts as absent.
-    pub fn string(self, key: &str) -> Result<Option<Node>> {
-        let value = self.get(key).map(|node| self.reader.as_string(&format!("`{key}`"), node)).transpose()?;
-        Ok(value.filter(|value| !value.text().is_empty()))
+    pub fn string(self, key: &str) -> Result<Option<Spanned>> {
+        Ok(Some(self.text(key)?).filter(|text| text.given().is_some()))
     }
 
-    pub fn text(self, key: &str) -> Result<Text> {
-        Ok(self.string(key)?.map_or_else(Text::default, |value| value.text().into()))
+    /// Empty if the field is absent.
+    pub fn text(self, key: &str) -> Result<Spanned> {
+        let Some(node) = self.get(key) else { return Ok(Spanned::new("", self.span())) };
+        Ok(Spanned::new(self.reader.as_string(&format!("`{key}`"), node)?.text(), node.span))
     }
 
-    pub fn required(self, key: &str) -> Result<Node> {
+    pub fn required(self, key: &str) -> Result<Spanned> {
         self.string(key)?.ok_or_else(|| self.lacks(key))
     }
 
@@ -124,19 +117,18 @@ impl<'a> Fields<'a> {
         })
     }
 
-    pub fn flag(self, key: &str) -> Result<bool> {
-        match self.get(key) {
-            Some(node) if node.type_name() != "a boolean" => {
-                Err(wrong_type(&format!("`{key}`"), "true or false", node))
-            }
-            node => Ok(node.is_some_and(Node::is_true)),
-        }
+    pub fn flag(self, key: &str) -> Result<Spanned<bool>> {
+        self.scalar(key, "true or false", Node::as_boolean)
     }
 
-    pub fn integer(self, key: &str) -> Result<i64> {
-        let read =
-            |node: &Node| node.as_integer().ok_or_else(|| wrong_type(&format!("`{key}`"), "a whole number", node));
-        self.get(key).map_or(Ok(0), read)
+    pub fn integer(self, key: &str) -> Result<Spanned<i64>> {
+        self.scalar(key, "a whole number", Node::as_integer)
+    }
+
+    fn scalar<T: Default>(self, key: &str, wanted: &str, read: fn(&Node) -> Option<T>) -> Result<Spanned<T>> {
+        let Some(node) = self.get(key) else { return Ok(Spanned { value: T::default(), span: self.span() }) };
+        let value = read(node).ok_or_else(|| wrong_type(&format!("`{key}`"), wanted, node))?;
+        Ok(Spanned { value, span: node.span })
     }
 
     pub fn list(self, key: &str) -> Result<&'a [Node]> {
@@ -144,9 +136,10 @@ impl<'a> Fields<'a> {
         node.as_list().ok_or_else(|| wrong_type(&format!("`{key}`"), "a list", node).hint("start each entry with `- `"))
     }
 
-    pub fn strings(self, key: &str) -> Result<Vec<Node>> {
-        let what = format!("each entry of `{key}`");
-        self.list(key)?.iter().map(|item| self.reader.as_string(&what, item)).collect()
+    pub fn strings(self, key: &str) -> Result<Vec<Spanned>> {
+        let items = self.list(key)?;
+        let what = if items.is_empty() { String::new() } else { format!("each entry of `{key}`") };
+        items.iter().map(|item| Ok(Spanned::new(self.reader.as_string(&what, item)?.text(), item.span))).collect()
     }
 
     pub fn pairs(self, key: &str) -> Result<Pairs> {

@@ -2,25 +2,32 @@
 
 use super::{Fields, invalid};
 use crate::base::diagnostic::Result;
-use crate::k8s::Requirements;
+use crate::k8s::{Gvk, Requirements};
 use crate::resource::{Pattern, Selector};
 use crate::yaml::Node;
 
-/// The last one is ours, and exists only under `patches`.
-const FIELDS: [&str; 8] =
-    ["group", "version", "kind", "name", "namespace", "labelSelector", "annotationSelector", "fieldSelector"];
+const FIELDS: [&str; 7] = ["group", "version", "kind", "name", "namespace", "labelSelector", "annotationSelector"];
 
-pub fn selector(parent: Fields<'_>, node: &Node) -> Result<Selector> {
-    identity_selector(parent.reader.fields(node, "a selector", &FIELDS[..7])?)
+pub fn gvk(fields: Fields<'_>) -> Result<Gvk> {
+    Ok(Gvk {
+        group: fields.text("group")?.value,
+        version: fields.text("version")?.value,
+        kind: fields.text("kind")?.value,
+    })
 }
 
+pub fn selector(parent: Fields<'_>, node: &Node) -> Result<Selector> {
+    identity_selector(parent.reader.fields(node, "a selector", &FIELDS)?)
+}
+
+/// `fieldSelector` is ours, and exists only under `patches`.
 pub fn patch_target(parent: Fields<'_>, node: &Node) -> Result<Selector> {
-    let fields = parent.reader.fields(node, "`target`", &FIELDS)?;
+    let fields = parent.reader.fields(node, "`target`", &[&FIELDS[..], &["fieldSelector"]].concat())?;
     Ok(Selector { fields: requirements(fields, "fieldSelector")?, ..identity_selector(fields)? })
 }
 
 /// Reads the selector's keys from a map that may hold others too.
-pub fn identity_selector(fields: Fields<'_>) -> Result<Selector> {
+fn identity_selector(fields: Fields<'_>) -> Result<Selector> {
     let pattern =
         |key| fields.string(key)?.map_or(Ok(Pattern::default()), |value| Pattern::new(value.text(), value.span));
     Ok(Selector {

@@ -1,23 +1,24 @@
 //! What to compose, before any name is looked up.
 
-use crate::base::source::Span;
-use crate::vfs;
-use crate::yaml::Node;
 use std::io::{self, Read};
 use std::sync::Arc;
+
+use crate::base::source::Span;
+use crate::vfs;
+use crate::yaml::Spanned;
 
 /// Bases and overlays, each written as on the command line.
 #[derive(Clone, Debug, Default)]
 pub struct Composition {
-    pub(crate) bases: Vec<Node>,
-    pub(crate) overlays: Vec<Node>,
+    pub(crate) bases: Vec<Spanned>,
+    pub(crate) overlays: Vec<Spanned>,
     /// Paths in a site start at the root, and others at the working directory.
     pub(crate) site_entries: bool,
     pub(crate) input: Option<Arc<[u8]>>,
 }
 
-fn arguments(texts: &[String]) -> Vec<Node> {
-    texts.iter().map(|text| Node::string(text, Span::NONE)).collect()
+fn arguments(texts: &[String]) -> Vec<Spanned> {
+    texts.iter().map(|text| Spanned::new(text, Span::NONE)).collect()
 }
 
 impl Composition {

@@ -1,5 +1,7 @@
 //! Finds what a `--base` or `--overlay` names: under the root, then as a path, then in the catalogue.
 
+use std::path::{Path, PathBuf};
+
 use super::shelves::Shelf;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -12,9 +14,7 @@ use crate::resource::Pattern;
 use crate::vfs::loader::{Directory, Target};
 use crate::vfs::remote::{self, GitUrl};
 use crate::vfs::{self, Entry};
-use crate::yaml::Node;
-use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use crate::yaml::Spanned;
 
 pub struct Lookup<'a> {
     engine: &'a Engine,
@@ -39,7 +39,7 @@ impl<'a> Lookup<'a> {
         [on_shelf(self.engine.root()), path, on_shelf(Path::new(paths::CATALOGUE))].into_iter().flatten().collect()
     }
 
-    fn find(&mut self, shelf: Shelf, name: &Node) -> Result<(PathBuf, Entry)> {
+    fn find(&mut self, shelf: Shelf, name: &Spanned) -> Result<(PathBuf, Entry)> {
         let loader = &self.engine.composer.loader;
         let candidates = self.candidates(shelf, name.text());
         let mut found = candidates.iter().filter_map(|path| Some((path, loader.resolve(&self.from, path).ok()?)));
@@ -64,12 +64,12 @@ impl<'a> Lookup<'a> {
     }
 
     /// The files and kustomizations to start from.
-    pub fn bases(&mut self) -> Result<Vec<(Node, Target)>> {
+    pub fn bases(&mut self) -> Result<Vec<(Spanned, Target)>> {
         let mut targets = vec![];
         if self.composition.bases.is_empty() {
             for path in self.default_bases()? {
                 targets.push((
-                    Node::string(self.engine.display_path(&path), Span::NONE),
+                    Spanned::new(self.engine.display_path(&path), Span::NONE),
                     Target::Directory(Directory::local(path)),
                 ));
             }
@@ -104,13 +104,12 @@ impl<'a> Lookup<'a> {
             return Ok(vec![own.path]);
         }
         let shipped = Directory::local(Path::new(paths::CATALOGUE).join("bases"));
-        let (list, warnings) = (composer.open(&shipped, Span::NONE)?, RefCell::default());
-        let names = list.fields(composer.reader(&shipped, &warnings)).strings("resources")?;
-        let either = |name: &Node| {
+        let list = composer.open(&shipped, Span::NONE)?;
+        let either = |name: &Spanned| {
             let copy = composer.loader.resolve(&self.from, &own.path.join(name.text()));
             copy.map_or_else(|_| shipped.path.join(name.text()), |(path, _)| path)
         };
-        Ok(names.iter().map(either).collect())
+        Ok(list.resources.iter().map(either).collect())
     }
 
     /// A directory without a kustomization stands for the manifests in it and below it.
@@ -120,10 +119,10 @@ impl<'a> Lookup<'a> {
         entry: &Entry,
         span: Span,
         depth: usize,
-        targets: &mut Vec<(Node, Target)>,
+        targets: &mut Vec<(Spanned, Target)>,
     ) -> Result<()> {
         let loader = &self.engine.composer.loader;
-        let (name, directory) = (Node::string(self.engine.display_path(&path), span), Directory::local(path));
+        let (name, directory) = (Spanned::new(self.engine.display_path(&path), span), Directory::local(path));
         if *entry != Entry::Directory {
             targets.push((name, Target::File(loader.source_at(&directory.path)?)));
         } else if !loader.kustomization_names(&directory).is_empty() {
@@ -167,7 +166,7 @@ impl<'a> Lookup<'a> {
         self.composition.overlays.iter().map(|label| self.overlay(label)).collect()
     }
 
-    fn overlay(&mut self, label: &Node) -> Result<Overlay> {
+    fn overlay(&mut self, label: &Spanned) -> Result<Overlay> {
         let composer = &self.engine.composer;
         let (name, aim) = self.split_aim(label.text());
         let refuse =
@@ -181,7 +180,7 @@ impl<'a> Lookup<'a> {
         }
         let directory = match GitUrl::parse(name) {
             Some(url) => composer.loader.checkout(&url, label.span)?,
-            None => match self.find(Shelf::Overlays, &Node::string(name, label.span))? {
+            None => match self.find(Shelf::Overlays, &Spanned::new(name, label.span))? {
                 (path, Entry::Directory) => Directory::local(path),
                 _ => {
                     return Err(refuse("a file, not an overlay").hint(
@@ -193,7 +192,7 @@ impl<'a> Lookup<'a> {
         let component = composer.open(&directory, label.span)?;
         if !component.is_component {
             return Err(refuse("an ordinary Kustomization, not a Component")
-                .related(component.span(), "it is here")
+                .related(component.span, "it is here")
                 .hint("pass it as --base"));
         }
         Ok(Overlay { label: label.clone(), component, aim: aim.map(|aim| Pattern::new(aim, label.span)).transpose()? })

@@ -1,12 +1,13 @@
 //! The bases, overlays and patches that a root can name: its own and the shipped ones.
 
+use std::path::{Path, PathBuf};
+
 use crate::base::paths;
 use crate::base::source::Span;
 use crate::build::transform::patches::Patch;
 use crate::engine::Engine;
 use crate::vfs::loader::Directory;
 use crate::vfs::{self, Entry};
-use std::path::{Path, PathBuf};
 
 /// One of the three directories of a root, and of the catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -103,7 +104,7 @@ impl Engine {
     fn default_base_names(&self) -> Vec<String> {
         let open = |root: &Path| self.composer.open(&Directory::local(root.join("bases")), Span::NONE).ok();
         let list = open(self.root()).or_else(|| open(Path::new(paths::CATALOGUE)));
-        let entries = list.iter().flat_map(|list| list.document.items_at(&["resources"]));
+        let entries = list.iter().flat_map(|list| &list.resources);
         entries.map(|entry| paths::clean(Path::new(entry.text())).to_string_lossy().into_owned()).collect()
     }
 

@@ -1,16 +1,16 @@
 //! `render.yaml`: named compositions.
 
+use std::path::PathBuf;
+
 use super::PROJECT_FILE;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::engine::Engine;
-use crate::kustomization::invalid;
+use crate::kustomization::{Reader, invalid};
 use crate::project::composition::Composition;
 use crate::yaml::parse;
-use std::cell::RefCell;
-use std::path::PathBuf;
 
 /// A composition that is checked in under a name.
 #[derive(Clone, Debug)]
@@ -34,8 +34,7 @@ impl Engine {
             return Ok(vec![]);
         }
         let path = loader.resolve(&root, PROJECT_FILE.as_ref()).map_or(root.path.join(PROJECT_FILE), |(path, _)| path);
-        let (document, warnings) = (parse::document(&*loader.source_at(&path)?)?, RefCell::default());
-        let reader = self.composer.reader(&root, &warnings);
+        let (document, reader) = (parse::document(&*loader.source_at(&path)?)?, Reader::Strict);
         let Some(listed) = reader.fields(&document, PROJECT_FILE, &["sites"])?.get("sites") else { return Ok(vec![]) };
         if listed.as_map().is_none() {
             return Err(invalid(listed.span, "`sites` must be a map from each site's name to its bases and overlays"));

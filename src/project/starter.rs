@@ -1,5 +1,7 @@
 //! The files with which `render init` starts a base or an overlay.
 
+use std::path::{Path, PathBuf};
+
 use super::shelves::Shelf;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -7,7 +9,6 @@ use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::engine::Engine;
 use crate::vfs::Entry;
-use std::path::{Path, PathBuf};
 
 const BASE: [(&str, &str); 2] =
     [("kustomization.yaml", include_str!("starter/base.yaml")), ("service.yaml", include_str!("starter/service.yaml"))];
@@ -70,10 +71,8 @@ impl Engine {
             }
         }
         let opened = self.composer.open(&crate::vfs::loader::Directory::local(from.to_owned()), Span::NONE).ok();
-        for entry in opened
-            .iter()
-            .filter(|_| from.starts_with(paths::CATALOGUE))
-            .flat_map(|shipped| shipped.document.items_at(&["components"]))
+        for entry in
+            opened.iter().filter(|_| from.starts_with(paths::CATALOGUE)).flat_map(|shipped| &shipped.components)
         {
             let (part, copy) = (paths::clean(&from.join(entry.text())), paths::clean(&to.join(entry.text())));
             if loader.entry(&copy).is_none() && !files.iter().any(|(path, _)| path.starts_with(&copy)) {

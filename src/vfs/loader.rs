@@ -1,5 +1,9 @@
 //! Turns the paths and URLs in a kustomization into text, and decides which of them are allowed.
 
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
 use crate::base::rule_name::RuleName;
@@ -8,10 +12,7 @@ use crate::base::{paths, suggest};
 use crate::vfs::catalogue::Catalogue;
 use crate::vfs::remote::{self, Checkout, GitUrl, without_credentials};
 use crate::vfs::{self, Disk, Entry, FileSystem};
-use crate::yaml::{Node, parse};
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use crate::yaml::{Node, Spanned, parse};
 
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -102,23 +103,23 @@ impl Loader {
     }
 
     /// An entry that may be a path or the documents themselves.
-    pub fn inline_or_file(&self, from: &Directory, entry: &Node) -> Result<Arc<Source>> {
+    pub fn inline_or_file(&self, from: &Directory, entry: &Spanned) -> Result<Arc<Source>> {
         if is_inline(entry.text()) { Ok(self.inline(entry.text(), entry.span)) } else { self.source(from, entry) }
     }
 
     /// The bytes of the file or URL that `reference` names.
-    pub fn bytes(&self, from: &Directory, reference: &Node) -> Result<Vec<u8>> {
+    pub fn bytes(&self, from: &Directory, reference: &Spanned) -> Result<Vec<u8>> {
         Ok(self.fetch(from, reference)?.1)
     }
 
     /// The text of the file or URL that `reference` names.
-    pub fn source(&self, from: &Directory, reference: &Node) -> Result<Arc<Source>> {
+    pub fn source(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Source>> {
         let (origin, bytes) = self.fetch(from, reference)?;
         self.sources.decode(origin, &bytes)
     }
 
     /// Like [`Self::bytes`], with where they came from.
-    pub fn fetch(&self, from: &Directory, reference: &Node) -> Result<(Origin, Vec<u8>)> {
+    pub fn fetch(&self, from: &Directory, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
         let name = reference.text();
         if remote::is_http(name) {
             let shown = without_credentials(name);
@@ -136,7 +137,7 @@ impl Loader {
         }
     }
 
-    fn read_allowed(&self, from: &Directory, path: PathBuf, reference: &Node) -> Result<(Origin, Vec<u8>)> {
+    fn read_allowed(&self, from: &Directory, path: PathBuf, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
         let name = reference.text();
         if (self.restricted || from.checkout.is_some()) && !path.starts_with(&from.path) {
             let message = format!("\"{name}\" leads outside the directory of this kustomization");
@@ -169,7 +170,7 @@ impl Loader {
     }
 
     /// Follows an entry of `resources` or `components`.
-    pub fn target(&self, from: &Directory, reference: &Node) -> Result<Target> {
+    pub fn target(&self, from: &Directory, reference: &Spanned) -> Result<Target> {
         let (name, span) = (reference.text(), reference.span);
         if remote::is_http(name) {
             return self.web_target(from, reference);
@@ -202,7 +203,7 @@ impl Loader {
     }
 
     /// An HTTP(S) URL is a file of manifests or, failing that, a repository.
-    fn web_target(&self, from: &Directory, reference: &Node) -> Result<Target> {
+    fn web_target(&self, from: &Directory, reference: &Spanned) -> Result<Target> {
         let name = reference.text();
         let address = name.split('?').next().unwrap_or_default();
         let Some(url) = GitUrl::parse(name).filter(|_| !vfs::is_manifest_name(Path::new(address))) else {

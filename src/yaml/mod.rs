@@ -12,12 +12,14 @@ mod path;
 pub mod restyle;
 pub mod scalar;
 mod scalar_writer;
+mod spanned;
 mod syntax_error;
 
 pub use alignment::Alignment;
 pub use map::Map;
 pub use node::{Node, Style, Value};
 pub use path::{FieldPath, Step, split_escaped};
+pub use spanned::Spanned;
 
 /// Most keys and values are short enough to be stored inline.
 pub type Text = compact_str::CompactString;

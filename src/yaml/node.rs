@@ -1,9 +1,11 @@
 //! One value of the tree. Collections are shared until written to, so copying a base is cheap.
 
+use std::mem::discriminant;
+use std::sync::Arc;
+
 use super::scalar::{self, Resolved};
 use super::{Map, Step, Text};
 use crate::base::source::Span;
-use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -114,8 +116,23 @@ impl Node {
         self.style == Style::Plain && self.as_scalar() == Some("")
     }
 
+    pub fn as_boolean(&self) -> Option<bool> {
+        match self.resolve()? {
+            Resolved::Boolean(truth) => Some(truth),
+            _ => None,
+        }
+    }
+
     pub fn is_true(&self) -> bool {
-        self.resolve() == Some(Resolved::Boolean(true))
+        self.as_boolean() == Some(true)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
     }
 
     pub fn is_empty_collection(&self) -> bool {
@@ -239,6 +256,14 @@ impl Node {
         })
     }
 
+    /// Whole numbers and fractions are one type here, as they are in JSON.
+    pub fn has_type_of(&self, other: &Node) -> bool {
+        let is_number = |node: &Node| matches!(node.resolve(), Some(Resolved::Integer(_) | Resolved::Float(_)));
+        let kind = |node: &Node| (discriminant(&node.value), node.resolve().as_ref().map(discriminant));
+        kind(self) == kind(other) || (is_number(self) && is_number(other))
+    }
+
+    /// For messages.
     pub fn type_name(&self) -> &'static str {
         match self.resolve() {
             Some(Resolved::Null) => "null",

@@ -1,5 +1,7 @@
 //! What happens once, after the outermost kustomization: hashes, references, vars and order.
 
+use std::sync::Arc;
+
 use super::Accumulation;
 use super::provenance::BuildMetadata;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -10,10 +12,9 @@ use crate::build::transform::labels::Labels;
 use crate::build::transform::sort::Order;
 use crate::build::transform::{Transformer, references, vars};
 use crate::k8s::default_specs::Purpose;
-use crate::kustomization::Fields;
+use crate::kustomization::Kustomization;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Style};
-use std::sync::Arc;
 
 /// The release whose bytes `build` prints.
 pub const KUSTOMIZE_VERSION: &str = "v5.8.1";
@@ -29,8 +30,11 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn read(kustomization: Fields<'_>) -> Result<Self> {
-        Ok(Self { metadata: BuildMetadata::read(kustomization)?, order: Order::read(kustomization)? })
+    pub fn of(outermost: &Kustomization, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
+        Ok(Self {
+            metadata: BuildMetadata::of(&outermost.build_metadata.clone()?, warnings),
+            order: outermost.sort_options.clone()?.as_ref().map(Order::of),
+        })
     }
 
     pub fn tracks_origins(&self) -> bool {
@@ -52,7 +56,7 @@ pub fn finish(
     }
     if settings.metadata.managed_by || options.managed_by_label {
         let value = Node::string(format!("kustomize-{KUSTOMIZE_VERSION}"), Span::NONE);
-        Labels::on_metadata(vec![("app.kubernetes.io/managed-by".into(), value)]).apply(&mut draft)?;
+        Labels::on_metadata(&[("app.kubernetes.io/managed-by".into(), value)]).apply(&mut draft)?;
     }
     let mut resources = draft.set.into_resources();
     draft.warnings.extend(resources.iter().flat_map(|resource| resource.marks.warnings.iter().cloned()));

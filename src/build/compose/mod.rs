@@ -1,35 +1,37 @@
 //! Follows kustomizations to their bases and runs their steps.
 
-mod builtins;
 mod conflicts;
 mod diamond;
 pub mod finish;
 mod list_alignment;
 pub mod overlay;
+mod plugins;
 mod provenance;
 mod steps;
 mod three_way;
 
-use crate::base::rule_name::RuleName;
-use crate::base::{limits, parallel, paths};
-pub use diamond::{Branch, join};
-
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::memo::Memo;
-use crate::base::source::{Source, Span};
-use crate::build::draft::Draft;
-use crate::build::options::Options;
-use crate::build::transform::vars::{self, Var};
-use crate::k8s::CustomSchema;
-use crate::kustomization::{Configurations, Fields, Kustomization, Reader, invalid};
-use crate::resource::{self, Checkpoint, Resource};
-use crate::vfs::loader::{Directory, Loader, Target};
-use crate::yaml::{Node, Text, parse};
-use provenance::Provenance;
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::memo::Memo;
+use crate::base::rule_name::RuleName;
+use crate::base::source::{Source, Span};
+use crate::base::{limits, parallel, paths};
+use crate::build::context::Context;
+use crate::build::draft::Draft;
+use crate::build::options::Options;
+use crate::build::transform::vars::{self, Var};
+use crate::k8s::CustomSchema;
+use crate::kustomization::{Configurations, Kustomization, invalid};
+use crate::resource::{self, Checkpoint, Resource};
+use crate::vfs::loader::{Directory, Loader, Target, is_inline};
+use crate::yaml::{Spanned, Text, parse};
+use provenance::Provenance;
+
+pub use diamond::{Branch, join};
 
 /// Below this many bytes, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 48 << 10;
@@ -81,7 +83,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The scope of `directory`, which `reference` names from this one.
-    pub fn enter(&'a self, directory: &'a Directory, reference: &Node) -> Result<Self> {
+    pub fn enter(&'a self, directory: &'a Directory, reference: &Spanned) -> Result<Self> {
         let (span, name) = (reference.span, reference.text());
         let mut open = std::iter::successors(Some(self), |scope| scope.outer).filter_map(|scope| scope.directory);
         if let Some(inner) = open.find(|open| open.path.starts_with(&directory.path)) {
@@ -114,12 +116,12 @@ impl Composer {
         Self { loader, options, opened: Memo::default(), built: Memo::default() }
     }
 
-    pub fn reader<'a>(&'a self, directory: &'a Directory, warnings: &'a RefCell<Vec<Diagnostic>>) -> Reader<'a> {
-        Reader { loader: &self.loader, directory, options: &self.options, warnings, lenient: false }
+    fn context<'a>(&'a self, directory: &'a Directory, warnings: &'a RefCell<Vec<Diagnostic>>) -> Context<'a> {
+        Context { loader: &self.loader, directory, options: &self.options, warnings }
     }
 
     pub fn open(&self, directory: &Directory, named_at: Span) -> Result<Arc<Kustomization>> {
-        let open = || Kustomization::open(self.reader(directory, &RefCell::default()), named_at).map(Arc::new);
+        let open = || Kustomization::open(&self.loader, directory, named_at).map(Arc::new);
         self.opened.get_or_make(directory.path.clone(), open)
     }
 
@@ -138,7 +140,7 @@ impl Composer {
     }
 
     /// Builds the Kustomization in `directory` on its own.
-    pub fn base(&self, directory: &Directory, reference: &Node, outer: &Scope<'_>) -> Result<Arc<Accumulation>> {
+    pub fn base(&self, directory: &Directory, reference: &Spanned, outer: &Scope<'_>) -> Result<Arc<Accumulation>> {
         let scope = outer.enter(directory, reference)?;
         let build = || {
             let kustomization = self.open(directory, reference.span)?;
@@ -156,7 +158,7 @@ impl Composer {
                 if set.get(at).log().len() > set.get(at).checkpoints.last().map_or(0, |last| last.log_length) {
                     set.edit(at, |resource| {
                         let (body, log_length) = (resource.body().clone(), resource.log().len());
-                        resource.checkpoints.push(Checkpoint { kustomization: kustomization.span(), body, log_length });
+                        resource.checkpoints.push(Checkpoint { kustomization: kustomization.span, body, log_length });
                     });
                 }
             }
@@ -178,30 +180,27 @@ impl Composer {
         mut scope: Scope<'_>,
     ) -> Result<()> {
         let warnings = RefCell::default();
-        let fields = kustomization.fields(self.reader(&kustomization.directory, &warnings));
-        let own_vars = vars::read(fields)?;
-        if let Some(namespace) = fields.string("namespace")? {
-            scope.helm_namespace = namespace.text().into();
+        let context = self.context(&kustomization.directory, &warnings);
+        let own_vars = vars::declared(&kustomization.vars, &self.options)?;
+        if let Some(namespace) = &kustomization.namespace {
+            scope.helm_namespace = namespace.value.clone();
         }
-        let declared = custom_schema(fields)?.map(|mut schema| {
+        let mut declared = None;
+        if let Some(path) = &kustomization.openapi {
+            let mut schema = CustomSchema::new(parse::document(&*context.source(path)?)?)?;
             schema.replaces_builtin = !into.draft.set.iter().any(|resource| resource.marks.tidied);
-            schema
-        });
+            declared = Some(schema);
+        }
         scope.schema = scope.schema.take().or(into.draft.schema.take()).or(declared);
         into.draft.schema.clone_from(&scope.schema);
 
-        self.include(
-            &kustomization.directory,
-            &[fields.strings("resources")?, fields.strings("bases")?].concat(),
-            into,
-            &scope,
-        )?;
-        into.configurations.extend(&Configurations::read(fields)?);
-        let steps = steps::Steps { composer: self, fields, scope: &scope, file_name: kustomization.file_name };
+        self.include(&kustomization.directory, kustomization.included(), into, &scope)?;
+        into.configurations.extend(&Configurations::read(&self.loader, kustomization)?);
+        let steps = steps::Steps { composer: self, context, kustomization, scope: &scope };
         steps.generate(&mut into.draft)?;
-        for reference in fields.strings("components")? {
-            let component = self.component(&kustomization.directory, &reference)?;
-            self.accumulate(&component, into, scope.enter(&component.directory, &reference)?)?;
+        for reference in &kustomization.components {
+            let component = self.component(&kustomization.directory, reference)?;
+            self.accumulate(&component, into, scope.enter(&component.directory, reference)?)?;
         }
         steps.transform(into)?;
         own_vars.iter().try_for_each(|var| var.bind(&mut into.draft))?;
@@ -209,7 +208,7 @@ impl Composer {
         vars::extend(&mut into.vars, &own_vars)
     }
 
-    pub fn component(&self, from: &Directory, reference: &Node) -> Result<Arc<Kustomization>> {
+    pub fn component(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Kustomization>> {
         let refuse = |what| invalid(reference.span, format!("\"{}\" is {what}, not a Component", reference.text()));
         let Target::Directory(directory) = self.loader.target(from, reference)? else {
             return Err(refuse("a file").hint("list it under `resources` or `patches`"));
@@ -222,20 +221,44 @@ impl Composer {
         }
     }
 
+    /// The configurations that the entries of `generators`, `transformers` or `validators` give: the
+    /// inline ones, then those in files and kustomizations.
+    pub fn plugin_configs(&self, owner: &Kustomization, entries: &[Spanned], scope: &Scope<'_>) -> Result<Draft> {
+        let given = entries.iter().filter(|entry| entry.given().is_some());
+        let (inline, named): (Vec<_>, Vec<_>) = given.partition(|entry| is_inline(entry.text()));
+        let as_own_file = |entry: &Spanned| {
+            (Spanned::new(owner.file_name, entry.span), Target::File(self.loader.inline(entry.text(), entry.span)))
+        };
+        let mut configs = Accumulation::default();
+        if !entries.is_empty() {
+            let inline: Vec<_> = inline.into_iter().map(as_own_file).collect();
+            self.include_targets(&owner.directory, &inline, &mut configs, scope)?;
+            self.include(&owner.directory, named, &mut configs, scope)?;
+        }
+        Ok(configs.draft)
+    }
+
     /// Adds the files and kustomizations that `references` name.
-    fn include(&self, from: &Directory, references: &[Node], into: &mut Accumulation, scope: &Scope<'_>) -> Result<()> {
-        let targets = references.iter().map(|reference| Ok((reference.clone(), self.loader.target(from, reference)?)));
+    fn include<'r>(
+        &self,
+        from: &Directory,
+        references: impl IntoIterator<Item = &'r Spanned>,
+        into: &mut Accumulation,
+        scope: &Scope<'_>,
+    ) -> Result<()> {
+        let targets =
+            references.into_iter().map(|reference| Ok((reference.clone(), self.loader.target(from, reference)?)));
         self.include_targets(from, &targets.collect::<Result<Vec<_>>>()?, into, scope)
     }
 
     pub fn include_targets(
         &self,
         from: &Directory,
-        targets: &[(Node, Target)],
+        targets: &[(Spanned, Target)],
         into: &mut Accumulation,
         scope: &Scope<'_>,
     ) -> Result<()> {
-        let weight = |(_, target): &(Node, Target)| match target {
+        let weight = |(_, target): &(Spanned, Target)| match target {
             Target::File(source) => source.text.len(),
             Target::Directory(_) => DIRECTORY_BYTES,
         };
@@ -257,14 +280,4 @@ impl Composer {
         });
         join(into, branches.into_iter().collect::<Result<_>>()?)
     }
-}
-
-fn custom_schema(kustomization: Fields<'_>) -> Result<Option<CustomSchema>> {
-    let Some(openapi) = kustomization.map("openapi", &["path", "version"])? else { return Ok(None) };
-    let Some(path) = openapi.string("path")? else { return openapi.choice("version", &["v1.21.2"]).map(|_| None) };
-    if openapi.string("version")?.is_some() {
-        return Err(invalid(openapi.span(), "`openapi` takes either `path` or `version`, and not both"));
-    }
-    let Reader { loader, directory, .. } = kustomization.reader;
-    CustomSchema::new(parse::document(&*loader.source(directory, &path)?)?).map(Some)
 }

@@ -1,23 +1,25 @@
 //! Applies the overlays of a command line or site, each as one party: aiming, matches and conflicts.
 
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::{Accumulation, Composer, Scope, conflicts};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::draft::{Aim, Party};
-use crate::build::transform::patches::{self, Patch};
+use crate::build::transform::patches::Patch;
 use crate::kustomization::Kustomization;
 use crate::resource::Pattern;
-use crate::yaml::Node;
-use rustc_hash::FxHashSet;
-use std::cell::RefCell;
-use std::path::PathBuf;
-use std::sync::Arc;
+use crate::yaml::Spanned;
 
 pub struct Overlay {
     /// As the user wrote it, with any `@`.
-    pub label: Node,
+    pub label: Spanned,
     pub component: Arc<Kustomization>,
     pub aim: Option<Pattern>,
 }
@@ -29,11 +31,13 @@ impl Composer {
         let mut queue = vec![self.open(&component.directory, Span::NONE)?];
         while let Some(component) = queue.pop() {
             let warnings = RefCell::default();
-            let fields = component.fields(self.reader(&component.directory, &warnings));
+            let context = self.context(&component.directory, &warnings);
             if seen.insert(component.directory.path.clone()) {
-                found.extend(fields.each("patches", &patches::FIELDS, Patch::read)?);
-                for reference in fields.strings("components")? {
-                    queue.push(self.component(&component.directory, &reference)?);
+                for entry in &component.patches {
+                    found.push(Patch::load(context, entry)?);
+                }
+                for reference in &component.components {
+                    queue.push(self.component(&component.directory, reference)?);
                 }
             }
         }
@@ -69,7 +73,7 @@ impl Composer {
                 overlay.label.text()
             );
             return Err(Diagnostic::error(RuleName::Aim, overlay.label.span, message)
-                .related(overlay.component.span(), "the overlay is here")
+                .related(overlay.component.span, "the overlay is here")
                 .hint("leave out the `@`, or start your own with `render init overlay NAME --from OVERLAY`"));
         }
         Ok(Some(Aim { name, kinds }))

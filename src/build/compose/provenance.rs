@@ -1,16 +1,16 @@
 //! The annotations that `buildMetadata` asks for.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::k8s::Id;
-use crate::kustomization::Fields;
 use crate::resource::ResourceSet;
 use crate::vfs::remote::GitUrl;
-use crate::yaml::{Node, emit};
-use std::path::Path;
-use std::sync::Arc;
+use crate::yaml::{Node, Spanned, emit};
 
 #[derive(Clone, Copy, Default)]
 pub struct BuildMetadata {
@@ -22,19 +22,19 @@ pub struct BuildMetadata {
 }
 
 impl BuildMetadata {
-    pub fn read(kustomization: Fields<'_>) -> Result<Self> {
+    pub fn of(listed: &[Spanned], warnings: &mut Vec<Diagnostic>) -> Self {
         const OPTIONS: [&str; 3] = ["originAnnotations", "transformerAnnotations", "managedByLabel"];
-        let listed = kustomization.strings("buildMetadata")?;
+
         for unknown in listed.iter().filter(|option| !OPTIONS.contains(&option.text())) {
             let warning = Diagnostic::warning(
                 RuleName::InvalidField,
                 unknown.span,
                 format!("the option \"{}\" is ignored", unknown.text()),
             );
-            kustomization.reader.warn(warning.hint(suggest::one_of(unknown.text(), &OPTIONS)));
+            warnings.push(warning.hint(suggest::one_of(unknown.text(), &OPTIONS)));
         }
         let [origins, transformers, managed_by] = OPTIONS.map(|name| listed.iter().any(|option| option.text() == name));
-        Ok(Self { origins, transformers, managed_by, is_set: !listed.is_empty() })
+        Self { origins, transformers, managed_by, is_set: !listed.is_empty() }
     }
 }
 

@@ -1,16 +1,18 @@
 //! Exec KRM functions: programs that read a ResourceList and print one.
 
+use std::process::Command;
+use std::sync::Arc;
+
 use super::{Behavior, Generated};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Origin;
+use crate::build::context::Context;
 use crate::build::draft::Draft;
-use crate::kustomization::Reader;
+use crate::kustomization::plugins::ExecFunction;
 use crate::resource::{self, Breadth, Resource};
 use crate::vfs::process::output_of;
-use crate::yaml::{FieldPath, Node, emit, parse};
-use std::process::Command;
-use std::sync::Arc;
+use crate::yaml::{FieldPath, Node, Spanned, emit, parse};
 
 /// Sent with each resource and expected back, so that its history survives a change of name.
 const ID_ANNOTATION: &str = "kustomize.config.k8s.io/id";
@@ -18,9 +20,9 @@ const HASH_ANNOTATION: &str = "kustomize.config.k8s.io/needs-hash";
 const BEHAVIOR_ANNOTATION: &str = "kustomize.config.k8s.io/behavior";
 
 pub struct Function<'a> {
-    reader: Reader<'a>,
+    context: Context<'a>,
     config: Node,
-    exec: Node,
+    exec: &'a ExecFunction,
 }
 
 fn annotated(body: &Node, key: &str, value: String) -> Node {
@@ -37,32 +39,21 @@ fn take_annotation(resource: &mut Resource, key: &str) -> Option<String> {
 }
 
 impl<'a> Function<'a> {
-    /// Reads a configuration that is not built in. Only exec functions can be run.
-    pub fn read(reader: Reader<'a>, config: &Resource) -> Result<Self> {
-        let refuse = |what: &str| Diagnostic::error(RuleName::Plugin, config.span(), format!("{} {what}", config.id()));
-        let annotation =
-            ["config.kubernetes.io/function", "config.k8s.io/function"].iter().find_map(|key| config.annotation(key));
-        let spec = annotation.and_then(|spec| parse::embedded(spec.text()));
-        let in_metadata = config.body().dig(&["metadata", "configFn"]);
-        let Some(spec) = spec.as_ref().or(in_metadata) else {
-            return Err(refuse("needs a Go plugin or a legacy exec plugin, which render does not load")
-                .hint("use `apiVersion: builtin`, or an exec KRM function"));
-        };
-        let Some(exec) = spec.get("exec").filter(|exec| !exec.text_at(&["path"]).is_empty()) else {
-            return Err(refuse("is a container function, which render does not run")
-                .hint("install the program and use `exec: {path: ...}`"));
-        };
-        if !reader.options.exec_functions {
-            return Err(
-                refuse("runs another program").hint("pass both --enable-alpha-plugins and --enable-exec to allow it")
-            );
+    pub fn new(context: Context<'a>, config: &Resource, exec: &'a ExecFunction) -> Result<Self> {
+        if !context.options.exec_functions {
+            return Err(Diagnostic::error(
+                RuleName::Plugin,
+                config.span(),
+                format!("{} runs another program", config.id()),
+            )
+            .hint("pass both --enable-alpha-plugins and --enable-exec to allow it"));
         }
         let config = annotated(config.body(), "config.kubernetes.io/local-config", "true".to_owned());
-        Ok(Self { reader, config, exec: exec.clone() })
+        Ok(Self { context, config, exec })
     }
 
     fn run(&self, items: Vec<Node>) -> Result<Vec<Resource>> {
-        let (span, program, directory) = (self.config.span, self.exec.text_at(&["path"]), &self.reader.directory.path);
+        let (span, program, directory) = (self.config.span, self.exec.program.text(), &self.context.directory.path);
         let input = [
             ("apiVersion", Node::string("config.kubernetes.io/v1", span)),
             ("kind", Node::string("ResourceList", span)),
@@ -70,11 +61,11 @@ impl<'a> Function<'a> {
             ("functionConfig", self.config.clone()),
         ];
         let mut command = Command::new(if program.contains('/') { directory.join(program) } else { program.into() });
-        command.current_dir(directory).args(self.exec.items_at(&["args"]).iter().map(Node::text));
-        command.envs(self.exec.items_at(&["envs"]).iter().filter_map(|pair| pair.text().split_once('=')));
+        command.current_dir(directory).args(self.exec.arguments.iter().map(Spanned::text));
+        command.envs(self.exec.environment.iter().filter_map(|pair| pair.text().split_once('=')));
         let output = output_of(&mut command, Some(emit::to_string(&Node::map_of(input, span)).as_bytes()));
         let output = output.map_err(|error| Diagnostic::error(RuleName::Plugin, span, error.to_string()))?;
-        let source = self.reader.loader.sources.decode(Origin::Named(format!("<output of {program}>")), &output)?;
+        let source = self.context.loader.sources.decode(Origin::Named(format!("<output of {program}>")), &output)?;
         resource::read::resources(&parse::documents(&source)?)
     }
 

@@ -1,27 +1,21 @@
 //! IAMPolicyGenerator: a ServiceAccount tied to a Google service account.
 
 use super::{Behavior, Generated};
-use crate::base::diagnostic::Result;
-use crate::kustomization::Fields;
+use crate::kustomization::generators::WorkloadIdentity;
 use crate::resource::Resource;
 use crate::yaml::Node;
 
-pub const FIELDS: [&str; 3] = ["cloud", "kubernetesService", "serviceAccount"];
-
-pub fn generate(fields: Fields<'_>) -> Result<Generated> {
-    let span = fields.span();
-    fields.required("cloud")?;
-    fields.choice("cloud", &["gke"])?;
-    let own = fields.required_map("kubernetesService", &["name", "namespace"])?;
-    let google = fields.required_map("serviceAccount", &["name", "projectId"])?;
-    let address = format!("{}@{}.iam.gserviceaccount.com", google.text("name")?, google.text("projectId")?);
+pub fn generate(identity: &WorkloadIdentity) -> Generated {
+    let span = identity.span;
+    let address =
+        format!("{}@{}.iam.gserviceaccount.com", identity.google_account.text(), identity.google_project.text());
     let annotations = Node::map_of([("iam.gke.io/gcp-service-account", Node::string(address, span))], span);
-    let mut metadata = vec![("name", own.required("name")?), ("annotations", annotations)];
-    metadata.extend(own.string("namespace")?.map(|namespace| ("namespace", namespace)));
+    let mut metadata = vec![("name", identity.name.node()), ("annotations", annotations)];
+    metadata.extend(identity.namespace.as_ref().map(|namespace| ("namespace", namespace.node())));
     let body = [
         ("apiVersion", Node::string("v1", span)),
         ("kind", Node::string("ServiceAccount", span)),
         ("metadata", Node::map_of(metadata, span)),
     ];
-    Ok(Generated { resource: Resource::new(Node::map_of(body, span)), behavior: Behavior::Create })
+    Generated { resource: Resource::new(Node::map_of(body, span)), behavior: Behavior::Create }
 }

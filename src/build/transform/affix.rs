@@ -5,13 +5,18 @@ use crate::base::diagnostic::Result;
 use crate::build::draft::Draft;
 use crate::k8s::FieldSpec;
 use crate::resource::{Breadth, Resource};
-use crate::yaml::Node;
-use std::borrow::Cow;
+use crate::yaml::{Node, Spanned};
 
-pub struct Affix {
-    pub text: Node,
-    pub is_prefix: bool,
-    pub specs: Cow<'static, [FieldSpec]>,
+pub struct Affix<'a> {
+    pub text: &'a Spanned,
+    pub side: Side,
+    pub specs: &'a [FieldSpec],
+}
+
+#[derive(Clone, Copy)]
+pub enum Side {
+    Prefix,
+    Suffix,
 }
 
 /// Kinds whose names are dictated by their contents or used as they are by others.
@@ -22,7 +27,7 @@ fn keeps_its_name(resource: &Resource) -> bool {
     }
 }
 
-impl Transformer for Affix {
+impl Transformer for Affix<'_> {
     fn apply(&self, draft: &mut Draft) -> Result<()> {
         let (affix, step) = (self.text.text(), self.text.span);
         draft.begin(step);
@@ -33,16 +38,21 @@ impl Transformer for Affix {
             if keeps_its_name(draft.set.get(at)) || draft.earlier_change(at, step).is_some() {
                 continue;
             }
-            for spec in self.specs.iter() {
+            for spec in self.specs {
                 for path in fields_of(&mut draft.set, at, spec, true)? {
                     draft.set.edit(at, |resource| {
                         if spec.is_for(&["metadata", "name"]) {
                             resource.remember_id();
-                            let naming = &mut resource.naming;
-                            if self.is_prefix { &mut naming.prefixes } else { &mut naming.suffixes }.push(affix.into());
+                            match self.side {
+                                Side::Prefix => resource.naming.prefixes.push(affix.into()),
+                                Side::Suffix => resource.naming.suffixes.push(affix.into()),
+                            }
                         }
                         let old = resource.body().at(&path).map_or("", Node::text);
-                        let new = if self.is_prefix { [affix, old] } else { [old, affix] }.concat();
+                        let new = match self.side {
+                            Side::Prefix => [affix, old].concat(),
+                            Side::Suffix => [old, affix].concat(),
+                        };
                         resource.set(&path, Node::string(new, step), cause)
                     })?;
                 }

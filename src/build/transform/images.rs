@@ -1,35 +1,22 @@
 //! `images`. All the entries of a kustomization share one walk over the resources.
 
+use regex_lite::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
-use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::draft::Draft;
 use crate::k8s::FieldSpec;
-use crate::kustomization::{Fields, invalid};
+use crate::kustomization::invalid;
+use crate::kustomization::transformers::ImageEntry;
 use crate::resource::{Breadth, labelled};
 use crate::yaml::{FieldPath, Node, Step, Text};
-use regex_lite::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::borrow::Cow;
 
-pub const FIELDS: [&str; 5] = ["name", "newName", "newTag", "digest", "tagSuffix"];
-
-pub struct Image {
-    name: Text,
-    /// For a name with special characters other than the dot, which stands only for itself otherwise.
-    pattern: Option<Regex>,
-    new_name: Text,
-    new_tag: Text,
-    digest: Text,
-    tag_suffix: Text,
-    span: Span,
-}
-
-pub struct Images {
-    pub entries: Vec<Image>,
-    pub specs: Cow<'static, [FieldSpec]>,
+pub struct Images<'a> {
+    pub entries: &'a [ImageEntry],
+    pub specs: &'a [FieldSpec],
 }
 
 /// Name, tag and digest. A colon before the first slash belongs to a registry's port.
@@ -52,44 +39,33 @@ fn names_of(image: &str) -> impl Iterator<Item = &str> {
     [Some(image), undigested, untagged].into_iter().flatten()
 }
 
-impl Image {
-    pub fn read(entry: Fields<'_>) -> Result<Self> {
-        let (name, span) = (entry.text("name")?, entry.span());
-        let is_pattern = name.contains(['*', '+', '?', '[', '(', '|', '\\', '^', '$']);
-        let pattern = is_pattern.then(|| Regex::new(&format!("^(?:{name})$"))).transpose();
+/// For a name with special characters other than the dot, which stands only for itself otherwise.
+fn pattern_of(entry: &ImageEntry) -> Result<Option<Regex>> {
+    let name = entry.name.text();
+    if !name.contains(['*', '+', '?', '[', '(', '|', '\\', '^', '$']) {
+        return Ok(None);
+    }
+    match Regex::new(&format!("^(?:{name})$")) {
+        Ok(pattern) => Ok(Some(pattern)),
         // A placeholder such as `${IMAGE}` is no valid pattern, and matches nothing in kustomize either.
-        let pattern = match pattern {
-            Err(error) if !name.contains('{') => {
-                return Err(invalid(span, format!("\"{name}\" is not a valid image name or pattern: {error}")));
-            }
-            pattern => pattern.unwrap_or_else(|_| Regex::new("$^.").ok()),
-        };
-        let (new_name, new_tag) = (entry.text("newName")?, entry.text("newTag")?);
-        Ok(Self {
-            name,
-            pattern,
-            new_name,
-            new_tag,
-            digest: entry.text("digest")?,
-            tag_suffix: entry.text("tagSuffix")?,
-            span,
-        })
+        Err(_) if name.contains('{') => Ok(Regex::new("$^.").ok()),
+        Err(error) => Err(invalid(entry.span, format!("\"{name}\" is not a valid image name or pattern: {error}"))),
     }
+}
 
-    fn rewrite(&self, image: &str) -> String {
-        let (name, tag, digest) = split(image);
-        let mut new = if self.new_name.is_empty() { name } else { &self.new_name }.to_owned();
-        let (tag, digest) = if !(self.new_tag.is_empty() && self.digest.is_empty()) {
-            (self.new_tag.to_string(), self.digest.as_str())
-        } else {
-            ([tag, &self.tag_suffix].concat(), if self.tag_suffix.is_empty() { digest } else { "" })
-        };
-        for (separator, part) in [(':', tag.as_str()), ('@', digest)].into_iter().filter(|(_, part)| !part.is_empty()) {
-            new.push(separator);
-            new.push_str(part);
-        }
-        new
+fn rewrite(entry: &ImageEntry, image: &str) -> String {
+    let (name, tag, digest) = split(image);
+    let mut new = entry.new_name.given().unwrap_or(name).to_owned();
+    let (tag, digest) = match (entry.new_tag.given().or(entry.digest.given()), entry.tag_suffix.given()) {
+        (Some(_), _) => (entry.new_tag.text().to_owned(), entry.digest.text()),
+        (None, Some(suffix)) => ([tag, suffix].concat(), ""),
+        (None, None) => (tag.to_owned(), digest),
+    };
+    for (separator, part) in [(':', tag.as_str()), ('@', digest)].into_iter().filter(|(_, part)| !part.is_empty()) {
+        new.push(separator);
+        new.push_str(part);
     }
+    new
 }
 
 /// Finds the image of every item in a list called `containers` or `initContainers`, at any depth.
@@ -110,12 +86,12 @@ fn container_images(node: &Node, path: &mut FieldPath, found: &mut Vec<FieldPath
     }
 }
 
-impl Images {
+impl Images<'_> {
     fn fields(&self, draft: &mut Draft, at: usize) -> Result<Vec<FieldPath>> {
         let mut paths = vec![];
         if draft.set.get(at).id().kind != "CustomResourceDefinition" {
             container_images(draft.set.get(at).body(), &mut FieldPath::default(), &mut paths);
-            for spec in self.specs.iter() {
+            for spec in self.specs {
                 paths.extend(fields_of(&mut draft.set, at, spec, false)?);
             }
             paths.sort_unstable();
@@ -125,21 +101,21 @@ impl Images {
     }
 }
 
-impl Transformer for Images {
+impl Transformer for Images<'_> {
     fn apply(&self, draft: &mut Draft) -> Result<()> {
         let (mut literals, mut patterns) = (FxHashMap::<&str, Vec<usize>>::default(), vec![]);
         for (index, entry) in self.entries.iter().enumerate() {
             draft.begin(entry.span);
-            match &entry.pattern {
+            match pattern_of(entry)? {
                 Some(pattern) => patterns.push((index, pattern)),
-                None => literals.entry(&entry.name).or_default().push(index),
+                None => literals.entry(entry.name.text()).or_default().push(index),
             }
         }
         // Entries apply in order, each to the result of those before it.
         let next_match = |image: &str, from: usize| {
             let by_name =
                 names_of(image).filter_map(|name| literals.get(name)?.iter().copied().find(|&index| index >= from));
-            let fits = |(index, pattern): &&(usize, &Regex)| {
+            let fits = |(index, pattern): &&(usize, Regex)| {
                 *index >= from && names_of(image).any(|name| pattern.is_match(name))
             };
             by_name.chain(patterns.iter().find(fits).map(|(index, _)| *index)).min()
@@ -165,7 +141,7 @@ impl Transformer for Images {
                     (used[index], from) = (true, index + 1);
                     if !*repeats.entry(index).or_insert_with(|| draft.still_stands(at, entry.span)) {
                         let (new, cause) = (
-                            Node::string(entry.rewrite(image.text()), entry.span),
+                            Node::string(rewrite(entry, image.text()), entry.span),
                             draft.cause(entry.span, Breadth::Literal),
                         );
                         draft.set.edit(at, |resource| resource.set(&path, new, cause))?;
@@ -178,10 +154,13 @@ impl Transformer for Images {
                 draft.count_match(false);
                 continue;
             }
-            let warning =
-                Diagnostic::warning(RuleName::NoTarget, entry.span, format!("no image is named \"{}\"", entry.name));
+            let warning = Diagnostic::warning(
+                RuleName::NoTarget,
+                entry.span,
+                format!("no image is named \"{}\"", entry.name.text()),
+            );
             draft.count_miss(
-                warning.maybe_hint(suggest::did_you_mean(&entry.name, seen.iter().take(200).map(Text::as_str))),
+                warning.maybe_hint(suggest::did_you_mean(entry.name.text(), seen.iter().take(200).map(Text::as_str))),
                 false,
             );
         }

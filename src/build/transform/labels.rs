@@ -1,37 +1,36 @@
 //! `labels`, `commonLabels` and `commonAnnotations`: pairs added to maps.
 
+use std::borrow::Cow;
+
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::Result;
 use crate::build::draft::Draft;
 use crate::k8s::default_specs::Purpose;
 use crate::k8s::{FieldSpec, Gvk};
-use crate::kustomization::{Configurations, Fields, Pairs, field_specs};
+use crate::kustomization::Configurations;
+use crate::kustomization::transformers::LabelEntry;
 use crate::resource::Breadth;
-use crate::yaml::Node;
-use std::borrow::Cow;
+use crate::yaml::{Node, Text};
 
-pub const FIELDS: [&str; 4] = ["pairs", "includeSelectors", "includeTemplates", "fields"];
-
-pub struct Labels {
-    pub pairs: Pairs,
-    pub specs: Cow<'static, [FieldSpec]>,
+pub struct Labels<'a> {
+    pub pairs: &'a [(Text, Node)],
+    pub specs: Cow<'a, [FieldSpec]>,
 }
 
-impl Labels {
+impl<'a> Labels<'a> {
     /// Adds `pairs` to each resource's own labels and nowhere else.
-    pub fn on_metadata(pairs: Pairs) -> Self {
+    pub fn on_metadata(pairs: &'a [(Text, Node)]) -> Self {
         Self { pairs, specs: vec![FieldSpec::new(Gvk::default(), "metadata/labels", true)].into() }
     }
 
-    /// Reads an entry of `labels`.
-    pub fn read(entry: Fields<'_>, configurations: &Configurations) -> Result<Self> {
-        let own = Self::on_metadata(entry.pairs("pairs")?);
-        let included = match (entry.flag("includeSelectors")?, entry.flag("includeTemplates")?) {
+    pub fn of(entry: &'a LabelEntry, configurations: &Configurations) -> Result<Self> {
+        let own = Self::on_metadata(&entry.pairs);
+        let included = match (entry.include_selectors.value, entry.include_templates.value) {
             (true, _) => configurations.specs(Purpose::CommonLabels)?,
             (false, true) => configurations.specs(Purpose::TemplateLabels)?,
             (false, false) => own.specs,
         };
-        let mut specs = field_specs(entry, "fields")?;
+        let mut specs = entry.fields.clone();
         FieldSpec::merge(&mut specs, configurations.specs(Purpose::Labels)?.iter().cloned())?;
         if specs.is_empty() {
             return Ok(Self { pairs: own.pairs, specs: included });
@@ -41,7 +40,7 @@ impl Labels {
     }
 }
 
-impl Transformer for Labels {
+impl Transformer for Labels<'_> {
     fn apply(&self, draft: &mut Draft) -> Result<()> {
         let Some((_, first)) = self.pairs.first() else { return Ok(()) };
         draft.begin(first.span);

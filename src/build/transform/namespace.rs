@@ -4,41 +4,22 @@ use super::{Transformer, fields_of};
 use crate::base::diagnostic::Result;
 use crate::build::draft::Draft;
 use crate::k8s::FieldSpec;
-use crate::kustomization::{Fields, field_specs};
+use crate::kustomization::invalid;
+use crate::kustomization::plugins::MovedSubjects;
 use crate::resource::{Breadth, Resource};
-use crate::yaml::{FieldPath, Node, Step};
-use std::borrow::Cow;
+use crate::yaml::{FieldPath, Node, Spanned, Step};
 
-pub const FIELDS: [&str; 3] = ["fieldSpecs", "unsetOnly", "setRoleBindingSubjects"];
-
-pub struct Namespace {
-    value: Node,
-    specs: Cow<'static, [FieldSpec]>,
-    unset_only: bool,
-    /// A field and the value by which a binding's subjects are chosen to move too.
-    moved_subjects: Option<(&'static str, &'static str)>,
+pub struct Namespace<'a> {
+    pub value: &'a Spanned,
+    pub specs: &'a [FieldSpec],
+    pub unset_only: bool,
+    pub subjects: MovedSubjects,
 }
 
-impl Namespace {
-    pub fn new(value: Node, specs: Cow<'static, [FieldSpec]>) -> Self {
-        Self {
-            value: Node::string(value.text(), value.span),
-            specs,
-            unset_only: false,
-            moved_subjects: Some(("name", "default")),
-        }
-    }
-
-    /// Reads a NamespaceTransformer.
-    pub fn read(value: Node, fields: Fields<'_>) -> Result<Self> {
-        let usual = Self::new(value, field_specs(fields, "fieldSpecs")?.into());
-        let moved_subjects =
-            match fields.choice("setRoleBindingSubjects", &["defaultOnly", "allServiceAccounts", "none"])? {
-                "defaultOnly" => usual.moved_subjects,
-                "allServiceAccounts" => Some(("kind", "ServiceAccount")),
-                _ => None,
-            };
-        Ok(Self { unset_only: fields.flag("unsetOnly")?, moved_subjects, ..usual })
+impl<'a> Namespace<'a> {
+    /// As the `namespace` field of a kustomization does it.
+    pub fn new(value: &'a Spanned, specs: &'a [FieldSpec]) -> Self {
+        Self { value, specs, unset_only: false, subjects: MovedSubjects::NamedDefault }
     }
 
     pub fn move_resource(&self, draft: &mut Draft, at: usize) -> Result<()> {
@@ -50,7 +31,7 @@ impl Namespace {
         if !(id.cluster_scoped || draft.schema.as_ref().is_some_and(|schema| schema.is_cluster_scoped(id))) {
             paths.push(FieldPath::of(&["metadata", "namespace"]));
         }
-        for spec in self.specs.iter() {
+        for spec in self.specs {
             let is_settled = spec.is_for(&["metadata", "namespace"])
                 || (spec.is_for(&["metadata", "name"]) && !is_core)
                 || (spec.is_for(&["subjects", "namespace"]) && is_binding && !spec.gvk.kind.is_empty());
@@ -66,11 +47,10 @@ impl Namespace {
                     Some(old) if old.as_scalar().is_none() => {
                         let message =
                             format!("{}: {path} is {}, so it cannot take a namespace", resource.id(), old.type_name());
-                        return Err(crate::kustomization::invalid(self.value.span, message)
-                            .related(old.span, "the value is here"));
+                        return Err(invalid(self.value.span, message).related(old.span, "the value is here"));
                     }
                     Some(old) if self.unset_only && !old.text().is_empty() => {}
-                    _ => resource.set(&path, self.value.clone(), cause)?,
+                    _ => resource.set(&path, self.value.node(), cause)?,
                 }
             }
             Ok(())
@@ -78,13 +58,17 @@ impl Namespace {
     }
 
     fn subjects(&self, binding: &Resource) -> Vec<FieldPath> {
-        let moves = |subject: &Node| self.moved_subjects.is_some_and(|(key, value)| subject.text_at(&[key]) == value);
+        let moves = |subject: &Node| match self.subjects {
+            MovedSubjects::NamedDefault => subject.text_at(&["name"]) == "default",
+            MovedSubjects::AllServiceAccounts => subject.text_at(&["kind"]) == "ServiceAccount",
+            MovedSubjects::None => false,
+        };
         let subjects = binding.body().items_at(&["subjects"]).iter().enumerate().filter(|(_, subject)| moves(subject));
         subjects.map(|(index, _)| FieldPath::of(&["subjects"]).join(Step::Index(index)).key("namespace")).collect()
     }
 }
 
-impl Transformer for Namespace {
+impl Transformer for Namespace<'_> {
     fn apply(&self, draft: &mut Draft) -> Result<()> {
         if self.value.text().is_empty() {
             return Ok(());

@@ -1,11 +1,11 @@
 //! `sortOptions`: the order in which resources are printed.
 
-use crate::base::diagnostic::Result;
-use crate::k8s::{DEFAULT_FIRST, DEFAULT_LAST, Gvk, kind_rank};
-use crate::kustomization::{Fields, invalid};
-use crate::resource::Resource;
-use crate::yaml::{Node, Text};
 use std::sync::Arc;
+
+use crate::k8s::{DEFAULT_FIRST, DEFAULT_LAST, Gvk, kind_rank};
+use crate::kustomization::transformers::SortOptions;
+use crate::resource::Resource;
+use crate::yaml::{Spanned, Text};
 
 pub enum Order {
     AsListed,
@@ -19,20 +19,13 @@ impl Default for Order {
 }
 
 impl Order {
-    pub fn read(kustomization: Fields<'_>) -> Result<Option<Self>> {
-        let Some(options) = kustomization.map("sortOptions", &["order", "legacySortOptions"])? else { return Ok(None) };
-        options.required("order")?;
-        let lists = options.map("legacySortOptions", &["orderFirst", "orderLast"])?;
-        Ok(Some(match (options.choice("order", &["legacy", "fifo"])?, lists) {
-            ("fifo", Some(lists)) => return Err(invalid(lists.span(), "`legacySortOptions` needs `order: legacy`")),
-            ("fifo", None) => Self::AsListed,
-            (_, None) => Self::default(),
-            (_, Some(lists)) => {
-                let kinds =
-                    |key| lists.strings(key).map(|kinds| kinds.iter().map(Node::text).map(Text::from).collect());
-                Self::ByKind { first: kinds("orderFirst")?, last: kinds("orderLast")? }
-            }
-        }))
+    pub fn of(options: &SortOptions) -> Self {
+        let kinds = |listed: &[Spanned]| listed.iter().map(|kind| kind.value.clone()).collect();
+        match options {
+            SortOptions::Fifo => Self::AsListed,
+            SortOptions::Legacy => Self::default(),
+            SortOptions::LegacyWith { first, last } => Self::ByKind { first: kinds(first), last: kinds(last) },
+        }
     }
 
     pub fn sort(&self, resources: &mut [Arc<Resource>]) {

@@ -3,53 +3,34 @@
 use super::Transformer;
 use super::namespace::Namespace;
 use crate::base::diagnostic::Result;
+use crate::build::context::Context;
 use crate::build::draft::Draft;
-use crate::kustomization::{Fields, invalid, selector};
-use crate::resource::{Breadth, Selector};
-use crate::yaml::{FieldPath, Node, Step, split_escaped};
-
-pub const FIELDS: [&str; 3] = ["value", "targets", "targetFilePath"];
+use crate::kustomization::invalid;
+use crate::kustomization::plugins::ValueTarget;
+use crate::resource::Breadth;
+use crate::yaml::{FieldPath, Node, Spanned, Step, split_escaped};
 
 pub struct ValueAdd {
-    value: Node,
-    targets: Vec<Target>,
-}
-
-struct Target {
-    selector: Selector,
-    field: Node,
-    /// From 1: where in the field's file path the value goes. Zero replaces the field.
-    position: usize,
-}
-
-fn targets(parent: Fields<'_>) -> Result<Vec<Target>> {
-    parent.each("targets", &["selector", "fieldPath", "filePathPosition"], |entry| {
-        let position = entry.integer("filePathPosition")?.try_into();
-        Ok(Target {
-            selector: entry.get("selector").map_or(Ok(Selector::default()), |node| selector(entry, node))?,
-            field: entry.required("fieldPath")?,
-            position: position.map_err(|_| invalid(entry.span(), "`filePathPosition` cannot be negative"))?,
-        })
-    })
+    value: Spanned,
+    targets: Vec<ValueTarget>,
 }
 
 impl ValueAdd {
-    pub fn read(fields: Fields<'_>) -> Result<Self> {
-        let directory = fields.reader.directory.path.file_name().unwrap_or_default().to_string_lossy();
-        let value = fields.text("value")?;
-        let value = Node::string(if value.trim().is_empty() { &directory } else { value.trim() }, fields.span());
-        let mut all = targets(fields)?;
-        if let Some(file) = fields.string("targetFilePath")? {
-            all.extend(targets(fields.reader.fields(
-                &fields.reader.document(&file)?,
-                "a targets file",
-                &["targets"],
-            )?)?);
+    pub fn load(
+        context: Context<'_>,
+        value: &Spanned,
+        targets: &[ValueTarget],
+        file: Option<&Spanned>,
+    ) -> Result<Self> {
+        let directory = context.directory.path.file_name().unwrap_or_default().to_string_lossy();
+        let mut targets = targets.to_vec();
+        if let Some(file) = file {
+            targets.extend(ValueTarget::decode_file(context.reader(), &context.document(file)?)?);
         }
-        if all.is_empty() {
-            return Err(invalid(fields.span(), "a ValueAddTransformer needs `targets`"));
+        if targets.is_empty() {
+            return Err(invalid(value.span, "a ValueAddTransformer needs `targets`"));
         }
-        Ok(Self { value, targets: all })
+        Ok(Self { value: Spanned::new(value.given().unwrap_or(&directory), value.span), targets })
     }
 }
 
@@ -68,11 +49,11 @@ impl Transformer for ValueAdd {
                 let selector = key.strip_prefix('[').and_then(|inner| Step::selector(inner.strip_suffix(']')?));
                 selector.or_else(|| key.parse().ok().map(Step::Index)).unwrap_or(Step::Key(key))
             };
-            let path = FieldPath(split_escaped(target.field.text(), '/').into_iter().map(step).collect());
+            let path = FieldPath(split_escaped(target.field_path.text(), '/').into_iter().map(step).collect());
             for at in target.selector.select(&draft.set) {
                 draft.count_match(false);
-                if target.field.text() == "metadata/namespace" {
-                    Namespace::new(self.value.clone(), vec![].into()).move_resource(draft, at)?;
+                if target.field_path.text() == "metadata/namespace" {
+                    Namespace::new(&self.value, &[]).move_resource(draft, at)?;
                     continue;
                 }
                 draft.set.edit(at, |resource| {

@@ -1,15 +1,18 @@
 //! kustomize's `vars`, for trees that have not moved to replacements yet.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::fields_of;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::draft::Draft;
+use crate::build::options::Options;
 use crate::k8s::{FieldSpec, Id};
-use crate::kustomization::{Fields, invalid};
+use crate::kustomization::invalid;
+use crate::kustomization::vars::VarEntry;
 use crate::resource::Cause;
 use crate::yaml::{FieldPath, Node, Step, Text, json};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone)]
 pub struct Var {
@@ -19,23 +22,16 @@ pub struct Var {
     span: Span,
 }
 
-pub fn read(kustomization: Fields<'_>) -> Result<Vec<Var>> {
-    let vars = kustomization.each("vars", &["name", "objref", "fieldref"], |entry| {
-        let object = entry.required_map("objref", &["apiVersion", "group", "version", "kind", "name", "namespace"])?;
-        let (written, group, version) = (object.text("apiVersion")?, object.text("group")?, object.text("version")?);
-        let version = if written.is_empty() { version } else { written };
-        let api_version = if group.is_empty() || version.contains('/') { version } else { group + "/" + &version };
-        let field = entry.map("fieldref", &["fieldPath"])?.map(|field| field.text("fieldPath")).transpose()?;
-        Ok(Var {
-            name: entry.text("name")?,
-            object: Id::new(&api_version, &object.text("kind")?, &object.text("name")?, &object.text("namespace")?),
-            field: field.filter(|field| !field.is_empty()).unwrap_or("metadata.name".into()),
-            span: entry.span(),
-        })
-    })?;
-    match vars.first() {
-        Some(first) if !kustomization.reader.options.legacy_vars => Err(first.refusal()),
-        _ => Ok(vars),
+pub fn declared(entries: &[VarEntry], options: &Options) -> Result<Vec<Var>> {
+    let var = |entry: &VarEntry| Var {
+        name: entry.name.value.clone(),
+        object: entry.object.value.clone(),
+        field: entry.field_path.value.clone(),
+        span: entry.span,
+    };
+    match entries.first() {
+        Some(first) if !options.legacy_vars => Err(var(first).refusal()),
+        _ => Ok(entries.iter().map(var).collect()),
     }
 }
 
@@ -156,7 +152,9 @@ pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<(
                             used.insert(*name);
                             Some(value.clone())
                         });
-                        changes.extend((new != *text).then(|| (inner.clone(), new)));
+                        if new != *text {
+                            changes.push((inner.clone(), new));
+                        }
                     }
                 });
                 for (inner, new) in changes {

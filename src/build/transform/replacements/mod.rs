@@ -9,126 +9,40 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::context::Context;
 use crate::build::draft::Draft;
-use crate::k8s::Gvk;
-use crate::kustomization::{self, Fields, invalid};
+use crate::kustomization::replacements::{Replacement, ReplacementEntry, Source};
 use crate::resource::{Breadth, Selector};
-use crate::yaml::{Node, Text};
-
-const FIELDS: [&str; 4] = ["source", "sourceValue", "targets", "path"];
+use crate::yaml::Node;
+use target::Writer;
 
 pub struct Replacements(Vec<Replacement>);
-
-struct Replacement {
-    source: Source,
-    targets: Vec<Target>,
-}
-
-enum Source {
-    Value(Node),
-    Field { gvk: Gvk, name: Text, namespace: Text, field: Node, options: Options },
-}
-
-struct Target {
-    select: Selector,
-    reject: Vec<Selector>,
-    fields: Vec<Node>,
-    options: Options,
-}
-
-#[derive(Default)]
-struct Options {
-    delimiter: Text,
-    index: i64,
-    create: bool,
-}
 
 fn failure(span: Span, message: String) -> Diagnostic {
     Diagnostic::error(RuleName::ReplacementFailed, span, message)
 }
 
-impl Options {
-    fn read(parent: Fields<'_>) -> Result<Self> {
-        let Some(fields) = parent.map("options", &["delimiter", "index", "create", "encoding"])? else {
-            return Ok(Self::default());
-        };
-        Ok(Self {
-            delimiter: fields.text("delimiter")?,
-            index: fields.integer("index")?,
-            create: fields.flag("create")?,
-        })
-    }
-}
-
 impl Replacements {
-    /// Reads the `replacements` list of a kustomization or a ReplacementTransformer.
-    pub fn read(parent: Fields<'_>) -> Result<Self> {
+    pub fn load(context: Context<'_>, entries: &[ReplacementEntry]) -> Result<Self> {
         let mut all = vec![];
-        parent.each("replacements", &FIELDS, |entry| {
-            let Some(file) = entry.string("path")? else { return Replacement::read(entry).map(|read| all.push(read)) };
-            if entry.get("source").or(entry.get("targets")).is_some() {
-                return Err(invalid(
-                    entry.span(),
-                    "a replacement has either a `path` or its own `source` and `targets`",
-                ));
+        for entry in entries {
+            match entry {
+                ReplacementEntry::Inline(replacement) => all.push((**replacement).clone()),
+                ReplacementEntry::File(path) => {
+                    all.extend(Replacement::decode_file(context.reader(), &context.document(path)?)?)
+                }
             }
-            let document = entry.reader.document(&file)?;
-            for item in document.as_list().unwrap_or(std::slice::from_ref(&document)) {
-                all.push(Replacement::read(entry.reader.lenient().fields(item, "a replacement", &FIELDS[..3])?)?);
-            }
-            Ok(())
-        })?;
-        Ok(Self(all))
-    }
-}
-
-impl Replacement {
-    fn read(entry: Fields<'_>) -> Result<Self> {
-        let default_field = |span| Node::string("metadata.name", span);
-        let source = entry.map("source", &["group", "version", "kind", "name", "namespace", "fieldPath", "options"])?;
-        let source = match (source, entry.get("sourceValue")) {
-            (None, Some(value)) => Source::Value(Node::string(entry.text("sourceValue")?, value.span)),
-            (Some(source), None) => Source::Field {
-                gvk: Gvk { group: source.text("group")?, version: source.text("version")?, kind: source.text("kind")? },
-                name: source.text("name")?,
-                namespace: source.text("namespace")?,
-                field: source.string("fieldPath")?.unwrap_or_else(|| default_field(source.span())),
-                options: Options::read(source)?,
-            },
-            _ => {
-                return Err(invalid(
-                    entry.span(),
-                    "a replacement needs either `source` or `sourceValue`, and not both",
-                ));
-            }
-        };
-        let targets = entry.each("targets", &["select", "reject", "fieldPaths", "options"], |target| {
-            let select = target.get("select").ok_or_else(|| target.lacks("select"))?;
-            let fields = target.strings("fieldPaths")?;
-            Ok(Target {
-                select: kustomization::selector(target, select)?,
-                reject: target
-                    .list("reject")?
-                    .iter()
-                    .map(|node| kustomization::selector(target, node))
-                    .collect::<Result<_>>()?,
-                fields: if fields.is_empty() { vec![default_field(target.span())] } else { fields },
-                options: Options::read(target)?,
-            })
-        })?;
-        if targets.is_empty() {
-            return Err(invalid(entry.span(), "a replacement needs `targets`"));
         }
-        Ok(Self { source, targets })
+        Ok(Self(all))
     }
 }
 
 impl Transformer for Replacements {
     fn apply(&self, draft: &mut Draft) -> Result<()> {
         for Replacement { source, targets } in &self.0 {
-            let value = source.value(&draft.set)?;
+            let value = source::value(source, &draft.set)?;
             for target in targets {
-                let chosen = target.choose(&draft.set);
+                let chosen = target::choose(target, &draft.set);
                 if chosen.len().saturating_mul(value.extent().values) > limits::VALUES_PER_FILE {
                     return Err(limits::too_expanded(target.select.span, "this replacement grows"));
                 } else if chosen.is_empty() {
@@ -140,7 +54,7 @@ impl Transformer for Replacements {
                 }
                 draft.count_match(false);
                 let breadth = if target.select.name.is_literal_name() { Breadth::Literal } else { Breadth::Broad };
-                for field in &target.fields {
+                for field in &target.field_paths {
                     draft.begin(field.span);
                     let cause = draft.cause(field.span, breadth);
                     let value = Node {
@@ -149,7 +63,9 @@ impl Transformer for Replacements {
                     };
                     for &at in &chosen {
                         if !draft.still_stands(at, field.span) {
-                            draft.set.edit(at, |resource| target.write(resource, field, &value, cause))?;
+                            draft.set.edit(at, |resource| {
+                                Writer { options: &target.options }.write(resource, field, &value, cause)
+                            })?;
                         }
                     }
                 }

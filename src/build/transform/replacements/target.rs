@@ -1,33 +1,37 @@
 //! Writes a replacement's value into its targets.
 
+use super::failure;
 use super::field_path::{self, Place};
-use super::{Options, Target, failure};
 use crate::base::diagnostic::Result;
 use crate::k8s;
+use crate::kustomization::replacements::{FieldOptions, Target};
 use crate::resource::{Cause, Resource, ResourceSet, Selector, Write, labelled};
-use crate::yaml::{FieldPath, Node, Step, Style, Text, json, parse, restyle};
+use crate::yaml::{FieldPath, Node, Spanned, Step, Style, Text, json, parse, restyle};
 
-impl Target {
-    pub(super) fn choose(&self, set: &ResourceSet) -> Vec<usize> {
-        let mut found = self.select.candidates(set);
-        found.retain(|&at| {
-            let resource = set.get(at);
-            // As in kustomize, a rejection's identity and its labels each reject on their own.
-            let rejects = |reject: &Selector| {
-                (reject.names_an_identity() && reject.matches_an_identity(resource))
-                    || (!(reject.labels.is_empty() && reject.annotations.is_empty())
-                        && reject.matches_metadata(resource))
-            };
-            self.select.matches_an_identity(resource)
-                && self.select.matches_metadata(resource)
-                && !self.reject.iter().any(rejects)
-        });
-        found
-    }
+pub fn choose(target: &Target, set: &ResourceSet) -> Vec<usize> {
+    let mut found = target.select.candidates(set);
+    found.retain(|&at| {
+        let resource = set.get(at);
+        // As in kustomize, a rejection's identity and its labels each reject on their own.
+        let rejects = |reject: &Selector| {
+            (reject.names_an_identity() && reject.matches_an_identity(resource))
+                || (!(reject.labels.is_empty() && reject.annotations.is_empty()) && reject.matches_metadata(resource))
+        };
+        target.select.matches_an_identity(resource)
+            && target.select.matches_metadata(resource)
+            && !target.reject.iter().any(rejects)
+    });
+    found
+}
 
-    pub(super) fn write(&self, resource: &mut Resource, field: &Node, value: &Node, cause: Cause) -> Result<()> {
+pub struct Writer<'a> {
+    pub options: &'a FieldOptions,
+}
+
+impl Writer<'_> {
+    pub fn write(&self, resource: &mut Resource, field: &Spanned, value: &Node, cause: Cause) -> Result<()> {
         let segments = field_path::split(field.text());
-        let places = field_path::places(resource.body(), &segments, self.options.create);
+        let places = field_path::places(resource.body(), &segments, self.options.create.value);
         let refuse = |id: String, cause: &str| {
             failure(field.span, format!("{id}: {} {cause}", field.text())).about(id, field.text())
         };
@@ -57,14 +61,11 @@ impl Target {
 
     /// `value` put into its part of `old`, if there is a delimiter.
     fn joined(&self, old: Option<&Node>, value: &Node) -> std::result::Result<Node, &'static str> {
-        let Options { delimiter, index, .. } = &self.options;
-        if delimiter.is_empty() {
-            return Ok(value.clone());
-        }
+        let Some(delimiter) = self.options.delimiter.given() else { return Ok(value.clone()) };
         let texts = old.map_or(Some(""), Node::as_scalar).zip(value.as_scalar());
         let (whole, part) = texts.ok_or("takes a `delimiter` only where both values are scalars")?;
-        let mut parts: Vec<_> = whole.split(delimiter.as_str()).collect();
-        match usize::try_from(*index) {
+        let mut parts: Vec<_> = whole.split(delimiter).collect();
+        match usize::try_from(self.options.index.value) {
             Err(_) => parts.insert(0, part),
             Ok(index) if index >= parts.len() => parts.push(part),
             Ok(index) => parts[index] = part,
@@ -87,7 +88,7 @@ impl Target {
     ) -> std::result::Result<Result<()>, &'static str> {
         let mut document =
             parse::embedded(holder.text()).ok_or("leads into a string that holds no YAML map or list")?;
-        let places = field_path::places(&document, segments, self.options.create);
+        let places = field_path::places(&document, segments, self.options.create.value);
         if places.is_empty() || places.iter().any(|place| !place.inside.is_empty()) {
             return Err("does not exist in the YAML that the string holds");
         }
@@ -124,7 +125,7 @@ fn typed_for(path: &[Step], old: Option<&Node>, value: Node) -> std::result::Res
         Some(old) if old.as_string().is_some() => {
             Ok(Node { style: if old.style == Style::Plain { Style::Made } else { old.style }, ..value })
         }
-        Some(old) if old.type_name() == bare.type_name() => Ok(bare),
+        Some(old) if old.has_type_of(&bare) => Ok(bare),
         Some(_) if matches!(path.last(), Some(Step::Key(key)) if k8s::is_integer_or_string(key)) => Ok(value),
         Some(_) => Err("has a type that the source's value does not fit"),
         None if old.is_some_and(|old| !old.is_null()) => Ok(value),

@@ -1,0 +1,39 @@
+//! What a step may touch besides the resources.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use super::options::Options;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Source;
+use crate::kustomization::{Reader, read_document};
+use crate::vfs::loader::{Directory, Loader};
+use crate::yaml::{Node, Spanned};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub loader: &'a Loader,
+    /// Where the step's paths start.
+    pub directory: &'a Directory,
+    pub options: &'a Options,
+    pub warnings: &'a RefCell<Vec<Diagnostic>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn warn(self, warning: Diagnostic) {
+        self.warnings.borrow_mut().push(warning);
+    }
+
+    pub fn source(self, reference: &Spanned) -> Result<Arc<Source>> {
+        self.loader.source(self.directory, reference)
+    }
+
+    /// A configuration file, to be decoded with [`Self::reader`].
+    pub fn document(self, reference: &Spanned) -> Result<Node> {
+        read_document(self.loader, self.directory, reference)
+    }
+
+    pub fn reader(self) -> Reader<'a> {
+        Reader::Lenient { warnings: self.warnings }
+    }
+}
