@@ -1,14 +1,15 @@
 //! The history of a field, and a resource with its patched lines marked.
 
+use rustc_hash::FxHashMap;
+
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::rendering::{Attribution, Rendering};
-use crate::engine::Engine;
 use crate::resource::{Author, Resource, Write, item_step};
 use crate::yaml::{FieldPath, Node, Step, emit, json};
-use rustc_hash::FxHashMap;
+
 use std::fmt::Write as _;
 
 const SHORT_KINDS: [(&str, &str); 8] = [
@@ -114,7 +115,6 @@ fn step_into(parent: &Node, path: &[Step]) -> Option<(Step, usize)> {
 }
 
 struct Historian<'a> {
-    engine: &'a Engine,
     rendering: &'a Rendering,
     resource: &'a Resource,
 }
@@ -125,7 +125,7 @@ impl Historian<'_> {
             field: path.to_string(),
             value: value.map(|value| json::to_value(&self.resource.masked(path, value))).unwrap_or_default(),
             removed: value.is_none(),
-            source: self.engine.attribute(self.rendering, self.resource, author, span),
+            source: self.rendering.attribute(self.resource, author, span),
         }
     }
 
@@ -162,7 +162,7 @@ impl Historian<'_> {
                 unvisited.extend(value.children());
             }
         }
-        let attribute = |author, span| self.engine.attribute(self.rendering, self.resource, author, span);
+        let attribute = |author, span| self.rendering.attribute(self.resource, author, span);
         let (text, spans) = emit::with_spans(&self.resource.masked(&[], self.resource.body()));
         let mut marked = format!("# {} from {}\n", self.resource.id(), attribute(Author::BASE, self.resource.span()));
         let (mut spans, mut end) = (spans.into_iter().peekable(), 0);
@@ -183,38 +183,27 @@ impl Historian<'_> {
     }
 }
 
-impl Engine {
-    /// Explains `Kind/name` in a rendering that this engine made.
-    pub fn explain(
-        &self,
-        rendering: &Rendering,
-        name: &str,
-        namespace: Option<&str>,
-        field: Option<&str>,
-    ) -> Result<Explanation> {
-        let resource = find(rendering, name, namespace)?;
-        let historian = Historian { engine: self, rendering, resource };
-        let Some(field) = field else {
-            return Ok(Explanation {
-                events: historian.events(&FieldPath::default()),
-                marked: Some(historian.marked()),
-            });
-        };
-        let refuse = |message| Diagnostic::error(RuleName::UnknownName, Span::NONE, message);
-        let typed = FieldPath::parse(field).filter(|path| path.len() <= crate::base::limits::NESTING);
-        let typed = typed.ok_or_else(|| {
-            refuse(format!("\"{field}\" is not a field")).hint("write it like spec.ports[name=https].nodePort")
-        })?;
-        let path = as_logged(resource, &typed);
-        let events = historian.events(&path);
-        if events.is_empty() {
-            let known = (0..path.len()).rev().find_map(|length| Some((length, resource.body().at(&path[..length])?)));
-            let hint = known.and_then(|(length, parent)| match &path[length] {
-                Step::Key(key) => suggest::did_you_mean(key, parent.entries().iter().map(|(key, _)| key.as_str())),
-                _ => None,
-            });
-            return Err(refuse(format!("nothing ever wrote {path} in {}", resource.id())).maybe_hint(hint));
-        }
-        Ok(Explanation { events, marked: None })
+/// Explains `Kind/name` in a rendering, or one field of it.
+pub fn explain(rendering: &Rendering, name: &str, namespace: Option<&str>, field: Option<&str>) -> Result<Explanation> {
+    let resource = find(rendering, name, namespace)?;
+    let historian = Historian { rendering, resource };
+    let Some(field) = field else {
+        return Ok(Explanation { events: historian.events(&FieldPath::default()), marked: Some(historian.marked()) });
+    };
+    let refuse = |message| Diagnostic::error(RuleName::UnknownName, Span::NONE, message);
+    let typed = FieldPath::parse(field).filter(|path| path.len() <= crate::base::limits::NESTING);
+    let typed = typed.ok_or_else(|| {
+        refuse(format!("\"{field}\" is not a field")).hint("write it like spec.ports[name=https].nodePort")
+    })?;
+    let path = as_logged(resource, &typed);
+    let events = historian.events(&path);
+    if events.is_empty() {
+        let known = (0..path.len()).rev().find_map(|length| Some((length, resource.body().at(&path[..length])?)));
+        let hint = known.and_then(|(length, parent)| match &path[length] {
+            Step::Key(key) => suggest::did_you_mean(key, parent.entries().iter().map(|(key, _)| key.as_str())),
+            _ => None,
+        });
+        return Err(refuse(format!("nothing ever wrote {path} in {}", resource.id())).maybe_hint(hint));
     }
+    Ok(Explanation { events, marked: None })
 }

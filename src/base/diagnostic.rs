@@ -1,9 +1,10 @@
 //! The one type for errors, warnings and findings. `report` turns it into text.
 
-use crate::base::rule_name::RuleName;
-use crate::base::source::Span;
 use std::fmt;
 use std::ops::Deref;
+
+use crate::base::rule_name::RuleName;
+use crate::base::source::Span;
 
 /// The result of anything that can be refused.
 pub type Result<T> = std::result::Result<T, Diagnostic>;
@@ -76,6 +77,11 @@ impl Diagnostic {
 
     pub(crate) fn maybe_hint(mut self, hint: Option<String>) -> Self {
         self.0.hint = hint.or(self.0.hint.take());
+        self
+    }
+
+    pub(crate) fn at(mut self, span: Span) -> Self {
+        self.0.span = span;
         self
     }
 

@@ -1,6 +1,7 @@
 //! What every other layer needs: spans, diagnostics, limits and a few small helpers.
 
 pub mod diagnostic;
+pub mod finding;
 pub mod limits;
 pub mod memo;
 pub mod parallel;

@@ -1,12 +1,14 @@
 //! Loaded text, and the spans that point into it. Lines are worked out only when someone asks.
 
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::paths;
-use crate::base::rule_name::RuleName;
-use rustc_hash::FxHashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
+use crate::base::rule_name::RuleName;
 
 /// A place in a loaded file. [`crate::Engine::locate`] turns it into a file name and line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -88,6 +90,7 @@ struct Table {
 }
 
 /// Every text that a run has loaded.
+#[derive(Default)]
 pub struct Sources {
     working_directory: PathBuf,
     table: Mutex<Table>,

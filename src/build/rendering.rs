@@ -1,14 +1,19 @@
 //! A finished build, and the forms in which it is printed.
 
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::parallel;
-use crate::base::source::{Source, Span};
-use crate::k8s::NO_NAMESPACE;
-use crate::resource::{Author, Resource, read};
-use crate::yaml::{Node, emit, json, parse};
-use rustc_hash::FxHashSet;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::parallel;
+use crate::base::source::{Sources, Span};
+use crate::k8s::NO_NAMESPACE;
+use crate::resource::{Author, Resource};
+use crate::vfs::inputs::{Changes, Inputs};
+use crate::vfs::loader::Loader;
+use crate::yaml::{Node, emit, json};
 
 /// With fewer resources than this, and none of them large, threads cost more than they save.
 const PARALLEL_RESOURCES: usize = 200;
@@ -20,6 +25,9 @@ pub struct Rendering {
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) overlays: Vec<String>,
     pub(crate) notes: Vec<String>,
+    /// The texts that its spans point into.
+    pub(crate) sources: Arc<Sources>,
+    pub(crate) inputs: Arc<Inputs>,
 }
 
 /// The source of a value.
@@ -42,17 +50,16 @@ impl fmt::Display for Attribution {
 }
 
 impl Rendering {
-    /// A plain file as kubectl reads it: YAML 1.1, and nothing tidied. Unless it `must_be_manifests`,
-    /// documents that are no resources are left out.
-    pub(crate) fn as_kubectl_reads(source: &Source, must_be_manifests: bool) -> Result<Self> {
-        let mut documents = parse::documents(source)?;
-        let is_resource = |document: &Node| {
-            let is_named = document.dig(&["metadata", "name"]).is_some() || document.get("items").is_some();
-            is_named && document.get("kind").is_some() && document.get("apiVersion").is_some()
-        };
-        documents.retain(|document| must_be_manifests || is_resource(document));
-        documents.iter_mut().for_each(Node::read_as_yaml_1_1);
-        Ok(Self { resources: read::resources(&documents)?.into_iter().map(Arc::new).collect(), ..Self::default() })
+    /// Resources that were read through `loader`.
+    pub(crate) fn of(resources: Vec<Arc<Resource>>, loader: &Loader) -> Self {
+        let (sources, inputs) = (loader.sources().clone(), loader.inputs().clone());
+        Self { resources, warnings: vec![], overlays: vec![], notes: vec![], sources, inputs }
+    }
+
+    /// Whether it may come out differently once these files are added, changed or deleted; in doubt,
+    /// yes. The paths are absolute, and their directories hold no links.
+    pub fn is_affected_by(&self, changed: &[PathBuf]) -> bool {
+        Changes::new(changed).affect(&self.inputs)
     }
 
     /// What the build warned of.
@@ -70,9 +77,11 @@ impl Rendering {
         self.resources.is_empty()
     }
 
-    /// The overlay that wrote a value of `resource`, or brought the resource.
-    pub(crate) fn overlay_of(&self, author: Author, resource: &Resource) -> Option<String> {
-        author.overlay().or(resource.brought_by.overlay()).map(|index| self.overlays[index].clone())
+    /// Who wrote the value at `span` of `resource`, or else brought the resource.
+    pub(crate) fn attribute(&self, resource: &Resource, author: Author, span: Span) -> Attribution {
+        let overlay = author.overlay().or(resource.brought_by.overlay()).map(|index| self.overlays[index].clone());
+        let (file, line) = self.sources.locate(span).map(|location| (location.file, location.line)).unzip();
+        Attribution { overlay, file, line }
     }
 
     fn documents(&self) -> Vec<String> {

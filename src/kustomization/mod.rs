@@ -16,4 +16,5 @@ pub mod vars;
 
 pub use configurations::Configurations;
 pub use model::Kustomization;
+pub use named_inputs::NamedInput;
 pub use reader::{Fields, Pairs, Reader, invalid, read_document};

@@ -10,6 +10,7 @@ use super::{Fields, Pairs, Reader, invalid, read_document};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::vfs::inputs::Input;
 use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::{Node, Spanned, Text};
 
@@ -98,7 +99,13 @@ pub struct Kustomization {
 impl Kustomization {
     /// Opens the one in `directory`, which was named at `named_at`.
     pub fn open(loader: &Loader, directory: &Directory, named_at: Span) -> Result<Self> {
-        let shown = || loader.sources.display_path(&directory.path);
+        // If it cannot be read, any file beside it may be one that it was meant to name.
+        Self::read(loader, directory, named_at)
+            .inspect_err(|_| loader.inputs().add(Input::Directory(directory.path.clone())))
+    }
+
+    fn read(loader: &Loader, directory: &Directory, named_at: Span) -> Result<Self> {
+        let shown = || loader.display_path(&directory.path);
         let file_name = match loader.kustomization_names(directory)[..] {
             [name] => name,
             [] => {

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::PROJECT_FILE;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
-use crate::engine::Engine;
 use crate::kustomization::{Reader, invalid};
+use crate::project::Project;
 use crate::project::composition::Composition;
+use crate::vfs::loader::PROJECT_FILE;
 use crate::yaml::parse;
 
 /// A composition that is checked in under a name.
@@ -26,11 +26,11 @@ pub struct Site {
     pub output_is_directory: bool,
 }
 
-impl Engine {
+impl Project {
     /// The sites of the root's `render.yaml`, in the order written. None if there is no such file.
     pub fn sites(&self) -> Result<Vec<Site>> {
-        let (loader, root) = (&self.composer.loader, self.root_directory());
-        if loader.entry(&root.path.join(PROJECT_FILE)).is_none() {
+        let (loader, root) = (self.loader(), self.root_directory());
+        if !loader.exists(&root.path.join(PROJECT_FILE)) {
             return Ok(vec![]);
         }
         let path = loader.resolve(&root, PROJECT_FILE.as_ref()).map_or(root.path.join(PROJECT_FILE), |(path, _)| path);

@@ -1,5 +1,6 @@
 //! Findings as GitHub Actions workflow commands.
 
+use super::findings::details;
 use super::{Finding, printable};
 
 fn escaped(text: &str) -> String {
@@ -20,7 +21,7 @@ pub fn github(findings: &[Finding]) -> String {
             Some(format!("title={}", finding.rule)),
         ];
         let properties: Vec<_> = place.into_iter().flatten().collect();
-        let message = [vec![finding.message.clone()], finding.details()].concat().join("\n");
+        let message = [vec![finding.message.clone()], details(finding)].concat().join("\n");
         format!("::{} {}::{}\n", finding.severity, properties.join(","), escaped(&message))
     };
     findings.iter().map(annotation).collect()

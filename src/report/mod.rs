@@ -8,9 +8,10 @@ mod sarif;
 mod table;
 mod tables;
 
+pub use crate::base::finding::{Finding, Note};
 pub use annotations::github;
 pub use changes::{diff, diff_markdown};
-pub use findings::{Finding, Note, findings};
+pub use findings::findings;
 pub use sarif::sarif;
 pub use tables::{explanation, listings, ports};
 

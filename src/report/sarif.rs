@@ -1,10 +1,13 @@
 //! Findings as SARIF 2.1.0, for code scanning.
 
-use super::Finding;
-use crate::analysis::check::RULES;
+use std::collections::BTreeSet;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+
+use super::Finding;
+use super::findings::details;
+use crate::analysis::check::RULES;
 
 const UNSAFE_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -24,7 +27,7 @@ pub fn sarif(findings: &[Finding]) -> String {
         None => json!({"id": name}),
     };
     let result = |finding: &Finding| {
-        let text = [vec![finding.message.clone()], finding.details()].concat().join("\n");
+        let text = [vec![finding.message.clone()], details(finding)].concat().join("\n");
         // Viewers read brackets as links and braces as placeholders.
         let text = text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
         json!({"ruleId": finding.rule, "level": finding.severity, "message": {"text": text}, "locations": locations(finding)})

@@ -1,11 +1,12 @@
 //! The tables of `list`, `ports` and `explain`.
 
+use anstyle::{AnsiColor, Style};
+
 use super::printable;
 use super::table::Table;
 use crate::analysis::explain::Explanation;
 use crate::analysis::exposure::ports::Port;
-use crate::project::shelves::Listing;
-use anstyle::{AnsiColor, Style};
+use crate::project::listing::Listing;
 
 fn cell(value: Option<&impl ToString>) -> String {
     value.map(ToString::to_string).unwrap_or_default()

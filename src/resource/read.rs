@@ -1,11 +1,14 @@
 //! Turns the documents of a file into resources.
 
+use std::collections::VecDeque;
+use std::sync::Arc;
+
 use super::Resource;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
-use crate::yaml::Node;
-use std::collections::VecDeque;
+use crate::base::source::Source;
+use crate::yaml::{Node, parse};
 
 /// Unwraps each `List`, whose items go after the file's other documents, as in kustomize.
 pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
@@ -36,6 +39,19 @@ pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
         }
     }
     Ok(resources)
+}
+
+/// A plain file as kubectl reads it: YAML 1.1, and nothing tidied. Unless it `must_be_manifests`,
+/// documents that are no resources are left out.
+pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool) -> Result<Vec<Arc<Resource>>> {
+    let mut documents = parse::documents(source)?;
+    let is_resource = |document: &Node| {
+        let is_named = document.dig(&["metadata", "name"]).is_some() || document.get("items").is_some();
+        is_named && document.get("kind").is_some() && document.get("apiVersion").is_some()
+    };
+    documents.retain(|document| must_be_manifests || is_resource(document));
+    documents.iter_mut().for_each(Node::read_as_yaml_1_1);
+    Ok(resources(&documents)?.into_iter().map(Arc::new).collect())
 }
 
 fn validate(document: &Node) -> Result<()> {

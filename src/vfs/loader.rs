@@ -4,16 +4,21 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Sources, Span};
 use crate::base::{paths, suggest};
 use crate::vfs::catalogue::Catalogue;
+use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::remote::{self, Checkout, GitUrl, without_credentials};
+use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Disk, Entry, FileSystem};
 use crate::yaml::{Node, Spanned, parse};
 
+pub const PROJECT_FILE: &str = "render.yaml";
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// A directory, free of symbolic links, from which paths are followed.
@@ -30,13 +35,21 @@ pub enum Target {
     Directory(Directory),
 }
 
+/// A handle on the files of one run. All reading goes through one, which records it.
+#[derive(Clone)]
 pub struct Loader {
-    pub files: Arc<dyn FileSystem>,
-    pub sources: Sources,
+    store: Arc<Store>,
+    /// The project root, below which the catalogue stands in for what is missing.
+    root: Option<Arc<Path>>,
+    inputs: Arc<Inputs>,
+}
+
+/// What all the handles of one run share.
+struct Store {
+    files: Arc<dyn FileSystem>,
+    sources: Arc<Sources>,
     /// Whether a kustomization may read only the files in or below its own directory.
     restricted: bool,
-    /// The project root, below which the catalogue stands in for what is missing.
-    pub root: Option<PathBuf>,
     checkouts: Memo<(String, String), Arc<Checkout>>,
     parsed: Memo<Span, Arc<Vec<Node>>>,
 }
@@ -49,57 +62,122 @@ impl Directory {
 
 impl Loader {
     pub fn new(files: Arc<dyn FileSystem>, working_directory: PathBuf, restricted: bool) -> Self {
-        let sources = Sources::new(working_directory);
-        Self { files, sources, restricted, root: None, checkouts: Memo::default(), parsed: Memo::default() }
+        let sources = Arc::new(Sources::new(working_directory));
+        let store = Store { files, sources, restricted, checkouts: Memo::default(), parsed: Memo::default() };
+        Self { store: Arc::new(store), root: None, inputs: Arc::default() }
+    }
+
+    pub fn with_root(&self, root: &Path) -> Self {
+        Self { root: Some(root.into()), ..self.clone() }
+    }
+
+    /// A handle with a record of its own, which is a part of this one's.
+    pub fn recording(&self) -> Self {
+        let inputs = Arc::<Inputs>::default();
+        self.inputs.add_part(inputs.clone());
+        Self { store: self.store.clone(), root: self.root.clone(), inputs }
+    }
+
+    pub fn inputs(&self) -> &Arc<Inputs> {
+        &self.inputs
+    }
+
+    pub fn sources(&self) -> &Arc<Sources> {
+        &self.store.sources
+    }
+
+    pub fn display_path(&self, path: &Path) -> String {
+        self.sources().display_path(path)
     }
 
     fn files_at(&self, path: &Path) -> &dyn FileSystem {
-        if path.starts_with(paths::CATALOGUE) { &Catalogue } else { &*self.files }
+        if path.starts_with(paths::CATALOGUE) { &Catalogue } else { &*self.store.files }
     }
 
     fn files_in(&self, from: &Directory, path: &Path) -> &dyn FileSystem {
         if from.checkout.is_some() { &Disk } else { self.files_at(path) }
     }
 
+    fn entry_in(&self, files: &dyn FileSystem, path: &Path) -> io::Result<Entry> {
+        let entry = files.entry(path);
+        match &entry {
+            Ok(Entry::Directory) => {}
+            Ok(Entry::File(_)) => self.inputs.add(Input::File(path.to_owned())),
+            Ok(Entry::Symlink(_)) => self.inputs.add(Input::Link(path.to_owned())),
+            Err(_) => self.inputs.add(Input::Missing(path.to_owned())),
+        }
+        entry
+    }
+
     /// Follows a path with no restriction, as for one given on the command line.
     pub fn resolve(&self, from: &Directory, path: &Path) -> io::Result<(PathBuf, Entry)> {
-        vfs::resolve(|path| self.files_in(from, path).entry(path), &from.path, path)
+        vfs::resolve(|path| self.entry_in(self.files_in(from, path), path), &from.path, path)
+    }
+
+    /// Follows a path that should lead to a file; `None` if it leads to a directory.
+    pub fn resolve_file(&self, from: &Directory, path: &Path) -> io::Result<Option<PathBuf>> {
+        let (path, entry) = self.resolve(from, path)?;
+        if entry == Entry::Directory {
+            self.inputs.add(Input::Directory(path));
+            return Ok(None);
+        }
+        Ok(Some(path))
+    }
+
+    /// Records a directory that another program reads, with all that the links in it lead to.
+    pub fn depend_on_tree(&self, from: &Directory, path: &Path) {
+        let (mut unvisited, mut seen) = (vec![path.to_owned()], FxHashSet::default());
+        while let Some(path) = unvisited.pop() {
+            if let Ok((directory, Entry::Directory)) = self.resolve(from, &path)
+                && seen.insert(directory.clone())
+            {
+                unvisited.extend(Walk::new(self, &directory).filter_map(|visit| match visit {
+                    Visit::Link(link) => Some(link),
+                    _ => None,
+                }));
+            }
+        }
     }
 
     pub fn working_directory(&self) -> Directory {
-        Directory::local(self.sources.working_directory().to_owned())
+        Directory::local(self.sources().working_directory().to_owned())
     }
 
-    pub fn entry(&self, path: &Path) -> Option<Entry> {
-        self.files_at(path).entry(path).ok()
+    pub fn entry(&self, path: &Path) -> io::Result<Entry> {
+        self.entry_in(self.files_at(path), path)
+    }
+
+    pub fn exists(&self, path: &Path) -> bool {
+        self.entry(path).is_ok()
     }
 
     /// The paths in a directory, sorted.
     pub fn list(&self, directory: &Path) -> io::Result<Vec<PathBuf>> {
+        self.inputs.add(Input::Directory(directory.to_owned()));
         let mut names = self.files_at(directory).list(directory)?;
         names.sort_unstable();
         Ok(names.into_iter().map(|name| directory.join(name)).collect())
     }
 
     pub fn bytes_at(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.inputs.add(Input::File(path.to_owned()));
         self.files_at(path).read(path)
     }
 
     /// Reads a resolved path that the user named or a search found.
     pub fn source_at(&self, path: &Path) -> Result<Arc<Source>> {
-        let bytes =
-            self.bytes_at(path).map_err(|error| unreadable(&self.sources.display_path(path), Span::NONE, &error))?;
-        self.sources.decode(Origin::File(path.to_owned()), &bytes)
+        let bytes = self.bytes_at(path).map_err(|error| unreadable(&self.display_path(path), Span::NONE, &error))?;
+        self.sources().decode(Origin::File(path.to_owned()), &bytes)
     }
 
     /// The documents of a source, parsed once however often they are asked for.
     pub fn documents(&self, source: &Source) -> Result<Arc<Vec<Node>>> {
-        self.parsed.get_or_make(source.start, || parse::documents(source).map(Arc::new))
+        self.store.parsed.get_or_make(source.start, || parse::documents(source).map(Arc::new))
     }
 
     /// The text inside a string, as a source whose lines point back into the string.
     pub fn inline(&self, text: &str, holder: Span) -> Arc<Source> {
-        self.sources.add(Origin::Inline(holder), text.to_owned())
+        self.sources().add(Origin::Inline(holder), text.to_owned())
     }
 
     /// An entry that may be a path or the documents themselves.
@@ -115,7 +193,7 @@ impl Loader {
     /// The text of the file or URL that `reference` names.
     pub fn source(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Source>> {
         let (origin, bytes) = self.fetch(from, reference)?;
-        self.sources.decode(origin, &bytes)
+        self.sources().decode(origin, &bytes)
     }
 
     /// Like [`Self::bytes`], with where they came from.
@@ -126,9 +204,9 @@ impl Loader {
             let bytes = remote::download(name).map_err(|error| unreadable(&shown, reference.span, &error))?;
             return Ok((Origin::Named(shown), bytes));
         }
-        match self.resolve(from, Path::new(name)) {
-            Ok((path, Entry::File(_))) => self.read_allowed(from, path, reference),
-            Ok(_) => Err(Diagnostic::error(
+        match self.resolve_file(from, Path::new(name)) {
+            Ok(Some(path)) => self.read_allowed(from, path, reference),
+            Ok(None) => Err(Diagnostic::error(
                 RuleName::MissingFile,
                 reference.span,
                 format!("\"{name}\" is a directory, not a file"),
@@ -139,7 +217,7 @@ impl Loader {
 
     fn read_allowed(&self, from: &Directory, path: PathBuf, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
         let name = reference.text();
-        if (self.restricted || from.checkout.is_some()) && !path.starts_with(&from.path) {
+        if (self.store.restricted || from.checkout.is_some()) && !path.starts_with(&from.path) {
             let message = format!("\"{name}\" leads outside the directory of this kustomization");
             return Err(Diagnostic::error(RuleName::OutsideRoot, reference.span, message).hint(
                 "move the file in, include it through a kustomization of its own, or pass --load-restrictor LoadRestrictionsNone",
@@ -165,8 +243,13 @@ impl Loader {
         let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
         let hint = wanted.file_name().and_then(|file| suggest::did_you_mean(file.to_str()?, names));
         Diagnostic::error(RuleName::MissingFile, span, format!("\"{name}\" does not exist"))
-            .hint(format!("it was looked for at {}", self.sources.display_path(&wanted)))
+            .hint(format!("it was looked for at {}", self.display_path(&wanted)))
             .maybe_hint(hint)
+    }
+
+    /// Like [`Self::missing`], for a path that no file names.
+    pub fn missing_path(&self, path: &Path, span: Span, error: &io::Error) -> Diagnostic {
+        self.missing(&self.working_directory(), &self.display_path(path), span, error)
     }
 
     /// Follows an entry of `resources` or `components`.
@@ -178,7 +261,7 @@ impl Loader {
         match (self.resolve(from, Path::new(name)), GitUrl::parse(name)) {
             (Ok((path, Entry::File(_))), _) => {
                 let (origin, bytes) = self.read_allowed(from, path, reference)?;
-                self.sources.decode(origin, &bytes).map(Target::File)
+                self.sources().decode(origin, &bytes).map(Target::File)
             }
             (_, Some(url)) => self.checkout(&url, span).map(Target::Directory),
             (Ok(_), None) if Path::new(name).is_absolute() || name.is_empty() => Err(Diagnostic::error(
@@ -202,6 +285,19 @@ impl Loader {
         }
     }
 
+    /// The local kustomization that [`Self::target`] would give. Nothing is read or fetched.
+    pub fn local_directory(&self, from: &Directory, reference: &Spanned) -> Option<Directory> {
+        let name = reference.text();
+        let found = self.resolve(from, Path::new(name));
+        let path = match found {
+            _ if remote::is_http(name) || GitUrl::parse(name).is_some() => return None,
+            Ok((path, Entry::Directory)) => self.own_copy(&path).unwrap_or(path),
+            Ok(_) => return None,
+            Err(_) => self.shipped(&paths::clean(&from.path.join(name)))?,
+        };
+        Some(Directory::local(path))
+    }
+
     /// An HTTP(S) URL is a file of manifests or, failing that, a repository.
     fn web_target(&self, from: &Directory, reference: &Spanned) -> Result<Target> {
         let name = reference.text();
@@ -223,7 +319,7 @@ impl Loader {
         let shown = without_credentials(&url.repository);
         let refuse =
             |cause: String| Diagnostic::error(RuleName::Remote, span, format!("cannot fetch {shown}: {cause}"));
-        let checkout = self.checkouts.get_or_make((url.repository.clone(), url.reference.clone()), || {
+        let checkout = self.store.checkouts.get_or_make((url.repository.clone(), url.reference.clone()), || {
             Checkout::fetch(url)
                 .map(Arc::new)
                 .map_err(|error| refuse(error.to_string().replace(&url.repository, &shown)))
@@ -236,9 +332,11 @@ impl Loader {
     }
 
     /// The catalogue's directory that stands in for a missing one under the root.
-    pub fn shipped(&self, missing: &Path) -> Option<PathBuf> {
+    fn shipped(&self, missing: &Path) -> Option<PathBuf> {
+        // Which directory is the root depends on where these are.
+        missing.ancestors().for_each(|above| self.inputs.add(Input::Missing(above.join(PROJECT_FILE))));
         let path = Path::new(paths::CATALOGUE).join(missing.strip_prefix(self.root.as_ref()?).ok()?);
-        (self.entry(&path) == Some(Entry::Directory)).then_some(path)
+        matches!(self.entry(&path), Ok(Entry::Directory)).then_some(path)
     }
 
     /// The root's unchanged copy of a shipped patch. Using it makes the two count as one shared patch.
@@ -254,7 +352,8 @@ impl Loader {
 
     /// The names under which `directory` has a kustomization.
     pub fn kustomization_names(&self, directory: &Directory) -> Vec<&'static str> {
-        let exists = |name: &&str| self.files_in(directory, &directory.path).entry(&directory.path.join(name)).is_ok();
+        let exists =
+            |name: &&str| self.entry_in(self.files_in(directory, &directory.path), &directory.path.join(name)).is_ok();
         KUSTOMIZATION_NAMES.into_iter().filter(exists).collect()
     }
 }

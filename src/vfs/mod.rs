@@ -3,10 +3,12 @@
 pub(crate) mod catalogue;
 mod disk;
 mod git;
+pub(crate) mod inputs;
 mod links;
 pub(crate) mod loader;
 pub(crate) mod process;
 pub(crate) mod remote;
+pub(crate) mod walk;
 
 pub use disk::Disk;
 pub use git::GitSnapshot;

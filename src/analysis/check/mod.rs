@@ -1,16 +1,18 @@
-//! Judges finished renderings. Each rule has a file under `rules`; `search` finds what to judge.
+//! Judges finished renderings. Each rule has a file under `rules`.
 
-mod feeds;
 mod findings;
 mod rules;
-mod run;
-mod search;
+
 mod service;
 mod waivers;
 
 pub use rules::{RULES, Rule};
-pub use run::CheckReport;
-pub use search::Subject;
+
+use std::cell::OnceCell;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use crate::analysis::exposure::Topology;
 use crate::base::diagnostic::Diagnostic;
@@ -18,10 +20,6 @@ use crate::build::rendering::Rendering;
 use crate::resource::Resource;
 use findings::Findings;
 use rules::urls::{self, Mention};
-use rustc_hash::FxHashSet;
-use std::cell::OnceCell;
-use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 /// What the rules need to know of the cluster, and how strict they are.
 #[derive(Clone, Debug)]
@@ -60,14 +58,19 @@ impl<'a> Context<'a> {
     }
 }
 
+/// The warnings of the build, and then what the rules find.
+pub fn check(rendering: &Rendering, options: &CheckOptions) -> Vec<Diagnostic> {
+    let mut found = rendering.warnings.clone();
+    if !options.skip_rules {
+        found.extend(run_rules(&rendering.resources, options));
+    }
+    if options.strict { found.into_iter().map(Diagnostic::into_error).collect() } else { found }
+}
+
 impl Rendering {
     /// The warnings of the build, and then what the rules find.
     pub fn check(&self, options: &CheckOptions) -> Vec<Diagnostic> {
-        let mut found = self.warnings.clone();
-        if !options.skip_rules {
-            found.extend(run_rules(&self.resources, options));
-        }
-        if options.strict { found.into_iter().map(Diagnostic::into_error).collect() } else { found }
+        check(self, options)
     }
 }
 

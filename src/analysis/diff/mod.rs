@@ -6,14 +6,16 @@ mod scope;
 
 pub use scope::Allowance;
 
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::analysis::exposure::ports::{self, Port};
 use crate::base::diagnostic::Diagnostic;
-use crate::build::rendering::{Attribution, Rendering};
+use crate::build::rendering::Rendering;
 use crate::k8s::Id;
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::hash::Hash;
 
 /// The length of the hash that ends a generated name.
 const HASH_LENGTH: usize = 10;
@@ -106,7 +108,7 @@ impl Diff {
         unpaired.into_iter().flatten().for_each(|gone| fields::compare(Some(gone), None, &mut diff.changes));
 
         let open_ports = |rendering| {
-            let mut found = ports::list(rendering, &|_, _| Attribution::default());
+            let mut found = ports::list(rendering);
             found.retain(Port::is_open);
             found
         };

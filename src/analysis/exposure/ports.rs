@@ -1,12 +1,12 @@
 //! The table behind `render ports`.
 
+use rustc_hash::FxHashMap;
+
 use super::service::ServicePort;
 use super::{Reach, Service, Workload};
 use crate::build::rendering::{Attribution, Rendering};
-use crate::engine::Engine;
-use crate::resource::{Author, MASK, Resource, labelled};
+use crate::resource::{Author, MASK, labelled};
 use crate::yaml::{FieldPath, Node, Step};
-use rustc_hash::FxHashMap;
 
 const HOSTNAME_ANNOTATIONS: [&str; 2] =
     ["external-dns.kubernetes.io/hostname", "external-dns.alpha.kubernetes.io/hostname"];
@@ -64,11 +64,14 @@ fn shown(value: Option<&Node>) -> Option<String> {
     value.and_then(|value| given(if value.secret { MASK } else { value.text() }))
 }
 
-/// The ports of a rendering, in its order. `attribute` names the source of a value.
-pub(crate) fn list(rendering: &Rendering, attribute: &dyn Fn(&Resource, &Node) -> Attribution) -> Vec<Port> {
+/// Every Service port and host port of a rendering, in its order.
+pub(crate) fn list(rendering: &Rendering) -> Vec<Port> {
     let mut ports = vec![];
     for resource in &rendering.resources {
-        let attribute = |path: &[Step]| attribute(resource, resource.body().closest(path));
+        let attribute = |path: &[Step]| {
+            let value = resource.body().closest(path);
+            rendering.attribute(resource, Author::of(value), value.span)
+        };
         let row = |declaration: &Node, port, reach| Port {
             namespace: given(&resource.id().namespace),
             service: None,
@@ -111,11 +114,4 @@ fn opening(service: Service<'_>, port: &ServicePort<'_>, last_writes: &FxHashMap
     let item = labelled(service.resource.body(), &port.path);
     let is_added = written_at(&item) > written_at(&type_field) && service.resource.original().at(&item).is_none();
     Some(if is_added { port.path.clone() } else { type_field })
-}
-
-impl Engine {
-    /// Every Service port and host port of a rendering that this engine made.
-    pub fn ports(&self, rendering: &Rendering) -> Vec<Port> {
-        list(rendering, &|resource, value| self.attribute(rendering, resource, Author::of(value), value.span))
-    }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Accumulation;
 use super::provenance::BuildMetadata;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::source::Span;
 use crate::build::options::Options;
+use crate::build::rendering::Rendering;
 use crate::build::transform::hash::HashSuffix;
 use crate::build::transform::labels::Labels;
 use crate::build::transform::sort::Order;
@@ -14,6 +15,7 @@ use crate::build::transform::{Transformer, references, vars};
 use crate::k8s::default_specs::Purpose;
 use crate::kustomization::Kustomization;
 use crate::resource::Resource;
+use crate::vfs::loader::Loader;
 use crate::yaml::{FieldPath, Node, Style};
 
 /// The release whose bytes `build` prints.
@@ -42,12 +44,7 @@ impl Settings {
     }
 }
 
-/// The resources to print, and the warnings of the whole build.
-pub fn finish(
-    built: Accumulation,
-    settings: Settings,
-    options: &Options,
-) -> Result<(Vec<Arc<Resource>>, Vec<Diagnostic>)> {
+pub fn finish(built: Accumulation, settings: Settings, options: &Options, loader: &Loader) -> Result<Rendering> {
     let Accumulation { mut draft, configurations, vars } = built;
     HashSuffix.apply(&mut draft)?;
     references::follow_renames(&mut draft.set, &configurations.references)?;
@@ -71,7 +68,7 @@ pub fn finish(
         .order
         .unwrap_or_else(|| if options.keep_order { Order::AsListed } else { Order::default() })
         .sort(&mut resources);
-    Ok((resources, draft.warnings))
+    Ok(Rendering { warnings: diagnostic::distinct(draft.warnings), ..Rendering::of(resources, loader) })
 }
 
 /// kustomize's notes to itself, which it removes even when they came with the input.

@@ -7,31 +7,36 @@ mod list_alignment;
 pub mod overlay;
 mod plugins;
 mod provenance;
+mod scope;
 mod steps;
 mod three_way;
+mod trace;
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
-use crate::base::rule_name::RuleName;
 use crate::base::source::{Source, Span};
-use crate::base::{limits, parallel, paths};
+use crate::base::{parallel, paths};
 use crate::build::context::Context;
 use crate::build::draft::Draft;
 use crate::build::options::Options;
+use crate::build::rendering::Rendering;
 use crate::build::transform::vars::{self, Var};
 use crate::k8s::CustomSchema;
 use crate::kustomization::{Configurations, Kustomization, invalid};
 use crate::resource::{self, Checkpoint, Resource};
+use crate::vfs::inputs::Inputs;
 use crate::vfs::loader::{Directory, Loader, Target, is_inline};
 use crate::yaml::{Spanned, Text, parse};
-use provenance::Provenance;
-
-pub use diamond::{Branch, join};
+use diamond::{Branch, join};
+use finish::Settings;
+use overlay::Overlay;
+use scope::Scope;
 
 /// Below this many bytes, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 48 << 10;
@@ -47,73 +52,57 @@ pub struct Accumulation {
 }
 
 /// Builds kustomizations, each base once per run.
-pub struct Composer {
-    pub loader: Loader,
-    pub options: Options,
-    opened: Memo<PathBuf, Arc<Kustomization>>,
-    /// By directory and by all that a base inherits: the namespace for Helm, and a custom schema.
-    built: Memo<(PathBuf, Text, Option<Span>), Arc<Accumulation>>,
-}
-
-/// Where in a build a kustomization is.
 #[derive(Clone)]
-pub struct Scope<'a> {
-    outer: Option<&'a Scope<'a>>,
-    directory: Option<&'a Directory>,
-    depth: usize,
-    includes: &'a AtomicUsize,
-    helm_namespace: Text,
-    schema: Option<CustomSchema>,
-    /// Only when `buildMetadata` asks for it.
-    provenance: Option<Provenance>,
+pub struct Composer {
+    loader: Loader,
+    options: Arc<Options>,
+    memos: Arc<Memos>,
 }
 
-impl<'a> Scope<'a> {
-    pub fn top(includes: &'a AtomicUsize, tracks_origins: bool) -> Self {
-        let provenance = tracks_origins.then(Provenance::default);
-        Self {
-            outer: None,
-            directory: None,
-            depth: 0,
-            includes,
-            helm_namespace: Text::default(),
-            schema: None,
-            provenance,
-        }
-    }
+/// A result, with the inputs that whoever uses it again depends on too.
+type Recorded<T> = (Arc<T>, Arc<Inputs>);
 
-    /// The scope of `directory`, which `reference` names from this one.
-    pub fn enter(&'a self, directory: &'a Directory, reference: &Spanned) -> Result<Self> {
-        let (span, name) = (reference.span, reference.text());
-        let mut open = std::iter::successors(Some(self), |scope| scope.outer).filter_map(|scope| scope.directory);
-        if let Some(inner) = open.find(|open| open.path.starts_with(&directory.path)) {
-            let how = if inner.path == directory.path {
-                "is being built already"
-            } else {
-                "holds the kustomization that includes it"
-            };
-            return Err(Diagnostic::error(RuleName::Cycle, span, format!("\"{name}\" {how}, which makes a cycle"))
-                .hint("move what both need to a directory of its own, beside them"));
-        } else if self.depth > limits::INCLUDE_DEPTH {
-            let message = format!("kustomizations are nested past the limit of {} levels", limits::INCLUDE_DEPTH);
-            return Err(limits::exceeded(span, message));
-        } else if self.includes.fetch_add(1, Relaxed) >= limits::INCLUDES {
-            return Err(limits::exceeded(
-                span,
-                format!("the build is past the limit of {} included kustomizations", limits::INCLUDES),
-            ));
-        }
-        let provenance = self
-            .provenance
-            .as_ref()
-            .map(|outer| if self.directory.is_some() { outer.join(name) } else { outer.clone() });
-        Ok(Self { outer: Some(self), directory: Some(directory), depth: self.depth + 1, provenance, ..self.clone() })
-    }
+#[derive(Default)]
+struct Memos {
+    opened: Memo<PathBuf, Recorded<Kustomization>>,
+    /// By directory and by all that a base inherits: the namespace for Helm, and a custom schema.
+    built: Memo<(PathBuf, Text, Option<Span>), Recorded<Accumulation>>,
+    /// The local kustomizations that each one includes.
+    traced: Memo<PathBuf, Recorded<Vec<Directory>>>,
 }
 
 impl Composer {
     pub fn new(loader: Loader, options: Options) -> Self {
-        Self { loader, options, opened: Memo::default(), built: Memo::default() }
+        Self { loader, options: Arc::new(options), memos: Arc::default() }
+    }
+
+    /// A composer for another project among the same files. What the catalogue stands in for depends
+    /// on the root, so it shares no results with this one.
+    pub fn with_root(&self, root: &Path) -> Self {
+        Self { loader: self.loader.with_root(root), options: self.options.clone(), memos: Arc::default() }
+    }
+
+    /// The same composer, with a record of inputs of its own.
+    pub fn recording(&self) -> Self {
+        Self { loader: self.loader.recording(), options: self.options.clone(), memos: self.memos.clone() }
+    }
+
+    pub fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    fn remembered<K: Hash + Eq, T>(
+        &self,
+        memo: &Memo<K, Recorded<T>>,
+        key: K,
+        make: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let (value, inputs) = memo.get_or_make(key, || {
+            let own = self.recording();
+            make(&own).map(|value| (Arc::new(value), own.loader.inputs().clone()))
+        })?;
+        self.loader.inputs().add_part(inputs);
+        Ok(value)
     }
 
     fn context<'a>(&'a self, directory: &'a Directory, warnings: &'a RefCell<Vec<Diagnostic>>) -> Context<'a> {
@@ -121,17 +110,45 @@ impl Composer {
     }
 
     pub fn open(&self, directory: &Directory, named_at: Span) -> Result<Arc<Kustomization>> {
-        let open = || Kustomization::open(&self.loader, directory, named_at).map(Arc::new);
-        self.opened.get_or_make(directory.path.clone(), open)
+        self.remembered(&self.memos.opened, directory.path.clone(), |own| {
+            Kustomization::open(&own.loader, directory, named_at)
+        })
     }
 
     /// The directories that have been built as part of something else.
     pub fn included(&self) -> impl Iterator<Item = PathBuf> {
-        self.built.keys().into_iter().map(|(directory, ..)| directory)
+        self.memos.built.keys().into_iter().map(|(directory, ..)| directory)
+    }
+
+    /// What `kustomize build` gives for a directory.
+    pub fn build(&self, directory: &Directory) -> Result<Rendering> {
+        let (kustomization, includes) = (self.open(directory, Span::NONE)?, AtomicUsize::new(0));
+        let mut built = Accumulation::default();
+        let settings = Settings::of(&kustomization, &mut built.draft.warnings)?;
+        let top = Scope::top(&includes, settings.tracks_origins());
+        self.accumulate(&kustomization, &mut built, top.enter(directory, &Spanned::new(".", Span::NONE))?)?;
+        finish::finish(built, settings, &self.options, &self.loader)
+    }
+
+    /// Joins the bases, whose names start at `from`, and applies the overlays in order.
+    pub fn compose(&self, from: &Directory, bases: &[(Spanned, Target)], overlays: &[Overlay]) -> Result<Rendering> {
+        let (mut built, includes) = (Accumulation::default(), AtomicUsize::new(0));
+        // A lone kustomization is the outermost one, so its order and metadata hold.
+        let settings = match bases {
+            [(name, Target::Directory(only))] => {
+                Settings::of(&*self.open(only, name.span)?, &mut built.draft.warnings)?
+            }
+            _ => Settings::default(),
+        };
+        let top = Scope::top(&includes, settings.tracks_origins());
+        self.include_targets(from, bases, &mut built, &top)?;
+        self.apply_overlays(overlays, &mut built, &top)?;
+        let overlays = overlays.iter().map(|overlay| overlay.label.text().to_owned()).collect();
+        Ok(Rendering { overlays, ..finish::finish(built, settings, &self.options, &self.loader)? })
     }
 
     /// The resources of one file.
-    pub fn file(&self, source: &Source, origin: Option<Arc<str>>) -> Result<Vec<Arc<Resource>>> {
+    fn file(&self, source: &Source, origin: Option<Arc<str>>) -> Result<Vec<Arc<Resource>>> {
         let resources = resource::read::resources(&self.loader.documents(source)?)?.into_iter().map(|mut resource| {
             resource.marks.origin.clone_from(&origin);
             Arc::new(resource)
@@ -140,10 +157,10 @@ impl Composer {
     }
 
     /// Builds the Kustomization in `directory` on its own.
-    pub fn base(&self, directory: &Directory, reference: &Spanned, outer: &Scope<'_>) -> Result<Arc<Accumulation>> {
+    fn base(&self, directory: &Directory, reference: &Spanned, outer: &Scope<'_>) -> Result<Arc<Accumulation>> {
         let scope = outer.enter(directory, reference)?;
-        let build = || {
-            let kustomization = self.open(directory, reference.span)?;
+        let build = |own: &Self| {
+            let kustomization = own.open(directory, reference.span)?;
             if kustomization.is_component {
                 let message = format!("\"{}\" is a Component, not a Kustomization", reference.text());
                 let hint =
@@ -151,7 +168,7 @@ impl Composer {
                 return Err(invalid(reference.span, message).hint(hint));
             }
             let mut accumulation = Accumulation::default();
-            self.accumulate(&kustomization, &mut accumulation, scope.clone())?;
+            own.accumulate(&kustomization, &mut accumulation, scope.clone())?;
             // A checkpoint lets two overlays of this base find the state that they share.
             let set = &mut accumulation.draft.set;
             for at in set.positions() {
@@ -162,23 +179,18 @@ impl Composer {
                     });
                 }
             }
-            Ok(Arc::new(accumulation))
+            Ok(accumulation)
         };
         if scope.provenance.is_some() {
-            return build();
+            return build(self).map(Arc::new);
         }
         let namespace = if self.options.helm.is_some() { scope.helm_namespace.clone() } else { Text::default() };
-        self.built
-            .get_or_make((directory.path.clone(), namespace, scope.schema.as_ref().map(CustomSchema::span)), build)
+        let key = (directory.path.clone(), namespace, scope.schema.as_ref().map(CustomSchema::span));
+        self.remembered(&self.memos.built, key, build)
     }
 
     /// Runs one kustomization on `into`, which is empty unless it is a Component.
-    pub fn accumulate(
-        &self,
-        kustomization: &Kustomization,
-        into: &mut Accumulation,
-        mut scope: Scope<'_>,
-    ) -> Result<()> {
+    fn accumulate(&self, kustomization: &Kustomization, into: &mut Accumulation, mut scope: Scope<'_>) -> Result<()> {
         let warnings = RefCell::default();
         let context = self.context(&kustomization.directory, &warnings);
         let own_vars = vars::declared(&kustomization.vars, &self.options)?;
@@ -208,7 +220,7 @@ impl Composer {
         vars::extend(&mut into.vars, &own_vars)
     }
 
-    pub fn component(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Kustomization>> {
+    fn component(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Kustomization>> {
         let refuse = |what| invalid(reference.span, format!("\"{}\" is {what}, not a Component", reference.text()));
         let Target::Directory(directory) = self.loader.target(from, reference)? else {
             return Err(refuse("a file").hint("list it under `resources` or `patches`"));
@@ -223,7 +235,7 @@ impl Composer {
 
     /// The configurations that the entries of `generators`, `transformers` or `validators` give: the
     /// inline ones, then those in files and kustomizations.
-    pub fn plugin_configs(&self, owner: &Kustomization, entries: &[Spanned], scope: &Scope<'_>) -> Result<Draft> {
+    fn plugin_configs(&self, owner: &Kustomization, entries: &[Spanned], scope: &Scope<'_>) -> Result<Draft> {
         let given = entries.iter().filter(|entry| entry.given().is_some());
         let (inline, named): (Vec<_>, Vec<_>) = given.partition(|entry| is_inline(entry.text()));
         let as_own_file = |entry: &Spanned| {
@@ -251,7 +263,7 @@ impl Composer {
         self.include_targets(from, &targets.collect::<Result<Vec<_>>>()?, into, scope)
     }
 
-    pub fn include_targets(
+    fn include_targets(
         &self,
         from: &Directory,
         targets: &[(Spanned, Target)],

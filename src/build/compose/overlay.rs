@@ -44,7 +44,12 @@ impl Composer {
         Ok(found)
     }
 
-    pub fn apply_overlays(&self, overlays: &[Overlay], into: &mut Accumulation, scope: &Scope<'_>) -> Result<()> {
+    pub(super) fn apply_overlays(
+        &self,
+        overlays: &[Overlay],
+        into: &mut Accumulation,
+        scope: &Scope<'_>,
+    ) -> Result<()> {
         let names: Vec<_> = overlays.iter().map(|overlay| overlay.label.text().to_owned()).collect();
         let mut shared_steps = FxHashSet::default();
         for (index, overlay) in overlays.iter().enumerate() {

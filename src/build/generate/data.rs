@@ -38,7 +38,7 @@ fn contents(context: Context<'_>, generator: &DataGenerator) -> Result<Vec<(Text
         let (origin, bytes) = context.loader.fetch(context.directory, source)?;
         // Reports point into the file itself, unless its lines are secret or no text.
         let text = str::from_utf8(&bytes).ok().filter(|_| generator.kind != DataKind::Secret);
-        let span = text.map_or(source.span, |text| context.loader.sources.add(origin, text.to_owned()).start);
+        let span = text.map_or(source.span, |text| context.loader.sources().add(origin, text.to_owned()).start);
         contents.push((key.into(), bytes, span));
     }
     Ok(contents)

@@ -11,6 +11,7 @@ use crate::build::context::Context;
 use crate::build::draft::Draft;
 use crate::kustomization::plugins::ExecFunction;
 use crate::resource::{self, Breadth, Resource};
+use crate::vfs::inputs::Input;
 use crate::vfs::process::output_of;
 use crate::yaml::{FieldPath, Node, Spanned, emit, parse};
 
@@ -54,6 +55,7 @@ impl<'a> Function<'a> {
 
     fn run(&self, items: Vec<Node>) -> Result<Vec<Resource>> {
         let (span, program, directory) = (self.config.span, self.exec.program.text(), &self.context.directory.path);
+        self.context.loader.inputs().add(Input::Anything);
         let input = [
             ("apiVersion", Node::string("config.kubernetes.io/v1", span)),
             ("kind", Node::string("ResourceList", span)),
@@ -65,7 +67,7 @@ impl<'a> Function<'a> {
         command.envs(self.exec.environment.iter().filter_map(|pair| pair.text().split_once('=')));
         let output = output_of(&mut command, Some(emit::to_string(&Node::map_of(input, span)).as_bytes()));
         let output = output.map_err(|error| Diagnostic::error(RuleName::Plugin, span, error.to_string()))?;
-        let source = self.context.loader.sources.decode(Origin::Named(format!("<output of {program}>")), &output)?;
+        let source = self.context.loader.sources().decode(Origin::Named(format!("<output of {program}>")), &output)?;
         resource::read::resources(&parse::documents(&source)?)
     }
 

@@ -29,11 +29,12 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
         chart.config_home.as_ref().map_or_else(|| scratch.path().join("helm"), |home| here.join(home.text()));
     let helm = Helm { context, chart, options, config_home };
     let location = here.join(chart.location());
+    context.loader.depend_on_tree(context.directory, &location);
     if !location.is_dir() {
         helm.pull(&here.join(chart.home()))?;
     }
     let output = helm.run(helm.template_arguments(&location, namespace, scratch.path())?)?;
-    let sources = &context.loader.sources;
+    let sources = context.loader.sources();
     let place = sources.locate(chart.span).map(|at| at.to_string()).unwrap_or_default();
     let source = sources.decode(Origin::Named(format!("<helm template {} at {place}>", chart.name.text())), &output)?;
     let generated = resource::read::resources(&parse::documents(&source)?)?.into_iter().map(|mut resource| {
@@ -73,7 +74,7 @@ impl Helm<'_> {
     fn pull(&self, home: &Path) -> Result<()> {
         let (chart, name) = (self.chart, self.chart.name.text());
         let Some(repository) = chart.repo.given() else {
-            let shown = self.context.loader.sources.display_path(&home.join(name));
+            let shown = self.context.loader.display_path(&home.join(name));
             return Err(invalid(chart.span, format!("there is no chart at {shown}, and no `repo` to pull it from")));
         };
         let mut arguments = vec!["pull".into(), "--untar".into(), option("untardir", home)];

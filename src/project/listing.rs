@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use crate::base::paths;
 use crate::base::source::Span;
 use crate::build::transform::patches::Patch;
-use crate::engine::Engine;
+use crate::project::Project;
+use crate::vfs::Entry;
 use crate::vfs::loader::Directory;
-use crate::vfs::{self, Entry};
+use crate::vfs::walk::{Visit, Walk};
 
 /// One of the three directories of a root, and of the catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -60,19 +61,31 @@ pub struct Listing {
     pub extensions: bool,
 }
 
-impl Engine {
+impl Project {
     /// The paths on a shelf, sorted by name. The root's own hide the shipped ones.
     pub(crate) fn paths_on(&self, shelf: Shelf) -> Vec<PathBuf> {
-        let loader = &self.composer.loader;
-        let roots = [self.root(), Path::new(paths::CATALOGUE)];
-        let mut paths: Vec<_> =
-            roots.iter().flat_map(|root| loader.list(&root.join(shelf.directory())).unwrap_or_default()).collect();
-        paths.retain(|path| {
-            !vfs::is_hidden(path) && matches!(loader.resolve(&self.root_directory(), path), Ok((_, Entry::Directory)))
-        });
+        let mut paths = self.directories_in(&self.root().join(shelf.directory()));
+        paths.extend(self.directories_in(&Path::new(paths::CATALOGUE).join(shelf.directory())));
         paths.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
         paths.dedup_by(|a, b| a.file_name() == b.file_name());
         paths
+    }
+
+    fn directories_in(&self, parent: &Path) -> Vec<PathBuf> {
+        let is_directory =
+            |link: &Path| matches!(self.loader().resolve(&self.root_directory(), link), Ok((_, Entry::Directory)));
+        let (mut walk, mut found) = (Walk::without_hidden(self.loader(), parent), vec![]);
+        while let Some(visit) = walk.next() {
+            match visit {
+                Visit::Enter(path) if path != parent => {
+                    walk.skip_directory();
+                    found.push(path);
+                }
+                Visit::Link(path) if is_directory(&path) => found.push(path),
+                _ => {}
+            }
+        }
+        found
     }
 
     pub(crate) fn names_on(&self, shelf: Shelf) -> Vec<String> {
@@ -90,7 +103,7 @@ impl Engine {
             let is_shipped = directory.path.starts_with(paths::CATALOGUE);
             Listing {
                 kind: shelf,
-                source: if is_shipped { "catalogue".to_owned() } else { self.display_path(&directory.path) },
+                source: if is_shipped { "catalogue".to_owned() } else { self.loader().display_path(&directory.path) },
                 description: self.description(&directory).unwrap_or_default(),
                 default: shelf == Shelf::Bases && defaults.contains(&name),
                 extensions: patches.is_some_and(|patches| patches.iter().any(Patch::uses_extension)),
@@ -109,7 +122,7 @@ impl Engine {
     }
 
     fn description(&self, directory: &Directory) -> Option<String> {
-        let loader = &self.composer.loader;
+        let loader = self.loader();
         let source = loader.source_at(&directory.path.join(loader.kustomization_names(directory).first()?)).ok()?;
         Some(source.text.lines().next()?.strip_prefix('#')?.trim().to_owned())
     }

@@ -1,0 +1,110 @@
+//! Diagnostics with their files and lines worked out.
+
+use super::diagnostic::{Diagnostic, Severity};
+use super::source::Sources;
+
+/// A diagnostic that no longer needs its engine.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable name for this kind of problem.
+    pub rule: &'static str,
+    /// Error or warning.
+    pub severity: Severity,
+    /// The cause.
+    pub message: String,
+    /// `Kind/name`.
+    pub resource: Option<String>,
+    /// The field within the resource.
+    pub field: Option<String>,
+    /// The file to edit.
+    pub file: Option<String>,
+    /// The line, from 1.
+    pub line: Option<usize>,
+    /// The column, from 1.
+    pub column: Option<usize>,
+    /// The fix.
+    pub hint: Option<String>,
+    /// Other lines that take part.
+    pub related: Vec<Note>,
+    /// The site, kustomization or path in which `check` first met it.
+    pub subject: Option<String>,
+    #[serde(skip)]
+    pub(crate) excerpt: Option<String>,
+}
+
+/// A line that takes part in a finding.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// Its role.
+    pub message: String,
+    /// Its file.
+    pub file: Option<String>,
+    /// Its line, from 1.
+    pub line: Option<usize>,
+}
+
+impl Finding {
+    pub(crate) fn locate(diagnostic: &Diagnostic, sources: &Sources) -> Self {
+        let note = |(span, role): &(_, String)| {
+            let (file, line) = sources.locate(*span).map(|location| (location.file, location.line)).unzip();
+            Note { message: role.clone(), file, line }
+        };
+        let location = sources.locate(diagnostic.span);
+        Finding {
+            line: location.as_ref().map(|location| location.line),
+            column: location.as_ref().map(|location| location.column),
+            file: location.map(|location| location.file),
+            related: diagnostic.related.iter().map(note).collect(),
+            excerpt: diagnostic.is_quotable.then(|| sources.excerpt(diagnostic.span)).flatten(),
+            ..Finding::from(diagnostic)
+        }
+    }
+}
+
+/// For a diagnostic that has no place in any file.
+impl From<&Diagnostic> for Finding {
+    fn from(diagnostic: &Diagnostic) -> Self {
+        Self {
+            rule: diagnostic.rule,
+            severity: diagnostic.severity,
+            message: diagnostic.message.clone(),
+            resource: diagnostic.resource.clone(),
+            field: diagnostic.field.clone(),
+            file: None,
+            line: None,
+            column: None,
+            hint: diagnostic.hint.clone(),
+            related: vec![],
+            subject: None,
+            excerpt: None,
+        }
+    }
+}
+
+impl Finding {
+    /// The same finding, met while the file or directory at `path` was built. One without a file is put down to it.
+    pub fn met_at(self, path: &str) -> Self {
+        Self { subject: Some(path.to_owned()), file: self.file.or_else(|| Some(path.to_owned())), ..self }
+    }
+
+    /// The same finding, met while this site was built.
+    pub fn met_in_site(self, name: &str) -> Self {
+        Self { subject: Some(format!("site {name}")), ..self }
+    }
+
+    /// [`Self::met_in_site`] for a `subject` written `site NAME`, and otherwise [`Self::met_at`].
+    pub fn met_in(self, subject: &str) -> Self {
+        match subject.strip_prefix("site ") {
+            Some(name) => self.met_in_site(name),
+            None if subject.is_empty() => Self { subject: None, ..self },
+            None => self.met_at(subject),
+        }
+    }
+
+    /// Whether it stops the run.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

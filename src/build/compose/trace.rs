@@ -1,0 +1,76 @@
+//! Records what a build would read, without building it. That is how a hook knows what to build.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use rustc_hash::FxHashSet;
+
+use super::Composer;
+use super::scope::Scope;
+use crate::base::source::Span;
+use crate::kustomization::plugins::{GeneratorConfig, TransformerConfig};
+use crate::kustomization::{Kustomization, NamedInput, Reader};
+use crate::resource::Resource;
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::Directory;
+use crate::yaml::Spanned;
+
+impl Composer {
+    /// Records at least the inputs of the kustomization in `directory` and of all that it includes.
+    /// It goes on past faults, which the build itself will report.
+    pub fn trace(&self, directory: Directory) {
+        let (mut unvisited, mut seen) = (vec![directory], FxHashSet::default());
+        while let Some(directory) = unvisited.pop() {
+            if !seen.insert(directory.path.clone()) {
+                continue;
+            }
+            let included = self.remembered(&self.memos.traced, directory.path.clone(), |own| {
+                let kustomization = own.open(&directory, Span::NONE)?;
+                let mut tracer = Tracer { composer: own, kustomization: &kustomization, included: vec![] };
+                tracer.follow(kustomization.named_inputs());
+                Ok(tracer.included)
+            });
+            unvisited.extend(included.iter().flat_map(|included| included.iter().cloned()));
+        }
+    }
+}
+
+struct Tracer<'a> {
+    composer: &'a Composer,
+    kustomization: &'a Kustomization,
+    included: Vec<Directory>,
+}
+
+impl Tracer<'_> {
+    fn follow(&mut self, inputs: Vec<NamedInput<'_>>) {
+        let (loader, from) = (self.composer.loader(), &self.kustomization.directory);
+        let reader = Reader::Lenient { warnings: &RefCell::default() };
+        for input in inputs {
+            match input {
+                NamedInput::Included(reference) => self.included.extend(loader.local_directory(from, reference)),
+                NamedInput::File(reference) => _ = loader.resolve_file(from, Path::new(reference.text())),
+                NamedInput::Chart(chart) => loader.depend_on_tree(from, &chart.location()),
+                NamedInput::Program => loader.inputs().add(Input::Anything),
+                NamedInput::Generators(entries) => {
+                    for config in self.configs(entries).iter().flat_map(|one| GeneratorConfig::decode(reader, one)) {
+                        self.follow(config.named_inputs());
+                    }
+                }
+                NamedInput::Transformers(entries) => {
+                    for config in self.configs(entries).iter().flat_map(|one| TransformerConfig::decode(reader, one)) {
+                        self.follow(config.named_inputs());
+                    }
+                }
+            }
+        }
+    }
+
+    /// These are really built, since a patch may change the paths in a configuration.
+    fn configs(&self, entries: &[Spanned]) -> Vec<Arc<Resource>> {
+        let includes = AtomicUsize::new(0);
+        let configs = self.composer.plugin_configs(self.kustomization, entries, &Scope::top(&includes, false));
+        configs.map(|configs| configs.set.into_resources()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,3 @@
+//! Runs the analyses over many builds, and gathers what they say.
+
+pub mod check;

@@ -1,0 +1,3 @@
+//! Changes to the user's files.
+
+pub mod starter;

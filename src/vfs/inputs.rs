@@ -1,0 +1,87 @@
+//! What a build depends on, and the one answer to "does this change affect that build?".
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashSet;
+
+/// A directory that a path merely passes through is no input: it can come or go only with a file
+/// in it, and the build looked for that file or did not depend on it.
+#[derive(Clone, Debug)]
+pub enum Input {
+    File(PathBuf),
+    Link(PathBuf),
+    /// Looked for in vain.
+    Missing(PathBuf),
+    /// A directory in which every file counts, at any depth.
+    Directory(PathBuf),
+    /// Another program ran, and may have read any file.
+    Anything,
+}
+
+/// The inputs of one piece of work. A base that several builds share is recorded once, as a part of each.
+#[derive(Default)]
+pub struct Inputs(Mutex<Record>);
+
+#[derive(Default)]
+struct Record {
+    own: Vec<Input>,
+    parts: Vec<Arc<Inputs>>,
+}
+
+impl Inputs {
+    fn record(&self) -> MutexGuard<'_, Record> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn add(&self, input: Input) {
+        self.record().own.push(input);
+    }
+
+    pub fn add_part(&self, part: Arc<Inputs>) {
+        self.record().parts.push(part);
+    }
+
+    pub fn any(self: &Arc<Self>, mut test: impl FnMut(&Input) -> bool) -> bool {
+        let (mut unvisited, mut seen) = (vec![self.clone()], FxHashSet::default());
+        while let Some(inputs) = unvisited.pop() {
+            let record = inputs.record();
+            if record.own.iter().any(&mut test) {
+                return true;
+            }
+            unvisited.extend(record.parts.iter().filter(|part| seen.insert(Arc::as_ptr(part))).cloned());
+        }
+        false
+    }
+}
+
+/// Paths that were added, changed or deleted. They are absolute, and their directories hold no links.
+pub struct Changes<'a> {
+    paths: FxHashSet<&'a Path>,
+    /// The paths and every directory above them.
+    holders: FxHashSet<&'a Path>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(paths: &'a [PathBuf]) -> Self {
+        Self {
+            paths: paths.iter().map(PathBuf::as_path).collect(),
+            holders: paths.iter().flat_map(|path| path.ancestors()).collect(),
+        }
+    }
+
+    /// In doubt, yes. The inputs may come from before the change or from after it: a build goes the
+    /// same way on both sides until it meets a path that differs.
+    pub fn affect(&self, inputs: &Arc<Inputs>) -> bool {
+        inputs.any(|input| match input {
+            Input::File(path) | Input::Link(path) | Input::Missing(path) | Input::Directory(path) => self.touch(path),
+            Input::Anything => !self.paths.is_empty(),
+        })
+    }
+
+    /// A change above `path` is a link or a submodule that leads elsewhere now. A change below it
+    /// counts even for a file, which may have been a directory before.
+    fn touch(&self, path: &Path) -> bool {
+        self.holders.contains(path) || path.ancestors().any(|above| self.paths.contains(above))
+    }
+}

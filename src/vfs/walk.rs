@@ -1,0 +1,100 @@
+//! The one walk over a directory tree. It goes in the order of names, and follows no link.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::Entry;
+use super::loader::Loader;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::limits;
+use crate::base::source::Span;
+
+pub enum Visit {
+    /// [`Walk::holds`] and [`Walk::skip_directory`] now speak of this directory.
+    Enter(PathBuf),
+    Leave(PathBuf),
+    File(PathBuf),
+    Link(PathBuf),
+    Unreadable(PathBuf, Diagnostic),
+}
+
+pub struct Walk<'a> {
+    loader: &'a Loader,
+    start: Option<PathBuf>,
+    excluded: Gitignore,
+    open: Vec<OpenDirectory>,
+}
+
+struct OpenDirectory {
+    path: PathBuf,
+    children: Vec<PathBuf>,
+    visited: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(loader: &'a Loader, directory: &Path) -> Self {
+        Self { loader, start: Some(directory.to_owned()), excluded: Gitignore::empty(), open: vec![] }
+    }
+
+    /// Leaves out the names that start with a dot.
+    pub fn without_hidden(loader: &'a Loader, directory: &Path) -> Self {
+        let excluded = GitignoreBuilder::new(directory).add_line(None, ".*").and_then(|patterns| patterns.build());
+        Self { excluded: excluded.expect("the pattern is valid"), ..Self::new(loader, directory) }
+    }
+
+    /// Whether the directory that was entered last has an entry of this name.
+    pub fn holds(&self, name: &str) -> bool {
+        self.open.last().is_some_and(|directory| directory.children.iter().any(|child| child.ends_with(name)))
+    }
+
+    /// Passes over the rest of the directory that was entered last, and over its `Leave`.
+    pub fn skip_directory(&mut self) {
+        self.open.pop();
+    }
+
+    fn enter(&mut self, path: PathBuf) -> Visit {
+        if self.open.len() > limits::NESTING {
+            return Visit::Unreadable(path, limits::too_deep(Span::NONE));
+        }
+        match self.loader.list(&path) {
+            Ok(children) => {
+                self.open.push(OpenDirectory { path: path.clone(), children, visited: 0 });
+                Visit::Enter(path)
+            }
+            Err(error) => self.unreadable(path, &error),
+        }
+    }
+
+    fn unreadable(&self, path: PathBuf, error: &std::io::Error) -> Visit {
+        let problem = self.loader.missing_path(&path, Span::NONE, error);
+        Visit::Unreadable(path, problem)
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Visit;
+
+    fn next(&mut self) -> Option<Visit> {
+        if let Some(start) = self.start.take() {
+            return Some(self.enter(start));
+        }
+        loop {
+            let directory = self.open.last_mut()?;
+            let Some(path) = directory.children.get(directory.visited).cloned() else {
+                return self.open.pop().map(|directory| Visit::Leave(directory.path));
+            };
+            directory.visited += 1;
+            let entry = self.loader.entry(&path);
+            if self.excluded.matched(&path, matches!(entry, Ok(Entry::Directory))).is_ignore() {
+                continue;
+            }
+            return Some(match entry {
+                Ok(Entry::Directory) => self.enter(path),
+                Ok(Entry::File(_)) => Visit::File(path),
+                Ok(Entry::Symlink(_)) => Visit::Link(path),
+                Err(error) => self.unreadable(path, &error),
+            });
+        }
+    }
+}
