@@ -11,7 +11,10 @@ static POOL: OnceLock<Option<rayon::ThreadPool>> = OnceLock::new();
 
 fn start() -> Option<rayon::ThreadPool> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().ok())?
+    if threads == 1 {
+        return None;
+    }
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().ok()
 }
 
 /// Whether earlier work was large enough to start the threads, which makes using them cheap.

@@ -1,13 +1,15 @@
 //! `render build`: the drop-in for `kustomize build`.
 
-use super::destination::Destination;
-use super::flags::{Building, ManifestFormat, Unchecked};
-use super::workspace::{Workspace, working_directory};
-use anyhow::Result;
-use render::{CheckOptions, Disk, Engine};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::Arc;
+
+use anyhow::Result;
+use render::{CheckOptions, Disk, Engine};
+
+use super::destination::Destination;
+use super::flags::{Building, ManifestFormat, Unchecked};
+use super::workspace::{Workspace, working_directory};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Reorder {
@@ -80,6 +82,6 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let rendering = ManuallyDrop::new(workspace.accept(workspace.engine.build(&args.target))?);
     let mut checks = CheckOptions::default();
     (checks.skip_rules, checks.strict) = (true, args.strict);
-    workspace.report(&rendering.check(&checks), "")?;
+    workspace.report(&rendering.check(&checks))?;
     args.destination.deliver_manifests(&rendering, args.format)
 }

@@ -1,12 +1,14 @@
 //! The main command: compose, check, print.
 
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
 use super::destination::Destination;
 use super::files::Files;
 use super::flags::{Building, Checking, ManifestFormat, Selection};
 use super::workspace::Workspace;
 use super::{Reported, console};
-use anyhow::{Result, bail};
-use std::path::Path;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,7 +41,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let rendering = workspace.render(&workspace.composition(&args.selection)?)?;
-    workspace.report(&rendering.check(&args.checking.options()), "")?;
+    workspace.report(&rendering.check(&args.checking.options()))?;
     if rendering.is_empty() {
         console::warning("the bases hold no resources");
     }
@@ -58,7 +60,7 @@ fn all_sites(args: &Args, workspace: &Workspace) -> Result<()> {
         let found = rendered
             .as_ref()
             .map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&args.checking.options()));
-        has_failed |= workspace.report(&found, &format!("site {}", site.name)).is_err();
+        has_failed |= workspace.report_for_site(&found, &site.name).is_err();
         if let (Ok(rendering), Some(path)) = (&rendered, &site.output) {
             let is_json = path.extension().is_some_and(|extension| extension == "json");
             let format = if is_json { ManifestFormat::Json } else { ManifestFormat::Yaml };

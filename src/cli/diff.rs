@@ -1,13 +1,15 @@
 //! `render diff`.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use render::{Allowance, Composition, Diff, GitSnapshot, Rendering, report};
+
 use super::destination::Destination;
 use super::flags::{Building, Selection, Unchecked};
 use super::workspace::{Workspace, working_directory};
 use super::{Reported, console};
-use anyhow::{Context, Result};
-use render::{Allowance, Composition, Diff, GitSnapshot, Rendering, report};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -104,7 +106,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         Format::Json => report::json(&diff.changes),
         Format::Markdown => report::diff_markdown(&diff),
     })?;
-    workspace.report(&diff.warnings, "")?;
+    workspace.report(&diff.warnings)?;
     let mut has_failed = args.exit_code && !diff.changes.is_empty();
     for change in
         diff.changes.iter().filter(|change| !args.only.is_empty() && !args.only.iter().any(|only| only.covers(change)))

@@ -1,13 +1,15 @@
 //! An engine for the working directory, whose diagnostics are printed as they come.
 
-use super::flags::Selection;
-use super::{Reported, console};
-use anyhow::{Context, Result};
-use render::report::{self, Finding};
-use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use render::report::{self, Finding};
+use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering};
+
+use super::flags::Selection;
+use super::{Reported, console};
 
 pub struct Workspace {
     /// The process ends soon after, and freeing every tree one by one would only delay that.
@@ -33,15 +35,17 @@ impl Workspace {
     }
 
     /// Prints diagnostics, and fails if one is an error.
-    pub fn report(&self, diagnostics: &[Diagnostic], subject: &str) -> Result<()> {
-        let findings: Vec<_> = diagnostics.iter().map(|one| self.engine.finding(one).met_in(subject)).collect();
-        console::diagnose(&report::findings(&findings));
-        if findings.iter().any(Finding::is_error) { Err(Reported.into()) } else { Ok(()) }
+    pub fn report(&self, diagnostics: &[Diagnostic]) -> Result<()> {
+        print_findings(diagnostics.iter().map(|one| self.engine.finding(one)).collect())
+    }
+
+    pub fn report_for_site(&self, diagnostics: &[Diagnostic], site: &str) -> Result<()> {
+        print_findings(diagnostics.iter().map(|one| self.engine.finding(one).met_in_site(site)).collect())
     }
 
     /// The value, or the error printed.
     pub fn accept<T>(&self, result: Result<T, Diagnostic>) -> Result<T> {
-        result.map_err(|error| self.report(&[error], "").err().unwrap_or(Reported.into()))
+        result.map_err(|error| self.report(&[error]).err().unwrap_or(Reported.into()))
     }
 
     pub fn composition(&self, selection: &Selection) -> Result<Composition> {
@@ -61,7 +65,7 @@ impl Workspace {
     /// A rendering for a report: the build's warnings are printed, and no rule is run.
     pub fn render_unchecked(&self, composition: &Composition) -> Result<ManuallyDrop<Rendering>> {
         let rendering = self.render(composition)?;
-        self.report(rendering.warnings(), "").map(|()| rendering)
+        self.report(rendering.warnings()).map(|()| rendering)
     }
 }
 
@@ -69,4 +73,9 @@ impl From<Engine> for Workspace {
     fn from(engine: Engine) -> Self {
         Self { engine: ManuallyDrop::new(engine) }
     }
+}
+
+fn print_findings(findings: Vec<Finding>) -> Result<()> {
+    console::diagnose(&report::findings(&findings));
+    if findings.iter().any(Finding::is_error) { Err(Reported.into()) } else { Ok(()) }
 }

@@ -21,7 +21,7 @@ fn names(gvk: &Node, id: &Id) -> bool {
 
 impl CustomSchema {
     pub fn new(document: Node) -> Result<Self> {
-        if document.as_map().is_none() {
+        if !document.is_map() {
             return Err(Diagnostic::error(RuleName::InvalidField, document.span, "this is not an OpenAPI document")
                 .hint("it needs a top-level `definitions` map"));
         }

@@ -118,7 +118,7 @@ impl Walk {
             self.located.paths.push(self.path.clone());
             return Ok(());
         };
-        if node.as_map().is_none() {
+        if !node.is_map() {
             for (index, item) in node.items().iter().enumerate() {
                 self.path.push(Step::Index(index));
                 self.descend(item, keys)?;

@@ -19,7 +19,7 @@ fn properties(definition: &Node) -> Option<&Node> {
 }
 
 pub fn read(definitions: &Node, into: &mut Configurations) -> Result<()> {
-    let is_definition = |node: &&Node| node.as_map().is_some() || node.is_null();
+    let is_definition = |node: &&Node| node.is_map() || node.is_null();
     if let Some(wrong) = [definitions].into_iter().chain(definitions.children()).find(|node| !is_definition(node)) {
         return Err(invalid(wrong.span, "a `crds` file must map type names to OpenAPI definitions")
             .hint("a CustomResourceDefinition manifest belongs under `resources`"));

@@ -45,7 +45,7 @@ pub fn read_document(loader: &Loader, from: &Directory, reference: &Spanned) -> 
 impl<'a> Reader<'a> {
     /// `what` names the map in messages.
     pub fn fields(self, node: &'a Node, what: &str, known: &[&str]) -> Result<Fields<'a>> {
-        if node.as_map().is_none() && !node.is_null() {
+        if !node.is_map() && !node.is_null() {
             return Err(wrong_type(what, "a map", node).hint(format!("its fields are: {}", known.join(", "))));
         }
         let mut seen: Vec<(&str, Span)> = vec![];

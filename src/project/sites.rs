@@ -36,7 +36,7 @@ impl Project {
         let path = loader.resolve(&root, PROJECT_FILE.as_ref()).map_or(root.path.join(PROJECT_FILE), |(path, _)| path);
         let (document, reader) = (parse::document(&*loader.source_at(&path)?)?, Reader::Strict);
         let Some(listed) = reader.fields(&document, PROJECT_FILE, &["sites"])?.get("sites") else { return Ok(vec![]) };
-        if listed.as_map().is_none() {
+        if !listed.is_map() {
             return Err(invalid(listed.span, "`sites` must be a map from each site's name to its bases and overlays"));
         }
         let mut sites: Vec<Site> = vec![];

@@ -20,7 +20,7 @@ pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
         }
         validate(document)?;
         match document.get("items").filter(|_| document.text_at(&["kind"]).ends_with("List")) {
-            Some(items) if items.as_list().is_some() || items.is_null() => {
+            Some(items) if items.is_list() || items.is_null() => {
                 queue.extend(items.items().iter().map(|item| (item, true)));
             }
             Some(items) => {
@@ -55,7 +55,7 @@ pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool) -> Result<Vec<
 }
 
 fn validate(document: &Node) -> Result<()> {
-    if document.as_map().is_none() {
+    if !document.is_map() {
         let message = format!("this document is {}, not a Kubernetes resource", document.type_name());
         return Err(Diagnostic::error(RuleName::NotAResource, document.span, message));
     }

@@ -74,9 +74,7 @@ impl Resource {
     /// Makes the body equal to `wanted`, writing only the fields that differ.
     pub fn update(&mut self, path: &[Step], wanted: &Node, cause: Cause) -> Result<()> {
         let current = self.body.at(path).cloned();
-        let Some(current) =
-            current.filter(|current| current == wanted || current.as_map().and(wanted.as_map()).is_some())
-        else {
+        let Some(current) = current.filter(|current| current == wanted || (current.is_map() && wanted.is_map())) else {
             return self.set(path, wanted.clone(), cause);
         };
         let below = |key| [path, &[Step::key(key)]].concat();

@@ -1,10 +1,11 @@
 //! Prints a tree with the bytes that kustomize prints: block style, sorted keys, no comments.
 
+use std::fmt::Write;
+
 use super::scalar::{self, Resolved};
 use super::scalar_writer::{self, Position, choose_style, indent, is_break};
 use super::{Map, Node, Style, Text, Value, key_order};
 use crate::base::source::Span;
-use std::fmt::Write;
 
 /// Longer keys are written in the `? key` form.
 const LONGEST_SIMPLE_KEY: usize = 128;
@@ -44,7 +45,7 @@ impl<'a> Emitter<'a> {
             spans.push((self.out.len(), node.span));
         }
         match node.resolve() {
-            None if node.as_list().is_some() => self.out.push_str("[]"),
+            None if node.is_list() => self.out.push_str("[]"),
             None => self.out.push_str("{}"),
             Some(Resolved::Null) => self.out.push_str("null"),
             Some(Resolved::Boolean(truth)) => self.out.push_str(if truth { "true" } else { "false" }),
@@ -100,7 +101,7 @@ impl<'a> Emitter<'a> {
         let key_start = self.out.len();
         scalar_writer::write(&mut self.out, key, style, depth, Position { indent: 0, may_fold: false });
         if value.children().next().is_some() {
-            let inner = if value.as_list().is_some() { depth } else { depth + 2 };
+            let inner = if value.is_list() { depth } else { depth + 2 };
             self.out.push_str(":\n");
             indent(&mut self.out, inner);
             self.value(value, inner, inner);

@@ -1,8 +1,9 @@
 //! The tree as JSON.
 
+use serde::{Serialize, Serializer};
+
 use super::Node;
 use super::scalar::Resolved;
-use serde::{Serialize, Serializer};
 
 impl Serialize for Node {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -12,7 +13,7 @@ impl Serialize for Node {
             Some(Resolved::Integer(number)) => serializer.serialize_i128(number),
             Some(Resolved::Float(number)) => serializer.serialize_f64(number),
             Some(Resolved::String) => serializer.serialize_str(self.as_scalar().unwrap_or_default()),
-            None if self.as_list().is_some() => serializer.collect_seq(self.items()),
+            None if self.is_list() => serializer.collect_seq(self.items()),
             None => {
                 let mut entries: Vec<_> = self.entries().iter().map(|(key, value)| (key.as_str(), value)).collect();
                 entries.sort_unstable_by_key(|(key, _)| *key);

@@ -270,7 +270,7 @@ impl Node {
             Some(Resolved::Boolean(_)) => "a boolean",
             Some(Resolved::Integer(_) | Resolved::Float(_)) => "a number",
             Some(Resolved::String) => "a string",
-            None if self.as_list().is_some() => "a list",
+            None if self.is_list() => "a list",
             None => "a map",
         }
     }

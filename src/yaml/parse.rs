@@ -1,5 +1,11 @@
 //! Builds trees from granit-parser's events. No other module sees the parser.
 
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use granit_parser::{Event, Parser, Placement, ScalarStyle, StrInput, StructureStyle, Tag};
+use rustc_hash::FxHashMap;
+
 use super::node::Extent;
 use super::scalar::{self, Resolved};
 use super::{Map, Node, Style, Text, Value, indentation, syntax_error};
@@ -8,10 +14,6 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::{Source, Span};
 use crate::base::{limits, parallel};
 use base64::Engine as _;
-use granit_parser::{Event, Parser, Placement, ScalarStyle, StrInput, StructureStyle, Tag};
-use rustc_hash::FxHashMap;
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use syntax_error::merge_conflict;
 
@@ -316,7 +318,7 @@ fn repeated_key(key: &str, span: Span) -> Diagnostic {
 /// Applies a `<<` key: the map's own keys win, then the earlier of several merged maps.
 fn merge_into(map: &mut Map, merged: &Node) -> Result<()> {
     for source in merged.as_list().unwrap_or(std::slice::from_ref(merged)) {
-        if source.as_map().is_none() {
+        if !source.is_map() {
             return Err(Diagnostic::error(RuleName::Syntax, merged.span, "`<<` needs a map or a list of maps"));
         }
         for (key, value) in source.entries() {

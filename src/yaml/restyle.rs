@@ -2,11 +2,12 @@
 //!
 //! Unlike `emit`, this keeps the order of keys, their quotes and the comments, as kustomize does.
 
+use std::iter::Peekable;
+
 use super::parse::{self, Comment};
 use super::scalar::{self, Resolved};
 use super::scalar_writer::{self, Position, choose_style, indent};
 use super::{Node, Style, Text, json};
-use std::iter::Peekable;
 
 /// Prints `document`, an edited `parse::embedded(original)`, as JSON if the original was JSON.
 pub fn reprint(document: &Node, original: &str) -> String {
@@ -84,7 +85,7 @@ impl Printer<'_> {
                 self.block(value, depth + 2, true);
             } else {
                 self.end_line(value);
-                self.block(value, if value.as_list().is_some() { depth } else { depth + 2 }, false);
+                self.block(value, if value.is_list() { depth } else { depth + 2 }, false);
             }
         }
     }
@@ -104,7 +105,7 @@ impl Printer<'_> {
         if let Some(text) = node.as_scalar() {
             return self.scalar(text, node.style, depth, in_flow);
         }
-        let is_list = node.as_list().is_some();
+        let is_list = node.is_list();
         self.out.push(if is_list { '[' } else { '{' });
         let entries = Self::in_order(node).into_iter().map(|(key, value)| (Some(key), value));
         for (index, (key, value)) in entries.chain(node.items().iter().map(|item| (None, item))).enumerate() {

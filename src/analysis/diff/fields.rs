@@ -1,11 +1,12 @@
 //! The differences between two versions of one resource, field by field.
 
+use serde_json::Value;
+
 use super::{Change, ChangeKind};
 use crate::build::patch::identity;
 use crate::k8s::Shape;
 use crate::resource::{MASK, Resource, item_step};
 use crate::yaml::{Alignment, FieldPath, Node, Step, json, parse};
-use serde_json::Value;
 
 /// Either side may be absent.
 pub fn compare(old: Option<&Resource>, new: Option<&Resource>, changes: &mut Vec<Change>) {
@@ -55,7 +56,7 @@ impl Walk<'_> {
     }
 
     fn different(&mut self, old: &Node, new: &Node, shape: Shape<'_>) {
-        if old.as_map().and(new.as_map()).is_some() {
+        if old.is_map() && new.is_map() {
             let mut keys: Vec<_> = old.entries().iter().chain(new.entries()).map(|(key, _)| key).collect();
             keys.sort_unstable();
             keys.dedup();
@@ -102,11 +103,7 @@ impl Walk<'_> {
 
 /// The YAML map in a string of several lines, such as a ConfigMap's file.
 fn file_in(value: &Node) -> Option<Node> {
-    value
-        .as_string()
-        .filter(|text| text.contains('\n'))
-        .and_then(parse::embedded)
-        .filter(|file| file.as_map().is_some())
+    value.as_string().filter(|text| text.contains('\n')).and_then(parse::embedded).filter(|file| file.is_map())
 }
 
 /// Marks as many items as can be said to have kept their order, so that the fewest count as moved.

@@ -1,11 +1,12 @@
 //! Changes that a live cluster refuses, or accepts without carrying them out.
 
-use crate::analysis::exposure::Service;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::exposure::{Service, ServiceType};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 const RECREATE: &str = "delete the resource before you apply this";
 
@@ -66,7 +67,7 @@ impl Hazards<'_> {
     }
 
     fn service_fields(&mut self, old: Service<'_>, new: Service<'_>) {
-        if [old, new].iter().any(|service| service.type_name() == "ExternalName") {
+        if [old, new].iter().any(|service| service.service_type() == ServiceType::ExternalName) {
             return;
         }
         let (address, cluster_ip) = (new.text("clusterIP"), FieldPath::of(&["spec", "clusterIP"]));
@@ -87,7 +88,8 @@ impl Hazards<'_> {
         } else if !address.is_empty() && address != old.text("clusterIP") {
             self.immutable(&["spec", "clusterIP"]);
         }
-        let stays_balancer = old.type_name() == "LoadBalancer" && new.type_name() == "LoadBalancer";
+        let stays_balancer =
+            old.service_type() == ServiceType::LoadBalancer && new.service_type() == ServiceType::LoadBalancer;
         if stays_balancer && old.field("loadBalancerClass") != new.field("loadBalancerClass") {
             self.immutable(&["spec", "loadBalancerClass"]);
         }

@@ -1,10 +1,13 @@
 //! Which Services select which pods, and the ways from outside the cluster to a pod.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use super::{Reach, Service, Workload};
+use crate::analysis::exposure::ServiceType;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
-use rustc_hash::FxHashMap;
-use std::sync::Arc;
 
 /// The Services and workloads of a rendering, joined by their selectors.
 pub struct Topology<'a> {
@@ -51,7 +54,7 @@ impl<'a> Topology<'a> {
             }
         }
         let select = |service: &Service<'a>| {
-            let selector = service.field("selector").filter(|_| service.type_name() != "ExternalName")?;
+            let selector = service.field("selector").filter(|_| service.service_type() != ServiceType::ExternalName)?;
             let namespace = service.resource.id().effective_namespace();
             let holders = selector.entries().iter().map(|(key, value)| by_label.get(&(namespace, key, value.text())));
             let fewest = holders.min_by_key(|holders| holders.map_or(0, Vec::len))??;

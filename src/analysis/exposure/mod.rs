@@ -6,5 +6,5 @@ mod service;
 mod workloads;
 
 pub use entrances::{Entrance, Topology};
-pub use service::{Pin, Reach, Service};
+pub use service::{Pin, Reach, Service, ServiceType};
 pub use workloads::Workload;

@@ -1,8 +1,9 @@
 //! A Service, read with the defaults that the API server fills in.
 
+use rustc_hash::FxHashMap;
+
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
-use rustc_hash::FxHashMap;
 
 /// Who can connect to a port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -31,6 +32,16 @@ impl std::fmt::Display for Reach {
             Self::Host => "host",
         })
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ServiceType {
+    ClusterIp,
+    NodePort,
+    LoadBalancer,
+    ExternalName,
+    /// Text that the API server refuses.
+    Invalid,
 }
 
 #[derive(Clone, Copy)]
@@ -97,8 +108,19 @@ impl<'a> Service<'a> {
         self.field(key).map_or(&[], Node::items)
     }
 
+    /// For messages.
     pub fn type_name(self) -> &'a str {
         Some(self.text("type")).filter(|written| !written.is_empty()).unwrap_or("ClusterIP")
+    }
+
+    pub fn service_type(self) -> ServiceType {
+        match self.text("type") {
+            "" | "ClusterIP" => ServiceType::ClusterIp,
+            "NodePort" => ServiceType::NodePort,
+            "LoadBalancer" => ServiceType::LoadBalancer,
+            "ExternalName" => ServiceType::ExternalName,
+            _ => ServiceType::Invalid,
+        }
     }
 
     pub fn is_headless(self) -> bool {
@@ -106,11 +128,11 @@ impl<'a> Service<'a> {
     }
 
     pub fn has_node_ports(self) -> bool {
-        matches!(self.type_name(), "NodePort" | "LoadBalancer")
+        matches!(self.service_type(), ServiceType::NodePort | ServiceType::LoadBalancer)
     }
 
     pub fn needs_health_check(self) -> bool {
-        self.type_name() == "LoadBalancer" && self.text("externalTrafficPolicy") == "Local"
+        self.service_type() == ServiceType::LoadBalancer && self.text("externalTrafficPolicy") == "Local"
     }
 
     pub fn health_check_port(self) -> Option<i64> {
@@ -118,10 +140,10 @@ impl<'a> Service<'a> {
     }
 
     pub fn reach(self) -> Reach {
-        match self.type_name() {
-            "LoadBalancer" => Reach::LoadBalancer,
-            "NodePort" => Reach::Nodes,
-            "ClusterIP" if !self.items("externalIPs").is_empty() => Reach::ExternalIp,
+        match self.service_type() {
+            ServiceType::LoadBalancer => Reach::LoadBalancer,
+            ServiceType::NodePort => Reach::Nodes,
+            ServiceType::ClusterIp if !self.items("externalIPs").is_empty() => Reach::ExternalIp,
             _ => Reach::Cluster,
         }
     }

@@ -76,12 +76,12 @@ impl Search<'_> {
             for (inner, outer) in [(&mut inner_old, old), (&mut inner_new, new)] {
                 inner.for_each_mut(&mut |node| node.secret = outer.secret);
             }
-            if inner_old.as_map().and(inner_new.as_map()).is_some() {
+            if inner_old.is_map() && inner_new.is_map() {
                 return self.compare(&inner_old, &inner_new);
             }
         }
-        let by_parts = old.as_map().and(new.as_map()).is_some()
-            || (old.as_list().and(new.as_list()).is_some() && !std::ptr::eq(foreign, old));
+        let by_parts =
+            (old.is_map() && new.is_map()) || (old.is_list() && new.is_list() && !std::ptr::eq(foreign, old));
         if !by_parts {
             return Some((old.clone(), new.clone()));
         }
@@ -101,7 +101,7 @@ impl Search<'_> {
                     self.path.pop();
                 }
                 // A list written whole loses another overlay's item without anyone having asked for that.
-                None if old.as_list().is_some() && first_foreign(part, self.author).is_some() => {
+                None if old.is_list() && first_foreign(part, self.author).is_some() => {
                     return Some((old.clone(), new.clone()));
                 }
                 None => {}

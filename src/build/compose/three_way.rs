@@ -124,7 +124,7 @@ impl Merger {
         } else if base.is_some_and(|base| is_untouched(ours, base)) {
             *ours = theirs.clone();
             return Ok(());
-        } else if ours.as_map().and(theirs.as_map()).is_some() {
+        } else if ours.is_map() && theirs.is_map() {
             return self.map(base, ours, theirs, shape);
         } else if ours == theirs {
             return Ok(());
@@ -132,7 +132,7 @@ impl Merger {
         let keys = shape.merge_keys();
         let edited_in_place = base.is_some_and(|base| base.span == ours.span && base.span == theirs.span);
         let is_new = base.is_none_or(Node::is_null);
-        if ours.as_list().and(theirs.as_list()).is_some() && (edited_in_place || (is_new && keys.is_some())) {
+        if ours.is_list() && theirs.is_list() && (edited_in_place || (is_new && keys.is_some())) {
             let merged =
                 self.list(base.map_or(&[], Node::items), ours.items(), theirs.items(), keys.as_deref(), shape.item())?;
             ours.value = Node::list(merged, ours.span).value;

@@ -1,12 +1,13 @@
 //! Adds a generated resource to a build, or merges it into the one of that name.
 
+use std::sync::Arc;
+
 use super::data::encode;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::resource::{Breadth, Cause, Resource};
 use crate::yaml::{FieldPath, Node, Style};
-use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Behavior {
@@ -94,8 +95,11 @@ fn overwrite(old: &mut Resource, new: &Resource, merges: bool, cause: Cause) -> 
             };
         }
     }
-    if merges && wanted.get("data").is_some_and(Node::is_empty_collection) {
-        wanted.as_map_mut().map(|map| map.remove("data"));
+    if merges
+        && wanted.get("data").is_some_and(Node::is_empty_collection)
+        && let Some(map) = wanted.as_map_mut()
+    {
+        map.remove("data");
     }
     old.naming.needs_hash &= new.naming.needs_hash;
     if !merges || old.marks.origin.is_none() {

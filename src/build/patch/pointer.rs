@@ -75,13 +75,13 @@ impl Search {
             None => {
                 let may_be_new = rest.is_empty() && matches!(self.intent, Use::Insert | Use::Overwrite);
                 let usable = node.as_map().is_some_and(|map| may_be_new || map.get(token).is_some());
-                usable.then(|| Step::Key(token.clone())).into_iter().collect()
+                if usable { vec![Step::Key(token.clone())] } else { vec![] }
             }
         };
-        let is_wildcard = node.as_list().is_some() && token == "*";
+        let is_wildcard = node.is_list() && token == "*";
         if steps.is_empty() && !is_wildcard {
             let removes = self.intent == Use::Remove;
-            let is_absent = node.as_map().is_some() || node.is_null();
+            let is_absent = node.is_map() || node.is_null();
             let wildcard_ahead = tokens[..tokens.len() - usize::from(!removes)].iter().any(|token| token == "*");
             if !((under_wildcard && removes) || (is_absent && wildcard_ahead)) {
                 return Err(DeadEnd { reached: self.path.clone(), token: token.clone() });

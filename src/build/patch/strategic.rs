@@ -125,7 +125,7 @@ impl Merger<'_> {
                 slot.as_list_mut().map_or(Ok(()), |items| self.merge_list(items, &changes, &keys, shape.item()))
             }
             ((directive, _), _) => {
-                let holds_objects = slot.items().iter().any(|item| item.as_map().is_some());
+                let holds_objects = slot.items().iter().any(|item| item.is_map());
                 if !self.has_schema
                     && directive.is_none()
                     && holds_objects
@@ -232,7 +232,7 @@ fn without_directives(patch: &Node, shape: Option<Shape<'_>>) -> Result<Option<N
     if deletes(patch)? && (shape.is_some() || !patch.is_null()) {
         return Ok(None);
     }
-    let value = if patch.as_map().is_some() {
+    let value = if patch.is_map() {
         let mut map = Map::with_capacity(patch.entries().len());
         for (key, value) in patch.entries().iter().filter(|(key, _)| !is_directive(key)) {
             if let Some(value) = without_directives(value, shape.map(|shape| shape.field(key)))? {
@@ -240,7 +240,7 @@ fn without_directives(patch: &Node, shape: Option<Shape<'_>>) -> Result<Option<N
             }
         }
         Node::map(map, patch.span)
-    } else if patch.as_list().is_some() {
+    } else if patch.is_list() {
         let merged = shape.filter(|shape| shape.merge_keys().is_some());
         let items = split_list(patch)?.1.into_iter().map(|item| without_directives(item, merged.map(Shape::item)));
         let list = Node::list(items.filter_map(Result::transpose).collect::<Result<_>>()?, patch.span);

@@ -1,14 +1,15 @@
 //! What kustomize's strategic merge does to the parts of a resource that the patch never mentions:
 //! keys with nothing after the colon go, and so do repeated and empty items of merged lists.
 
+use rustc_hash::FxHashMap;
+
 use super::list_merge::identity;
 use crate::k8s::Shape;
 use crate::yaml::Node;
-use rustc_hash::FxHashMap;
 
 /// The tidied value, or `None` if there is nothing to do, which keeps it shared.
 pub fn tidied(node: &Node, shape: Shape<'_>, drop_blanks: bool) -> Option<Node> {
-    if node.as_list().is_some() {
+    if node.is_list() {
         return tidied_list(node, shape, drop_blanks);
     }
     let mut copy = None;

@@ -1,11 +1,12 @@
 //! The suffix that makes a generated resource's name change with its contents.
 
+use sha2::{Digest, Sha256};
+
 use super::Transformer;
 use crate::base::diagnostic::Result;
 use crate::build::draft::Draft;
 use crate::resource::Cause;
 use crate::yaml::{FieldPath, Node, json};
-use sha2::{Digest, Sha256};
 
 /// Hexadecimal digits with those swapped out that could spell words.
 const ALPHABET: &[u8; 16] = b"gh2k456789mbcdtf";
@@ -22,8 +23,10 @@ fn suffix(body: &Node) -> String {
     // kustomize means to hash the name too, but always reads it as empty.
     let mut hashed = vec![("kind", text(kind)), ("name", text("")), ("data", field("data"))];
     let optional = if kind == "Secret" { "stringData" } else { "binaryData" };
-    hashed.extend(body.get(optional).filter(|value| value.as_map().is_some()).map(|value| (optional, value.clone())));
-    hashed.extend((kind == "Secret").then(|| ("type", field("type"))));
+    hashed.extend(body.get(optional).filter(|value| value.is_map()).map(|value| (optional, value.clone())));
+    if kind == "Secret" {
+        hashed.push(("type", field("type")));
+    }
     let hashed = if matches!(kind, "Secret" | "ConfigMap") { &Node::map_of(hashed, body.span) } else { body };
     let digest = Sha256::digest(json::escape_like_go(json::compact(hashed)));
     digest[..5]

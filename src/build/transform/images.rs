@@ -78,7 +78,7 @@ fn container_images(node: &Node, path: &mut FieldPath, found: &mut Vec<FieldPath
     let items = items.map(|(index, item)| (Step::Index(index), item));
     for (step, child) in items.chain(entries.map(|(key, value)| (Step::Key(key.clone()), value))) {
         path.push(step);
-        if holds_containers && node.as_list().is_some() && child.get("image").is_some() {
+        if holds_containers && node.is_list() && child.get("image").is_some() {
             found.push(path.key("image"));
         }
         container_images(child, path, found);

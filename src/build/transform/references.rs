@@ -1,5 +1,7 @@
 //! Makes references follow the resources that were renamed or moved.
 
+use rustc_hash::FxHashMap;
+
 use super::referents::{Query, Referents};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -7,7 +9,6 @@ use crate::k8s::Gvk;
 use crate::k8s::references::{self, Reference};
 use crate::resource::{Cause, Resource, ResourceSet, labelled};
 use crate::yaml::{FieldPath, Node, Step, Text};
-use rustc_hash::FxHashMap;
 
 /// `configured` are the references that `configurations` and `crds` add.
 pub fn follow_renames(set: &mut ResourceSet, configured: &[Reference]) -> Result<()> {
@@ -82,7 +83,7 @@ impl Search<'_> {
     }
 
     fn value(&mut self, target: &Gvk, path: FieldPath, value: &Node) -> Result<()> {
-        let is_map = value.as_map().is_some();
+        let is_map = value.is_map();
         let Some(name) =
             (if is_map { value.get("name") } else { Some(value) }).filter(|name| name.as_scalar().is_some())
         else {

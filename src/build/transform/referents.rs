@@ -1,10 +1,12 @@
 //! Finds the renamed resource that a reference means, by kustomize's rules but through an index.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
 use crate::k8s::{Gvk, NO_NAMESPACE};
 use crate::resource::{Resource, ResourceSet};
 use crate::yaml::Text;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::hash::BuildHasher;
 
 /// A reference, as its holder wrote it.
 pub struct Query<'a> {
@@ -91,10 +93,8 @@ impl<'a> Referents<'a> {
     /// The best candidates: none, the one, or several that cannot be told apart.
     pub fn find(&self, query: &Query<'_>) -> Vec<&'a Resource> {
         let holder = query.holder.id();
-        let visible: Vec<_> = [holder.effective_namespace(), NO_NAMESPACE]
-            .into_iter()
-            .chain(query.other_namespaces.iter().copied())
-            .collect();
+        let own = [holder.effective_namespace(), NO_NAMESPACE];
+        let visible: Vec<_> = own.into_iter().chain(query.other_namespaces.iter().copied()).collect();
         // A namespace in the reference means the one that resources started in, if any did.
         let means_first = query.namespace.is_some_and(|named| match holder.cluster_scoped {
             true => self.moves.contains(&(named, None)),
@@ -104,8 +104,8 @@ impl<'a> Referents<'a> {
             let (resource, id) = (self.set.get(at), self.set.get(at).id());
             let namespace = if means_first { resource.first_identity().2 } else { id.effective_namespace() };
             let reachable = holder.cluster_scoped
-                || visible[..2].contains(&id.effective_namespace())
-                || (id.kind == "ServiceAccount" && visible[2..].contains(&id.namespace.as_str()));
+                || own.contains(&id.effective_namespace())
+                || (id.kind == "ServiceAccount" && query.other_namespaces.contains(&id.namespace.as_str()));
             reachable
                 && query.namespace.is_none_or(|named| named == namespace)
                 && resource.naming.earlier.iter().any(|earlier| earlier.name == query.name)

@@ -81,7 +81,7 @@ impl Var {
     fn value_in(&self, body: &Node) -> Result<Node> {
         let path = FieldPath::parse(&self.field.replace("['", "[").replace("']", "]")).unwrap_or_default();
         let value = path.iter().try_fold(body, |node, step| match step {
-            Step::Key(key) if node.as_list().is_some() => node.items().get(key.parse::<usize>().ok()?),
+            Step::Key(key) if node.is_list() => node.items().get(key.parse::<usize>().ok()?),
             _ => node.child(step),
         });
         value.cloned().ok_or_else(|| invalid(self.span, format!("{} has no field {}", self.object, self.field)))

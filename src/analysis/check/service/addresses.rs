@@ -1,8 +1,10 @@
 //! A Service's cluster IPs, IP families and external IPs.
 
+use std::net::IpAddr;
+
 use super::syntax::address;
 use super::{Judge, in_spec};
-use std::net::IpAddr;
+use crate::analysis::exposure::ServiceType;
 
 const ADDRESS_FIX: &str = "use an IP address, such as 192.0.2.10";
 
@@ -31,7 +33,7 @@ impl Judge<'_, '_> {
             }
         }
         let service = self.service;
-        if service.type_name() != "ExternalName" {
+        if service.service_type() != ServiceType::ExternalName {
             self.families();
             return self.cluster_ips();
         }

@@ -1,15 +1,17 @@
 //! A Service's `spec.ports`. Node ports that are out of range or taken have rules of their own.
 
+use rustc_hash::FxHashSet;
+
 use super::syntax::{DNS_LABEL, PORT_NAME, QUALIFIED_NAME};
 use super::{Judge, in_spec};
+use crate::analysis::exposure::ServiceType;
 use crate::yaml::FieldPath;
-use rustc_hash::FxHashSet;
 
 impl Judge<'_, '_> {
     pub(super) fn ports(&mut self) {
         let service = self.service;
         let count = service.items("ports").len();
-        if count == 0 && !service.is_headless() && service.type_name() != "ExternalName" {
+        if count == 0 && !service.is_headless() && service.service_type() != ServiceType::ExternalName {
             self.refuse(
                 &in_spec("ports"),
                 "is required",
@@ -38,7 +40,7 @@ impl Judge<'_, '_> {
                 Some(_) => self.expect(&target, &PORT_NAME),
             }
             if let Some(pin) = port.node_port() {
-                if service.type_name() == "ClusterIP" {
+                if service.service_type() == ServiceType::ClusterIp {
                     self.forbid(&node_port, "remove it, as the overlay clusterip does, or make the type NodePort");
                 } else if !node_ports.insert((pin, port.protocol())) && !service.has_node_ports() {
                     self.refuse(&node_port, "is also that of an earlier port", "remove it");

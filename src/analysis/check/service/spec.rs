@@ -2,7 +2,7 @@
 
 use super::syntax::{HOST_NAME, QUALIFIED_NAME, RANGE, RANGES};
 use super::{Judge, in_spec};
-use crate::analysis::exposure::Reach;
+use crate::analysis::exposure::{Reach, ServiceType};
 use crate::yaml::{FieldPath, Node};
 
 const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
@@ -14,7 +14,7 @@ impl Judge<'_, '_> {
         let service = self.service;
         self.expect_choice(&in_spec("type"), &["", "ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);
         self.labels(&in_spec("selector"));
-        if service.type_name() == "ExternalName" {
+        if service.service_type() == ServiceType::ExternalName {
             if service.text("externalName").is_empty() {
                 self.refuse_for(&in_spec("externalName"), "is required", "give the DNS name to point to", Some("type"));
             }
@@ -54,7 +54,7 @@ impl Judge<'_, '_> {
         let (ranges, annotation) =
             (in_spec("loadBalancerSourceRanges"), FieldPath::of(&["metadata", "annotations", SOURCE_RANGES]));
         let listed = self.items(&ranges);
-        if self.service.type_name() != "LoadBalancer" {
+        if self.service.service_type() != ServiceType::LoadBalancer {
             for key in ["allocateLoadBalancerNodePorts", "loadBalancerClass"] {
                 if self.service.field(key).is_some() {
                     self.forbid(&in_spec(key), ONLY_FOR_BALANCERS);

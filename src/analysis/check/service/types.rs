@@ -53,16 +53,14 @@ fn mismatch(value: &Node, expected: FieldType) -> Option<(&'static str, &'static
     let is_int32 = value.as_integer().is_some_and(|number| i32::try_from(number).is_ok());
     let (fits, wanted, fix) = match expected {
         FieldType::Anything => return None,
-        FieldType::Boolean => (value.type_name() == "a boolean", "true or false", "write it without quotes"),
+        FieldType::Boolean => (value.as_boolean().is_some(), "true or false", "write it without quotes"),
         FieldType::Int32 => (is_int32, "a whole number of 32 bits", "write a whole number, without quotes"),
         FieldType::Int64 => (value.as_integer().is_some(), "a whole number", "write a whole number, without quotes"),
         FieldType::IntegerOrString => {
             (is_int32 || value.as_string().is_some(), "a whole number or a name", "write a port's number or name")
         }
-        FieldType::List => (value.as_list().is_some(), "a list", "start each entry with `- `"),
-        FieldType::Object | FieldType::StringMap => {
-            (value.as_map().is_some(), "a map", "write `key: value` lines under it")
-        }
+        FieldType::List => (value.is_list(), "a list", "start each entry with `- `"),
+        FieldType::Object | FieldType::StringMap => (value.is_map(), "a map", "write `key: value` lines under it"),
         FieldType::String if value.as_scalar().is_none() => (false, "a string", "write a single value here"),
         FieldType::String => (value.as_string().is_some(), "a string", "put it in quotes"),
     };

@@ -1,7 +1,8 @@
 //! The `fieldPath` of a replacement: `spec.containers.[name=web].env.*.value`.
 
-use crate::yaml::{FieldPath, Node, Step, Text, split_escaped};
 use regex_lite::Regex;
+
+use crate::yaml::{FieldPath, Node, Step, Text, split_escaped};
 
 /// A place to write. If `inside` is not empty, the way goes on in the YAML that the string there holds.
 pub struct Place<'a> {
@@ -85,17 +86,19 @@ fn descend<'a>(
         return found.push(Place { path: path.clone(), inside: segments });
     };
     let items = node.map_or(&[][..], Node::items);
-    let steps = if node.is_some_and(|node| node.as_map().is_some()) {
-        (selector(segment).is_none() && segment != "*").then(|| Step::Key(segment.clone())).into_iter().collect()
+    let steps = if node.is_some_and(|node| node.is_map()) {
+        if selector(segment).is_none() && segment != "*" { vec![Step::Key(segment.clone())] } else { vec![] }
     } else if segment == "*" {
         (0..items.len()).map(Step::Index).collect()
     } else if let Ok(index) = segment.parse::<usize>() {
-        (index <= items.len()).then_some(Step::Index(index)).into_iter().collect()
+        if index <= items.len() { vec![Step::Index(index)] } else { vec![] }
     } else if let Some(step) = selector(segment) {
         let indexes = selected(items, &step);
         if indexes.is_empty() { vec![step] } else { indexes.into_iter().map(Step::Index).collect() }
+    } else if node.is_none() {
+        vec![Step::Key(segment.clone())]
     } else {
-        node.is_none().then(|| Step::Key(segment.clone())).into_iter().collect()
+        vec![]
     };
     for step in steps {
         let child = node.and_then(|node| node.child(&step));
