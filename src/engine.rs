@@ -13,7 +13,7 @@ use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::project::Project;
 use crate::project::composition::Composition;
-use crate::project::listing::{Listing, Shelf};
+use crate::project::listing::{CatalogueKind, Listing};
 use crate::project::search::{self, Subject};
 use crate::project::sites::Site;
 use crate::review::check::{CheckReport, check_builds};
@@ -120,7 +120,7 @@ impl Engine {
 
     /// The paths and contents of a new base or overlay: a copy of `from`, or of the shipped one of
     /// that name, or else a small example. Nothing is written.
-    pub fn starter(&self, shelf: Shelf, name: &str, from: Option<&str>) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-        starter::starter(&self.project, shelf, name, from)
+    pub fn starter(&self, kind: CatalogueKind, name: &str, from: Option<&str>) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        starter::starter(&self.project, kind, name, from)
     }
 }

@@ -40,7 +40,7 @@ pub use build::options::{HelmOptions, Options};
 pub use build::rendering::{Attribution, Rendering};
 pub use engine::Engine;
 pub use project::composition::Composition;
-pub use project::listing::{Listing, Shelf};
+pub use project::listing::{CatalogueKind, CatalogueKind as Shelf, Listing};
 pub use project::search::Subject;
 pub use project::sites::Site;
 pub use review::check::CheckReport;

@@ -1,11 +1,13 @@
 //! `render init`.
 
+use std::path::Path;
+
+use anyhow::Result;
+use render::{CatalogueKind, Options, report};
+
 use super::console;
 use super::files::Files;
 use super::workspace::Workspace;
-use anyhow::Result;
-use render::{Options, Shelf, report};
-use std::path::Path;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
@@ -29,19 +31,19 @@ pub struct Args {
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let workspace = Workspace::on_disk(root, Options::default())?;
-    let (shelf, flag) = match args.kind {
-        Kind::Base => (Shelf::Bases, "--base"),
-        Kind::Overlay => (Shelf::Overlays, "--overlay"),
+    let (kind, flag) = match args.kind {
+        Kind::Base => (CatalogueKind::Bases, "--base"),
+        Kind::Overlay => (CatalogueKind::Overlays, "--overlay"),
     };
     let (mut files, mut lines) = (Files::default(), vec![]);
-    for (path, contents) in workspace.accept(workspace.engine.starter(shelf, &args.name, args.from.as_deref()))? {
+    for (path, contents) in workspace.accept(workspace.engine.starter(kind, &args.name, args.from.as_deref()))? {
         lines.push(format!("created {}\n", report::printable(&workspace.engine.display_path(&path))));
         files.add(&path, contents);
     }
     files.create_parents()?;
     files.write()?;
     lines.push(format!("try it with: render {flag} {}\n", args.name));
-    if shelf == Shelf::Bases {
+    if kind == CatalogueKind::Bases {
         lines.push(
             "without --base, only those in bases/kustomization.yaml are rendered, or else the shipped three\n".into(),
         );

@@ -12,7 +12,7 @@ use crate::vfs::walk::{Visit, Walk};
 
 /// One of the three directories of a root, and of the catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub enum Shelf {
+pub enum CatalogueKind {
     /// Sets of resources.
     #[serde(rename = "base")]
     Bases,
@@ -24,7 +24,7 @@ pub enum Shelf {
     Patches,
 }
 
-impl Shelf {
+impl CatalogueKind {
     /// The directory's name.
     pub fn directory(self) -> &'static str {
         match self {
@@ -48,7 +48,7 @@ impl Shelf {
 #[non_exhaustive]
 pub struct Listing {
     /// What it is.
-    pub kind: Shelf,
+    pub kind: CatalogueKind,
     /// What to call it.
     pub name: String,
     /// `catalogue`, or its path.
@@ -62,10 +62,10 @@ pub struct Listing {
 }
 
 impl Project {
-    /// The paths on a shelf, sorted by name. The root's own hide the shipped ones.
-    pub(crate) fn paths_on(&self, shelf: Shelf) -> Vec<PathBuf> {
-        let mut paths = self.directories_in(&self.root().join(shelf.directory()));
-        paths.extend(self.directories_in(&Path::new(paths::CATALOGUE).join(shelf.directory())));
+    /// The directories of one kind, sorted by name. The root's own hide the shipped ones.
+    pub(crate) fn paths_of(&self, kind: CatalogueKind) -> Vec<PathBuf> {
+        let mut paths = self.directories_in(&self.root().join(kind.directory()));
+        paths.extend(self.directories_in(&Path::new(paths::CATALOGUE).join(kind.directory())));
         paths.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
         paths.dedup_by(|a, b| a.file_name() == b.file_name());
         paths
@@ -88,30 +88,30 @@ impl Project {
         found
     }
 
-    pub(crate) fn names_on(&self, shelf: Shelf) -> Vec<String> {
-        self.paths_on(shelf).iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect()
+    pub(crate) fn names_of(&self, kind: CatalogueKind) -> Vec<String> {
+        self.paths_of(kind).iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect()
     }
 
     /// Every base, overlay and patch that can be named.
     pub fn list(&self) -> Vec<Listing> {
         let defaults = self.default_base_names();
-        let listing = |shelf: Shelf, path: PathBuf| {
+        let listing = |kind: CatalogueKind, path: PathBuf| {
             let (name, directory) =
                 (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), Directory::local(path));
             let opened = self.composer.open(&directory, Span::NONE);
             let patches = opened.as_ref().ok().and_then(|kustomization| self.composer.patches_of(kustomization).ok());
             let is_shipped = directory.path.starts_with(paths::CATALOGUE);
             Listing {
-                kind: shelf,
+                kind,
                 source: if is_shipped { "catalogue".to_owned() } else { self.loader().display_path(&directory.path) },
                 description: self.description(&directory).unwrap_or_default(),
-                default: shelf == Shelf::Bases && defaults.contains(&name),
+                default: kind == CatalogueKind::Bases && defaults.contains(&name),
                 extensions: patches.is_some_and(|patches| patches.iter().any(Patch::uses_extension)),
                 name,
             }
         };
-        let shelves = [Shelf::Bases, Shelf::Overlays, Shelf::Patches].into_iter();
-        shelves.flat_map(|shelf| self.paths_on(shelf).into_iter().map(move |path| listing(shelf, path))).collect()
+        let kinds = [CatalogueKind::Bases, CatalogueKind::Overlays, CatalogueKind::Patches].into_iter();
+        kinds.flat_map(|kind| self.paths_of(kind).into_iter().map(move |path| listing(kind, path))).collect()
     }
 
     fn default_base_names(&self) -> Vec<String> {

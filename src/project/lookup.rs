@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::listing::Shelf;
+use super::listing::CatalogueKind;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Span};
@@ -43,33 +43,33 @@ impl<'a> Lookup<'a> {
     }
 
     /// The paths that `name` may stand for, in the order in which they are tried.
-    fn candidates(&self, shelf: Shelf, name: &str) -> Vec<PathBuf> {
+    fn candidates(&self, kind: CatalogueKind, name: &str) -> Vec<PathBuf> {
         let is_name = !name.is_empty() && !name.starts_with(['.', '/']);
-        let on_shelf = |root: &Path| is_name.then(|| paths::clean(&root.join(shelf.directory()).join(name)));
+        let below = |root: &Path| is_name.then(|| paths::clean(&root.join(kind.directory()).join(name)));
         let path = (!name.is_empty()).then(|| paths::clean(&self.from.path.join(name)));
-        [on_shelf(self.project.root()), path, on_shelf(Path::new(paths::CATALOGUE))].into_iter().flatten().collect()
+        [below(self.project.root()), path, below(Path::new(paths::CATALOGUE))].into_iter().flatten().collect()
     }
 
-    fn find(&mut self, shelf: Shelf, name: &Spanned) -> Result<(PathBuf, Entry)> {
+    fn find(&mut self, kind: CatalogueKind, name: &Spanned) -> Result<(PathBuf, Entry)> {
         let loader = self.project.loader();
-        let candidates = self.candidates(shelf, name.text());
+        let candidates = self.candidates(kind, name.text());
         let mut found = candidates.iter().filter_map(|path| Some((path, loader.resolve(&self.from, path).ok()?)));
         let Some((first, resolved)) = found.next() else {
-            let entries = self.project.names_on(shelf);
-            let is_patch = shelf == Shelf::Overlays
-                && self.project.names_on(Shelf::Patches).iter().any(|patch| patch == name.text());
+            let entries = self.project.names_of(kind);
+            let is_patch = kind == CatalogueKind::Overlays
+                && self.project.names_of(CatalogueKind::Patches).iter().any(|patch| patch == name.text());
             let hint = match suggest::did_you_mean(name.text(), entries.iter().map(String::as_str)) {
                 _ if is_patch => {
                     "that is a patch; list it under `components` in an overlay (`render init overlay NAME`)".to_owned()
                 }
                 Some(nearest) => nearest,
-                None => format!("`render list` shows the {}", shelf.directory()),
+                None => format!("`render list` shows the {}", kind.directory()),
             };
-            let message = format!("there is no {} or path named \"{}\"", shelf.singular(), name.text());
+            let message = format!("there is no {} or path named \"{}\"", kind.singular(), name.text());
             return Err(Diagnostic::error(RuleName::UnknownName, name.span, message).hint(hint));
         };
         if candidates.len() == 3 && *first == candidates[1] && loader.exists(&candidates[2]) {
-            self.notes.push(format!("the path ./{0} hides the shipped {1} {0}", name.text(), shelf.singular()));
+            self.notes.push(format!("the path ./{0} hides the shipped {1} {0}", name.text(), kind.singular()));
         }
         Ok(resolved)
     }
@@ -119,7 +119,7 @@ impl<'a> Lookup<'a> {
         }
         for label in &self.composition.overlays {
             let name = Spanned::new(self.split_aim(label.text()).0, label.span);
-            if let Ok((path, Entry::Directory)) = self.find(Shelf::Overlays, &name) {
+            if let Ok((path, Entry::Directory)) = self.find(CatalogueKind::Overlays, &name) {
                 found.push(Found::Kustomization(path));
             }
         }
@@ -131,7 +131,7 @@ impl<'a> Lookup<'a> {
     }
 
     fn local_base(&mut self, name: &Spanned) -> Result<Vec<Found>> {
-        let found = match self.find(Shelf::Bases, name)? {
+        let found = match self.find(CatalogueKind::Bases, name)? {
             (path, Entry::Directory) => self.expand(path, name.span)?,
             (path, _) => vec![Found::File(path)],
         };
@@ -214,7 +214,7 @@ impl<'a> Lookup<'a> {
         }
         let directory = match GitUrl::parse(name) {
             Some(url) => composer.loader().checkout(&url, label.span)?,
-            None => match self.find(Shelf::Overlays, &Spanned::new(name, label.span))? {
+            None => match self.find(CatalogueKind::Overlays, &Spanned::new(name, label.span))? {
                 (path, Entry::Directory) => Directory::local(path),
                 _ => {
                     return Err(refuse("a file, not an overlay").hint(

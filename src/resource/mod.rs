@@ -4,18 +4,19 @@ mod history;
 pub mod read;
 mod selector;
 mod set;
-mod ties;
+mod tied_fields;
 mod write;
 
 pub use history::{Author, Breadth, Cause, Write, item_step, labelled};
 pub use selector::{Pattern, Selector};
 pub use set::{Deletion, ResourceSet};
 
+use std::sync::Arc;
+
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::k8s::{EarlierId, Id};
 use crate::yaml::{Node, Step, Text, json};
-use std::sync::Arc;
 
 pub const MASK: &str = "(hidden)";
 
@@ -53,7 +54,7 @@ pub struct Marks {
     pub tidied: bool,
     /// kustomize would have passed it through JSON, which forgets quotes and spells out nulls.
     pub seen_as_json: bool,
-    pub ties: Vec<ties::Tie>,
+    pub tied_fields: Vec<tied_fields::TiedFields>,
     /// What following a tie warned of.
     pub warnings: Vec<Diagnostic>,
     /// The `vars` that read from it.

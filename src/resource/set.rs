@@ -1,16 +1,18 @@
 //! Resources in order, indexed so that no step has to compare every one with every other.
 
+use std::cmp;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::Resource;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::Id;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::cmp;
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
-use std::sync::{Arc, OnceLock};
 
 /// Positions stay valid when a resource is deleted.
 #[derive(Clone, Default)]
@@ -84,7 +86,7 @@ impl ResourceSet {
             edited.entry(at).or_insert(logged);
         }
         let result = change(resource);
-        resource.follow_ties(logged);
+        resource.update_tied_fields(logged);
         if let Some(index) = self.label_index.get_mut() {
             register_labels(index, resource, at);
         }

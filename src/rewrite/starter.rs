@@ -7,7 +7,7 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::project::Project;
-use crate::project::listing::Shelf;
+use crate::project::listing::CatalogueKind;
 use crate::vfs::walk::{Visit, Walk};
 
 const BASE: [(&str, &str); 2] =
@@ -16,7 +16,12 @@ const OVERLAY: [(&str, &str); 1] = [("kustomization.yaml", include_str!("starter
 
 /// The paths and contents of a new base or overlay: a copy of `from`, or of the shipped one of
 /// that name, or else a small example. Nothing is written.
-pub fn starter(project: &Project, shelf: Shelf, name: &str, from: Option<&str>) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+pub fn starter(
+    project: &Project,
+    kind: CatalogueKind,
+    name: &str,
+    from: Option<&str>,
+) -> Result<Vec<(PathBuf, Vec<u8>)>> {
     let refuse = |message: String| Diagnostic::error(RuleName::UnknownName, Span::NONE, message);
     let is_usable = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
     if !(name.starts_with(char::is_alphanumeric) && name.chars().all(is_usable)) {
@@ -24,7 +29,7 @@ pub fn starter(project: &Project, shelf: Shelf, name: &str, from: Option<&str>) 
             refuse(format!("\"{name}\" cannot be a name")).hint("use letters, digits and dashes, as in my-site")
         );
     }
-    let (loader, directory) = (project.loader(), project.root().join(shelf.directory()).join(name));
+    let (loader, directory) = (project.loader(), project.root().join(kind.directory()).join(name));
     if loader.exists(&directory) {
         return Err(Diagnostic::error(
             RuleName::Exists,
@@ -32,21 +37,22 @@ pub fn starter(project: &Project, shelf: Shelf, name: &str, from: Option<&str>) 
             format!("{} exists already", project.loader().display_path(&directory)),
         ));
     }
-    let known = project.paths_on(shelf);
+    let known = project.paths_of(kind);
     let mut files = vec![];
     match known.iter().find(|path| path.file_name() == Some(from.unwrap_or(name).as_ref())) {
         Some(original) => copy_directory(project, original, &directory, &mut files)?,
         None if from.is_none() => {
-            let templates = if shelf == Shelf::Bases { &BASE[..] } else { &OVERLAY };
+            let templates = if kind == CatalogueKind::Bases { &BASE[..] } else { &OVERLAY };
             files.extend(
                 templates.iter().map(|(file, text)| (directory.join(file), text.replace("my-name", name).into())),
             );
         }
         None => {
-            let (from, names) = (from.unwrap_or_default(), project.names_on(shelf));
+            let (from, names) = (from.unwrap_or_default(), project.names_of(kind));
             let names: Vec<_> = names.iter().map(String::as_str).collect();
-            return Err(refuse(format!("there is no {} named \"{from}\"", shelf.singular()))
-                .hint(suggest::one_of(from, &names)));
+            return Err(
+                refuse(format!("there is no {} named \"{from}\"", kind.singular())).hint(suggest::one_of(from, &names))
+            );
         }
     }
     Ok(files)

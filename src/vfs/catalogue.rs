@@ -1,13 +1,15 @@
 //! The shipped bases, overlays and patches, embedded in the binary.
 
-use super::{Entry, FileSystem};
-use crate::base::paths::CATALOGUE;
-use include_dir::{Dir, DirEntry, include_dir};
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-static SHELVES: [(&str, Dir<'_>); 3] = [
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::{Entry, FileSystem};
+use crate::base::paths::CATALOGUE;
+
+static DIRECTORIES: [(&str, Dir<'_>); 3] = [
     ("bases", include_dir!("$CARGO_MANIFEST_DIR/bases")),
     ("overlays", include_dir!("$CARGO_MANIFEST_DIR/overlays")),
     ("patches", include_dir!("$CARGO_MANIFEST_DIR/patches")),
@@ -17,8 +19,9 @@ pub struct Catalogue;
 
 fn find(path: &Path) -> io::Result<DirEntry<'static>> {
     let found = path.strip_prefix(CATALOGUE).ok().and_then(|inside| {
-        let (shelf, rest) = SHELVES.iter().find_map(|(name, shelf)| Some((shelf, inside.strip_prefix(name).ok()?)))?;
-        rest.iter().try_fold(DirEntry::Dir(shelf.clone()), |entry, name| {
+        let (directory, rest) =
+            DIRECTORIES.iter().find_map(|(name, directory)| Some((directory, inside.strip_prefix(name).ok()?)))?;
+        rest.iter().try_fold(DirEntry::Dir(directory.clone()), |entry, name| {
             let named = |child: &&DirEntry<'_>| child.path().file_name() == Some(name);
             entry.as_dir()?.entries().iter().find(named).cloned()
         })

@@ -1,5 +1,10 @@
 //! Joins the entries of `resources`. Where two hold copies of one source document, the copies merge.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Accumulation, three_way};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -7,9 +12,6 @@ use crate::build::draft::Draft;
 use crate::build::transform::vars;
 use crate::k8s::Shape;
 use crate::resource::{Author, Breadth, Deletion, Resource};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::path::PathBuf;
-use std::sync::Arc;
 
 pub struct Branch {
     /// Orders branches that merge, so that the order in which they are listed does not matter.
@@ -29,13 +31,13 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
     if overlap(&branches) {
         branches.sort_by(|a, b| a.path.cmp(&b.path));
     }
-    let brought_by = into.draft.party.as_ref().map(|party| Author::new(party.overlay, Breadth::Broad));
+    let brought_by = into.draft.overlay_run.as_ref().map(|run| Author::new(run.overlay, Breadth::Broad));
     let mut kin = Kinship { group: (0..=branches.len()).collect(), owners: FxHashMap::default(), met: false };
     let mut deletions: Vec<_> = vec![];
     for (index, Branch { resources, built, .. }) in branches.into_iter().enumerate() {
         let branch = index + 1;
         if let Some(built) = built {
-            absorb_settings(into, &built)?;
+            inherit_settings(into, &built)?;
             deletions.extend(built.draft.set.deletions.iter().map(|deletion| (branch, deletion.clone())));
         }
         for mut resource in resources {
@@ -66,7 +68,7 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
     Ok(())
 }
 
-fn absorb_settings(into: &mut Accumulation, built: &Accumulation) -> Result<()> {
+fn inherit_settings(into: &mut Accumulation, built: &Accumulation) -> Result<()> {
     if let (None, Some(schema)) = (&into.draft.schema, &built.draft.schema) {
         let mut schema = schema.clone();
         schema.replaces_builtin &= !into.draft.set.iter().any(|resource| resource.marks.tidied);

@@ -1,4 +1,4 @@
-//! Applies the overlays of a command line or site, each as one party: aiming, matches and conflicts.
+//! Applies the overlays of a command line or site, one after another: aiming, matches and conflicts.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::build::draft::{Aim, Party};
+use crate::build::draft::{Aim, OverlayRun};
 use crate::build::transform::patches::Patch;
 use crate::kustomization::Kustomization;
 use crate::resource::Pattern;
@@ -54,13 +54,13 @@ impl Composer {
         let mut shared_steps = FxHashSet::default();
         for (index, overlay) in overlays.iter().enumerate() {
             into.draft.set.edited = (index > 0 && !self.options.allow_override).then(Default::default);
-            into.draft.party =
-                Some(Party { overlay: index, aim: self.aim_of(overlay)?, shared_steps, ..Party::default() });
+            into.draft.overlay_run =
+                Some(OverlayRun { overlay: index, aim: self.aim_of(overlay)?, shared_steps, ..OverlayRun::default() });
             self.accumulate(&overlay.component, into, scope.enter(&overlay.component.directory, &overlay.label)?)?;
-            let mut party = into.draft.party.take().unwrap_or_default();
-            into.draft.warnings.extend(judge_matches(overlay, &mut party)?);
-            shared_steps = party.shared_steps;
-            shared_steps.extend(party.own_steps);
+            let mut run = into.draft.overlay_run.take().unwrap_or_default();
+            into.draft.warnings.extend(judge_matches(overlay, &mut run)?);
+            shared_steps = run.shared_steps;
+            shared_steps.extend(run.own_steps);
             for (at, from) in into.draft.set.edited.take().unwrap_or_default() {
                 into.draft.set.try_get(at).map_or(Ok(()), |resource| conflicts::check(resource, from, &names))?;
             }
@@ -86,10 +86,10 @@ impl Composer {
 }
 
 /// An error if the overlay or its aim matched nothing; otherwise the warnings for its idle steps.
-fn judge_matches(overlay: &Overlay, party: &mut Party) -> Result<Vec<Diagnostic>> {
-    let is_aimed = party.aim.is_some();
-    let matches = if is_aimed { party.aimed_matches } else { party.matches };
-    if let Some((miss, _)) = party.misses.iter().find(|(_, aimed)| matches == 0 && *aimed == is_aimed) {
+fn judge_matches(overlay: &Overlay, run: &mut OverlayRun) -> Result<Vec<Diagnostic>> {
+    let is_aimed = run.aim.is_some();
+    let matches = if is_aimed { run.aimed_matches } else { run.matches };
+    if let Some((miss, _)) = run.misses.iter().find(|(_, aimed)| matches == 0 && *aimed == is_aimed) {
         let message = format!("the overlay {} matches nothing: there is {}", overlay.label.text(), miss.message);
         let advice = "`render list` says what each overlay is for; OVERLAY@RESOURCE aims one at another name";
         return Err(Diagnostic::error(RuleName::NoMatch, miss.span, message)
@@ -98,5 +98,5 @@ fn judge_matches(overlay: &Overlay, party: &mut Party) -> Result<Vec<Diagnostic>
     }
     // A shipped overlay serves several bases, of which a site may use just one.
     let is_expected = is_aimed || overlay.component.directory.path.starts_with(paths::CATALOGUE);
-    Ok(party.misses.drain(..).map(|(warning, _)| warning).filter(|_| !is_expected).collect())
+    Ok(run.misses.drain(..).map(|(warning, _)| warning).filter(|_| !is_expected).collect())
 }

@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::context::Context;
 use crate::build::draft::Draft;
-use crate::build::generate::{Generated, absorb, data, helm};
+use crate::build::generate::{Generated, add_generated, data, helm};
 use crate::build::transform::Transformer;
 use crate::build::transform::affix::{Affix, Side};
 use crate::build::transform::images::Images;
@@ -38,7 +38,7 @@ impl Steps<'_> {
         let mut add = |origin: Option<Arc<str>>, generated: Vec<Generated>| {
             generated.into_iter().try_for_each(|mut generated| {
                 generated.resource.marks.origin.clone_from(&origin);
-                absorb(draft, generated)
+                add_generated(draft, generated)
             })
         };
         for generator in kustomization.config_map_generator.iter().chain(&kustomization.secret_generator) {

@@ -96,7 +96,7 @@ impl crate::build::transform::Transformer for Function<'_> {
             let claimed = take_annotation(&mut returned, ID_ANNOTATION).and_then(|at| at.parse().ok());
             match draft.set.find(returned.id()).into_iter().chain(claimed).find(|at| unanswered.remove(at)) {
                 Some(at) => draft.set.edit(at, |resource| {
-                    resource.marks.ties.clear();
+                    resource.marks.tied_fields.clear();
                     resource.update(&[], returned.body(), cause)
                 })?,
                 None => added.push(returned),

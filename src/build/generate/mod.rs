@@ -1,10 +1,10 @@
 //! The steps that make resources: ConfigMaps and Secrets, Helm charts, and exec functions.
 
-mod absorb;
+mod behavior;
 pub mod data;
 pub mod env_file;
 pub mod function;
 pub mod helm;
 pub mod workload_identity;
 
-pub use absorb::{Behavior, Generated, absorb};
+pub use behavior::{Behavior, Generated, add_generated};

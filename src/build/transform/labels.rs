@@ -57,13 +57,13 @@ impl Transformer for Labels<'_> {
                     found.filter(|path| spec.create || !draft.set.get(at).body().at(path).is_some_and(Node::is_null)),
                 );
             }
-            let ties = draft.set.get(at).ties_for(&maps, self.pairs.iter().map(|(key, _)| key));
+            let ties = draft.set.get(at).tied_fields_for(&maps, self.pairs.iter().map(|(key, _)| key));
             draft.set.edit(at, |resource| {
                 let mut fields =
                     maps.iter().flat_map(|map| self.pairs.iter().map(move |(key, value)| (map.key(key), value)));
                 fields.try_for_each(|(path, value)| resource.set(&path, Node::string(value.text(), value.span), cause))
             })?;
-            draft.set.edit(at, |resource| resource.marks.ties.extend(ties));
+            draft.set.edit(at, |resource| resource.marks.tied_fields.extend(ties));
         }
         Ok(())
     }

@@ -166,7 +166,7 @@ fn quote_labels(patch: &mut Node) {
 /// Annotations print as they are written, and JSON would have respelt numbers and nulls.
 fn pass_through_json(resource: &mut Resource) -> Result<()> {
     (resource.marks.seen_as_json, resource.marks.tidied) = (true, false);
-    resource.marks.ties.clear();
+    resource.marks.tied_fields.clear();
     let annotations = resource.body().entries_at(&["metadata", "annotations"]).iter();
     let typed = annotations.filter(|(_, value)| value.as_scalar().is_some() && value.as_string().is_none());
     let respelt: Vec<_> = typed

@@ -32,7 +32,7 @@ pub struct Generated {
     pub behavior: Behavior,
 }
 
-pub fn absorb(draft: &mut Draft, Generated { mut resource, behavior }: Generated) -> Result<()> {
+pub fn add_generated(draft: &mut Draft, Generated { mut resource, behavior }: Generated) -> Result<()> {
     let (id, step) = (resource.id().clone(), resource.span());
     let (is_repeat, cause) = (draft.begin(step), draft.cause(step, Breadth::Literal));
     if behavior != Behavior::Create {

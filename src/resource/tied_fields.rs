@@ -4,20 +4,21 @@
 //! so a later write to any changes the others. Deployed selectors depend on that and cannot be
 //! changed, so we do the same, and warn. `tests/cases/format/fields.txt` pins it.
 
+use std::sync::Arc;
+
 use super::{Resource, labelled};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::yaml::{FieldPath, Step, Text};
-use std::sync::Arc;
 
 /// One key that was added to several maps at once.
 #[derive(Clone)]
-pub struct Tie {
+pub struct TiedFields {
     key: Text,
     maps: Arc<[FieldPath]>,
 }
 
-impl Tie {
+impl TiedFields {
     fn has_field_at(&self, path: &[Step]) -> bool {
         matches!(path.split_last(), Some((Step::Key(key), map)) if *key == self.key && self.maps.iter().any(|own| **own == map))
     }
@@ -35,7 +36,7 @@ impl Tie {
 
 impl Resource {
     /// The ties that writing `keys` to each of `maps` would make: only new fields are tied.
-    pub fn ties_for<'a>(&self, maps: &[FieldPath], keys: impl Iterator<Item = &'a Text>) -> Vec<Tie> {
+    pub fn tied_fields_for<'a>(&self, maps: &[FieldPath], keys: impl Iterator<Item = &'a Text>) -> Vec<TiedFields> {
         if maps.len() < 2 {
             return vec![];
         }
@@ -44,7 +45,7 @@ impl Resource {
             let lacks_key = |map: &&FieldPath| self.body().at(map).is_none_or(|map| map.get(key).is_none());
             let is_new_everywhere = all.iter().all(|map| lacks_key(&map));
             let maps = if is_new_everywhere { all.clone() } else { all.iter().filter(lacks_key).cloned().collect() };
-            (maps.len() > 1).then(|| Tie { key: key.clone(), maps })
+            (maps.len() > 1).then(|| TiedFields { key: key.clone(), maps })
         };
         keys.filter_map(tie).collect()
     }
@@ -52,12 +53,12 @@ impl Resource {
     /// kustomize rebuilds this map when it credits a transformer in it.
     pub fn untie_annotations(&mut self) {
         let annotations = [Step::key("metadata"), Step::key("annotations")];
-        self.marks.ties.iter_mut().for_each(|tie| tie.release(&annotations));
+        self.marks.tied_fields.iter_mut().for_each(|tie| tie.release(&annotations));
     }
 
     /// Repeats the writes from position `from` of the log in the fields that are tied to theirs.
-    pub(super) fn follow_ties(&mut self, from: usize) {
-        let mut ties = std::mem::take(&mut self.marks.ties);
+    pub(super) fn update_tied_fields(&mut self, from: usize) {
+        let mut ties = std::mem::take(&mut self.marks.tied_fields);
         let writes = from..self.log.len();
         for at in writes.clone() {
             // A new field or item is not a tied one, and cannot have replaced one.
@@ -90,7 +91,7 @@ impl Resource {
                 }
             }
         }
-        ties.append(&mut self.marks.ties);
-        self.marks.ties = ties;
+        ties.append(&mut self.marks.tied_fields);
+        self.marks.tied_fields = ties;
     }
 }
