@@ -10,7 +10,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The library neither prints nor exits. `docs/architecture.md` has a map of the modules.
+//! The library neither prints nor exits.
+//!
+//! # Map of the source
+//!
+//! Each layer uses only those above it in this table; `tests/offline/layers.rs` reads the order from here.
+//!
+//! | Layer | Job |
+//! |---|---|
+//! | `base` | Spans, loaded text, diagnostics, limits and small helpers |
+//! | `yaml` | The tree: parsing, paths and printing. It knows no Kubernetes |
+//! | `vfs` | Files from disk, git, the catalogue and remotes; the walker; the record of inputs |
+//! | `k8s` | Facts about Kubernetes: identity, selectors, schemas, references |
+//! | `resource` | A body with its log of writes, and the indexed set of them |
+//! | `kustomization` | The typed model of a kustomization, and the inputs that it names |
+//! | `build` | The pipeline from kustomizations to a rendering: generators, transformers, diamonds, overlays |
+//! | `project` | The root, `render.yaml`, names, the type for a build and the search for builds |
+//! | `analysis` | Plain functions over renderings: check, diff, ports and explain |
+//! | `review` | Runs those over many builds |
+//! | `rewrite` | Changes to the user's files |
+//! | `report` | Results as text, JSON, SARIF, annotations and Markdown |
+//! | `engine` | The public entry point, which hands each call on |
+//! | `fuzzing` | What the targets under `fuzz/` call |
+//!
+//! `cli/` and `main.rs` are the binary. They use the library as any other program would.
 
 mod analysis;
 mod base;

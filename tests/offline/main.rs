@@ -6,6 +6,7 @@ mod support;
 
 mod catalogue;
 mod laws;
+mod layers;
 mod limits;
 mod manual;
 mod output;
