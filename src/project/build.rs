@@ -73,7 +73,10 @@ impl Build {
             Recipe::Site(site) => project.compose(&site.composition).into(),
             Recipe::Composition(composition) => project.compose(composition).into(),
             Recipe::Kustomization { directory, was_named } => project.kustomization(directory, *was_named),
-            Recipe::Directory { files, .. } => project.plain_files(read_all(files), false),
+            Recipe::Directory { directory, files } => {
+                project.loader().inputs().add(Input::Directory(directory.clone()));
+                project.plain_files(read_all(files), false)
+            }
             Recipe::Files(paths) => project.plain_files(read_all(paths), true),
             Recipe::Input(bytes) => {
                 let source = project.loader().sources().decode(Origin::Named("<stdin>".to_owned()), bytes);
@@ -104,18 +107,26 @@ impl Build {
         inputs.clone()
     }
 
-    /// `diagnostic`, with its line and with the name of this build.
-    pub fn finding(&self, diagnostic: &Diagnostic) -> Finding {
-        let loader = self.project.loader();
-        let finding = Finding::locate(diagnostic, loader.sources());
+    /// A site's name, or else a path. Empty for what the command line spells out in several parts.
+    pub fn name(&self) -> String {
         let path = match &self.recipe {
-            Recipe::Site(site) => return finding.met_in_site(&site.name),
+            Recipe::Site(site) => return site.name.clone(),
             Recipe::Kustomization { directory, .. } | Recipe::Directory { directory, .. } => directory,
             Recipe::Unreadable { path, .. } => path,
             Recipe::Files(files) if files.len() == 1 => &files[0],
-            Recipe::Files(_) | Recipe::Composition(_) | Recipe::Input(_) => return finding,
+            Recipe::Files(_) | Recipe::Composition(_) | Recipe::Input(_) => return String::new(),
         };
-        finding.met_at(&loader.display_path(path))
+        self.project.loader().display_path(path)
+    }
+
+    /// `diagnostic`, with its line and with the name of this build.
+    pub fn finding(&self, diagnostic: &Diagnostic) -> Finding {
+        let finding = Finding::locate(diagnostic, self.project.loader().sources());
+        match (&self.recipe, self.name()) {
+            (Recipe::Site(_), name) => finding.met_in_site(&name),
+            (_, path) if !path.is_empty() => finding.met_at(&path),
+            _ => finding,
+        }
     }
 }
 

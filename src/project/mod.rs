@@ -1,5 +1,7 @@
 //! A project's root: its sites, the names of its bases and overlays, and the builds below a path.
 
+#[cfg(test)]
+mod affected_tests;
 pub mod build;
 pub mod composition;
 pub mod listing;
