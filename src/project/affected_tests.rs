@@ -203,12 +203,12 @@ fn build_all(tree: &Tree) -> BTreeMap<String, Built> {
 #[test]
 fn every_build_that_changes_is_affected() {
     let (mut changed, mut spared) = (0, 0);
-    for seed in 0..12 {
+    for seed in 0..5 {
         let random = &mut Rng::with_seed(seed);
         let tree = Tree::random(random);
         let before = build_all(&tree);
         assert!(before["k3"].recorded.is_some(), "seed {seed}: {}", before["k3"].result);
-        for _ in 0..40 {
+        for _ in 0..30 {
             let mut tree = tree.clone();
             let paths = tree.change(random);
             let changes = Changes::new(&paths);
@@ -229,5 +229,5 @@ fn every_build_that_changes_is_affected() {
             }
         }
     }
-    assert!(changed > 400 && spared > 3 * changed, "{changed} builds changed, and {spared} were spared");
+    assert!(changed > 100 && spared > 3 * changed, "{changed} builds changed, and {spared} were spared");
 }

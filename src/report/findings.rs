@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
 use super::printable;
@@ -34,17 +35,28 @@ pub fn findings(findings: &[Finding]) -> String {
     let mut text = String::new();
     for finding in findings {
         let colour = if finding.is_error() { AnsiColor::Red } else { AnsiColor::Yellow };
-        let (loud, faint) = (colour.on_default().bold(), Style::new().dimmed());
+        let loud = colour.on_default().bold();
         match (&finding.file, finding.line.zip(finding.column)) {
             (Some(file), Some((line, column))) => _ = write!(text, "{}:{line}:{column}: ", printable(file)),
             (Some(file), None) => _ = write!(text, "{}: ", printable(file)),
             (None, _) => {}
         }
         _ = writeln!(text, "{loud}{}[{}]{loud:#}: {}", finding.severity, finding.rule, printable(&finding.message));
-        if let Some((line, excerpt)) = finding.line.zip(finding.excerpt.as_ref()) {
-            _ = writeln!(text, "  {faint}{line:>4} |{faint:#} {}", printable(excerpt));
+        if let (Some(line), Some(column), Some(source)) = (finding.line, finding.column, &finding.excerpt) {
+            // Its first row is an empty margin.
+            excerpt(source, line, column, colour).lines().skip(1).for_each(|row| _ = writeln!(text, "  {row}"));
         }
         details(finding).iter().for_each(|line| _ = writeln!(text, "  {}", printable(line)));
     }
     text
+}
+
+/// The source line, marked from `column` to its end.
+fn excerpt(source: &str, line: usize, column: usize, colour: AnsiColor) -> String {
+    let (before, marked) = source.split_at(source.floor_char_boundary(column - 1));
+    let (before, marked) = (printable(before), printable(marked));
+    let shown = format!("{before}{marked}");
+    let mark = AnnotationKind::Primary.span(before.len()..shown.len());
+    let group = Group::with_level(Level::ERROR).element(Snippet::source(&shown).line_start(line).annotation(mark));
+    Renderer::styled().error(colour.on_default()).line_num(Style::new().dimmed()).render(&[group])
 }
