@@ -20,7 +20,7 @@ jobs:
         - {runner: windows-2025, target: x86_64-pc-windows-msvc}
     runs-on: ${{ matrix.runner }}
     steps:
-    - uses: actions/checkout@v4
+    - uses: actions/checkout@v6
     - uses: PyO3/maturin-action@v1
       with:
         target: ${{ matrix.target }}
@@ -36,7 +36,7 @@ jobs:
         cp unpacked/*.data/scripts/render* LICENSE README.md packed/
         chmod +x packed/render*
         tar --create --gzip --file "archives/render-$TARGET.tar.gz" --directory packed .
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       with:
         name: ${{ matrix.target }}
         path: |
@@ -49,7 +49,7 @@ jobs:
     permissions:
       contents: write
     steps:
-    - uses: actions/download-artifact@v4
+    - uses: actions/download-artifact@v8
       with:
         merge-multiple: true
     - env:
