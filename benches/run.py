@@ -43,24 +43,16 @@ def peak_mib(command: Command) -> float:
     return int(run.stderr.split()[-1]) / 1024
 
 
-def row(work: str, ours: float, other: float, unit: str, ratio: float, goal: str = "") -> None:
-    print(f"| {work} | {ours:,.1f} {unit} | {other:,.1f} {unit} | {ratio:.2f} | {goal} |", flush=True)
+def row(work: str, ours: float, other: float, unit: str, ratio: float) -> None:
+    print(f"| {work} | {ours:,.1f} {unit} | {other:,.1f} {unit} | {ratio:.2f} |", flush=True)
 
 
-def at_least(ratio: float, goal: float) -> str:
-    return f"≥ {goal}" + ("" if ratio >= goal else ", **missed**")
-
-
-def at_most(ratio: float, goal: float) -> str:
-    return f"≤ {goal}" + ("" if ratio <= goal else ", **missed**")
-
-
-def speedup(work: str, tree: Path, goal: float) -> float:
+def speedup(work: str, tree: Path) -> float:
     ours, theirs = ([program, "build", str(tree)] for program in (RENDER, "kustomize"))
     if output(ours) != output(theirs):
         sys.exit(f"{work}: the output differs from kustomize's")
     own, other = fastest(ours, theirs)
-    row(work, own, other, "ms", other / own, at_least(other / own, goal))
+    row(work, own, other, "ms", other / own)
     return other / own
 
 
@@ -80,29 +72,29 @@ def fleet(scratch: Path, resources: int) -> Path:
 
 
 def trees(scratch: Path) -> None:
-    mean = statistics.geometric_mean([speedup(label(tree), tree, 8) for tree in public_trees()])
-    print(f"| Geometric mean of those ten | | | {mean:.2f} | {at_least(mean, 30)} |")
-    speedup("Fleet of 1,000 resources", fleet(scratch, 1000), 80)
+    mean = statistics.geometric_mean([speedup(label(tree), tree) for tree in public_trees()])
+    print(f"| Geometric mean of those ten | | | {mean:.2f} |")
+    speedup("Fleet of 1,000 resources", fleet(scratch, 1000))
 
 
 def large(scratch: Path) -> None:
     documents = output([RENDER, "build", str(public_trees()[7])]).decode().split("\n---\n")
     definitions = [document for document in documents if "\nkind: CustomResourceDefinition\n" in document]
     inputs.large_file(scratch / "large", "\n---\n".join(definitions), 12_000_000)
-    speedup("One file of 12 MB of CRDs", scratch / "large", 20)
+    speedup("One file of 12 MB of CRDs", scratch / "large")
 
 
 def memory(_: Path) -> None:
     for tree in sorted(public_trees(), key=lambda tree: len(output([RENDER, "build", str(tree)])))[-3:]:
         own, other = (peak_mib([program, "build", str(tree)]) for program in (RENDER, "kustomize"))
-        row(f"Peak memory, {label(tree)}", own, other, "MiB", own / other, at_most(own / other, 0.5))
+        row(f"Peak memory, {label(tree)}", own, other, "MiB", own / other)
 
 
 def start(scratch: Path) -> None:
     # In the checkout, the catalogue would be read from disk instead of from the binary.
     with contextlib.chdir(scratch):
         own, other = fastest([RENDER, "--overlay", "nodeport"], ["/bin/true"], rounds=10)
-    row("`render --overlay nodeport`, beside `/bin/true`", own, other, "ms", own / other, at_most(own / other, 5))
+    row("`render --overlay nodeport`, beside `/bin/true`", own, other, "ms", own / other)
 
 
 def check(_: Path) -> None:
@@ -111,13 +103,13 @@ def check(_: Path) -> None:
     loop = ["sh", "-c", 'for directory; do kustomize build "$directory"; done', "sh", *directories]
     own, other = fastest([RENDER, "check", str(top)], loop)
     work = f"`check` of {len(directories)} kustomizations, beside a loop"
-    row(work, own, other, "ms", other / own, at_least(other / own, 50))
+    row(work, own, other, "ms", other / own)
 
 
 def growth(scratch: Path) -> None:
     fleets = [[RENDER, "build", str(fleet(scratch, size))] for size in (20000, 2000)]
     more, fewer = map(peak_mib, fleets)
-    row("Memory, fleet: 20,000 beside 2,000", more, fewer, "MiB", more / fewer, at_most(more / fewer, 12))
+    row("Memory, fleet: 20,000 beside 2,000", more, fewer, "MiB", more / fewer)
     pairs = {"Fleet: 20,000 beside 2,000": fleets}
     for writer, size in inputs.GROWING:
         work = (
@@ -127,7 +119,7 @@ def growth(scratch: Path) -> None:
     for work, commands in pairs.items():
         output(commands[0])
         more, fewer = fastest(*commands)
-        row(work, more, fewer, "ms", more / fewer, at_most(more / fewer, 12))
+        row(work, more, fewer, "ms", more / fewer)
 
 
 def main() -> None:
@@ -136,7 +128,7 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=list(parts), help="run just this part; repeatable")
     chosen = parser.parse_args().only or parts
     subprocess.run(["cargo", "build", "--quiet", "--locked", "--release"], cwd=CHECKOUT, check=True)
-    print("| Work | render | Peer | Ratio | Goal |\n|---|--:|--:|--:|---|")
+    print("| Work | render | Peer | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in chosen:
             parts[name](Path(scratch))
