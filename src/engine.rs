@@ -42,6 +42,12 @@ impl Engine {
         Self { project: Project::without_catalogue(files, working_directory, options) }
     }
 
+    /// Removes what was fetched or exported, as dropping the engine does. It is for a program that
+    /// exits without that drop; builds that need those files fail afterwards.
+    pub fn remove_temporary_files(&self) {
+        self.project.loader().remove_scratch();
+    }
+
     /// The project's root.
     pub fn root(&self) -> &Path {
         self.project.root()

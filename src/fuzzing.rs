@@ -1,19 +1,20 @@
 //! What the targets under `fuzz/` run. Each function takes any text and panics only on a fault of ours.
 
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
 use crate::base::paths;
 use crate::base::source::Span;
 use crate::build::generate::env_file;
 use crate::build::transform::replacements::field_path as replacement_path;
 use crate::k8s::Requirements;
 use crate::resource::Pattern;
-use crate::vfs::remote::{GitUrl, without_credentials};
+use crate::vfs::remote::GitUrl;
 use crate::vfs::{Entry, FileSystem};
 use crate::yaml::{FieldPath, Node, emit, parse};
 use crate::{Allowance, CheckOptions, Composition, Diff, Engine, Options};
-use std::ffi::OsString;
-use std::io;
-use std::path::Path;
-use std::sync::Arc;
 
 const SERVICE: &str = "{apiVersion: v1, kind: Service, metadata: {name: a, labels: {a: b}, annotations: {a: 'b: [c]'}}, \
                        spec: {type: NodePort, ports: [{name: a, port: 1}, {name: b, port: 1, protocol: UDP}]}}";
@@ -48,7 +49,7 @@ pub fn env_file(text: &str) {
 }
 
 pub fn remote_url(text: &str) {
-    without_credentials(text);
+    crate::base::credentials::redact_for(text, text);
     if let Some(url) = GitUrl::parse(text) {
         assert!(!url.repository.starts_with('-') && !paths::clean(Path::new(&url.path)).starts_with(".."));
     }

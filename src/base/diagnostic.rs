@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use crate::base::credentials;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 
@@ -49,7 +50,7 @@ pub struct Details {
 
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, rule: RuleName, span: Span, message: impl Into<String>) -> Self {
-        let message = message.into();
+        let message = redacted(message.into());
         Self(Box::new(Details {
             severity,
             rule: rule.as_str(),
@@ -76,7 +77,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn maybe_hint(mut self, hint: Option<String>) -> Self {
-        self.0.hint = hint.or(self.0.hint.take());
+        self.0.hint = hint.map(redacted).or(self.0.hint.take());
         self
     }
 
@@ -86,7 +87,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn related(mut self, span: Span, role: impl Into<String>) -> Self {
-        self.0.related.push((span, role.into()));
+        self.0.related.push((span, redacted(role.into())));
         self
     }
 
@@ -120,6 +121,11 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// Any message may quote a URL, so this is done once for them all.
+fn redacted(text: String) -> String {
+    if text.contains("://") { credentials::redact(&text).into_owned() } else { text }
 }
 
 /// Drops repeats, such as the warnings of a base that was included twice.

@@ -1,8 +1,10 @@
 //! Remembers results for the length of one run.
 
-use rustc_hash::FxHashMap;
+use std::convert::Infallible;
 use std::hash::Hash;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 pub struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
 
@@ -29,5 +31,22 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         }
         let made = make()?;
         Ok(lock().entry(key).or_insert(made).clone())
+    }
+}
+
+/// For work that reaches outside the process, and so must not be done twice. A failure is kept too.
+pub struct Once<K, V>(Memo<K, Arc<OnceLock<V>>>);
+
+impl<K, V> Default for Once<K, V> {
+    fn default() -> Self {
+        Self(Memo::default())
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Once<K, V> {
+    /// Others who want the same key wait, so `make` may not hand work to the pool of threads.
+    pub fn get_or_make(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let Ok(cell) = self.0.get_or_make(key, || Ok::<_, Infallible>(Arc::default()));
+        cell.get_or_init(make).clone()
     }
 }

@@ -1,5 +1,6 @@
 //! What every other layer needs: spans, diagnostics, limits and a few small helpers.
 
+pub mod credentials;
 pub mod diagnostic;
 pub mod finding;
 pub mod limits;

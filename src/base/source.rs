@@ -2,13 +2,13 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::paths;
 use crate::base::rule_name::RuleName;
+use crate::base::{credentials, paths};
 
 /// A place in a loaded file. [`crate::Engine::locate`] turns it into a file name and line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -94,11 +94,13 @@ struct Table {
 pub struct Sources {
     working_directory: PathBuf,
     table: Mutex<Table>,
+    /// The directory of each fetched repository, with the text that goes before and after a path in it.
+    remotes: RwLock<Vec<(PathBuf, String, String)>>,
 }
 
 impl Sources {
     pub fn new(working_directory: PathBuf) -> Self {
-        Self { working_directory, table: Mutex::default() }
+        Self { working_directory, ..Self::default() }
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -173,7 +175,7 @@ impl Sources {
             .mentions_secret
             .get_or_init(|| source.text.contains("Secret") || source.text.to_lowercase().contains("secretgenerator"));
         let may_hold_several_values = text.contains(['{', '[', ',', '#', '&', '\\']);
-        (!(mentions_secret && may_hold_several_values)).then(|| text.to_owned())
+        (!(mentions_secret && may_hold_several_values)).then(|| credentials::redact(text).into_owned())
     }
 
     pub fn working_directory(&self) -> &Path {
@@ -181,6 +183,17 @@ impl Sources {
     }
 
     pub fn display_path(&self, path: &Path) -> String {
-        paths::display(path, &self.working_directory)
+        let remotes = self.remotes.read().unwrap_or_else(PoisonError::into_inner);
+        let in_remote = remotes.iter().find_map(|(directory, repository, query)| {
+            path.starts_with(directory).then(|| format!("{repository}//{}{query}", paths::display(path, directory)))
+        });
+        in_remote.unwrap_or_else(|| paths::display(path, &self.working_directory))
+    }
+
+    /// Shows the files in `directory` by their URL, which is the same in every run and on every machine.
+    pub fn name_remote(&self, directory: PathBuf, repository: &str, reference: &str) {
+        let query = if reference.is_empty() { String::new() } else { format!("?ref={reference}") };
+        let named = (directory, credentials::redact(repository).into_owned(), query);
+        self.remotes.write().unwrap_or_else(PoisonError::into_inner).push(named);
     }
 }

@@ -17,6 +17,8 @@ pub struct Context<'a> {
     pub directory: &'a Directory,
     pub options: &'a Options,
     pub warnings: &'a RefCell<Vec<Diagnostic>>,
+    /// What another program said while it succeeded.
+    pub notes: &'a RefCell<Vec<String>>,
 }
 
 impl<'a> Context<'a> {

@@ -11,6 +11,7 @@ use crate::resource::{Author, Breadth, Cause, Pattern, ResourceSet};
 pub struct Draft {
     pub set: ResourceSet,
     pub warnings: Vec<Diagnostic>,
+    pub notes: Vec<String>,
     pub schema: Option<CustomSchema>,
     /// `None` inside a base, where kustomize's rules hold.
     pub overlay_run: Option<OverlayRun>,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use render::{CheckOptions, Disk, Engine};
 
+use super::console;
 use super::destination::Destination;
 use super::flags::{Building, ManifestFormat, Unchecked};
 use super::workspace::{Workspace, working_directory};
@@ -80,6 +81,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         None => Engine::without_catalogue(Arc::new(Disk), working_directory()?, options).into(),
     };
     let rendering = ManuallyDrop::new(workspace.accept(workspace.engine.build(&args.target))?);
+    rendering.notes().iter().for_each(|note| console::note(note));
     let mut checks = CheckOptions::default();
     (checks.skip_rules, checks.strict) = (true, args.strict);
     workspace.report(&rendering.check(&checks))?;

@@ -79,3 +79,9 @@ fn print_findings(findings: Vec<Finding>) -> Result<()> {
     console::diagnose(&report::findings(&findings));
     if findings.iter().any(Finding::is_error) { Err(Reported.into()) } else { Ok(()) }
 }
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        self.engine.remove_temporary_files();
+    }
+}

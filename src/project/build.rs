@@ -141,7 +141,7 @@ impl Project {
             project.composer.compose(&lookup.from, &bases, &overlays)
         });
         match composed {
-            Ok(rendering) => Ok(Rendering { notes: lookup.notes, ..rendering }),
+            Ok(rendering) => Ok(Rendering { notes: [lookup.notes, rendering.notes].concat(), ..rendering }),
             Err(error) => Err(lookup.notes.into_iter().fold(error, |error, note| error.related(Span::NONE, note))),
         }
     }

@@ -1,9 +1,10 @@
 //! The machine's own files.
 
-use super::{Entry, FileSystem, read_limited};
 use std::ffi::OsString;
 use std::path::Path;
 use std::{fs, io};
+
+use super::{Entry, FileSystem, read_limited};
 
 /// Reads from disk.
 pub struct Disk;
@@ -13,10 +14,13 @@ impl FileSystem for Disk {
         let metadata = fs::symlink_metadata(path)?;
         Ok(if metadata.is_dir() {
             Entry::Directory
-        } else if metadata.is_symlink() && !is_link_to_stream(path) {
-            Entry::Symlink(fs::read_link(path)?)
-        } else {
+        } else if metadata.is_file() {
             Entry::File(metadata.len())
+        } else if self.is_stream(path) {
+            // The link behind a shell's `<(command)` has a target that cannot be opened by name.
+            Entry::File(0)
+        } else {
+            Entry::Symlink(fs::read_link(path)?)
         })
     }
 
@@ -26,12 +30,11 @@ impl FileSystem for Disk {
         read_limited(file, size)
     }
 
+    fn is_stream(&self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|target| !target.is_file() && !target.is_dir())
+    }
+
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
         fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect()
     }
-}
-
-/// The link behind a shell's `<(command)` has a target that cannot be opened by name.
-fn is_link_to_stream(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|target| !target.is_file() && !target.is_dir())
 }

@@ -1,15 +1,17 @@
 //! A repository as it is in git's index or at a revision, seen at the paths of its working tree.
 
-use super::{Disk, Entry, FileSystem, read_limited};
-use crate::base::paths;
-use crate::vfs::process::{git, output_of};
-use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::{Disk, Entry, FileSystem, read_limited};
+use crate::base::paths;
+use crate::vfs::process::{git, output_of};
 
 const SYMLINK_MODE: &str = "120000";
 const SUBMODULE_MODE: &str = "160000";
@@ -25,7 +27,7 @@ pub struct GitSnapshot {
 }
 
 fn git_text(directory: &Path, arguments: &[&str]) -> io::Result<String> {
-    Ok(String::from_utf8_lossy(&output_of(git(directory).args(arguments), None)?).into_owned())
+    Ok(String::from_utf8_lossy(&output_of(git(directory).args(arguments))?).into_owned())
 }
 
 /// Git is started in `directory` itself: a hook's `GIT_INDEX_FILE` may be relative to it.

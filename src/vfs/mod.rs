@@ -40,6 +40,22 @@ pub trait FileSystem: Send + Sync {
 
     /// The names in a directory, in any order.
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>>;
+
+    /// Whether a file of unknown size is a pipe or a device, which a read could wait on for ever.
+    fn is_stream(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// Whether another program that opens `path` sees what [`Self::read`] gives.
+    fn is_on_disk(&self, _path: &Path) -> bool {
+        true
+    }
+
+    /// For helm and exec functions: puts what is at `path` where another program can read it, and says where
+    /// that is. Every call of one run gets the same `scratch` directory, which is removed afterwards.
+    fn export(&self, path: &Path, _scratch: &Path) -> io::Result<PathBuf> {
+        Ok(path.to_owned())
+    }
 }
 
 /// Reads a stream of about `expected` bytes, giving up once it passes the limit on file size.

@@ -1,9 +1,15 @@
 //! Runs other programs: git, helm and exec functions. Arguments never pass through a shell.
 
-use crate::vfs::read_limited;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use super::read_limited;
+
+/// What a git hook inherits. Left in place, these point every command at the repository of the hook.
+const HOOK_VARIABLES: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 pub fn git(directory: &Path) -> Command {
     let mut command = Command::new("git");
@@ -11,12 +17,45 @@ pub fn git(directory: &Path) -> Command {
     command
 }
 
-/// What `command` prints when given `input`. A failure carries what it said on standard error.
-pub fn output_of(command: &mut Command, input: Option<&[u8]>) -> io::Result<Vec<u8>> {
-    let program = command.get_program().to_string_lossy().into_owned();
+/// Git for the repository in `directory`, even while a hook of another one runs.
+pub fn git_apart(directory: &Path) -> Command {
+    let mut command = git(directory);
+    for variable in HOOK_VARIABLES {
+        command.env_remove(variable);
+    }
+    command
+}
+
+pub struct Finished {
+    program: String,
+    status: ExitStatus,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// A failure carries what the program said on standard error.
+    pub fn succeeded(&self) -> io::Result<()> {
+        if self.status.success() {
+            return Ok(());
+        }
+        Err(io::Error::other(format!("{} failed ({}): {}", self.program, self.status, self.stderr)))
+    }
+}
+
+fn program_of(command: &Command) -> String {
+    command.get_program().to_string_lossy().into_owned()
+}
+
+pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    command
+        .spawn()
+        .map_err(|error| io::Error::new(error.kind(), format!("cannot run {}: {error}", program_of(command))))
+}
+
+pub fn run(command: &mut Command, input: Option<&[u8]>) -> io::Result<Finished> {
     let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
-    let mut child = (command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn())
-        .map_err(|error| io::Error::new(error.kind(), format!("cannot run {program}: {error}")))?;
+    let mut child = spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (output, complaint) = std::thread::scope(|scope| {
         // A program may finish without reading its input; its exit status tells whether that is fine.
@@ -25,9 +64,51 @@ pub fn output_of(command: &mut Command, input: Option<&[u8]>) -> io::Result<Vec<
         let output = stdout.map_or(Ok(vec![]), |stdout| read_limited(stdout, 0));
         (output, complaint.join().ok().flatten().unwrap_or_default())
     });
-    let (status, output) = (child.wait()?, output?);
-    if status.success() {
-        return Ok(output);
+    let (status, stdout) = (child.wait()?, output?);
+    Ok(Finished {
+        program: program_of(command),
+        status,
+        stdout,
+        stderr: String::from_utf8_lossy(&complaint).trim().into(),
+    })
+}
+
+/// What a command that must succeed prints.
+pub fn output_of(command: &mut Command) -> io::Result<Vec<u8>> {
+    let finished = run(command, None)?;
+    finished.succeeded().map(|()| finished.stdout)
+}
+
+/// Runs a command that must succeed within `timeout`. Unless it `may_prompt` on the terminal, it gets
+/// a process group of its own, so that the programs which it started end with it.
+pub fn run_within(command: &mut Command, timeout: Duration, may_prompt: bool) -> io::Result<()> {
+    // A pipe would stay open for as long as any of those programs lives.
+    let mut complaint = tempfile::tempfile()?;
+    #[cfg(unix)]
+    if !may_prompt {
+        std::os::unix::process::CommandExt::process_group(command, 0);
     }
-    Err(io::Error::other(format!("{program} failed ({status}): {}", String::from_utf8_lossy(&complaint).trim())))
+    let mut child = spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(complaint.try_clone()?))?;
+    let start = Instant::now();
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        } else if start.elapsed() > timeout {
+            #[cfg(unix)]
+            if !may_prompt {
+                rustix::process::kill_process_group(
+                    rustix::process::Pid::from_child(&child),
+                    rustix::process::Signal::KILL,
+                )?;
+            }
+            child.kill().and_then(|()| child.wait())?;
+            let message =
+                format!("{} did not finish within {}", program_of(command), humantime::format_duration(timeout));
+            return Err(io::Error::new(io::ErrorKind::TimedOut, message));
+        }
+        std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(50)));
+    };
+    complaint.rewind()?;
+    let stderr = String::from_utf8_lossy(&read_limited(complaint, 0)?).trim().into();
+    Finished { program: program_of(command), status, stdout: vec![], stderr }.succeeded()
 }

@@ -75,6 +75,8 @@ fn inherit_settings(into: &mut Accumulation, built: &Accumulation) -> Result<()>
         into.draft.schema = Some(schema);
     }
     into.draft.warnings.extend(built.draft.warnings.iter().cloned());
+    let unsaid: Vec<_> = built.draft.notes.iter().filter(|note| !into.draft.notes.contains(note)).cloned().collect();
+    into.draft.notes.extend(unsaid);
     into.configurations.extend(&built.configurations);
     vars::extend(&mut into.vars, &built.vars)
 }

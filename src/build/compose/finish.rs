@@ -68,7 +68,11 @@ pub fn finish(built: Accumulation, settings: Settings, options: &Options, loader
         .order
         .unwrap_or_else(|| if options.keep_order { Order::AsListed } else { Order::default() })
         .sort(&mut resources);
-    Ok(Rendering { warnings: diagnostic::distinct(draft.warnings), ..Rendering::of(resources, loader) })
+    Ok(Rendering {
+        notes: draft.notes,
+        warnings: diagnostic::distinct(draft.warnings),
+        ..Rendering::of(resources, loader)
+    })
 }
 
 /// kustomize's notes to itself, which it removes even when they came with the input.

@@ -21,7 +21,7 @@ use std::sync::atomic::AtomicUsize;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
 use crate::base::source::{Source, Span};
-use crate::base::{parallel, paths};
+use crate::base::{credentials, parallel, paths};
 use crate::build::context::Context;
 use crate::build::draft::Draft;
 use crate::build::options::Options;
@@ -105,8 +105,13 @@ impl Composer {
         Ok(value)
     }
 
-    fn context<'a>(&'a self, directory: &'a Directory, warnings: &'a RefCell<Vec<Diagnostic>>) -> Context<'a> {
-        Context { loader: &self.loader, directory, options: &self.options, warnings }
+    fn context<'a>(
+        &'a self,
+        directory: &'a Directory,
+        warnings: &'a RefCell<Vec<Diagnostic>>,
+        notes: &'a RefCell<Vec<String>>,
+    ) -> Context<'a> {
+        Context { loader: &self.loader, directory, options: &self.options, warnings, notes }
     }
 
     pub fn open(&self, directory: &Directory, named_at: Span) -> Result<Arc<Kustomization>> {
@@ -143,7 +148,7 @@ impl Composer {
         let top = Scope::top(&includes, settings.tracks_origins());
         self.include_targets(from, bases, &mut built, &top)?;
         self.apply_overlays(overlays, &mut built, &top)?;
-        let overlays = overlays.iter().map(|overlay| overlay.label.text().to_owned()).collect();
+        let overlays = overlays.iter().map(|overlay| credentials::redact(overlay.label.text()).into_owned()).collect();
         Ok(Rendering { overlays, ..finish::finish(built, settings, &self.options, &self.loader)? })
     }
 
@@ -191,8 +196,8 @@ impl Composer {
 
     /// Runs one kustomization on `into`, which is empty unless it is a Component.
     fn accumulate(&self, kustomization: &Kustomization, into: &mut Accumulation, mut scope: Scope<'_>) -> Result<()> {
-        let warnings = RefCell::default();
-        let context = self.context(&kustomization.directory, &warnings);
+        let (warnings, notes) = Default::default();
+        let context = self.context(&kustomization.directory, &warnings, &notes);
         let own_vars = vars::declared(&kustomization.vars, &self.options)?;
         if let Some(namespace) = &kustomization.namespace {
             scope.helm_namespace = namespace.value.clone();
@@ -217,6 +222,7 @@ impl Composer {
         steps.transform(into)?;
         own_vars.iter().try_for_each(|var| var.bind(&mut into.draft))?;
         into.draft.warnings.extend(warnings.take());
+        into.draft.notes.extend(notes.take());
         vars::extend(&mut into.vars, &own_vars)
     }
 

@@ -1,6 +1,5 @@
 //! Applies the overlays of a command line or site, one after another: aiming, matches and conflicts.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -30,8 +29,8 @@ impl Composer {
         let (mut found, mut seen) = (vec![], FxHashSet::<PathBuf>::default());
         let mut queue = vec![self.open(&component.directory, Span::NONE)?];
         while let Some(component) = queue.pop() {
-            let warnings = RefCell::default();
-            let context = self.context(&component.directory, &warnings);
+            let (warnings, notes) = Default::default();
+            let context = self.context(&component.directory, &warnings, &notes);
             if seen.insert(component.directory.path.clone()) {
                 for entry in &component.patches {
                     found.push(Patch::load(context, entry)?);

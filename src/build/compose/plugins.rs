@@ -28,6 +28,13 @@ pub fn generate(context: Context<'_>, config: &Resource) -> Result<Vec<Generated
     }
 }
 
+pub fn validate(context: Context<'_>, config: &Resource, draft: &mut Draft) -> Result<()> {
+    match &TransformerConfig::decode(context.reader(), config)? {
+        TransformerConfig::Function(exec) => Function::new(context, config, exec)?.validate(draft),
+        _ => transform(context, config, draft),
+    }
+}
+
 pub fn transform(context: Context<'_>, config: &Resource, draft: &mut Draft) -> Result<()> {
     match &TransformerConfig::decode(context.reader(), config)? {
         TransformerConfig::Affixes { prefix, suffix, specs } => {

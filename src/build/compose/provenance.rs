@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::base::{paths, suggest};
+use crate::base::{credentials, paths, suggest};
 use crate::k8s::Id;
 use crate::resource::ResourceSet;
 use crate::vfs::remote::GitUrl;
@@ -58,10 +58,12 @@ impl Provenance {
     pub fn join(&self, entry: &str) -> Self {
         let clean = |path: &Path| paths::clean(path).to_string_lossy().replace('\\', "/");
         match GitUrl::parse(entry) {
-            Some(url) => {
-                Self { path: clean(Path::new(&url.path)), repository: url.repository, reference: url.reference }
-            }
-            None => Self { path: clean(&Path::new(&self.path).join(entry)), ..self.clone() },
+            Some(url) => Self {
+                path: clean(Path::new(&url.path)),
+                repository: credentials::redact(&url.repository).into_owned(),
+                reference: url.reference,
+            },
+            None => Self { path: clean(&Path::new(&self.path).join(&*credentials::redact(entry))), ..self.clone() },
         }
     }
 

@@ -129,7 +129,7 @@ impl Steps<'_> {
         let contents =
             |draft: &Draft| -> Vec<Node> { draft.set.iter().map(|resource| as_validated(resource)).collect() };
         let before = contents(draft);
-        plugins::transform(self.context, config, draft)?;
+        plugins::validate(self.context, config, draft)?;
         if contents(draft) == before {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! `helmCharts`, through the helm program.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,14 +9,14 @@ use super::{Behavior, Generated};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Origin;
+use crate::base::{credentials, paths};
 use crate::build::context::Context;
 use crate::build::options::HelmOptions;
-use crate::build::patch::strategic::overlay_values;
 use crate::kustomization::helm::{HelmChart, ValuesMerge};
 use crate::kustomization::invalid;
 use crate::resource;
-use crate::vfs::process::output_of;
-use crate::yaml::{Spanned, emit, parse};
+use crate::vfs::{Disk, FileSystem, process};
+use crate::yaml::{Node, Spanned, emit, parse};
 
 /// Inflates a chart. One without a namespace takes `namespace`.
 pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Result<Vec<Generated>> {
@@ -23,17 +24,14 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
         Diagnostic::error(RuleName::Helm, chart.span, "a Helm chart runs another program")
             .hint("pass --enable-helm to allow it")
     })?;
-    let scratch = tempfile::tempdir().map_err(|error| failure(chart, &error))?;
+    let scratch = context.loader.scratch().and_then(tempfile::tempdir_in).map_err(|error| failure(chart, &error))?;
     let here = &context.directory.path;
     let config_home =
         chart.config_home.as_ref().map_or_else(|| scratch.path().join("helm"), |home| here.join(home.text()));
-    let helm = Helm { context, chart, options, config_home };
-    let location = here.join(chart.location());
-    context.loader.depend_on_tree(context.directory, &location);
-    if !location.is_dir() {
-        helm.pull(&here.join(chart.home()))?;
-    }
-    let output = helm.run(helm.template_arguments(&location, namespace, scratch.path())?)?;
+    let helm = Helm { context, chart, options, config_home, location: paths::clean(&here.join(chart.location())) };
+    context.loader.depend_on_tree(context.directory, &helm.location);
+    let directory = helm.chart_directory()?;
+    let output = helm.run(helm.template_arguments(&directory, namespace, scratch.path())?)?;
     let sources = context.loader.sources();
     let place = sources.locate(chart.span).map(|at| at.to_string()).unwrap_or_default();
     let source = sources.decode(Origin::Named(format!("<helm template {} at {place}>", chart.name.text())), &output)?;
@@ -45,7 +43,7 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
 }
 
 fn failure(chart: &HelmChart, error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error(RuleName::Helm, chart.span, error.to_string())
+    Diagnostic::error(RuleName::Helm, chart.span, credentials::redact_for(chart.repo.text(), &error.to_string()))
 }
 
 fn option(name: &str, value: impl AsRef<std::ffi::OsStr>) -> OsString {
@@ -59,6 +57,8 @@ struct Helm<'a> {
     chart: &'a HelmChart,
     options: &'a HelmOptions,
     config_home: PathBuf,
+    /// Where the kustomization says that the chart is.
+    location: PathBuf,
 }
 
 impl Helm<'_> {
@@ -68,16 +68,39 @@ impl Helm<'_> {
         command
             .env("HELM_CACHE_HOME", self.config_home.join(".cache"))
             .env("HELM_DATA_HOME", self.config_home.join(".data"));
-        output_of(&mut command, None).map_err(|error| failure(self.chart, &error))
+        let finished = process::run(&mut command, None).map_err(|error| failure(self.chart, &error))?;
+        finished.succeeded().map_err(|error| {
+            // With --debug, helm prints the YAML that it could not parse.
+            let printed = String::from_utf8_lossy(&finished.stdout);
+            let is_wanted = (self.options.debug || self.chart.debug.value) && !printed.trim().is_empty();
+            failure(self.chart, &error).maybe_hint(is_wanted.then(|| format!("helm printed:\n{}", printed.trim_end())))
+        })?;
+        Ok(finished.stdout)
     }
 
-    fn pull(&self, home: &Path) -> Result<()> {
+    /// Where helm finds the chart: as the loader sees it, or freshly pulled.
+    fn chart_directory(&self) -> Result<PathBuf> {
+        let loader = self.context.loader;
+        let resolved = loader.resolve(self.context.directory, &self.location);
+        let location = resolved.map_or_else(|_| self.location.clone(), |(path, _)| path);
+        let exported = loader.export(&location).map_err(|error| failure(self.chart, &error))?;
+        if exported.is_dir() { Ok(exported) } else { loader.pull_once(&location, || self.pull(&location)) }
+    }
+
+    fn pull(&self, location: &Path) -> Result<PathBuf> {
         let (chart, name) = (self.chart, self.chart.name.text());
         let Some(repository) = chart.repo.given() else {
-            let shown = self.context.loader.display_path(&home.join(name));
+            let shown = self.context.loader.display_path(location);
             return Err(invalid(chart.span, format!("there is no chart at {shown}, and no `repo` to pull it from")));
         };
-        let mut arguments = vec!["pull".into(), "--untar".into(), option("untardir", home)];
+        // As in kustomize, a pulled chart stays in the working tree. A cached checkout must stay as it was fetched.
+        let stays = self.context.directory.checkout.is_none() && self.context.loader.is_on_disk(location);
+        let home = match location.parent().filter(|_| stays) {
+            Some(home) => fs::create_dir_all(home).map(|()| home.to_owned()),
+            None => self.context.loader.scratch(),
+        };
+        let unpacked = home.and_then(tempfile::tempdir_in).map_err(|error| failure(chart, &error))?;
+        let mut arguments = vec!["pull".into(), "--untar".into(), option("untardir", unpacked.path())];
         if repository.starts_with("oci://") {
             arguments.push(format!("{}/{name}", repository.trim_end_matches('/')).into());
         } else {
@@ -87,16 +110,25 @@ impl Helm<'_> {
         if chart.devel.value {
             arguments.push("--devel".into());
         }
-        self.run(arguments).map(drop)
+        self.run(arguments)?;
+        let own_name = location.file_name().unwrap_or_default();
+        if !stays {
+            return Ok(unpacked.keep().join(own_name));
+        }
+        // No other build or run may see half a chart. If one got there first, its copy is as good.
+        match fs::rename(unpacked.path().join(own_name), location) {
+            Err(error) if !location.is_dir() => Err(failure(chart, &error)),
+            _ => Ok(location.to_owned()),
+        }
     }
 
-    fn template_arguments(&self, location: &Path, inherited_namespace: &str, scratch: &Path) -> Result<Vec<OsString>> {
+    fn template_arguments(&self, directory: &Path, inherited_namespace: &str, scratch: &Path) -> Result<Vec<OsString>> {
         let chart = self.chart;
         let release = chart.release_name.given().unwrap_or("--generate-name");
-        let mut arguments = vec!["template".into(), release.into(), location.into()];
-        for (index, values) in self.values(location)?.into_iter().enumerate() {
+        let mut arguments = vec!["template".into(), release.into(), directory.into()];
+        for (index, values) in self.values(directory)?.into_iter().enumerate() {
             let file = scratch.join(format!("values-{index}.yaml"));
-            std::fs::write(&file, values).map_err(|error| failure(chart, &error))?;
+            fs::write(&file, values).map_err(|error| failure(chart, &error))?;
             arguments.push(option("values", file));
         }
         let mut texts = vec![
@@ -120,21 +152,51 @@ impl Helm<'_> {
         Ok(arguments)
     }
 
-    /// The contents of each values file, read through the loader so that its restrictions hold.
-    fn values(&self, location: &Path) -> Result<Vec<Vec<u8>>> {
-        let (chart, context) = (self.chart, self.context);
-        let bytes = |file: &Spanned| context.loader.bytes(context.directory, file);
-        let own = || Spanned::new(location.join("values.yaml").to_string_lossy(), chart.span);
+    /// The contents of each values file.
+    fn values(&self, directory: &Path) -> Result<Vec<Vec<u8>>> {
+        let chart = self.chart;
+        let own = || Spanned::new(self.location.join("values.yaml").to_string_lossy(), chart.span);
         let file = chart.values_file.clone().unwrap_or_else(own);
-        let from_file = || parse::document(&*context.source(&file)?);
+        let from_file = || {
+            let (origin, bytes) = self.values_file(&file, directory)?;
+            let mut values = parse::document(&*self.context.loader.sources().decode(origin, &bytes)?)?;
+            values.read_as_yaml_1_1();
+            Ok::<_, Diagnostic>(values)
+        };
         let first = match (&chart.values_inline, chart.values_merge) {
-            (None, _) => bytes(&file)?,
+            (None, _) => self.values_file(&file, directory)?.1,
             (Some(inline), ValuesMerge::Replace) => emit::to_string(inline).into(),
             (Some(inline), ValuesMerge::Merge) => {
-                emit::to_string(&overlay_values(inline.clone(), &from_file()?)?).into()
+                let file = from_file()?;
+                emit::to_string(&if file.is_null() { inline.clone() } else { merged(inline.clone(), &file) }).into()
             }
-            (Some(inline), ValuesMerge::Override) => emit::to_string(&overlay_values(from_file()?, inline)?).into(),
+            (Some(inline), ValuesMerge::Override) => emit::to_string(&merged(from_file()?, inline)).into(),
         };
-        [Ok(first)].into_iter().chain(chart.additional_values_files.iter().map(bytes)).collect()
+        let others = chart.additional_values_files.iter().map(|file| Ok(self.values_file(file, directory)?.1));
+        [Ok(first)].into_iter().chain(others).collect()
     }
+
+    /// A file of the chart itself comes from its `directory`, since the loader may not see a pulled chart.
+    fn values_file(&self, file: &Spanned, directory: &Path) -> Result<(Origin, Vec<u8>)> {
+        let Context { loader, directory: from, .. } = self.context;
+        let path = paths::clean(&from.path.join(file.text()));
+        let is_unseen = loader.resolve(from, &path).is_err();
+        let Some(inside) = path.strip_prefix(&self.location).ok().filter(|_| is_unseen) else {
+            return loader.fetch(from, file);
+        };
+        loader.ensure_allowed(from, &path, file)?;
+        let bytes =
+            Disk.read(&directory.join(inside)).map_err(|error| loader.missing(from, file.text(), file.span, &error))?;
+        Ok((Origin::File(path), bytes))
+    }
+}
+
+/// `winner` laid over `values`. Each value keeps its type, and a null stays: to helm it removes a default.
+fn merged(mut values: Node, winner: &Node) -> Node {
+    let Some(map) = values.as_map_mut().filter(|_| winner.is_map()) else { return winner.clone() };
+    for (key, value) in winner.entries() {
+        let value = map.remove(key).map_or_else(|| value.clone(), |own| merged(own, value));
+        map.insert(key.clone(), value);
+    }
+    values
 }

@@ -68,13 +68,6 @@ pub fn apply(
     })
 }
 
-/// Merges plain data, such as Helm values, where every list is replaced whole.
-pub fn overlay_values(base: Node, patch: &Node) -> Result<Node> {
-    let mut holder = Resource::new(base);
-    apply(&mut holder, patch, Shape::Unknown, Cause::base(patch.span), &mut vec![])?;
-    Ok(holder.body().clone())
-}
-
 pub(super) struct Merger<'a> {
     id: &'a Id,
     has_schema: bool,

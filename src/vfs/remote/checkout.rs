@@ -1,68 +1,67 @@
 //! Fetches one revision of a repository with the `git` program.
 
-use super::GitUrl;
-use crate::vfs::process::{git, output_of};
-use sha2::{Digest, Sha256};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
-use tempfile::TempDir;
 
-/// What a git hook inherits. Left in place, these would point our commands at the user's repository.
-const HOOK_VARIABLES: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"];
+use sha2::{Digest, Sha256};
 
-pub struct Checkout {
-    pub directory: PathBuf,
-    /// Removes a checkout that is not cached.
-    _scratch: Option<TempDir>,
-}
+use super::GitUrl;
+use crate::vfs::process::{git_apart, run_within};
 
-impl Checkout {
-    pub fn fetch(url: &GitUrl) -> io::Result<Self> {
-        // A colon would make the ref a refspec.
-        if url.reference.starts_with(['-', '+']) || url.reference.contains(':') {
-            return Err(io::Error::other(format!("\"{}\" is not a branch, tag or commit", url.reference)));
+/// Gives the directory of the checkout: in the cache if `url` is pinned to a commit, and else in `scratch`.
+pub fn checkout(url: &GitUrl, scratch: &Path) -> io::Result<PathBuf> {
+    // A colon would make the ref a refspec.
+    if url.reference.starts_with(['-', '+']) || url.reference.contains(':') {
+        return Err(io::Error::other(format!("\"{}\" is not a branch, tag or commit", url.reference)));
+    }
+    if let Some((cache, name)) = cache_entry(url) {
+        let cached = cache.join(name);
+        if cached.is_dir() {
+            return fs::canonicalize(cached);
         }
-        let cached = url.is_pinned().then(|| cache_entry(url)).flatten();
-        if let Some(directory) = cached.as_ref().filter(|directory| directory.is_dir()) {
-            return Ok(Self { directory: fs::canonicalize(directory)?, _scratch: None });
-        }
-        let scratch = tempfile::tempdir_in(cached.as_deref().and_then(Path::parent).unwrap_or(&env::temp_dir()))?;
-        fetch_into(scratch.path(), url)?;
-        // The rename publishes a finished checkout; if another run got there first, ours stays scratch.
-        match cached.filter(|directory| fs::rename(scratch.path(), directory).is_ok()) {
-            Some(directory) => Ok(Self { directory: fs::canonicalize(directory)?, _scratch: None }),
-            None => Ok(Self { directory: fs::canonicalize(scratch.path())?, _scratch: Some(scratch) }),
+        // A cache that cannot be written to only makes the next run slower.
+        if let Ok(fresh) = fs::create_dir_all(&cache).and_then(|()| tempfile::tempdir_in(&cache)) {
+            fetch_into(fresh.path(), url)?;
+            // The rename publishes a finished checkout. It fails if another run has just done the same.
+            return fs::rename(fresh.path(), &cached)
+                .map_or_else(|error| fs::canonicalize(&cached).or(Err(error)), |()| fs::canonicalize(&cached));
         }
     }
+    let directory = tempfile::tempdir_in(scratch)?.keep();
+    fetch_into(&directory, url).map(|()| directory)
 }
 
-/// Where a pinned checkout is kept; `None` if there is no cache directory to write to.
-fn cache_entry(url: &GitUrl) -> Option<PathBuf> {
+/// The cache, and the name under which a pinned checkout is kept there.
+fn cache_entry(url: &GitUrl) -> Option<(PathBuf, String)> {
+    if !url.is_pinned() {
+        return None;
+    }
     let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let cache = set("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?.join("render/git");
-    fs::create_dir_all(&cache).ok()?;
+    let cache = set("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?.join("render/checkouts");
     let digest = Sha256::digest(format!("{}\0{}", url.repository, url.submodules));
-    let repository: String = digest[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-    Some(cache.join(format!("{repository}-{}", url.reference)))
+    let repository: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+    Some((cache, format!("{repository}-{}", url.reference)))
 }
 
 fn fetch_into(directory: &Path, url: &GitUrl) -> io::Result<()> {
+    let may_prompt = io::stderr().is_terminal();
+    // Given for each command, the URL and its credentials never reach `.git/config`.
+    let origin = format!("remote.origin.url={}", url.repository);
     let run = |arguments: &[&str]| {
-        let mut command = git(directory);
-        for variable in HOOK_VARIABLES {
-            command.env_remove(variable);
+        let mut command = git_apart(directory);
+        if !may_prompt {
+            command.env("GIT_TERMINAL_PROMPT", "0");
         }
-        let stalled_after = format!("http.lowSpeedTime={}", url.timeout.as_secs().max(1));
-        output_of(command.args(["-c", "http.lowSpeedLimit=1", "-c", &stalled_after]).args(arguments), None).map(drop)
+        run_within(command.args(["-c", &origin]).args(arguments), url.timeout, may_prompt)
     };
     let reference = if url.reference.is_empty() { "HEAD" } else { &url.reference };
     run(&["init", "--quiet"])?;
-    run(&["remote", "add", "--", "origin", &url.repository])?;
     run(&["fetch", "--quiet", "--depth=1", "--", "origin", reference])?;
     run(&["checkout", "--quiet", "FETCH_HEAD"])?;
     if url.submodules && directory.join(".gitmodules").exists() {
         run(&["submodule", "update", "--quiet", "--init", "--recursive"])?;
     }
-    Ok(())
+    // It holds the URLs of the submodules, and nothing that a build reads.
+    fs::remove_dir_all(directory.join(".git"))
 }

@@ -1,8 +1,9 @@
 //! The forms in which a kustomization names a directory in a git repository.
 
-use crate::base::paths::clean;
 use std::path::Path;
 use std::time::Duration;
+
+use crate::base::paths::clean;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(27);
 
@@ -24,13 +25,6 @@ fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str
 
 pub fn is_http(text: &str) -> bool {
     ["http://", "https://"].iter().any(|scheme| strip_prefix_ignoring_case(text, scheme).is_some())
-}
-
-/// An HTTP(S) URL without its user and password, for messages.
-pub fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://").filter(|_| is_http(url)) else { return url.to_owned() };
-    let authority = rest.split('/').next().unwrap_or_default();
-    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
 }
 
 impl GitUrl {
@@ -107,7 +101,7 @@ fn split_repository(rest: &str, is_local: bool) -> Option<(&str, &str)> {
     Some(rest.split_at(end))
 }
 
-fn percent_decode(text: &str) -> String {
+pub(super) fn percent_decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
@@ -155,6 +149,5 @@ mod tests {
     fn reads_timeout_and_submodules() {
         let url = GitUrl::parse("github.com/a/b?timeout=1m30s&submodules=false").unwrap();
         assert_eq!((url.timeout, url.submodules), (Duration::from_secs(90), false));
-        assert_eq!(without_credentials("https://me:token@example.com/a@b"), "https://example.com/a@b");
     }
 }

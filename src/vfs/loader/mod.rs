@@ -1,5 +1,10 @@
 //! Turns the paths and URLs in a kustomization into text, and decides which of them are allowed.
 
+mod outside;
+mod targets;
+
+pub use targets::Target;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,10 +15,10 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Sources, Span};
-use crate::base::{paths, suggest};
+use crate::base::{credentials, paths, suggest};
 use crate::vfs::catalogue::Catalogue;
 use crate::vfs::inputs::{Input, Inputs};
-use crate::vfs::remote::{self, Checkout, GitUrl, without_credentials};
+use crate::vfs::remote;
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Disk, Entry, FileSystem};
 use crate::yaml::{Node, Spanned, parse};
@@ -25,14 +30,8 @@ pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization
 #[derive(Clone)]
 pub struct Directory {
     pub path: PathBuf,
-    /// The fetched repository that it is in, which nothing in it may leave.
-    pub checkout: Option<Arc<Checkout>>,
-}
-
-/// What an entry under `resources` turned out to be.
-pub enum Target {
-    File(Arc<Source>),
-    Directory(Directory),
+    /// The top of the fetched repository that it is in, which nothing in it may leave.
+    pub checkout: Option<Arc<Path>>,
 }
 
 /// A handle on the files of one run. All reading goes through one, which records it.
@@ -50,7 +49,7 @@ struct Store {
     sources: Arc<Sources>,
     /// Whether a kustomization may read only the files in or below its own directory.
     restricted: bool,
-    checkouts: Memo<(String, String), Arc<Checkout>>,
+    outside: outside::Outside,
     parsed: Memo<Span, Arc<Vec<Node>>>,
 }
 
@@ -63,7 +62,7 @@ impl Directory {
 impl Loader {
     pub fn new(files: Arc<dyn FileSystem>, working_directory: PathBuf, restricted: bool) -> Self {
         let sources = Arc::new(Sources::new(working_directory));
-        let store = Store { files, sources, restricted, checkouts: Memo::default(), parsed: Memo::default() };
+        let store = Store { files, sources, restricted, outside: Default::default(), parsed: Memo::default() };
         Self { store: Arc::new(store), root: None, inputs: Arc::default() }
     }
 
@@ -160,8 +159,12 @@ impl Loader {
     }
 
     pub fn bytes_at(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read_in(self.files_at(path), path)
+    }
+
+    fn read_in(&self, files: &dyn FileSystem, path: &Path) -> io::Result<Vec<u8>> {
         self.inputs.add(Input::File(path.to_owned()));
-        self.files_at(path).read(path)
+        files.read(path)
     }
 
     /// Reads a resolved path that the user named or a search found.
@@ -185,24 +188,18 @@ impl Loader {
         if is_inline(entry.text()) { Ok(self.inline(entry.text(), entry.span)) } else { self.source(from, entry) }
     }
 
-    /// The bytes of the file or URL that `reference` names.
-    pub fn bytes(&self, from: &Directory, reference: &Spanned) -> Result<Vec<u8>> {
-        Ok(self.fetch(from, reference)?.1)
-    }
-
     /// The text of the file or URL that `reference` names.
     pub fn source(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Source>> {
         let (origin, bytes) = self.fetch(from, reference)?;
         self.sources().decode(origin, &bytes)
     }
 
-    /// Like [`Self::bytes`], with where they came from.
+    /// The bytes of the file or URL that `reference` names, with where they came from.
     pub fn fetch(&self, from: &Directory, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
         let name = reference.text();
         if remote::is_http(name) {
-            let shown = without_credentials(name);
-            let bytes = remote::download(name).map_err(|error| unreadable(&shown, reference.span, &error))?;
-            return Ok((Origin::Named(shown), bytes));
+            let bytes = self.download(name).map_err(|error| unreadable(name, reference.span, &error))?;
+            return Ok((Origin::Named(credentials::redact(name).into_owned()), bytes));
         }
         match self.resolve_file(from, Path::new(name)) {
             Ok(Some(path)) => self.read_allowed(from, path, reference),
@@ -216,15 +213,20 @@ impl Loader {
     }
 
     fn read_allowed(&self, from: &Directory, path: PathBuf, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
-        let name = reference.text();
-        if (self.store.restricted || from.checkout.is_some()) && !path.starts_with(&from.path) {
-            let message = format!("\"{name}\" leads outside the directory of this kustomization");
-            return Err(Diagnostic::error(RuleName::OutsideRoot, reference.span, message).hint(
-                "move the file in, include it through a kustomization of its own, or pass --load-restrictor LoadRestrictionsNone",
-            ));
+        self.ensure_allowed(from, &path, reference)?;
+        let bytes = self.read_in(self.files_in(from, &path), &path);
+        Ok((Origin::File(path), bytes.map_err(|error| unreadable(reference.text(), reference.span, &error))?))
+    }
+
+    /// Refuses a file that the kustomization in `from` may not read.
+    pub fn ensure_allowed(&self, from: &Directory, path: &Path, reference: &Spanned) -> Result<()> {
+        if path.starts_with(&from.path) || !(self.store.restricted || from.checkout.is_some()) {
+            return Ok(());
         }
-        let bytes = self.files_in(from, &path).read(&path).map_err(|error| unreadable(name, reference.span, &error))?;
-        Ok((Origin::File(path), bytes))
+        let message = format!("\"{}\" leads outside the directory of this kustomization", reference.text());
+        Err(Diagnostic::error(RuleName::OutsideRoot, reference.span, message).hint(
+            "move the file in, include it through a kustomization of its own, or pass --load-restrictor LoadRestrictionsNone",
+        ))
     }
 
     pub fn missing(&self, from: &Directory, name: &str, span: Span, error: &io::Error) -> Diagnostic {
@@ -250,104 +252,6 @@ impl Loader {
     /// Like [`Self::missing`], for a path that no file names.
     pub fn missing_path(&self, path: &Path, span: Span, error: &io::Error) -> Diagnostic {
         self.missing(&self.working_directory(), &self.display_path(path), span, error)
-    }
-
-    /// Follows an entry of `resources` or `components`.
-    pub fn target(&self, from: &Directory, reference: &Spanned) -> Result<Target> {
-        let (name, span) = (reference.text(), reference.span);
-        if remote::is_http(name) {
-            return self.web_target(from, reference);
-        }
-        match (self.resolve(from, Path::new(name)), GitUrl::parse(name)) {
-            (Ok((path, Entry::File(_))), _) => {
-                let (origin, bytes) = self.read_allowed(from, path, reference)?;
-                self.sources().decode(origin, &bytes).map(Target::File)
-            }
-            (_, Some(url)) => self.checkout(&url, span).map(Target::Directory),
-            (Ok(_), None) if Path::new(name).is_absolute() || name.is_empty() => Err(Diagnostic::error(
-                RuleName::OutsideRoot,
-                span,
-                format!("\"{name}\" must be a path relative to this file"),
-            )),
-            (Ok((path, _)), None)
-                if from.checkout.as_ref().is_some_and(|checkout| !path.starts_with(&checkout.directory)) =>
-            {
-                Err(Diagnostic::error(RuleName::OutsideRoot, span, format!("\"{name}\" leads outside its repository")))
-            }
-            (Ok((path, _)), None) => Ok(Target::Directory(Directory {
-                path: self.own_copy(&path).unwrap_or(path),
-                checkout: from.checkout.clone(),
-            })),
-            (Err(error), None) => match self.shipped(&paths::clean(&from.path.join(name))) {
-                Some(path) => Ok(Target::Directory(Directory::local(path))),
-                None => Err(self.missing(from, name, span, &error)),
-            },
-        }
-    }
-
-    /// The local kustomization that [`Self::target`] would give. Nothing is read or fetched.
-    pub fn local_directory(&self, from: &Directory, reference: &Spanned) -> Option<Directory> {
-        let name = reference.text();
-        let found = self.resolve(from, Path::new(name));
-        let path = match found {
-            _ if remote::is_http(name) || GitUrl::parse(name).is_some() => return None,
-            Ok((path, Entry::Directory)) => self.own_copy(&path).unwrap_or(path),
-            Ok(_) => return None,
-            Err(_) => self.shipped(&paths::clean(&from.path.join(name)))?,
-        };
-        Some(Directory::local(path))
-    }
-
-    /// An HTTP(S) URL is a file of manifests or, failing that, a repository.
-    fn web_target(&self, from: &Directory, reference: &Spanned) -> Result<Target> {
-        let name = reference.text();
-        let address = name.split('?').next().unwrap_or_default();
-        let Some(url) = GitUrl::parse(name).filter(|_| !vfs::is_manifest_name(Path::new(address))) else {
-            return self.source(from, reference).map(Target::File);
-        };
-        let holds_manifests = |source: &Arc<Source>| {
-            self.documents(source)
-                .is_ok_and(|documents| documents.first().is_some_and(|first| first.get("kind").is_some()))
-        };
-        match self.source(from, reference).ok().filter(holds_manifests) {
-            Some(source) => Ok(Target::File(source)),
-            None => self.checkout(&url, reference.span).map(Target::Directory),
-        }
-    }
-
-    pub fn checkout(&self, url: &GitUrl, span: Span) -> Result<Directory> {
-        let shown = without_credentials(&url.repository);
-        let refuse =
-            |cause: String| Diagnostic::error(RuleName::Remote, span, format!("cannot fetch {shown}: {cause}"));
-        let checkout = self.store.checkouts.get_or_make((url.repository.clone(), url.reference.clone()), || {
-            Checkout::fetch(url)
-                .map(Arc::new)
-                .map_err(|error| refuse(error.to_string().replace(&url.repository, &shown)))
-        })?;
-        let top = Directory { path: checkout.directory.clone(), checkout: Some(checkout) };
-        match self.resolve(&top, Path::new(&url.path)) {
-            Ok((path, Entry::Directory)) if path.starts_with(&top.path) => Ok(Directory { path, ..top }),
-            _ => Err(refuse(format!("it has no directory \"{}\"", url.path))),
-        }
-    }
-
-    /// The catalogue's directory that stands in for a missing one under the root.
-    fn shipped(&self, missing: &Path) -> Option<PathBuf> {
-        // Which directory is the root depends on where these are.
-        missing.ancestors().for_each(|above| self.inputs.add(Input::Missing(above.join(PROJECT_FILE))));
-        let path = Path::new(paths::CATALOGUE).join(missing.strip_prefix(self.root.as_ref()?).ok()?);
-        matches!(self.entry(&path), Ok(Entry::Directory)).then_some(path)
-    }
-
-    /// The root's unchanged copy of a shipped patch. Using it makes the two count as one shared patch.
-    fn own_copy(&self, shipped: &Path) -> Option<PathBuf> {
-        let inside = shipped.strip_prefix(paths::CATALOGUE).ok().filter(|inside| inside.starts_with("patches"))?;
-        let copy = self.root.as_ref()?.join(inside);
-        let same = |file: &PathBuf| {
-            let theirs = file.file_name().and_then(|name| self.bytes_at(&copy.join(name)).ok());
-            theirs.is_some() && theirs == self.bytes_at(file).ok()
-        };
-        self.list(shipped).ok()?.iter().all(same).then_some(copy)
     }
 
     /// The names under which `directory` has a kustomization.

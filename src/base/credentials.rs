@@ -1,0 +1,103 @@
+//! Keeps the secrets that a URL may hold out of messages, reports and file names.
+
+use std::borrow::Cow;
+
+const MASK: &str = "(hidden)";
+/// The parameters of a repository's URL that say what to fetch. Any other may be a token.
+const PUBLIC_PARAMETERS: [&str; 4] = ["ref", "version", "timeout", "submodules"];
+
+/// `text`, with each URL in it stripped of its user and password and of the values in its query.
+pub fn redact(text: &str) -> Cow<'_, str> {
+    if !text.contains("://") {
+        return text.into();
+    }
+    let word = |word: &str| match word.split_once("://") {
+        Some((scheme, rest)) => format!("{scheme}://{}", redact_query(without_user(scheme, rest))),
+        None => word.to_owned(),
+    };
+    text.split_inclusive(ends_url).map(word).collect()
+}
+
+/// Like [`redact`], for what another program said of `url`. It may quote a secret on its own.
+pub fn redact_for(url: &str, text: &str) -> String {
+    let rest = url.split_once("://").map_or("", |(_, rest)| rest);
+    let user = user_of(rest).unwrap_or_default();
+    let password_or_token = user.split_once(':').map_or(user, |(_, password)| password);
+    let query = rest.split_once('?').map_or("", |(_, query)| query);
+    let values = query.split('&').filter_map(|pair| pair.split_once('='));
+    let values = values.filter(|(name, _)| !PUBLIC_PARAMETERS.contains(name)).map(|(_, value)| value);
+    // Shorter text is no secret, and is part of many words.
+    let secrets = values.chain([password_or_token]).filter(|secret| secret.len() >= 6);
+    secrets.fold(redact(text).into_owned(), |text, secret| {
+        text.replace(secret, MASK).replace(&*percent_encoding::percent_decode_str(secret).decode_utf8_lossy(), MASK)
+    })
+}
+
+/// What stands before the `@`, in a URL without its scheme.
+pub fn user_of(rest: &str) -> Option<&str> {
+    Some(rest.split('/').next()?.rsplit_once('@')?.0)
+}
+
+fn ends_url(c: char) -> bool {
+    matches!(c, '\n' | '"' | '\'' | '<' | '>' | '`')
+}
+
+fn without_user<'a>(scheme: &str, rest: &'a str) -> &'a str {
+    match user_of(rest) {
+        // ssh has no passwords in its URLs, and its user is part of the address.
+        Some(user) if scheme.ends_with("ssh") && !user.contains(':') => rest,
+        Some(user) if !user.contains(' ') => &rest[user.len() + 1..],
+        _ => rest,
+    }
+}
+
+/// A path may hold a space, so only the query ends at one.
+fn redact_query(rest: &str) -> String {
+    let Some((address, after)) = rest.split_once('?') else { return redact_later(rest) };
+    let (query, following) = after.split_at(after.find(|c| c == ' ' || ends_url(c)).unwrap_or(after.len()));
+    let pair = |pair: &str| match pair.split_once('=') {
+        Some((name, _)) if !PUBLIC_PARAMETERS.contains(&name) => format!("{name}={MASK}"),
+        None if !pair.is_empty() => MASK.to_owned(),
+        _ => pair.to_owned(),
+    };
+    format!(
+        "{}?{}{}",
+        redact_later(address),
+        query.split('&').map(pair).collect::<Vec<_>>().join("&"),
+        redact_later(following)
+    )
+}
+
+/// For the URLs that follow the first one on a line. It does not recurse, however many there are.
+fn redact_later(text: &str) -> String {
+    let word = |word: &str| match word.split_once("://") {
+        Some((scheme, rest)) => match without_user(scheme, rest).split_once('?') {
+            Some((address, query)) => format!("{scheme}://{address}?{MASK}{}", &query[query.trim_end().len()..]),
+            None => format!("{scheme}://{}", without_user(scheme, rest)),
+        },
+        None => word.to_owned(),
+    };
+    text.split_inclusive(' ').map(word).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hides_users_and_queries_and_keeps_the_rest() {
+        for (text, shown) in [
+            ("https://me:token@example.com/a@b", "https://example.com/a@b"),
+            (
+                "cannot read \"http://t@h/a b.yaml?key=k&ref=v1\": 404",
+                "cannot read \"http://h/a b.yaml?key=(hidden)&ref=v1\": 404",
+            ),
+            ("from https://a:b@h/x to oci://c:d@h/y?e=f now", "from https://h/x to oci://h/y?e=(hidden) now"),
+            ("ssh://git@h/a and git@h:a", "ssh://git@h/a and git@h:a"),
+            ("https://h mail me@h", "https://h mail me@h"),
+        ] {
+            assert_eq!(redact(text), shown);
+        }
+        assert_eq!(redact_for("https://me:p%40ssword@h/a", "bad password p@ssword"), "bad password (hidden)");
+    }
+}

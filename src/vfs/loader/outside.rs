@@ -1,0 +1,82 @@
+//! What a run fetches or hands to other programs: each thing once, in one temporary directory.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, io};
+
+use tempfile::TempDir;
+
+use super::{Directory, Loader};
+use crate::base::credentials::redact_for;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::memo::Once;
+use crate::base::rule_name::RuleName;
+use crate::base::source::Span;
+use crate::vfs::Entry;
+use crate::vfs::remote::{self, GitUrl};
+
+#[derive(Default)]
+pub struct Outside {
+    scratch: Mutex<Option<TempDir>>,
+    /// By repository, reference, and whether the submodules are wanted.
+    checkouts: Once<(String, String, bool), std::result::Result<Arc<Path>, String>>,
+    downloads: Once<String, std::result::Result<Arc<[u8]>, Arc<io::Error>>>,
+    pulled_charts: Once<PathBuf, Result<PathBuf>>,
+}
+
+impl Loader {
+    /// The run's temporary directory, which is made on first use.
+    pub fn scratch(&self) -> io::Result<PathBuf> {
+        let mut scratch = self.store.outside.scratch.lock().unwrap_or_else(PoisonError::into_inner);
+        let directory = match &mut *scratch {
+            Some(directory) => directory,
+            empty => empty.insert(tempfile::Builder::new().prefix("render-").tempdir()?),
+        };
+        fs::canonicalize(directory.path())
+    }
+
+    pub fn remove_scratch(&self) {
+        self.store.outside.scratch.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    pub fn is_on_disk(&self, path: &Path) -> bool {
+        self.store.files.is_on_disk(path)
+    }
+
+    /// Where another program finds what this loader sees at `path`.
+    pub fn export(&self, path: &Path) -> io::Result<PathBuf> {
+        if self.is_on_disk(path) { Ok(path.to_owned()) } else { self.store.files.export(path, &self.scratch()?) }
+    }
+
+    /// Runs `pull` for the first build that needs the chart at `location`. It gives the chart's real place.
+    pub fn pull_once(&self, location: &Path, pull: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+        self.store.outside.pulled_charts.get_or_make(location.to_owned(), pull)
+    }
+
+    pub(super) fn download(&self, url: &str) -> io::Result<Vec<u8>> {
+        let fetch = || remote::download(url).map(Arc::from).map_err(Arc::new);
+        match self.store.outside.downloads.get_or_make(url.to_owned(), fetch) {
+            Ok(bytes) => Ok(bytes.to_vec()),
+            Err(error) => Err(io::Error::new(error.kind(), redact_for(url, &error.to_string()))),
+        }
+    }
+
+    pub fn checkout(&self, url: &GitUrl, span: Span) -> Result<Directory> {
+        let refuse = |cause: String| {
+            Diagnostic::error(RuleName::Remote, span, format!("cannot fetch {}: {cause}", url.repository))
+        };
+        let fetch = || {
+            let fetched = self.scratch().and_then(|scratch| remote::checkout(url, &scratch));
+            let directory = fetched.map_err(|error| redact_for(&url.repository, &error.to_string()))?;
+            self.sources().name_remote(directory.clone(), &url.repository, &url.reference);
+            Ok(directory.into())
+        };
+        let key = (url.repository.clone(), url.reference.clone(), url.submodules);
+        let checkout = self.store.outside.checkouts.get_or_make(key, fetch).map_err(refuse)?;
+        let top = Directory { path: checkout.to_path_buf(), checkout: Some(checkout) };
+        match self.resolve(&top, Path::new(&url.path)) {
+            Ok((path, Entry::Directory)) if path.starts_with(&top.path) => Ok(Directory { path, ..top }),
+            _ => Err(refuse(format!("it has no directory \"{}\"", url.path))),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Fetches one file over HTTP(S).
+
+use std::io;
+use std::time::Duration;
+
+use base64::Engine;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use ureq::http::{Uri, header};
+
+use super::proxy::proxy_for;
+use super::url::percent_decode;
+use crate::base::credentials::user_of;
+use crate::vfs::read_limited;
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+const MOST_REDIRECTS: usize = 10;
+/// What people type in a URL and a request may not hold. A `%` is taken to be an escape already.
+const TO_ESCAPE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'{').add(b'}');
+
+/// Redirects are followed here, because each address has its own proxy.
+pub fn download(url: &str) -> io::Result<Vec<u8>> {
+    let (mut address, mut authorization) = split_credentials(url)?;
+    for _ in 0..=MOST_REDIRECTS {
+        let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
+        let proxy = proxy_for(&address, |name| std::env::var(name).ok());
+        let proxy = proxy.map(|proxy| ureq::Proxy::new(&proxy)).transpose().map_err(io::Error::other)?;
+        let config = ureq::Agent::config_builder().tls_config(tls).timeout_global(Some(TIMEOUT)).proxy(proxy);
+        let mut request = config.max_redirects(0).http_status_as_error(false).build().new_agent().get(&address);
+        if let Some(authorization) = &authorization {
+            request = request.header(header::AUTHORIZATION, authorization);
+        }
+        let response = request.call().map_err(io::Error::other)?;
+        let status = response.status();
+        if status.is_success() {
+            return read_limited(response.into_body().into_reader(), 0);
+        }
+        let location = response.headers().get(header::LOCATION).and_then(|location| location.to_str().ok());
+        let Some(location) = location.filter(|_| matches!(status.as_u16(), 301..=303 | 307 | 308)) else {
+            return Err(io::Error::other(format!("the server answered {status}")));
+        };
+        let (next, own_authorization) = split_credentials(&join(&address, location))?;
+        let is_same_server = (next.scheme(), next.authority()) == (address.scheme(), address.authority());
+        authorization = own_authorization.or(authorization.filter(|_| is_same_server));
+        address = next;
+    }
+    Err(io::Error::other(format!("it redirects more than {MOST_REDIRECTS} times")))
+}
+
+/// The address without its user and password, and those as the value of an `Authorization` header.
+fn split_credentials(url: &str) -> io::Result<(Uri, Option<String>)> {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let user = user_of(rest);
+    let rest = &rest[user.map_or(0, |user| user.len() + 1)..];
+    let address = format!("{}://{}", scheme.to_lowercase(), utf8_percent_encode(rest, TO_ESCAPE));
+    let authorization = user.map(|user| {
+        let (name, password) = user.split_once(':').unwrap_or((user, ""));
+        let pair = format!("{}:{}", percent_decode(name), percent_decode(password));
+        format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(pair))
+    });
+    Ok((address.parse().map_err(io::Error::other)?, authorization))
+}
+
+fn join(from: &Uri, location: &str) -> String {
+    let (scheme, server) =
+        (from.scheme_str().unwrap_or_default(), from.authority().map_or("", |server| server.as_str()));
+    if super::is_http(location) {
+        location.to_owned()
+    } else if location.starts_with("//") {
+        format!("{scheme}:{location}")
+    } else if location.starts_with('/') {
+        format!("{scheme}://{server}{location}")
+    } else if location.starts_with('?') {
+        format!("{scheme}://{server}{}{location}", from.path())
+    } else {
+        format!("{scheme}://{server}{}/{location}", from.path().rsplit_once('/').unwrap_or_default().0)
+    }
+}
