@@ -1,5 +1,6 @@
 //! Finds what a `--base` or `--overlay` names: under the root, then as a path, then in the catalogue.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::listing::CatalogueKind;
@@ -53,7 +54,10 @@ impl<'a> Lookup<'a> {
     fn find(&mut self, kind: CatalogueKind, name: &Spanned) -> Result<(PathBuf, Entry)> {
         let loader = self.project.loader();
         let candidates = self.candidates(kind, name.text());
-        let mut found = candidates.iter().filter_map(|path| Some((path, loader.resolve(&self.from, path).ok()?)));
+        let is_absent =
+            |error: &io::Error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+        let tried = candidates.iter().map(|path| (path, loader.resolve(&self.from, path)));
+        let mut found = tried.filter(|(_, resolved)| !resolved.as_ref().is_err_and(is_absent));
         let Some((first, resolved)) = found.next() else {
             let entries = self.project.names_of(kind);
             let is_patch = kind == CatalogueKind::Overlays
@@ -71,7 +75,7 @@ impl<'a> Lookup<'a> {
         if candidates.len() == 3 && *first == candidates[1] && loader.exists(&candidates[2]) {
             self.notes.push(format!("the path ./{0} hides the shipped {1} {0}", name.text(), kind.singular()));
         }
-        Ok(resolved)
+        resolved.map_err(|error| loader.missing_path(first, name.span, &error))
     }
 
     /// The files and kustomizations to start from.

@@ -68,7 +68,12 @@ pub(crate) fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u
             return Ok(bytes);
         }
     }
-    Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit >> 20)))
+    Err(too_large())
+}
+
+fn too_large() -> io::Error {
+    let message = format!("it is larger than the limit of {} MiB", crate::base::limits::FILE_BYTES >> 20);
+    io::Error::new(io::ErrorKind::FileTooLarge, message)
 }
 
 /// Whether a file's name says that it holds manifests.

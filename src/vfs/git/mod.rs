@@ -1,0 +1,198 @@
+//! A repository as a checkout of git's index or of a revision would hold it, at the paths of its working tree.
+
+mod blobs;
+mod export;
+mod repository;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Disk, Entry, FileSystem};
+use blobs::Blobs;
+use repository::{Mode, Repository, Tracked};
+
+const ATTRIBUTES: &str = ".gitattributes";
+
+/// Files as git would check them out: through its filters, and with each submodule at its recorded
+/// commit. Paths outside the repository are read from disk.
+pub struct GitSnapshot {
+    repository: Repository,
+    files: FxHashMap<PathBuf, Tracked>,
+    directories: FxHashMap<PathBuf, BTreeSet<OsString>>,
+    /// Each is opened on first use. One that cannot be opened keeps the reason.
+    submodules: FxHashMap<PathBuf, OnceLock<Result<GitSnapshot, String>>>,
+    blobs: Blobs,
+    exported: Mutex<FxHashSet<PathBuf>>,
+}
+
+/// Who answers for a path.
+enum Holder<'a> {
+    This,
+    Submodule(&'a GitSnapshot),
+    Disk,
+}
+
+impl GitSnapshot {
+    /// What is staged in the repository that holds `directory`.
+    pub fn index(directory: &Path) -> io::Result<Self> {
+        let repository = Repository::holding(directory)?;
+        Ok(Self::of(repository.staged_files()?, repository))
+    }
+
+    /// The repository that holds `directory`, at `revision`.
+    pub fn revision(directory: &Path, revision: &str) -> io::Result<Self> {
+        let repository = Repository::holding(directory)?;
+        Ok(Self::of(repository.files_at(revision)?, repository))
+    }
+
+    /// The files that the next commit would add, change or delete. A change to a `.gitattributes`
+    /// can alter any file beside or below it, so its directory is listed too.
+    pub fn staged_changes(&self) -> io::Result<Vec<PathBuf>> {
+        self.repository.differences(&["--cached"]).map(with_converted_directories)
+    }
+
+    /// Like [`Self::staged_changes`], for what `to` has changed since it left the history of `from`.
+    pub fn changes_between(&self, from: &str, to: &str) -> io::Result<Vec<PathBuf>> {
+        self.repository
+            .differences(&["--end-of-options", &format!("{from}...{to}"), "--"])
+            .map(with_converted_directories)
+    }
+
+    /// The top directory of the repository.
+    pub fn top(&self) -> &Path {
+        &self.repository.top
+    }
+
+    /// The directories that hold a file of this name, sorted. Submodules are left out.
+    pub fn directories_holding(&self, name: &str) -> Vec<&Path> {
+        let mut found: Vec<_> =
+            self.files.keys().filter(|path| path.ends_with(name)).filter_map(|path| path.parent()).collect();
+        found.sort_unstable();
+        found
+    }
+
+    fn of(files: FxHashMap<PathBuf, Tracked>, repository: Repository) -> Self {
+        let mut directories = FxHashMap::<PathBuf, BTreeSet<OsString>>::default();
+        directories.insert(repository.top.clone(), BTreeSet::new());
+        for path in files.keys() {
+            for inner in path.ancestors().take_while(|inner| *inner != repository.top) {
+                let (Some(parent), Some(name)) = (inner.parent(), inner.file_name()) else { break };
+                if !directories.entry(parent.to_owned()).or_default().insert(name.to_owned()) {
+                    break;
+                }
+            }
+        }
+        let submodules = files.iter().filter(|(_, file)| file.mode == Mode::Submodule);
+        let submodules = submodules.map(|(path, _)| (path.clone(), OnceLock::new())).collect();
+        Self { repository, files, directories, submodules, blobs: Blobs::default(), exported: Mutex::default() }
+    }
+
+    fn holder_of(&self, path: &Path) -> io::Result<Holder<'_>> {
+        if !path.starts_with(self.top()) {
+            return Ok(Holder::Disk);
+        }
+        let Some((top, opened)) = self.submodules.iter().find(|(top, _)| path.starts_with(top)) else {
+            return Ok(Holder::This);
+        };
+        match opened.get_or_init(|| self.open_submodule(top)) {
+            Ok(submodule) => Ok(Holder::Submodule(submodule)),
+            Err(reason) => Err(io::Error::new(io::ErrorKind::NotConnected, reason.clone())),
+        }
+    }
+
+    fn open_submodule(&self, top: &Path) -> Result<Self, String> {
+        let commit = &self.files[top].object;
+        let definitions = self.files.get(&self.top().join(".gitmodules")).map(|file| file.object.as_str());
+        let opened =
+            self.repository.submodule(top, definitions).and_then(|inner| Ok(Self::of(inner.files_at(commit)?, inner)));
+        opened.map_err(|_| {
+            let name = top.strip_prefix(self.top()).unwrap_or(top).display();
+            format!("this clone lacks commit {commit} of the submodule {name}; run `git submodule update --init`, or fetch in it")
+        })
+    }
+
+    fn link_target(&self, link: &Tracked) -> io::Result<PathBuf> {
+        Ok(self.blobs.raw(&self.repository, &link.object)?.to_path_lossy().into_owned())
+    }
+
+    /// The `.gitattributes` files that apply to `path`, unless the working tree has just the same ones.
+    fn own_attributes(&self, path: &Path) -> io::Result<Option<Vec<(PathBuf, Vec<u8>)>>> {
+        let (mut own, mut differs) = (vec![], false);
+        for directory in path.ancestors().skip(1).take_while(|directory| directory.starts_with(self.top())) {
+            let file = directory.join(ATTRIBUTES);
+            let text =
+                self.files.get(&file).map(|tracked| self.blobs.raw(&self.repository, &tracked.object)).transpose()?;
+            let on_disk = Disk.read(&file).unwrap_or_default();
+            differs |= !text.as_deref().unwrap_or_default().lines().eq(on_disk.lines());
+            own.extend(text.map(|text| (file, text)));
+        }
+        Ok(differs.then_some(own))
+    }
+
+    fn read_tracked(&self, path: &Path, file: &Tracked, most_bytes: u64) -> io::Result<Vec<u8>> {
+        if file.mode == Mode::Unmerged {
+            return Err(io::Error::other("it has a merge conflict that is not resolved yet"));
+        }
+        let name = path.strip_prefix(self.top()).unwrap_or(path);
+        match self.own_attributes(path)? {
+            None => self.blobs.converted(&self.repository, &file.object, name, most_bytes),
+            Some(attributes) => blobs::converted_under(&self.repository, &attributes, &file.object, name),
+        }
+    }
+}
+
+fn with_converted_directories(mut changed: Vec<PathBuf>) -> Vec<PathBuf> {
+    let attributes = changed.iter().filter(|path| path.ends_with(ATTRIBUTES));
+    let directories: Vec<_> = attributes.filter_map(|path| Some(path.parent()?.to_owned())).collect();
+    changed.extend(directories);
+    changed
+}
+
+impl FileSystem for GitSnapshot {
+    fn entry(&self, path: &Path) -> io::Result<Entry> {
+        match (self.holder_of(path)?, self.files.get(path)) {
+            (Holder::Disk, _) => Disk.entry(path),
+            (Holder::Submodule(submodule), _) => submodule.entry(path),
+            (Holder::This, Some(link)) if link.mode == Mode::Link => self.link_target(link).map(Entry::Symlink),
+            (Holder::This, Some(_)) => Ok(Entry::File(0)),
+            (Holder::This, None) if self.directories.contains_key(path) => Ok(Entry::Directory),
+            (Holder::This, None) => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match (self.holder_of(path)?, self.files.get(path)) {
+            (Holder::Disk, _) => Disk.read(path),
+            (Holder::Submodule(submodule), _) => submodule.read(path),
+            (Holder::This, Some(file)) => self.read_tracked(path, file, crate::base::limits::FILE_BYTES),
+            (Holder::This, None) => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        match (self.holder_of(path)?, self.directories.get(path)) {
+            (Holder::Disk, _) => Disk.list(path),
+            (Holder::Submodule(submodule), _) => submodule.list(path),
+            (Holder::This, Some(names)) => Ok(names.iter().cloned().collect()),
+            (Holder::This, None) => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn is_stream(&self, path: &Path) -> bool {
+        self.is_on_disk(path) && Disk.is_stream(path)
+    }
+
+    fn is_on_disk(&self, path: &Path) -> bool {
+        !path.starts_with(self.top())
+    }
+
+    fn export(&self, path: &Path, scratch: &Path) -> io::Result<PathBuf> {
+        export::export(self, path, &scratch.join("checkout"))
+    }
+}

@@ -1,0 +1,174 @@
+//! Finds a repository, and asks git which files it holds.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::base::paths;
+use crate::vfs::process::{git, git_apart, output_of};
+
+/// The names of the empty file and the empty tree, under SHA-1 and under SHA-256.
+const EMPTY_OBJECTS: [(&str, &str); 2] = [
+    ("e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", "4b825dc642cb6eb9a060e54bf8d69288fbee4904"),
+    (
+        "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+        "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+    ),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    File,
+    Executable,
+    Link,
+    Submodule,
+    Unmerged,
+}
+
+pub struct Tracked {
+    pub mode: Mode,
+    pub object: String,
+}
+
+pub struct Repository {
+    pub top: PathBuf,
+    git_directory: PathBuf,
+    /// A commit of some files only, or with `--all`, has an index of its own.
+    index_file: Option<PathBuf>,
+}
+
+fn path_in(output: &[u8]) -> PathBuf {
+    output.to_path_lossy().into_owned()
+}
+
+impl Repository {
+    /// In a linked worktree git gives its hooks a `GIT_DIR` and no `GIT_WORK_TREE`, which would make
+    /// any directory the top. So the environment is asked only if it names a working tree, or as a last resort.
+    pub fn holding(directory: &Path) -> io::Result<Self> {
+        let mut repository = match env::var_os("GIT_WORK_TREE") {
+            Some(_) => Self::found_by(git(directory), directory)?,
+            None => Self::found_by(git_apart(directory), directory)
+                .or_else(|_| Self::found_by(git(directory), directory))?,
+        };
+        let canonical = |path: &Path| repository.top.join(path).canonicalize().ok();
+        let named = env::var_os("GIT_DIR").and_then(|named| canonical(named.as_ref()));
+        if named.is_none() || named == canonical(&repository.git_directory) {
+            repository.index_file = env::var_os("GIT_INDEX_FILE").map(|file| repository.top.join(file));
+        }
+        Ok(repository)
+    }
+
+    fn found_by(mut git: Command, directory: &Path) -> io::Result<Self> {
+        let answer = output_of(git.args(["rev-parse", "--show-cdup", "--absolute-git-dir"]))?;
+        let (way_up, git_directory) = answer
+            .trim_end_with(|c| c == '\n')
+            .split_once_str("\n")
+            .ok_or_else(|| io::Error::other("this is not a working tree"))?;
+        Ok(Self {
+            top: paths::clean(&directory.join(path_in(way_up))),
+            git_directory: path_in(git_directory),
+            index_file: None,
+        })
+    }
+
+    /// The repository of the submodule at `top`. `definitions` is the object that holds `.gitmodules`.
+    pub fn submodule(&self, top: &Path, definitions: Option<&str>) -> io::Result<Self> {
+        if top.join(".git").exists() {
+            return Self::found_by(git_apart(top), top);
+        }
+        // It has been removed or moved since, and git still keeps it under its name.
+        let blob = definitions.ok_or(io::ErrorKind::NotFound)?;
+        let listed = self.ask(&["config", "--null", "--blob", blob, "--get-regexp", r"^submodule\..*\.path$"])?;
+        let (key, _) = (listed.split_str("\0").filter_map(|entry| entry.split_once_str("\n")))
+            .find(|(_, path)| self.top.join(path_in(path)) == top)
+            .ok_or(io::ErrorKind::NotFound)?;
+        let name = path_in(&key["submodule.".len()..key.len() - ".path".len()]);
+        Ok(Self { top: top.to_owned(), git_directory: self.git_directory.join("modules").join(name), index_file: None })
+    }
+
+    /// Git, with `working_tree` in the place of the repository's own.
+    pub fn git_in(&self, working_tree: &Path) -> Command {
+        let mut command = git_apart(working_tree);
+        command.env("GIT_DIR", &self.git_directory).env("GIT_WORK_TREE", working_tree);
+        command.envs(self.index_file.iter().map(|file| ("GIT_INDEX_FILE", file)));
+        command
+    }
+
+    /// The top, unless this is a submodule that the working tree no longer has.
+    pub fn working_tree(&self) -> &Path {
+        if self.top.is_dir() { &self.top } else { &self.git_directory }
+    }
+
+    fn ask(&self, arguments: &[&str]) -> io::Result<Vec<u8>> {
+        output_of(self.git_in(self.working_tree()).args(arguments))
+    }
+
+    fn paths_in(&self, listing: &[u8]) -> Vec<PathBuf> {
+        listing.split_str("\0").filter(|name| !name.is_empty()).map(|name| self.top.join(path_in(name))).collect()
+    }
+
+    pub fn files_at(&self, revision: &str) -> io::Result<FxHashMap<PathBuf, Tracked>> {
+        let listing = self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision])?;
+        Ok(self
+            .tracked_in(&listing, |[mode, _kind, object]| Tracked { mode: mode_of(mode), object: object.to_owned() }))
+    }
+
+    pub fn staged_files(&self) -> io::Result<FxHashMap<PathBuf, Tracked>> {
+        let mut files = self.tracked_in(&self.ask(&["ls-files", "--stage", "-z"])?, |[mode, object, stage]| Tracked {
+            mode: if stage == "0" { mode_of(mode) } else { Mode::Unmerged },
+            object: object.to_owned(),
+        });
+        // `git add -N` lists a file as empty, and the commit will not hold it.
+        for (empty_file, empty_tree) in EMPTY_OBJECTS {
+            if files.values().any(|file| file.object == empty_file) {
+                let committed: FxHashSet<_> = self.differences(&["--cached", empty_tree, "--"])?.into_iter().collect();
+                files.retain(|path, file| file.object != empty_file || committed.contains(path));
+            }
+        }
+        Ok(files)
+    }
+
+    fn tracked_in(&self, listing: &[u8], read: impl Fn([&str; 3]) -> Tracked) -> FxHashMap<PathBuf, Tracked> {
+        let row = |row: &[u8]| {
+            let (columns, name) = row.split_once_str("\t")?;
+            let columns = columns.to_str().ok()?.split(' ').collect::<Vec<_>>().try_into().ok()?;
+            Some((self.top.join(path_in(name)), read(columns)))
+        };
+        listing.split_str("\0").filter_map(row).collect()
+    }
+
+    /// The paths that `git diff` names, whatever the user's settings would hide.
+    pub fn differences(&self, sides: &[&str]) -> io::Result<Vec<PathBuf>> {
+        let plain = [
+            "diff",
+            "--name-only",
+            "-z",
+            "--no-renames",
+            "--no-relative",
+            "--ignore-submodules=none",
+            "--ita-invisible-in-index",
+        ];
+        Ok(self.paths_in(&self.ask(&[&plain, sides].concat())?))
+    }
+
+    /// What git ignores in the working tree. A directory stands for all that is in it.
+    pub fn ignored(&self) -> io::Result<Vec<PathBuf>> {
+        if !self.top.is_dir() {
+            return Ok(vec![]);
+        }
+        let listing = self.ask(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        Ok(self.paths_in(&listing).iter().map(|path| paths::clean(path)).collect())
+    }
+}
+
+fn mode_of(octal: &str) -> Mode {
+    match octal {
+        "100755" => Mode::Executable,
+        "120000" => Mode::Link,
+        "160000" => Mode::Submodule,
+        _ => Mode::File,
+    }
+}
