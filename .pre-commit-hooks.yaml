@@ -3,7 +3,7 @@
 - &check
   id: render-check
   name: render check
-  description: Builds and checks the sites and kustomizations that staged files feed.
+  description: Builds and checks the sites and kustomizations that staged changes affect.
   entry: render check --staged
   language: python
   pass_filenames: false
@@ -15,7 +15,7 @@
   id: render-verify
   name: render verify
   description: Fails if the committed output of a site is stale.
-  entry: render --all --verify
+  entry: render --all --verify --staged
 - {<<: *check, id: render-check-src, language: rust}
 - {<<: *verify, id: render-verify-src, language: rust}
 - {<<: *check, id: render-check-system, language: system}

@@ -17,6 +17,8 @@ use crate::project::listing::{CatalogueKind, Listing};
 use crate::project::search::{self, Subject};
 use crate::project::sites::Site;
 use crate::review::check::{CheckReport, check_builds};
+use crate::review::placement;
+use crate::rewrite::output::Output;
 use crate::rewrite::starter;
 use crate::vfs::FileSystem;
 
@@ -107,6 +109,17 @@ impl Engine {
     /// Every Service port and host port of a rendering.
     pub fn ports(&self, rendering: &Rendering) -> Vec<Port> {
         ports::list(rendering)
+    }
+
+    /// The same findings with paths from the top of the repository, as SARIF and GitHub's annotations
+    /// need them. One that lies outside it moves to the line that asks for its build.
+    pub fn place_in_repository(&self, findings: &[Finding]) -> Vec<Finding> {
+        placement::place_in_repository(&self.project, findings)
+    }
+
+    /// An empty set of files to write or verify.
+    pub fn output(&self) -> Output<'_> {
+        Output::new(&self.project)
     }
 
     /// Every base, overlay and patch that can be named.

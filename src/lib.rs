@@ -67,4 +67,5 @@ pub use project::listing::{CatalogueKind, CatalogueKind as Shelf, Listing};
 pub use project::search::Subject;
 pub use project::sites::Site;
 pub use review::check::CheckReport;
+pub use rewrite::output::{NamedBy, Output, WriteOptions};
 pub use vfs::{Disk, Entry, FileSystem, GitSnapshot};

@@ -31,6 +31,9 @@ pub struct Finding {
     pub subject: Option<String>,
     #[serde(skip)]
     pub(crate) excerpt: Option<String>,
+    /// The file and line that ask for the build in which it was met.
+    #[serde(skip)]
+    pub(crate) build_file: Option<(String, usize)>,
 }
 
 /// A line that takes part in a finding.
@@ -79,6 +82,7 @@ impl From<&Diagnostic> for Finding {
             related: vec![],
             subject: None,
             excerpt: None,
+            build_file: None,
         }
     }
 }

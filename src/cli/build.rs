@@ -8,8 +8,8 @@ use anyhow::Result;
 use render::{CheckOptions, Disk, Engine};
 
 use super::console;
-use super::destination::Destination;
-use super::flags::{Building, ManifestFormat, Unchecked};
+use super::destination::ManifestDestination;
+use super::flags::{Building, Unchecked};
 use super::workspace::{Workspace, working_directory};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -38,11 +38,7 @@ pub struct Args {
     enable_managedby_label: bool,
 
     #[command(flatten)]
-    destination: Destination,
-
-    /// json is a List that kubectl accepts
-    #[arg(long, value_enum, default_value_t)]
-    format: ManifestFormat,
+    destination: ManifestDestination,
 
     #[command(flatten)]
     building: Building,
@@ -85,5 +81,5 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let mut checks = CheckOptions::default();
     (checks.skip_rules, checks.strict) = (true, args.strict);
     workspace.report(&rendering.check(&checks))?;
-    args.destination.deliver_manifests(&rendering, args.format)
+    args.destination.deliver(&workspace.engine, &rendering)
 }

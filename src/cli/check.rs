@@ -1,14 +1,16 @@
 //! `render check`.
 
-use super::destination::Destination;
-use super::flags::{Building, Checking, Selection};
-use super::workspace::{Workspace, working_directory};
-use super::{Reported, console};
-use anyhow::{Context, Result, bail};
-use render::report::{self, Finding};
-use render::{CheckReport, GitSnapshot, Subject};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use render::report::{self, Finding};
+use render::{CheckReport, Subject};
+
+use super::destination::Destination;
+use super::flags::{Building, Checking, Selection};
+use super::workspace::Workspace;
+use super::{Reported, console, hook};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -32,7 +34,7 @@ pub struct Args {
     #[arg(value_name = "PATH", conflicts_with_all = ["bases", "overlays", "site"])]
     paths: Vec<PathBuf>,
 
-    /// Check the sites and kustomizations that staged files feed, as they are in the git index
+    /// Check the sites and kustomizations that staged changes affect, as they are in the git index
     #[arg(long, conflicts_with_all = ["paths", "bases", "overlays", "site"])]
     staged: bool,
 
@@ -54,11 +56,8 @@ pub struct Args {
 }
 
 fn staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, Vec<Subject>)> {
-    const CONTEXT: &str = "cannot read the git index";
-    let here = working_directory()?;
-    let index = GitSnapshot::index(&root.map_or(Ok(here), std::fs::canonicalize).context(CONTEXT)?).context(CONTEXT)?;
-    let subject = Subject::FedBy { top: index.top().to_owned(), changed: index.staged_changes().context(CONTEXT)? };
-    Ok((Workspace::new(Arc::new(index), root, args.building.options())?, vec![subject]))
+    let (files, subject) = hook::staged(root)?;
+    Ok((Workspace::new(Arc::new(files), root, args.building.options())?, vec![subject]))
 }
 
 fn on_disk(args: &Args, root: Option<&Path>) -> Result<(Workspace, Vec<Subject>)> {
@@ -91,16 +90,19 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let outcome =
         workspace.engine.check(&subjects, &args.checking.options(), &|done, total| progress.show(done, total));
     progress.clear();
-    if outcome.checked == 0 && !args.staged {
+    if outcome.checked == 0 && outcome.findings.is_empty() && !args.staged {
         bail!("there is nothing to check: no site, kustomization or manifest was found");
     }
     let findings = &outcome.findings;
-    args.destination.deliver_report(&match args.format {
-        Format::Text => report::findings(findings),
-        Format::Json => report::json(findings),
-        Format::Github => report::github(findings),
-        Format::Sarif => report::sarif(findings),
-    })?;
+    args.destination.deliver_report(
+        &workspace.engine,
+        &match args.format {
+            Format::Text => report::findings(findings),
+            Format::Json => report::json(findings),
+            Format::Github => report::github(&workspace.engine.place_in_repository(findings)),
+            Format::Sarif => report::sarif(&workspace.engine.place_in_repository(findings)),
+        },
+    )?;
     console::diagnose(&summary(&outcome));
     if findings.iter().any(Finding::is_error) { Err(Reported.into()) } else { Ok(()) }
 }

@@ -1,14 +1,15 @@
 //! The main command: compose, check, print.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use render::{NamedBy, Site, WriteOptions};
 
-use super::destination::Destination;
-use super::files::Files;
+use super::destination::ManifestDestination;
 use super::flags::{Building, Checking, ManifestFormat, Selection};
 use super::workspace::Workspace;
-use super::{Reported, console};
+use super::{Reported, console, destination, hook};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -19,13 +20,12 @@ pub struct Args {
     /// Write the output of every site in render.yaml
     #[arg(long, conflicts_with_all = ["bases", "overlays", "site", "output", "format"])]
     all: bool,
+    /// With --all --verify, compare the inputs and the output as they are in the git index
+    #[arg(long, requires_all = ["all", "verify"])]
+    staged: bool,
 
     #[command(flatten)]
-    destination: Destination,
-
-    /// json is a List that kubectl accepts
-    #[arg(long, value_enum, default_value_t)]
-    format: ManifestFormat,
+    destination: ManifestDestination,
 
     #[command(flatten)]
     checking: Checking,
@@ -35,8 +35,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
-    if args.all {
-        return all_sites(args, &Workspace::on_disk(root, args.building.options())?);
+    if args.staged {
+        return verify_staged(args, root);
+    } else if args.all {
+        let workspace = Workspace::on_disk(root, args.building.options())?;
+        let sites = workspace.accept(workspace.engine.sites())?;
+        if sites.is_empty() {
+            bail!("--all needs a render.yaml with `sites`, in this directory or one above it, or under --root");
+        }
+        return all_sites(args, &workspace, &sites);
     }
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
@@ -45,33 +52,58 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     if rendering.is_empty() {
         console::warning("the bases hold no resources");
     }
-    args.destination.deliver_manifests(&rendering, args.format)
+    args.destination.deliver(&workspace.engine, &rendering)
+}
+
+/// A hook runs at the top of the repository, so with no sites there it looks for those further down.
+fn verify_staged(args: &Args, root: Option<&Path>) -> Result<()> {
+    let index = Arc::new(hook::index(root)?);
+    let open = |root| Workspace::new(index.clone(), root, args.building.options());
+    let mut workspaces = vec![open(root)?];
+    if root.is_none() && workspaces[0].engine.sites().is_ok_and(|sites| sites.is_empty()) {
+        workspaces =
+            index.directories_holding("render.yaml").into_iter().map(|root| open(Some(root))).collect::<Result<_>>()?;
+    }
+    let (mut outcomes, mut has_output) = (vec![], false);
+    for workspace in &workspaces {
+        outcomes.push(workspace.accept(workspace.engine.sites()).and_then(|sites| {
+            has_output |= sites.iter().any(|site| site.output.is_some());
+            all_sites(args, workspace, &sites)
+        }));
+    }
+    outcomes.into_iter().collect::<Result<()>>()?;
+    if !has_output {
+        console::note("no site in the git index has an `output`, so there was nothing to compare");
+    }
+    Ok(())
 }
 
 /// Every site is rendered and checked before any output is touched.
-fn all_sites(args: &Args, workspace: &Workspace) -> Result<()> {
-    let sites = workspace.accept(workspace.engine.sites())?;
-    if sites.is_empty() {
-        bail!("--all needs a render.yaml with `sites`, in this directory or one above it, or under --root");
-    }
-    let (mut files, mut has_failed) = (Files::default(), false);
-    for site in &sites {
+fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
+    let (mut output, mut has_failed) = (workspace.engine.output(), false);
+    for site in sites {
         let rendered = workspace.engine.render(&site.composition);
         let found = rendered
             .as_ref()
             .map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&args.checking.options()));
         has_failed |= workspace.report_for_site(&found, &site.name).is_err();
         if let (Ok(rendering), Some(path)) = (&rendered, &site.output) {
+            rendering.notes().iter().for_each(|note| console::note(note));
             let is_json = path.extension().is_some_and(|extension| extension == "json");
             let format = if is_json { ManifestFormat::Json } else { ManifestFormat::Yaml };
-            files.add_manifests(path, site.output_is_directory, rendering, format)?;
+            let is_directory = site.output_is_directory || path.is_dir();
+            destination::add_manifests(&mut output, path, is_directory, rendering, format, NamedBy::Site)?;
         }
     }
     if has_failed {
         Err(Reported.into())
-    } else if args.destination.verify {
-        files.verify("run `render --all`")
+    } else if args.staged {
+        destination::verify(&output, "run `render --all`, and stage what it writes")
+    } else if args.destination.common.verify {
+        destination::verify(&output, "run `render --all`")
     } else {
-        files.create_parents().and_then(|()| files.write())
+        let mut options = WriteOptions::default();
+        (options.create_parents, options.prune) = (true, args.destination.prune);
+        destination::write(&output, options)
     }
 }

@@ -1,12 +1,13 @@
-//! `-o` and `--verify`: whether a result is printed, written or compared.
+//! `-o`, `--verify` and `--prune`: whether a result is printed, written or compared.
 
-use super::files::Files;
-use super::flags::ManifestFormat;
-use super::{console, usage_error};
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use clap::Args;
-use render::Rendering;
-use std::path::PathBuf;
+use render::{Engine, NamedBy, Output, Rendering, WriteOptions};
+
+use super::flags::ManifestFormat;
+use super::{Reported, console, usage_error};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -14,10 +15,23 @@ pub struct Destination {
     /// Write here and not to stdout; manifests go one to a file if it is a directory
     #[arg(short, long, value_name = "FILE|DIR")]
     pub output: Option<PathBuf>,
-
     /// Write nothing, and fail if the output is stale
     #[arg(long)]
     pub verify: bool,
+}
+
+// For the commands that write manifests.
+#[derive(Args)]
+#[group(skip)]
+pub struct ManifestDestination {
+    #[command(flatten)]
+    pub common: Destination,
+    /// Remove the manifests in an output directory that the rendering no longer has
+    #[arg(long, conflicts_with = "verify")]
+    pub prune: bool,
+    /// json is a List that kubectl accepts
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ManifestFormat,
 }
 
 impl Destination {
@@ -26,26 +40,71 @@ impl Destination {
         if self.verify && self.output.is_none() { Err(usage_error("--verify needs -o FILE or -o DIR")) } else { Ok(()) }
     }
 
-    fn settle(&self, files: &Files) -> Result<()> {
-        if self.verify { files.verify("run the same command without --verify") } else { files.write() }
+    fn settle(&self, output: &Output<'_>, options: WriteOptions) -> Result<()> {
+        if self.verify { verify(output, "run the same command without --verify") } else { write(output, options) }
     }
 
-    pub fn deliver_manifests(&self, rendering: &Rendering, format: ManifestFormat) -> Result<()> {
-        let Some(path) = &self.output else {
-            return match format {
+    pub fn deliver_report(&self, engine: &Engine, text: &str) -> Result<()> {
+        let Some(path) = &self.output else { return console::print_styled(text) };
+        let mut output = engine.output();
+        output.add_file(path, console::without_styles(text).into(), NamedBy::User);
+        self.settle(&output, WriteOptions::default())
+    }
+}
+
+impl ManifestDestination {
+    fn is_directory(&self) -> bool {
+        self.common
+            .output
+            .as_ref()
+            .is_some_and(|path| path.to_string_lossy().ends_with(std::path::is_separator) || path.is_dir())
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        if self.prune && !self.is_directory() {
+            return Err(usage_error("--prune needs --all or -o DIR"));
+        }
+        self.common.validate()
+    }
+
+    pub fn deliver(&self, engine: &Engine, rendering: &Rendering) -> Result<()> {
+        let Some(path) = &self.common.output else {
+            return match self.format {
                 ManifestFormat::Yaml => console::print(&rendering.yaml_parts()),
                 ManifestFormat::Json => console::print(&[rendering.to_json()]),
             };
         };
-        let mut files = Files::default();
-        files.add_manifests(path, path.to_string_lossy().ends_with(std::path::is_separator), rendering, format)?;
-        self.settle(&files)
+        let (mut output, mut options) = (engine.output(), WriteOptions::default());
+        options.prune = self.prune;
+        add_manifests(&mut output, path, self.is_directory(), rendering, self.format, NamedBy::User)?;
+        self.common.settle(&output, options)
     }
+}
 
-    pub fn deliver_report(&self, text: &str) -> Result<()> {
-        let Some(path) = &self.output else { return console::print_styled(text) };
-        let mut files = Files::default();
-        files.add(path, console::without_styles(text).into());
-        self.settle(&files)
+pub fn add_manifests(
+    output: &mut Output<'_>,
+    path: &Path,
+    is_directory: bool,
+    rendering: &Rendering,
+    format: ManifestFormat,
+    named_by: NamedBy,
+) -> Result<()> {
+    match (is_directory, format) {
+        (false, ManifestFormat::Yaml) => output.add_file(path, rendering.to_yaml().into(), named_by),
+        (false, ManifestFormat::Json) => output.add_file(path, rendering.to_json().into(), named_by),
+        (true, ManifestFormat::Json) => return Err(usage_error("--format json needs a file, not a directory")),
+        (true, ManifestFormat::Yaml) => output.add_directory(path, rendering.to_files(), named_by),
     }
+    Ok(())
+}
+
+pub fn write(output: &Output<'_>, options: WriteOptions) -> Result<()> {
+    output.write(options)?.iter().for_each(|warning| console::warning(warning));
+    Ok(())
+}
+
+pub fn verify(output: &Output<'_>, remedy: &str) -> Result<()> {
+    let faults = output.verify(remedy)?;
+    faults.iter().for_each(|fault| console::error(fault));
+    if faults.is_empty() { Ok(()) } else { Err(Reported.into()) }
 }

@@ -101,11 +101,14 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let composition = workspace.composition(&args.selection)?;
     let new = workspace.render_unchecked(&composition)?;
     let diff = Diff::between(&old_side(args, &workspace, &composition, root)?, &new);
-    args.destination.deliver_report(&match args.format {
-        Format::Text => report::diff(&diff),
-        Format::Json => report::json(&diff.changes),
-        Format::Markdown => report::diff_markdown(&diff),
-    })?;
+    args.destination.deliver_report(
+        &workspace.engine,
+        &match args.format {
+            Format::Text => report::diff(&diff),
+            Format::Json => report::json(&diff.changes),
+            Format::Markdown => report::diff_markdown(&diff),
+        },
+    )?;
     workspace.report(&diff.warnings)?;
     let mut has_failed = args.exit_code && !diff.changes.is_empty();
     for change in

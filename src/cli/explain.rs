@@ -1,11 +1,13 @@
 //! `render explain`.
 
+use std::path::Path;
+
+use anyhow::Result;
+use render::report;
+
 use super::destination::Destination;
 use super::flags::{Building, ReportFormat, Selection, Unchecked};
 use super::workspace::Workspace;
-use anyhow::Result;
-use render::report;
-use std::path::Path;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -48,8 +50,11 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let explanation =
         workspace.engine.explain(&rendering, &args.resource, args.namespace.as_deref(), args.field.as_deref());
     let explanation = workspace.accept(explanation)?;
-    args.destination.deliver_report(&match args.format {
-        ReportFormat::Text => report::explanation(&explanation),
-        ReportFormat::Json => report::json(&explanation.events),
-    })
+    args.destination.deliver_report(
+        &workspace.engine,
+        &match args.format {
+            ReportFormat::Text => report::explanation(&explanation),
+            ReportFormat::Json => report::json(&explanation.events),
+        },
+    )
 }

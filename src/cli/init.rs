@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use render::{CatalogueKind, Options, report};
+use render::{CatalogueKind, NamedBy, Options, WriteOptions, report};
 
 use super::console;
-use super::files::Files;
 use super::workspace::Workspace;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,13 +34,14 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         Kind::Base => (CatalogueKind::Bases, "--base"),
         Kind::Overlay => (CatalogueKind::Overlays, "--overlay"),
     };
-    let (mut files, mut lines) = (Files::default(), vec![]);
+    let (mut files, mut lines) = (workspace.engine.output(), vec![]);
     for (path, contents) in workspace.accept(workspace.engine.starter(kind, &args.name, args.from.as_deref()))? {
         lines.push(format!("created {}\n", report::printable(&workspace.engine.display_path(&path))));
-        files.add(&path, contents);
+        files.add_file(&path, contents, NamedBy::User);
     }
-    files.create_parents()?;
-    files.write()?;
+    let mut options = WriteOptions::default();
+    options.create_parents = true;
+    files.write(options)?;
     lines.push(format!("try it with: render {flag} {}\n", args.name));
     if kind == CatalogueKind::Bases {
         lines.push(

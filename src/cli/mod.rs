@@ -7,17 +7,18 @@ pub mod console;
 mod destination;
 mod diff;
 mod explain;
-mod files;
 mod flags;
+mod hook;
 mod init;
 mod list;
 mod ports;
 mod workspace;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use std::path::PathBuf;
 
 /// A failure whose findings have been printed already.
 #[derive(Debug)]

@@ -1,11 +1,13 @@
 //! `render ports`.
 
+use std::path::Path;
+
+use anyhow::Result;
+use render::report;
+
 use super::destination::Destination;
 use super::flags::{Building, ReportFormat, Selection, Unchecked};
 use super::workspace::Workspace;
-use anyhow::Result;
-use render::report;
-use std::path::Path;
 
 #[derive(clap::Args)]
 #[command(
@@ -33,8 +35,11 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let ports = workspace.engine.ports(&*workspace.render_unchecked(&workspace.composition(&args.selection)?)?);
-    args.destination.deliver_report(&match args.format {
-        ReportFormat::Text => report::ports(&ports),
-        ReportFormat::Json => report::json(&ports),
-    })
+    args.destination.deliver_report(
+        &workspace.engine,
+        &match args.format {
+            ReportFormat::Text => report::ports(&ports),
+            ReportFormat::Json => report::json(&ports),
+        },
+    )
 }

@@ -12,7 +12,7 @@ use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Span};
 use crate::build::rendering::Rendering;
-use crate::resource::read;
+use crate::resource::{copied_secrets, read};
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, PROJECT_FILE};
 use crate::vfs::remote::GitUrl;
@@ -46,6 +46,11 @@ pub enum Recipe {
         path: PathBuf,
         error: Diagnostic,
     },
+    /// What a search did not look into, and says so.
+    Skipped {
+        path: PathBuf,
+        warning: Diagnostic,
+    },
 }
 
 /// Neither part is there if the build turns out to be nothing that could be deployed.
@@ -68,21 +73,23 @@ impl From<Result<Rendering>> for Outcome {
 impl Build {
     pub fn render(&self) -> Outcome {
         let project = self.project.recording();
-        let read_all = |paths: &[PathBuf]| paths.iter().map(|path| project.loader().source_at(path)).collect();
+        let loader = project.loader();
         match &self.recipe {
             Recipe::Site(site) => project.compose(&site.composition).into(),
             Recipe::Composition(composition) => project.compose(composition).into(),
             Recipe::Kustomization { directory, was_named } => project.kustomization(directory, *was_named),
             Recipe::Directory { directory, files } => {
-                project.loader().inputs().add(Input::Directory(directory.clone()));
-                project.plain_files(read_all(files), false)
+                loader.inputs().add(Input::Directory(directory.clone()));
+                project.plain_files(files.iter().map(|file| loader.inspect(file)), false)
             }
-            Recipe::Files(paths) => project.plain_files(read_all(paths), true),
+            Recipe::Files(paths) => project.plain_files(paths.iter().map(|path| loader.source_at(path)), true),
             Recipe::Input(bytes) => {
-                let source = project.loader().sources().decode(Origin::Named("<stdin>".to_owned()), bytes);
-                project.plain_files(vec![source], true)
+                let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), bytes);
+                project.plain_files([source], true)
             }
-            Recipe::Unreadable { error, .. } => Err(error.clone()).into(),
+            Recipe::Unreadable { error: problem, .. } | Recipe::Skipped { warning: problem, .. } => {
+                Err(problem.clone()).into()
+            }
         }
     }
 
@@ -102,7 +109,9 @@ impl Build {
             }
             Recipe::Files(files) => files.iter().for_each(|file| inputs.add(Input::File(file.clone()))),
             Recipe::Input(_) => {}
-            Recipe::Unreadable { path, .. } => inputs.add(Input::Directory(path.clone())),
+            Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => {
+                inputs.add(Input::Directory(path.clone()))
+            }
         }
         inputs.clone()
     }
@@ -112,16 +121,31 @@ impl Build {
         let path = match &self.recipe {
             Recipe::Site(site) => return site.name.clone(),
             Recipe::Kustomization { directory, .. } | Recipe::Directory { directory, .. } => directory,
-            Recipe::Unreadable { path, .. } => path,
+            Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => path,
             Recipe::Files(files) if files.len() == 1 => &files[0],
             Recipe::Files(_) | Recipe::Composition(_) | Recipe::Input(_) => return String::new(),
         };
         self.project.loader().display_path(path)
     }
 
+    /// The file and line that ask for this build.
+    fn file(&self) -> Option<(String, usize)> {
+        let loader = self.project.loader();
+        let span = match &self.recipe {
+            Recipe::Kustomization { directory, .. } => {
+                let name = loader.kustomization_names(&Directory::local(directory.clone())).into_iter().next()?;
+                return Some((loader.display_path(&directory.join(name)), 1));
+            }
+            Recipe::Site(Site { composition, .. }) | Recipe::Composition(composition) => composition.site?,
+            _ => return None,
+        };
+        loader.sources().locate(span).map(|location| (location.file, location.line))
+    }
+
     /// `diagnostic`, with its line and with the name of this build.
     pub fn finding(&self, diagnostic: &Diagnostic) -> Finding {
-        let finding = Finding::locate(diagnostic, self.project.loader().sources());
+        let finding =
+            Finding { build_file: self.file(), ..Finding::locate(diagnostic, self.project.loader().sources()) };
         match (&self.recipe, self.name()) {
             (Recipe::Site(_), name) => finding.met_in_site(&name),
             (_, path) if !path.is_empty() => finding.met_at(&path),
@@ -148,7 +172,7 @@ impl Project {
 
     /// A site is written in `render.yaml`, so that is one of its inputs.
     fn note_project_file(&self, composition: &Composition) {
-        if composition.site_entries {
+        if composition.site.is_some() {
             _ = self.loader().resolve_file(&self.root_directory(), PROJECT_FILE.as_ref());
         }
     }
@@ -187,6 +211,7 @@ impl Project {
         for file in &files {
             resources.extend(read::as_kubectl_reads(&*loader.source_at(file)?, true)?);
         }
+        copied_secrets::conceal(&mut resources);
         Ok(Rendering::of(resources, &loader))
     }
 
@@ -204,7 +229,7 @@ impl Project {
     }
 
     /// Unless they `were_named`, files that hold no manifests are passed over.
-    fn plain_files(&self, sources: Vec<Result<Arc<Source>>>, were_named: bool) -> Outcome {
+    fn plain_files(&self, sources: impl IntoIterator<Item = Result<Arc<Source>>>, were_named: bool) -> Outcome {
         let (mut resources, mut problems) = (vec![], vec![]);
         for source in sources {
             let is_other_data =
@@ -212,8 +237,13 @@ impl Project {
             if !were_named && source.as_ref().is_ok_and(is_other_data) {
                 continue;
             }
-            match source.and_then(|source| read::as_kubectl_reads(&source, were_named)) {
-                Ok(file) => resources.extend(file),
+            match source.and_then(|source| Ok((read::as_kubectl_reads(&source, were_named)?, source))) {
+                Ok((file, source)) => {
+                    if let Some(path) = source.path().filter(|_| !file.is_empty()) {
+                        self.loader().inputs().add(Input::Used(path.to_owned()));
+                    }
+                    resources.extend(file);
+                }
                 Err(error) => problems.push(error),
             }
         }

@@ -12,8 +12,8 @@ use crate::yaml::Spanned;
 pub struct Composition {
     pub(crate) bases: Vec<Spanned>,
     pub(crate) overlays: Vec<Spanned>,
-    /// Paths in a site start at the root, and others at the working directory.
-    pub(crate) site_entries: bool,
+    /// Where `render.yaml` defines it. Paths in a site start at the root, and others at the working directory.
+    pub(crate) site: Option<Span>,
     pub(crate) input: Option<Arc<[u8]>>,
 }
 

@@ -39,7 +39,7 @@ fn is_remote(name: &str) -> bool {
 impl<'a> Lookup<'a> {
     pub fn new(project: &'a Project, composition: &'a Composition) -> Self {
         let from =
-            if composition.site_entries { project.root_directory() } else { project.loader().working_directory() };
+            if composition.site.is_some() { project.root_directory() } else { project.loader().working_directory() };
         Self { project, composition, from, notes: vec![] }
     }
 
@@ -180,7 +180,10 @@ impl<'a> Lookup<'a> {
                     let target = loader.resolve_file(&self.from, &link);
                     found.extend(target.map_err(|error| loader.missing_path(&link, span, &error))?.map(Found::File));
                 }
-                Visit::Unreadable(_, error) => return Err(error.at(span)),
+                Visit::Stream(path) if vfs::is_manifest_name(&path) => {
+                    return Err(loader.missing_path(&path, span, &io::Error::other("it is a pipe or a device")));
+                }
+                Visit::Unreadable(_, error) | Visit::AbsentSubmodule(_, error) => return Err(error.at(span)),
                 _ => {}
             }
         }

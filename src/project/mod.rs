@@ -58,6 +58,10 @@ impl Project {
         Self { root: self.root.clone(), composer: self.composer.recording() }
     }
 
+    fn without_streams(&self) -> Self {
+        Self { root: self.root.clone(), composer: self.composer.without_streams() }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -2,10 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::Project;
 use super::build::{Build, Recipe};
 use super::composition::Composition;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::vfs::inputs::Changes;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, PROJECT_FILE};
@@ -21,6 +25,8 @@ pub enum Subject {
     Sites,
     /// A file, a kustomization, or a directory to search for both and for sites.
     Path(PathBuf),
+    /// Like a directory given as `Path`, with its hidden sites and kustomizations too.
+    Repository(PathBuf),
     /// Manifests from standard input.
     Input(Vec<u8>),
     /// The sites and kustomizations below `top` that one of the `changed` files feeds.
@@ -60,8 +66,10 @@ struct Search<'a> {
 enum Start {
     /// The user did, so the plain files in it count too.
     Named,
-    /// It is the top of a repository, of which only the sites and kustomizations count.
+    /// It is the top of a repository. Plain files count, except in hidden directories.
     Repository,
+    /// It is the top of a repository, of which only the sites and kustomizations count.
+    Staged,
 }
 
 /// A directory that the walk is in.
@@ -82,10 +90,11 @@ impl Search<'_> {
             Subject::Composition(composition) => self.add(self.first, Recipe::Composition(composition.clone())),
             Subject::Input(bytes) => self.add(self.first, Recipe::Input(bytes.clone())),
             Subject::Sites => self.add_sites(self.first),
+            Subject::Repository(top) => self.walk(top, Start::Repository),
             Subject::Path(written) => self.add_path(written),
             Subject::FedBy { top, changed } => {
                 let (known, changes) = (self.builds.len(), Changes::new(changed));
-                self.walk(top, Start::Repository);
+                self.walk(top, Start::Staged);
                 let found = self.builds.split_off(known);
                 self.builds.extend(found.into_iter().filter(|build| changes.affect(&build.trace())));
             }
@@ -132,21 +141,38 @@ impl Search<'_> {
     fn walk(&mut self, top: &Path, start: Start) {
         let loader = self.first.loader();
         let mut walk = if start == Start::Named { Walk::without_hidden(loader, top) } else { Walk::new(loader, top) };
-        let mut level = Level { project: self.first.clone(), skips_files: start == Start::Repository, files: vec![] };
+        let mut level =
+            Level { project: self.first.without_streams(), skips_files: start == Start::Staged, files: vec![] };
         let mut outer_levels = vec![];
         while let Some(visit) = walk.next() {
             match visit {
                 Visit::Enter(directory) => {
                     let was_named = start == Start::Named && directory == top;
-                    let inner = self.enter(directory, &walk, &level, was_named);
+                    let is_hidden = directory != top && vfs::is_hidden(&directory);
+                    let mut inner = self.enter(directory, &walk, &level, was_named);
+                    inner.skips_files |= is_hidden;
                     outer_levels.push(std::mem::replace(&mut level, inner));
                 }
                 Visit::File(file) if !level.skips_files && vfs::is_manifest_name(&file) => level.files.push(file),
-                Visit::File(_) | Visit::Link(_) => {}
+                Visit::Link(link) if !level.skips_files => self.add_link(link, top, &mut level),
+                Visit::Stream(path) if !level.skips_files && vfs::is_manifest_name(&path) => {
+                    self.skip(
+                        &level.project,
+                        path,
+                        "this is a pipe or a device, so it was not read",
+                        "name it to have it read",
+                    );
+                }
+                Visit::File(_) | Visit::Link(_) | Visit::Stream(_) => {}
+                Visit::AbsentSubmodule(path, error) => {
+                    self.skip(&level.project, path, &error.message, "nothing in it was checked")
+                }
                 Visit::Unreadable(path, error) => self.add(&level.project, Recipe::Unreadable { path, error }),
                 Visit::Leave(directory) => {
                     let outer = outer_levels.pop().expect("a walk leaves only what it has entered");
-                    let Level { project, files, .. } = std::mem::replace(&mut level, outer);
+                    let Level { project, mut files, .. } = std::mem::replace(&mut level, outer);
+                    let mut seen = FxHashSet::default();
+                    files.retain(|file| seen.insert(file.clone()));
                     if !files.is_empty() {
                         self.add(&project, Recipe::Directory { directory, files });
                     }
@@ -155,10 +181,35 @@ impl Search<'_> {
         }
     }
 
+    fn skip(&mut self, project: &Project, path: PathBuf, why: &str, hint: &str) {
+        let warning = Diagnostic::warning(RuleName::NotChecked, Span::NONE, why).hint(hint);
+        self.add(project, Recipe::Skipped { path, warning });
+    }
+
+    /// A linked file is read. A linked directory may lead anywhere, so it is searched only if the walk comes to it anyway.
+    fn add_link(&mut self, link: PathBuf, top: &Path, level: &mut Level) {
+        let loader = self.first.loader();
+        match loader.resolve(&loader.working_directory(), &link) {
+            Ok((target, Entry::Directory)) => {
+                let is_searched = target.strip_prefix(top).is_ok_and(|inside| !inside.ancestors().any(vfs::is_hidden));
+                if !is_searched {
+                    let why = format!("this link to the directory {} was not followed", loader.display_path(&target));
+                    self.skip(&level.project, link, &why, "name that directory too");
+                }
+            }
+            _ if !vfs::is_manifest_name(&link) => {}
+            Ok((target, _)) => level.files.push(target),
+            Err(error) => {
+                let error = loader.missing_path(&link, Span::NONE, &error);
+                self.add(&level.project, Recipe::Unreadable { path: link, error });
+            }
+        }
+    }
+
     fn enter(&mut self, directory: PathBuf, walk: &Walk<'_>, outer: &Level, was_named: bool) -> Level {
         let mut project = outer.project.clone();
         if walk.holds(PROJECT_FILE) {
-            project = self.project_at(&directory);
+            project = self.project_at(&directory).without_streams();
             self.add_sites(&project);
         }
         let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| walk.holds(name));

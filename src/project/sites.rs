@@ -48,7 +48,7 @@ impl Project {
             if let Some(other) = sites.iter().find(|other| output.is_some() && other.output == output) {
                 return Err(invalid(entry.span, format!("the sites {} and {name} have the same output", other.name)));
             }
-            let composition = Composition { bases, overlays, site_entries: true, input: None };
+            let composition = Composition { bases, overlays, site: Some(entry.span), input: None };
             let output_is_directory = written.is_some_and(|output| output.text().ends_with('/'));
             sites.push(Site { name: name.to_string(), composition, output, output_is_directory });
         }

@@ -19,14 +19,25 @@ use std::borrow::Cow;
 
 /// Any report as one JSON value.
 pub fn json(value: &impl serde::Serialize) -> String {
-    crate::yaml::json::pretty(value) + "\n"
+    // These can stand only in a string, where the escape means the same and is no command to a CI runner.
+    crate::yaml::json::pretty(value).replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[") + "\n"
 }
 
-/// Users' text with its control characters spelt out, so that it can neither steer a terminal nor
-/// start a line that a CI runner would take for a command.
+/// Users' text with its control characters spelt out and the commands of CI runners broken by a
+/// backslash, so that it can steer neither a terminal nor a CI job.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return text.into();
+    let mut text = Cow::from(text);
+    if text.contains(char::is_control) {
+        text = text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect();
     }
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+    // These two count anywhere in a line.
+    if text.contains("##") {
+        text = text.replace("##[", "##\\[").replace("##vso[", "##vso\\[").into();
+    }
+    // This one counts only at the start, where the colons of an IPv6 address may stand too.
+    let after_colons = text.trim_start().strip_prefix("::");
+    if after_colons.is_some_and(|rest| !rest.chars().all(|c| c.is_ascii_hexdigit() || ":./".contains(c))) {
+        text = text.replacen("::", "\\::", 1).into();
+    }
+    text
 }

@@ -11,13 +11,11 @@ use crate::analysis::check::RULES;
 
 const UNSAFE_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-fn locations(finding: &Finding) -> Vec<Value> {
-    let location = |file: &String| {
-        let uri = utf8_percent_encode(file, UNSAFE_IN_PATH).to_string();
-        let region = json!({"startLine": finding.line.unwrap_or(1), "startColumn": finding.column.unwrap_or(1)});
-        json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})
-    };
-    finding.file.iter().map(location).collect()
+/// Code scanning refuses a whole log in which one result has no location, so the top directory stands in.
+fn locations(finding: &Finding) -> [Value; 1] {
+    let uri = utf8_percent_encode(finding.file.as_deref().unwrap_or("."), UNSAFE_IN_PATH).to_string();
+    let region = json!({"startLine": finding.line.unwrap_or(1), "startColumn": finding.column.unwrap_or(1)});
+    [json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})]
 }
 
 /// A log with one run.

@@ -1,5 +1,6 @@
 //! A resource with its identity and history, the indexed set of them, and selectors over that set.
 
+pub mod copied_secrets;
 mod history;
 pub mod read;
 mod selector;

@@ -33,7 +33,11 @@ pub fn check_builds(builds: &[Build], options: &CheckOptions, progress: &(dyn Fn
         progress(done.fetch_add(1, Relaxed) + 1, builds.len());
         found
     });
-    let checked = verdicts.iter().flatten().count();
+    let checked = builds
+        .iter()
+        .zip(&verdicts)
+        .filter(|(build, found)| found.is_some() && !matches!(build.recipe, Recipe::Skipped { .. }))
+        .count();
     let bases = included_directories(builds);
     let mut findings = DistinctFindings::default();
     for (build, found) in builds.iter().zip(verdicts) {

@@ -1,3 +1,4 @@
 //! Runs the analyses over many builds, and gathers what they say.
 
 pub mod check;
+pub mod placement;

@@ -1,3 +1,4 @@
 //! Changes to the user's files.
 
+pub mod output;
 pub mod starter;

@@ -74,8 +74,8 @@ fn copy_directory(project: &Project, from: &Path, to: &Path, files: &mut Vec<(Pa
                 let copy = to.join(path.strip_prefix(from).expect("a walk stays below its start"));
                 files.push((copy, loader.bytes_at(&path).map_err(unreadable)?));
             }
-            Visit::Unreadable(_, error) => return Err(error),
-            Visit::Enter(_) | Visit::Leave(_) => {}
+            Visit::Unreadable(_, error) | Visit::AbsentSubmodule(_, error) => return Err(error),
+            Visit::Enter(_) | Visit::Leave(_) | Visit::Stream(_) => {}
         }
     }
     let opened = project.composer().open(&crate::vfs::loader::Directory::local(from.to_owned()), Span::NONE).ok();

@@ -9,7 +9,10 @@ use rustc_hash::FxHashSet;
 /// in it, and the build looked for that file or did not depend on it.
 #[derive(Clone, Debug)]
 pub enum Input {
+    /// Found, and perhaps passed over.
     File(PathBuf),
+    /// A file whose contents went into the result.
+    Used(PathBuf),
     Link(PathBuf),
     /// Looked for in vain.
     Missing(PathBuf),
@@ -74,7 +77,11 @@ impl<'a> Changes<'a> {
     /// same way on both sides until it meets a path that differs.
     pub fn affect(&self, inputs: &Arc<Inputs>) -> bool {
         inputs.any(|input| match input {
-            Input::File(path) | Input::Link(path) | Input::Missing(path) | Input::Directory(path) => self.touch(path),
+            Input::File(path)
+            | Input::Used(path)
+            | Input::Link(path)
+            | Input::Missing(path)
+            | Input::Directory(path) => self.touch(path),
             Input::Anything => !self.paths.is_empty(),
         })
     }

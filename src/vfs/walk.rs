@@ -1,5 +1,6 @@
 //! The one walk over a directory tree. It goes in the order of names, and follows no link.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -16,7 +17,11 @@ pub enum Visit {
     Leave(PathBuf),
     File(PathBuf),
     Link(PathBuf),
+    /// A pipe or a device.
+    Stream(PathBuf),
     Unreadable(PathBuf, Diagnostic),
+    /// A submodule whose commit this clone lacks.
+    AbsentSubmodule(PathBuf, Diagnostic),
 }
 
 pub struct Walk<'a> {
@@ -66,8 +71,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn unreadable(&self, path: PathBuf, error: &std::io::Error) -> Visit {
+    fn unreadable(&self, path: PathBuf, error: &io::Error) -> Visit {
         let problem = self.loader.missing_path(&path, Span::NONE, error);
+        if error.kind() == io::ErrorKind::NotConnected {
+            return Visit::AbsentSubmodule(path, problem);
+        }
         Visit::Unreadable(path, problem)
     }
 }
@@ -91,6 +99,7 @@ impl Iterator for Walk<'_> {
             }
             return Some(match entry {
                 Ok(Entry::Directory) => self.enter(path),
+                Ok(Entry::File(0)) if self.loader.is_stream(&path) => Visit::Stream(path),
                 Ok(Entry::File(_)) => Visit::File(path),
                 Ok(Entry::Symlink(_)) => Visit::Link(path),
                 Err(error) => self.unreadable(path, &error),

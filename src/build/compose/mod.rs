@@ -87,6 +87,10 @@ impl Composer {
         Self { loader: self.loader.recording(), options: self.options.clone(), memos: self.memos.clone() }
     }
 
+    pub fn without_streams(&self) -> Self {
+        Self { loader: self.loader.without_streams(), ..self.clone() }
+    }
+
     pub fn loader(&self) -> &Loader {
         &self.loader
     }

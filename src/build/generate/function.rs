@@ -65,6 +65,9 @@ impl<'a> Function<'a> {
         let directory = &loader.export(&self.context.directory.path).map_err(failure)?;
 
         loader.inputs().add(Input::Anything);
+        if program.contains('/') {
+            loader.depend_on_tree(self.context.directory, program.as_ref());
+        }
         let input = [
             ("apiVersion", Node::string("config.kubernetes.io/v1", span)),
             ("kind", Node::string("ResourceList", span)),

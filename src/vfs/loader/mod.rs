@@ -18,9 +18,8 @@ use crate::base::source::{Origin, Source, Sources, Span};
 use crate::base::{credentials, paths, suggest};
 use crate::vfs::catalogue::Catalogue;
 use crate::vfs::inputs::{Input, Inputs};
-use crate::vfs::remote;
 use crate::vfs::walk::{Visit, Walk};
-use crate::vfs::{self, Disk, Entry, FileSystem};
+use crate::vfs::{self, Disk, Entry, FileSystem, remote};
 use crate::yaml::{Node, Spanned, parse};
 
 pub const PROJECT_FILE: &str = "render.yaml";
@@ -41,6 +40,7 @@ pub struct Loader {
     /// The project root, below which the catalogue stands in for what is missing.
     root: Option<Arc<Path>>,
     inputs: Arc<Inputs>,
+    refuses_streams: bool,
 }
 
 /// What all the handles of one run share.
@@ -63,7 +63,7 @@ impl Loader {
     pub fn new(files: Arc<dyn FileSystem>, working_directory: PathBuf, restricted: bool) -> Self {
         let sources = Arc::new(Sources::new(working_directory));
         let store = Store { files, sources, restricted, outside: Default::default(), parsed: Memo::default() };
-        Self { store: Arc::new(store), root: None, inputs: Arc::default() }
+        Self { store: Arc::new(store), root: None, inputs: Arc::default(), refuses_streams: false }
     }
 
     pub fn with_root(&self, root: &Path) -> Self {
@@ -74,7 +74,12 @@ impl Loader {
     pub fn recording(&self) -> Self {
         let inputs = Arc::<Inputs>::default();
         self.inputs.add_part(inputs.clone());
-        Self { store: self.store.clone(), root: self.root.clone(), inputs }
+        Self { inputs, ..self.clone() }
+    }
+
+    /// For what a search found: nobody is going to write to a pipe there, so reading one would never end.
+    pub fn without_streams(&self) -> Self {
+        Self { refuses_streams: true, ..self.clone() }
     }
 
     pub fn inputs(&self) -> &Arc<Inputs> {
@@ -123,17 +128,22 @@ impl Loader {
         Ok(Some(path))
     }
 
-    /// Records a directory that another program reads, with all that the links in it lead to.
+    /// Records a file or directory that another program reads, with all that the links in it lead to.
     pub fn depend_on_tree(&self, from: &Directory, path: &Path) {
         let (mut unvisited, mut seen) = (vec![path.to_owned()], FxHashSet::default());
         while let Some(path) = unvisited.pop() {
-            if let Ok((directory, Entry::Directory)) = self.resolve(from, &path)
-                && seen.insert(directory.clone())
-            {
-                unvisited.extend(Walk::new(self, &directory).filter_map(|visit| match visit {
-                    Visit::Link(link) => Some(link),
-                    _ => None,
-                }));
+            match self.resolve(from, &path) {
+                Ok((directory, Entry::Directory)) if seen.insert(directory.clone()) => {
+                    for visit in Walk::new(self, &directory) {
+                        match visit {
+                            Visit::Link(link) => unvisited.push(link),
+                            Visit::File(file) => self.inputs.add(Input::Used(file)),
+                            _ => {}
+                        }
+                    }
+                }
+                Ok((file, Entry::File(_))) => self.inputs.add(Input::Used(file)),
+                _ => {}
             }
         }
     }
@@ -163,8 +173,29 @@ impl Loader {
     }
 
     fn read_in(&self, files: &dyn FileSystem, path: &Path) -> io::Result<Vec<u8>> {
-        self.inputs.add(Input::File(path.to_owned()));
+        self.inputs.add(Input::Used(path.to_owned()));
+        self.read_unless_stream(files, path)
+    }
+
+    fn read_unless_stream(&self, files: &dyn FileSystem, path: &Path) -> io::Result<Vec<u8>> {
+        if self.refuses_streams && files.is_stream(path) {
+            return Err(io::Error::other("it is a pipe or a device"));
+        }
         files.read(path)
+    }
+
+    /// Like [`Self::source_at`], for a file that may turn out to be of no use. The caller records it if it is.
+    pub fn inspect(&self, path: &Path) -> Result<Arc<Source>> {
+        self.inputs.add(Input::File(path.to_owned()));
+        let bytes = self.read_unless_stream(self.files_at(path), path);
+        self.sources().decode(
+            Origin::File(path.to_owned()),
+            &bytes.map_err(|error| unreadable(&self.display_path(path), Span::NONE, &error))?,
+        )
+    }
+
+    pub fn is_stream(&self, path: &Path) -> bool {
+        self.files_at(path).is_stream(path)
     }
 
     /// Reads a resolved path that the user named or a search found.
