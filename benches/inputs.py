@@ -71,6 +71,19 @@ def overlays_in_a_diamond(out: Path, count: int) -> list[str]:
     return ["build", str(out)]
 
 
+def tenants_with_equal_labels(out: Path, count: int) -> list[str]:
+    """One base under many prefixes, so that every Service selects every tenant's pods."""
+    labels = {"app": "shop"}
+    container = {"name": "main", "image": "etcd", "ports": [{"name": "client", "containerPort": 2379}]}
+    workload = resource("Pod", spec={"containers": [container]}) | {"metadata": {"name": "a", "labels": labels}}
+    service = resource("Service", spec={"selector": labels, "ports": [{"port": 2379, "targetPort": "client"}]})
+    patched(out / "base", [workload, service], [])
+    for at in range(count):
+        write(out / f"t{at}/kustomization.yaml", {"resources": ["../base"], "namePrefix": f"t{at}-"})
+    write(out / "all/kustomization.yaml", {"resources": [f"../t{at}" for at in range(count)]})
+    return ["check", str(out / "all")]
+
+
 # Each with its smaller size, which is large enough that start-up does not hide the growth.
 GROWING: list[tuple[Writer, int]] = [
     (patches_each_for_a_resource, 2000),
@@ -78,6 +91,7 @@ GROWING: list[tuple[Writer, int]] = [
     (json_patches_for_one_list, 2000),
     (overlays, 500),
     (overlays_in_a_diamond, 500),
+    (tenants_with_equal_labels, 300),
     (list_items, 5000),
     (keys_in_one_map, 10000),
 ]

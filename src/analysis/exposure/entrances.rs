@@ -1,140 +1,140 @@
-//! Which Services select which pods, and the ways from outside the cluster to a pod.
+//! The ways from outside the cluster to a pod.
 
-use std::sync::Arc;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use rustc_hash::FxHashMap;
-
-use super::{Reach, Service, Workload};
-use crate::analysis::exposure::ServiceType;
+use super::topology::has_labels;
+use super::{Reach, Topology};
 use crate::resource::Resource;
-use crate::yaml::{FieldPath, Node, Step};
-
-/// The Services and workloads of a rendering, joined by their selectors.
-pub struct Topology<'a> {
-    resources: &'a [Arc<Resource>],
-    pub services: Vec<Service<'a>>,
-    pub workloads: Vec<Workload<'a>>,
-    /// For each Service, the workloads that it selects.
-    selected: Vec<Vec<usize>>,
-    /// For each workload, the Services that select it.
-    selectors: Vec<Vec<usize>>,
-}
+use crate::yaml::{FieldPath, Node, Step, json};
 
 /// A way in from outside.
+#[derive(Clone)]
 pub struct Entrance<'a> {
     /// The resource and field that open it.
     pub resource: &'a Resource,
     pub opening: FieldPath,
-    /// The pod's port; `None` for all of them.
-    pub port: Option<i64>,
     /// Whether it leads through a gateway, which may end TLS.
     pub is_routed: bool,
 }
 
-impl Entrance<'_> {
-    pub fn leads_to(&self, port: i64) -> bool {
-        self.port.is_none_or(|own| own == port)
-    }
+/// By the namespace and name of a Service, the routes to it and the port that each names, if any.
+type Routes<'a> = FxHashMap<(&'a str, String), Vec<(Entrance<'a>, Option<i64>)>>;
+
+pub struct Entrances<'t, 'a> {
+    topology: &'t Topology<'a>,
+    /// For each selection, the ways in through its Services, by the name or number of the pods' port.
+    by_target: Vec<FxHashMap<String, Vec<Entrance<'a>>>>,
 }
 
-fn has_labels(labels: Option<&Node>, selector: &Node) -> bool {
-    let has =
-        |key, value: &Node| labels.and_then(|labels| labels.get(key)).is_some_and(|own| own.text() == value.text());
-    selector.entries().iter().all(|(key, value)| has(key, value))
-}
+/// The selections and target ports whose entrances a rule has been given already.
+pub type Reported = FxHashSet<(usize, String)>;
 
-impl<'a> Topology<'a> {
-    pub fn new(resources: &'a [Arc<Resource>]) -> Self {
-        let services: Vec<_> = resources.iter().filter_map(|resource| Service::of(resource)).collect();
-        let workloads: Vec<_> = resources.iter().filter_map(|resource| Workload::of(resource)).collect();
-        let mut by_label = FxHashMap::<_, Vec<usize>>::default();
-        for (at, workload) in workloads.iter().enumerate() {
-            for (key, value) in workload.pod.labels().map_or(&[][..], Node::entries) {
-                by_label.entry((workload.resource.id().effective_namespace(), key, value.text())).or_default().push(at);
-            }
-        }
-        let select = |service: &Service<'a>| {
-            let selector = service.field("selector").filter(|_| service.service_type() != ServiceType::ExternalName)?;
-            let namespace = service.resource.id().effective_namespace();
-            let holders = selector.entries().iter().map(|(key, value)| by_label.get(&(namespace, key, value.text())));
-            let fewest = holders.min_by_key(|holders| holders.map_or(0, Vec::len))??;
-            Some(fewest.iter().copied().filter(|&at| has_labels(workloads[at].pod.labels(), selector)).collect())
-        };
-        let selected: Vec<Vec<usize>> = services.iter().map(|service| select(service).unwrap_or_default()).collect();
-        let mut selectors = vec![vec![]; workloads.len()];
-        for (service, chosen) in selected.iter().enumerate() {
-            chosen.iter().for_each(|&workload| selectors[workload].push(service));
-        }
-        Self { resources, services, workloads, selected, selectors }
-    }
-
-    /// Each Service with the workloads that it selects.
-    pub fn selections(&self) -> impl Iterator<Item = (Service<'a>, Vec<&Workload<'a>>)> {
-        let workloads = |chosen: &Vec<usize>| chosen.iter().map(|&at| &self.workloads[at]).collect();
-        self.services.iter().copied().zip(self.selected.iter().map(workloads))
-    }
-
-    /// The ways to the workload at this position of `workloads`.
-    pub fn entrances(&self, at: usize) -> Vec<Entrance<'a>> {
-        let workload = &self.workloads[at];
-        let own = |opening, port| Entrance { resource: workload.resource, opening, port, is_routed: false };
-        let on_host = |port: super::workloads::HostPort<'_>| {
-            own(port.opening, port.declaration.get("containerPort").and_then(Node::as_integer))
-        };
-        let mut found = match workload.host_network() {
-            Some(opening) => vec![own(opening, None)],
-            None => workload.host_ports().into_iter().map(on_host).collect(),
-        };
-        for service in self.selectors[at].iter().map(|&service| self.services[service]) {
-            let routes = self.routes_to(service);
-            for port in service.ports() {
-                let Some(number) = port.target().and_then(|target| workload.port_number(target)) else { continue };
-                let entrance =
-                    |resource, opening, is_routed| Entrance { resource, opening, port: Some(number), is_routed };
-                found.extend(service.opening().map(|opening| entrance(service.resource, opening, false)));
-                let to_this_port =
-                    routes.iter().filter(|(.., wanted)| wanted.is_none_or(|wanted| wanted == port.number()));
-                found.extend(to_this_port.map(|(route, path, _)| entrance(route, path.clone(), true)));
-            }
-        }
-        found
-    }
-
-    /// The destinations of VirtualServices that lead from an open gateway to `service`, each with its port.
-    fn routes_to(&self, service: Service<'a>) -> Vec<(&'a Resource, FieldPath, Option<i64>)> {
-        let id = service.resource.id();
-        let mut found = vec![];
-        for route in self.istio("VirtualService") {
-            let names_it = |host: &str| {
-                let mut parts = host.split('.');
-                parts.next() == Some(&id.name)
-                    && parts.next().unwrap_or(route.id().effective_namespace()) == id.effective_namespace()
-            };
-            route.body().for_each_scalar(&mut FieldPath::default(), &mut |path, host| {
-                let is_destination = path.ends_with(&[Step::key("destination"), Step::key("host")]);
-                if is_destination && names_it(host.text()) && self.has_open_gateway(route) {
-                    let port = route.body().closest(&path[..path.len() - 1]).dig(&["port", "number"]);
-                    found.push((route, path.clone(), port.and_then(Node::as_integer)));
+impl<'t, 'a> Entrances<'t, 'a> {
+    pub fn new(topology: &'t Topology<'a>) -> Self {
+        let routes = routes(topology);
+        let mut by_target = vec![FxHashMap::<_, Vec<_>>::default(); topology.selections.len()];
+        for (selection, found) in topology.selections.iter().zip(&mut by_target) {
+            for service in &selection.services {
+                let id = service.resource.id();
+                let routes =
+                    routes.get(&(id.effective_namespace(), id.name.to_string())).map_or(&[][..], Vec::as_slice);
+                for port in service.ports() {
+                    let direct = service.opening().map(|opening| Entrance {
+                        resource: service.resource,
+                        opening,
+                        is_routed: false,
+                    });
+                    let routed =
+                        routes.iter().filter(|(_, wanted)| wanted.is_none_or(|wanted| wanted == port.number()));
+                    for entrance in direct.into_iter().chain(routed.map(|(entrance, _)| entrance.clone())) {
+                        found.entry(port.target().map(json::compact).unwrap_or_default()).or_default().push(entrance);
+                    }
                 }
-            });
+            }
+        }
+        Self { topology, by_target }
+    }
+
+    /// Whether any port of the workload at this position can be reached.
+    pub fn is_open(&self, at: usize) -> bool {
+        let workload = &self.topology.workloads[at];
+        let is_declared = |target: &String| {
+            target.parse::<i64>().is_ok()
+                || workload.pod.ports().any(|(_, port)| name_of(port).as_ref() == Some(target))
+        };
+        let mut targets =
+            self.topology.selections_of[at].iter().flat_map(|&selection| self.by_target[selection].keys());
+        workload.host_network().is_some() || !workload.host_ports().is_empty() || targets.any(is_declared)
+    }
+
+    /// The ways to one port of the workload at this position, but for those that are `reported`.
+    pub fn to(&self, at: usize, number: i64, reported: &mut Reported) -> Vec<Entrance<'a>> {
+        let workload = &self.topology.workloads[at];
+        let has_number = |port: &Node| port.get("containerPort").and_then(Node::as_integer) == Some(number);
+        let on_host =
+            workload.host_ports().into_iter().filter(|port| has_number(port.declaration)).map(|port| port.opening);
+        let openings = workload.host_network().map_or_else(|| on_host.collect(), |opening| vec![opening]);
+        let own = |opening| Entrance { resource: workload.resource, opening, is_routed: false };
+        let mut found: Vec<_> = openings.into_iter().map(own).collect();
+        let names = workload.pod.ports().filter(|(_, port)| has_number(port)).filter_map(|(_, port)| name_of(port));
+        for target in names.chain([number.to_string()]) {
+            for &selection in &self.topology.selections_of[at] {
+                if let Some(entrances) = self.by_target[selection].get(&target)
+                    && reported.insert((selection, target.clone()))
+                {
+                    found.extend_from_slice(entrances);
+                }
+            }
         }
         found
     }
+}
 
-    fn has_open_gateway(&self, route: &Resource) -> bool {
-        let names = route.body().items_at(&["spec", "gateways"]);
-        let is_named =
-            |gateway: &&Resource| names.iter().any(|name| name.text().rsplit('/').next() == Some(&gateway.id().name));
-        let mut selectors =
-            self.istio("Gateway").filter(is_named).filter_map(|gateway| gateway.body().dig(&["spec", "selector"]));
-        selectors.any(|selector| {
-            let mut open = self.selections().filter(|(service, _)| service.reach() != Reach::Cluster);
-            open.any(|(_, workloads)| workloads.iter().any(|workload| has_labels(workload.pod.labels(), selector)))
+fn name_of(port: &Node) -> Option<String> {
+    port.get("name").map(json::compact)
+}
+
+fn istio<'a>(topology: &Topology<'a>, kind: &'static str) -> impl Iterator<Item = &'a Resource> {
+    let resources = topology.resources.iter().map(|resource| &**resource);
+    resources.filter(move |resource| resource.id().kind == kind && resource.id().group == "networking.istio.io")
+}
+
+/// The names of the Gateways whose pods an open Service selects.
+fn open_gateways<'a>(topology: &Topology<'a>) -> FxHashSet<&'a str> {
+    let open = topology
+        .selections
+        .iter()
+        .filter(|selection| selection.services.iter().any(|service| service.reach() != Reach::Cluster));
+    let mut is_open = FxHashMap::default();
+    let selects_an_open_pod = |gateway: &&Resource| {
+        gateway.body().dig(&["spec", "selector"]).is_some_and(|selector| {
+            let mut pods = open.clone().flat_map(|selection| topology.selected_by(selection));
+            *is_open
+                .entry(json::compact(selector))
+                .or_insert_with(|| pods.any(|workload| has_labels(workload.pod.labels(), selector)))
         })
-    }
+    };
+    istio(topology, "Gateway").filter(selects_an_open_pod).map(|gateway| gateway.id().name.as_str()).collect()
+}
 
-    fn istio(&self, kind: &'static str) -> impl Iterator<Item = &'a Resource> {
-        let resources = self.resources.iter().map(|resource| &**resource);
-        resources.filter(move |resource| resource.id().kind == kind && resource.id().group == "networking.istio.io")
+/// The destinations of the VirtualServices that are bound to an open gateway.
+fn routes<'a>(topology: &Topology<'a>) -> Routes<'a> {
+    let (gateways, mut found) = (open_gateways(topology), Routes::default());
+    let is_open = |name: &Node| name.text().rsplit('/').next().is_some_and(|name| gateways.contains(name));
+    for route in istio(topology, "VirtualService")
+        .filter(|route| route.body().items_at(&["spec", "gateways"]).iter().any(is_open))
+    {
+        route.body().for_each_scalar(&mut FieldPath::default(), &mut |path, _| {
+            if path.ends_with(&[Step::key("destination"), Step::key("host")]) {
+                let destination = route.body().closest(&path[..path.len() - 1]);
+                let mut host = destination.text_at(&["host"]).split('.');
+                let (name, namespace) =
+                    (host.next().unwrap_or_default(), host.next().unwrap_or(route.id().effective_namespace()));
+                let port = destination.dig(&["port", "number"]).and_then(Node::as_integer);
+                let entrance = Entrance { resource: route, opening: path.clone(), is_routed: true };
+                found.entry((namespace, name.to_owned())).or_default().push((entrance, port));
+            }
+        });
     }
+    found
 }

@@ -3,8 +3,10 @@
 mod entrances;
 pub mod ports;
 mod service;
+mod topology;
 mod workloads;
 
-pub use entrances::{Entrance, Topology};
+pub use entrances::{Entrances, Reported};
 pub use service::{Pin, Reach, Service, ServiceType};
+pub use topology::Topology;
 pub use workloads::Workload;

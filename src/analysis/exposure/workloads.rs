@@ -38,14 +38,6 @@ impl<'a> Workload<'a> {
         self.pod.ports().filter_map(host_port).collect()
     }
 
-    /// The number of the port that a Service's `targetPort` names.
-    pub fn port_number(&self, target: &Node) -> Option<i64> {
-        target.as_integer().or_else(|| {
-            let (_, port) = self.pod.ports().find(|(_, port)| port.text_at(&["name"]) == target.text())?;
-            port.get("containerPort")?.as_integer()
-        })
-    }
-
     /// The containers that run `program`, going by their command, or by their image if they have none.
     pub fn containers_running(&self, program: &str) -> Vec<&'a Node> {
         let last_part = |path: &'a str| path.rsplit('/').next().unwrap_or_default();

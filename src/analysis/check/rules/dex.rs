@@ -1,11 +1,12 @@
 //! dex, reachable from outside and not ready for it.
 
 use super::{Context, Findings, Rule};
-use crate::analysis::exposure::{Entrance, Workload};
+use crate::analysis::exposure::{Entrances, Reported, Workload};
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};
+use rustc_hash::FxHashMap;
 
 const PLACEHOLDER_HOST: &str = "dex.example.com";
 
@@ -23,42 +24,49 @@ pub const PLACEHOLDER_ISSUER: Rule = Rule::new(
     placeholder_issuer,
 );
 
-/// A dex that can be reached from outside, and whose configuration is in the rendering.
-struct OpenDex<'a> {
-    entrances: Vec<Entrance<'a>>,
+/// A dex whose configuration is in the rendering.
+struct Dex<'a> {
+    /// Its position among the workloads.
+    at: usize,
     config_map: &'a Resource,
     config_path: FieldPath,
     config: Node,
 }
 
-fn open_instances<'a>(context: &Context<'a>) -> Vec<OpenDex<'a>> {
+/// Those that can be reached from outside. `None` if no workload runs dex.
+fn open_instances<'t, 'a>(context: &'t Context<'a>) -> Option<(Entrances<'t, 'a>, Vec<Dex<'a>>)> {
+    let workloads = context.topology.workloads.iter().enumerate();
+    let mut running = workloads.filter(|(_, workload)| !workload.containers_running("dex").is_empty()).peekable();
+    running.peek()?;
+    let entrances = Entrances::new(&context.topology);
+    let config_maps = context.resources.iter().filter(|resource| resource.id().is_core("ConfigMap"));
+    let by_name: FxHashMap<_, _> =
+        config_maps.map(|map| ((map.id().effective_namespace(), map.id().name.as_str()), &**map)).collect();
     let instance = |(at, workload): (usize, &Workload<'a>)| {
-        workload.containers_running("dex").first()?;
-        let entrances = Some(context.topology.entrances(at)).filter(|entrances| !entrances.is_empty())?;
-        let volumes = workload.pod.spec.items_at(&["volumes"]);
-        let is_mounted = |map: &&std::sync::Arc<Resource>| {
-            map.id().is_core("ConfigMap")
-                && map.id().effective_namespace() == workload.resource.id().effective_namespace()
-                && volumes.iter().any(|volume| volume.text_at(&["configMap", "name"]) == map.id().name)
-        };
-        let (config_map, key, config) = context.resources.iter().filter(is_mounted).find_map(|map| {
-            let mut files = map.body().entries_at(&["data"]).iter();
-            files.find_map(|(key, text)| {
-                Some((map, key, parse::embedded(text.text()).filter(|file| file.get("issuer").is_some())?))
+        let namespace = workload.resource.id().effective_namespace();
+        let volumes = workload.pod.spec.items_at(&["volumes"]).iter();
+        let mut mounted =
+            volumes.filter_map(|volume| by_name.get(&(namespace, volume.text_at(&["configMap", "name"]))));
+        mounted.find_map(|&config_map| {
+            config_map.body().entries_at(&["data"]).iter().find_map(|(key, text)| {
+                let config = parse::embedded(text.text()).filter(|file| file.get("issuer").is_some())?;
+                Some(Dex { at, config_map, config_path: FieldPath::of(&["data", key]), config })
             })
-        })?;
-        Some(OpenDex { entrances, config_map, config_path: FieldPath::of(&["data", key]), config })
+        })
     };
-    context.topology.workloads.iter().enumerate().filter_map(instance).collect()
+    let instances = running.filter(|(at, _)| entrances.is_open(*at)).filter_map(instance).collect();
+    Some((entrances, instances))
 }
 
 fn without_tls(context: &Context<'_>, findings: &mut Findings) {
-    for dex in open_instances(context) {
+    let Some((entrances, instances)) = open_instances(context) else { return };
+    let mut reported = Reported::default();
+    for dex in instances {
         let Some(port) = dex.config.text_at(&["web", "http"]).rsplit(':').next().and_then(|port| port.parse().ok())
         else {
             continue;
         };
-        for entrance in dex.entrances.iter().filter(|entrance| !entrance.is_routed && entrance.leads_to(port)) {
+        for entrance in entrances.to(dex.at, port, &mut reported).iter().filter(|entrance| !entrance.is_routed) {
             let fix = "add the overlay dex-tls, or keep dex closed and add dex-behind-gateway";
             findings.add(entrance.resource, &entrance.opening, "dex is reachable from outside over plain HTTP", fix);
         }
@@ -66,7 +74,7 @@ fn without_tls(context: &Context<'_>, findings: &mut Findings) {
 }
 
 fn placeholder_issuer(context: &Context<'_>, findings: &mut Findings) {
-    for dex in open_instances(context) {
+    for dex in open_instances(context).into_iter().flat_map(|(_, instances)| instances) {
         let authority = dex.config.text_at(&["issuer"]).split('/').nth(2).unwrap_or_default();
         if authority.split(':').next() == Some(PLACEHOLDER_HOST) {
             let problem = format!("dex is reachable from outside, but its issuer is still at {PLACEHOLDER_HOST}");

@@ -1,9 +1,12 @@
 //! etcd, reachable from outside by anyone.
 
 use super::{Context, Findings, Rule};
+use crate::analysis::exposure::{Entrances, Reported};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;
 use crate::yaml::Node;
+use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 
 pub const RULE: Rule = Rule::new(
     RuleName::EtcdExposed,
@@ -87,29 +90,33 @@ impl<'a> Settings<'a> {
 fn run(context: &Context<'_>, findings: &mut Findings) {
     let unproven =
         |finding: Diagnostic| finding.into_warning().hint("make sure that it asks for them, then waive this rule");
+    let entrances = LazyCell::new(|| Entrances::new(&context.topology));
+    let mut reported = FxHashMap::<_, Reported>::default();
     for (at, workload) in context.topology.workloads.iter().enumerate() {
         for settings in workload.containers_running("etcd").into_iter().map(Settings::of) {
-            for (entrance, listener) in
-                context.topology.entrances(at).iter().flat_map(|way| LISTENERS.each_ref().map(|one| (way, one)))
-            {
-                if !settings.unguarded_ports(listener).into_iter().any(|port| entrance.leads_to(port)) {
-                    continue;
-                }
+            for listener in &LISTENERS {
+                let is_unproven = settings.is_partly_hidden() && settings.get(listener.urls_flag).is_none();
+                let reported = reported.entry((listener.role, is_unproven)).or_default();
                 let opened = format!("etcd's {} port is reachable from outside", listener.role);
-                if settings.is_partly_hidden() && settings.get(listener.urls_flag).is_none() {
-                    findings.add_with(
-                        entrance.resource,
-                        &entrance.opening,
-                        opened + ", perhaps without client certificates",
-                        unproven,
-                    );
-                } else {
-                    findings.add(entrance.resource, &entrance.opening, opened + " without client certificates", FIX);
+                for way in
+                    settings.unguarded_ports(listener).into_iter().flat_map(|port| entrances.to(at, port, reported))
+                {
+                    if is_unproven {
+                        findings.add_with(
+                            way.resource,
+                            &way.opening,
+                            format!("{opened}, perhaps without client certificates"),
+                            unproven,
+                        );
+                    } else {
+                        findings.add(way.resource, &way.opening, format!("{opened} without client certificates"), FIX);
+                    }
                 }
             }
         }
     }
-    for (service, _) in context.topology.selections().filter(|(_, workloads)| workloads.is_empty()) {
+    let without_pods = context.topology.selections.iter().filter(|selection| selection.workloads.is_empty());
+    for service in without_pods.flat_map(|selection| &selection.services) {
         let is_etcd = service.resource.id().name.contains("etcd")
             && service.ports().any(|port| LISTENERS.iter().any(|listener| listener.usual_port == port.number()));
         if let Some(opening) = service.opening().filter(|_| is_etcd) {

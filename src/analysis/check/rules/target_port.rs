@@ -14,14 +14,17 @@ pub const RULE: Rule = Rule::new(
 );
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
-    for (service, workloads) in context.topology.selections() {
-        let Some(first) = workloads.first() else { continue };
+    let topology = &context.topology;
+    for selection in &topology.selections {
+        let Some(first) = topology.selected_by(selection).next() else { continue };
         let mut declared = FxHashSet::default();
-        for (_, port) in workloads.iter().flat_map(|workload| workload.pod.ports()) {
+        for (_, port) in topology.selected_by(selection).flat_map(|workload| workload.pod.ports()) {
             let protocol = Some(port.text_at(&["protocol"])).filter(|protocol| !protocol.is_empty()).unwrap_or("TCP");
             declared.extend(["name", "containerPort"].map(|key| (port.text_at(&[key]), protocol)));
         }
-        for port in service.ports() {
+        for (service, port) in
+            selection.services.iter().flat_map(|service| service.ports().map(move |port| (service, port)))
+        {
             let Some(target) =
                 port.target().filter(|target| !declared.contains(&(Node::text(target), port.protocol())))
             else {
