@@ -14,6 +14,10 @@ pub const EXPANDED_BYTES: usize = 64 << 20;
 pub const INCLUDE_DEPTH: usize = 100;
 pub const INCLUDES: usize = 100_000;
 pub const RESOURCES: usize = 100_000;
+/// Over a whole build, counting all that it reads and all that it writes.
+pub const BUILD_VALUES: usize = 16_000_000;
+pub const BUILD_BYTES: usize = 512 << 20;
+pub const BUILD_WRITES: usize = 5_000_000;
 pub const SYMLINK_HOPS: usize = 40;
 
 pub fn exceeded(span: Span, what: impl Into<String>) -> Diagnostic {

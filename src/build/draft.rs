@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::aim::Aim;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::k8s::CustomSchema;
-use crate::resource::{Author, Breadth, Cause, Pattern, ResourceSet};
+use crate::resource::{Author, Breadth, Cause, ResourceSet};
 
 #[derive(Clone, Default)]
 pub struct Draft {
@@ -29,14 +30,6 @@ pub struct OverlayRun {
     pub aimed_matches: usize,
     /// A warning for each step that matched nothing, and whether that step was re-aimed.
     pub misses: Vec<(Diagnostic, bool)>,
-}
-
-/// The `RESOURCE` of `OVERLAY@RESOURCE`.
-#[derive(Clone)]
-pub struct Aim {
-    pub name: Pattern,
-    /// The kinds of the patches that it re-aims.
-    pub kinds: Vec<Pattern>,
 }
 
 impl Draft {

@@ -1,5 +1,6 @@
 //! The pipeline that turns kustomizations into a rendering.
 
+pub mod aim;
 pub mod compose;
 pub mod context;
 pub mod draft;

@@ -1,6 +1,6 @@
 //! Kubernetes' selector syntax: `app=web,tier in (a, b),!legacy`.
 
-use crate::yaml::{FieldPath, Node, Text};
+use crate::yaml::{FieldPath, Node, Step, Text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Requirements(Vec<(Text, Test)>);
@@ -45,14 +45,47 @@ impl Requirements {
         self.0.iter().all(|(key, test)| test.passes(map.and_then(|map| map.get(key)?.as_scalar())))
     }
 
-    /// Reads each key as a field path in `body`, and an absent field as empty.
+    /// Reads each key as a field path in `body`, and an absent field as empty. Where a path leads
+    /// through a list, `=` needs one item that has the value, and `!=` that none has it.
     pub fn match_fields(&self, body: &Node) -> bool {
         self.0.iter().all(|(key, test)| {
-            let field = FieldPath::parse(key).and_then(|path| body.at(&path)).filter(|field| !field.is_null());
-            let value = field.map(Node::text);
-            test.passes(if matches!(test, Test::Present(_)) { value } else { value.or(Some("")) })
+            let mut fields = vec![];
+            collect_fields(Some(body), &FieldPath::parse(key).unwrap_or_default(), &mut fields);
+            let mut values: Vec<_> = match test {
+                Test::Present(_) => fields.iter().map(|field| field.map(Node::text)).collect(),
+                _ => fields.iter().flat_map(|field| field.map_or(vec![""], texts_of)).map(Some).collect(),
+            };
+            if values.is_empty() {
+                values.push(Some(""));
+            }
+            let passes = |value: &Option<&str>| test.passes(*value);
+            let is_negative = matches!(test, Test::Present(false) | Test::NotIn(_));
+            if is_negative { values.iter().all(passes) } else { values.iter().any(passes) }
         })
     }
+}
+
+/// What `path` leads to by each way, with `None` for a way that ends early.
+fn collect_fields<'a>(node: Option<&'a Node>, path: &[Step], found: &mut Vec<Option<&'a Node>>) {
+    let node = node.filter(|node| !node.is_null());
+    let Some((node, (step, rest))) = node.zip(path.split_first()) else { return found.push(node) };
+    let Some(items) = node.as_list() else { return collect_fields(node.child(step), rest, found) };
+    let (chosen, rest): (Vec<_>, _) = match step {
+        Step::Index(index) => (items.get(*index).into_iter().collect(), rest),
+        Step::Where(_) => (items.iter().filter(|item| step.selects(item)).collect(), rest),
+        Step::Key(key) => match key.parse::<usize>() {
+            Ok(index) => (items.get(index).into_iter().collect(), rest),
+            Err(_) => (items.iter().collect(), if key == "*" { rest } else { path }),
+        },
+    };
+    if chosen.is_empty() {
+        found.push(None);
+    }
+    chosen.into_iter().for_each(|item| collect_fields(Some(item), rest, found));
+}
+
+fn texts_of(field: &Node) -> Vec<&str> {
+    field.as_list().unwrap_or(std::slice::from_ref(field)).iter().map(Node::text).collect()
 }
 
 impl Test {
@@ -129,6 +162,17 @@ mod tests {
         for text in ["=web", "app=web,", "app: web", "app in web", "!app=web", "a=b=c", "tier>x", "a["] {
             assert!(Requirements::parse(text).is_none(), "{text}");
         }
+    }
+
+    #[test]
+    fn over_a_list_one_item_must_match_and_none_may_be_excluded() {
+        let body = embedded("{ports: [{port: 80}, {port: 81, pin: 1}], ips: [a, b], none: []}").unwrap();
+        let passes = |text: &&str| Requirements::parse(text).unwrap().match_fields(&body);
+        let passing =
+            ["ports.*.port=81", "ports.port=80", "ports.1.port=81", "ports[*].port!=82", "ips=b", "ports.pin", "none="];
+        let failing = ["ports.*.port!=80", "ports.port!=81", "ports.0.port=81", "ips!=a", "!ports.*.pin", "none.*.a"];
+        assert_eq!(passing.into_iter().find(|text| !passes(text)), None);
+        assert_eq!(failing.into_iter().find(passes), None);
     }
 
     #[test]

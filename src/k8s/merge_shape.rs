@@ -3,7 +3,7 @@
 use super::openapi_tables::{KINDS, TYPES};
 use super::{CustomSchema, Field};
 use crate::k8s::Id;
-use crate::yaml::Node;
+use crate::yaml::{Node, Step};
 
 /// Removed API versions that kustomize still merges, each with the version that has its lists.
 const REMOVED_VERSIONS: [(&str, &str); 12] = [
@@ -57,6 +57,10 @@ impl<'a> Shape<'a> {
                 inner.map_or(Self::Unknown, |node| Self::Custom { schema, node })
             }
         }
+    }
+
+    pub fn at(self, path: &[Step]) -> Self {
+        path.iter().fold(self, |shape, step| if let Step::Key(key) = step { shape.field(key) } else { shape.item() })
     }
 
     pub fn item(self) -> Self {

@@ -12,7 +12,7 @@ use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Span};
 use crate::build::rendering::Rendering;
-use crate::resource::{copied_secrets, read};
+use crate::resource::{Size, copied_secrets, read};
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, PROJECT_FILE};
 use crate::vfs::remote::GitUrl;
@@ -207,9 +207,9 @@ impl Project {
             }
             (file, _) => vec![file],
         };
-        let mut resources = vec![];
+        let (mut resources, mut size) = (vec![], Size::default());
         for file in &files {
-            resources.extend(read::as_kubectl_reads(&*loader.source_at(file)?, true)?);
+            resources.extend(read::as_kubectl_reads(&*loader.source_at(file)?, true, &mut size)?);
         }
         copied_secrets::conceal(&mut resources);
         Ok(Rendering::of(resources, &loader))
@@ -230,20 +230,21 @@ impl Project {
 
     /// Unless they `were_named`, files that hold no manifests are passed over.
     fn plain_files(&self, sources: impl IntoIterator<Item = Result<Arc<Source>>>, were_named: bool) -> Outcome {
-        let (mut resources, mut problems) = (vec![], vec![]);
+        let (mut resources, mut problems, mut size) = (vec![], vec![], Size::default());
         for source in sources {
             let is_other_data =
                 |source: &Arc<Source>| !(source.text.contains("apiVersion") && source.text.contains("kind"));
             if !were_named && source.as_ref().is_ok_and(is_other_data) {
                 continue;
             }
-            match source.and_then(|source| Ok((read::as_kubectl_reads(&source, were_named)?, source))) {
+            match source.and_then(|source| Ok((read::as_kubectl_reads(&source, were_named, &mut size)?, source))) {
                 Ok((file, source)) => {
                     if let Some(path) = source.path().filter(|_| !file.is_empty()) {
                         self.loader().inputs().add(Input::Used(path.to_owned()));
                     }
                     resources.extend(file);
                 }
+                Err(error) if size.ensure_within_limit(error.span).is_err() => return Err(error).into(),
                 Err(error) => problems.push(error),
             }
         }

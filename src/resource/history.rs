@@ -76,21 +76,25 @@ impl Write {
             // Later writes shift positions, so an item without a key is looked for by value.
             (Some((Step::Index(_), list)), old, new) => {
                 let holds =
-                    |item| body.at(list).is_some_and(|list| list.items().iter().any(|found| contains(found, item)));
+                    |item| body.at(list).is_some_and(|list| list.items().iter().any(|found| holds_all_of(found, item)));
                 new.as_ref().map_or_else(|| !old.as_ref().is_some_and(holds), holds)
             }
-            (_, _, Some(new)) => body.reach(&self.path).is_some_and(|found| contains(&found, new)),
+            (_, _, Some(new)) => body.reach(&self.path).is_some_and(|found| holds_all_of(&found, new)),
             (_, _, None) => body.reach(&self.path).is_none(),
         }
     }
 }
 
-fn contains(whole: &Node, part: &Node) -> bool {
+/// Whether `whole` is `part`, perhaps with more keys and items.
+pub fn holds_all_of(whole: &Node, part: &Node) -> bool {
+    if whole.shares(part) {
+        return true;
+    }
     match (whole.as_map(), part.as_map(), whole.as_list(), part.as_list()) {
         (Some(whole), Some(part), ..) => {
-            part.entries().iter().all(|(key, value)| whole.get(key).is_some_and(|found| contains(found, value)))
+            part.entries().iter().all(|(key, value)| whole.get(key).is_some_and(|found| holds_all_of(found, value)))
         }
-        (.., Some(whole), Some(part)) => part.iter().all(|item| whole.iter().any(|found| contains(found, item))),
+        (.., Some(whole), Some(part)) => part.iter().all(|item| whole.iter().any(|found| holds_all_of(found, item))),
         _ => whole == part,
     }
 }

@@ -2,15 +2,19 @@
 
 pub mod copied_secrets;
 mod history;
+mod lineage;
 pub mod read;
 mod selector;
 mod set;
+mod size;
 mod tied_fields;
 mod write;
 
-pub use history::{Author, Breadth, Cause, Write, item_step, labelled};
+pub use history::{Author, Breadth, Cause, Write, holds_all_of, item_step, labelled};
+pub use lineage::{Ancestry, Checkpoint, Stamp};
 pub use selector::{Pattern, Selector};
 pub use set::{Deletion, ResourceSet};
+pub use size::Size;
 
 use std::sync::Arc;
 
@@ -32,8 +36,9 @@ pub struct Resource {
     pub brought_by: Author,
     pub naming: Naming,
     pub marks: Marks,
-    /// Its state at the end of each kustomization that changed it, where two branches can meet again.
-    pub checkpoints: Vec<Checkpoint>,
+    pub lineage: lineage::Lineage,
+    /// Of its document and of all that was written to it, since the log keeps what is overwritten.
+    size: Size,
 }
 
 /// How the resource came by its name, which decides what references to it follow.
@@ -65,18 +70,12 @@ pub struct Marks {
     pub transformed_by: Vec<Arc<str>>,
 }
 
-#[derive(Clone)]
-pub struct Checkpoint {
-    pub kustomization: Span,
-    pub body: Node,
-    pub log_length: usize,
-}
-
 impl Resource {
     pub fn new(body: Node) -> Self {
-        let (naming, marks) = Default::default();
+        let (naming, marks, lineage) = Default::default();
+        let size = Size::of(body.extent(), 0);
         let (id, original) = (Id::of(&body), body.clone());
-        Self { body, id, original, log: vec![], brought_by: Author::BASE, naming, marks, checkpoints: vec![] }
+        Self { body, id, original, log: vec![], brought_by: Author::BASE, naming, marks, lineage, size }
     }
 
     pub fn body(&self) -> &Node {
@@ -85,6 +84,11 @@ impl Resource {
 
     pub fn id(&self) -> &Id {
         &self.id
+    }
+
+    /// Whether it has a kind and a name, or leaves its name to the API server.
+    pub fn is_identified(&self) -> bool {
+        !self.id.kind.is_empty() && !self.id.name.is_empty()
     }
 
     pub fn original(&self) -> &Node {
@@ -113,6 +117,10 @@ impl Resource {
             Some(write) => write.span,
             None => line_in(&self.original, &path).unwrap_or(self.original.closest(&path).span),
         }
+    }
+
+    pub fn size(&self) -> Size {
+        Size { writes: self.log.len(), ..self.size }
     }
 
     pub fn log(&self) -> &[Write] {

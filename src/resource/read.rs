@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Resource;
+use super::{Resource, Size};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
@@ -42,15 +42,18 @@ pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
 }
 
 /// A plain file as kubectl reads it: YAML 1.1, and nothing tidied. Unless it `must_be_manifests`,
-/// documents that are no resources are left out.
-pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool) -> Result<Vec<Arc<Resource>>> {
+/// documents that are no resources are left out. `total` counts the files that are read together.
+pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool, total: &mut Size) -> Result<Vec<Arc<Resource>>> {
     let mut documents = parse::documents(source)?;
     let is_resource = |document: &Node| {
         let is_named = document.dig(&["metadata", "name"]).is_some() || document.get("items").is_some();
         is_named && document.get("kind").is_some() && document.get("apiVersion").is_some()
     };
     documents.retain(|document| must_be_manifests || is_resource(document));
-    documents.iter_mut().for_each(Node::read_as_yaml_1_1);
+    for document in &mut documents {
+        total.grow(Size::of(document.extent(), 0), document.span)?;
+        document.read_as_yaml_1_1();
+    }
     Ok(resources(&documents)?.into_iter().map(Arc::new).collect())
 }
 

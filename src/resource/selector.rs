@@ -115,6 +115,11 @@ impl Selector {
         passes(&self.labels, "labels") && passes(&self.annotations, "annotations")
     }
 
+    /// Whether `@` replaces its name.
+    pub fn can_be_aimed(&self) -> bool {
+        !self.name.is_literal_name()
+    }
+
     pub fn names_an_identity(&self) -> bool {
         [&self.group, &self.version, &self.kind, &self.name, &self.namespace].iter().any(|part| !part.text.is_empty())
     }

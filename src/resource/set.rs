@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Resource;
+use super::{Resource, Size};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
@@ -22,6 +22,9 @@ pub struct ResourceSet {
     index: FxHashMap<u64, Vec<usize>>,
     /// The same for labels, which is kept only once a selector has asked for it.
     label_index: OnceLock<FxHashMap<u64, BTreeSet<usize>>>,
+    size: Size,
+    /// The part of `size` that was written in this set, and did not come with a resource.
+    written: Size,
     pub deletions: Vec<Deletion>,
     /// While someone is watching: each edited position, and how long its log was before.
     pub edited: Option<BTreeMap<usize, usize>>,
@@ -70,6 +73,7 @@ impl ResourceSet {
         } else if self.slots.len() >= limits::RESOURCES {
             return Err(limits::too_many_resources(resource.span()));
         }
+        self.size.grow(resource.size(), resource.span())?;
         let at = self.slots.len();
         resource.identities().for_each(|identity| register(&mut self.index, identity, at));
         if let Some(index) = self.label_index.get_mut() {
@@ -79,13 +83,22 @@ impl ResourceSet {
         Ok(at)
     }
 
-    pub fn edit<R>(&mut self, at: usize, change: impl FnOnce(&mut Resource) -> R) -> R {
+    pub fn written(&self) -> Size {
+        self.written
+    }
+
+    /// For what is kept beside a resource's body. Its identity and its log stay as they are.
+    pub fn mark(&mut self, at: usize, change: impl FnOnce(&mut Resource)) {
+        change(Arc::make_mut(self.slots[at].as_mut().expect("positions skip deleted resources")));
+    }
+
+    pub fn edit<R>(&mut self, at: usize, change: impl FnOnce(&mut Resource) -> Result<R>) -> Result<R> {
         let resource = Arc::make_mut(self.slots[at].as_mut().expect("positions skip deleted resources"));
-        let (before, logged) = (resource.id().clone(), resource.log().len());
+        let (before, logged, size) = (resource.id().clone(), resource.log().len(), resource.size());
         if let Some(edited) = &mut self.edited {
             edited.entry(at).or_insert(logged);
         }
-        let result = change(resource);
+        let result = change(resource)?;
         resource.update_tied_fields(logged);
         if let Some(index) = self.label_index.get_mut() {
             register_labels(index, resource, at);
@@ -94,7 +107,10 @@ impl ResourceSet {
         if *id != before {
             register(&mut self.index, (&id.kind, &id.name, id.effective_namespace()), at);
         }
-        result
+        let growth = resource.size() - size;
+        self.written += growth;
+        self.size.grow(growth, resource.log().last().map_or(resource.span(), |write| write.span))?;
+        Ok(result)
     }
 
     pub fn edit_all(&mut self, mut change: impl FnMut(&mut Resource) -> Result<()>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Every change to a resource's body goes through here, and so reaches its log.
 
-use super::{Cause, Resource, Write, item_step, labelled};
+use super::{Cause, Resource, Size, Write, item_step, labelled};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
@@ -20,7 +20,7 @@ impl Resource {
 
     /// Like [`Self::set`] but not logged: for what changes no meaning, or is logged in finer detail.
     pub fn put(&mut self, path: &[Step], value: Node) -> Result<Option<Node>> {
-        check_size(path, &value)?;
+        self.make_room(path.len(), &value)?;
         let span = value.span;
         let old = self.body.put(path, value).map_err(|(depth, found)| {
             let field = labelled(&self.body, &path[..depth]);
@@ -33,7 +33,7 @@ impl Resource {
 
     /// Adds an item to the list at `list`, which the caller has seen to be long enough.
     pub fn insert(&mut self, list: &[Step], index: usize, mut item: Node, cause: Cause) -> Result<()> {
-        check_size(list, &item)?;
+        self.make_room(list.len() + 1, &item)?;
         cause.author.sign(&mut item);
         let path = labelled(&self.body, list).join(item_step(&item, index));
         if let Some(items) = self.body.at_mut(list).and_then(Node::as_list_mut) {
@@ -93,6 +93,23 @@ impl Resource {
         Ok(())
     }
 
+    /// For a patch that is merged as a whole, and not written field by field.
+    pub fn count_patch(&mut self, patch: &Node) {
+        self.size += Size::of(patch.extent(), 0);
+    }
+
+    /// Counts a value that is about to be written this many levels deep, and fails past a limit.
+    fn make_room(&mut self, depth: usize, value: &Node) -> Result<()> {
+        let extent = value.extent();
+        if depth + extent.depth > limits::NESTING {
+            return Err(limits::too_deep(value.span));
+        } else if extent.values > limits::EXPANDED_VALUES || extent.bytes > limits::EXPANDED_BYTES {
+            return Err(limits::too_expanded(value.span, "this write grows"));
+        }
+        self.size += Size::of(extent, depth);
+        self.size().ensure_within_limit(value.span)
+    }
+
     fn refresh_id(&mut self, written: &[Step]) {
         let touches_id = match written {
             [] | [_] => true,
@@ -103,15 +120,4 @@ impl Resource {
             self.id = Id::of(&self.body);
         }
     }
-}
-
-/// Copies share their contents, so without this a few lines could ask for output without end.
-fn check_size(path: &[Step], value: &Node) -> Result<()> {
-    let extent = value.extent();
-    if path.len() + extent.depth > limits::NESTING {
-        return Err(limits::too_deep(value.span));
-    } else if extent.values > limits::EXPANDED_VALUES || extent.bytes > limits::EXPANDED_BYTES {
-        return Err(limits::too_expanded(value.span, "this write grows"));
-    }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 mod alignment;
 pub mod emit;
-mod indentation;
+mod extent;
 pub mod json;
 mod key_order;
 mod map;
@@ -16,6 +16,7 @@ mod spanned;
 mod syntax_error;
 
 pub use alignment::Alignment;
+pub use extent::Extent;
 pub use map::Map;
 pub use node::{Node, Style, Value};
 pub use path::{FieldPath, Step, split_escaped};

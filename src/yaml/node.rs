@@ -39,14 +39,6 @@ pub enum Style {
     Flow,
 }
 
-/// How large a value is with its shared parts written out.
-#[derive(Clone, Copy, Default)]
-pub struct Extent {
-    pub values: usize,
-    pub bytes: usize,
-    pub depth: usize,
-}
-
 impl Node {
     pub fn new(value: Value, style: Style, span: Span) -> Self {
         Self { value, span, style, secret: false, author: 0 }
@@ -244,16 +236,6 @@ impl Node {
                 node.value = Value::Scalar(if truth { "true" } else { "false" }.into());
             }
         });
-    }
-
-    pub fn extent(&self) -> Extent {
-        let keys: usize = self.entries().iter().map(|(key, _)| key.len()).sum();
-        let own = Extent { values: 1, bytes: keys + self.as_scalar().map_or(0, str::len), depth: 0 };
-        self.children().map(Node::extent).fold(own, |sum, child| Extent {
-            values: sum.values + child.values,
-            bytes: sum.bytes + child.bytes,
-            depth: sum.depth.max(child.depth + 1),
-        })
     }
 
     /// Whole numbers and fractions are one type here, as they are in JSON.

@@ -6,9 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use granit_parser::{Event, Parser, Placement, ScalarStyle, StrInput, StructureStyle, Tag};
 use rustc_hash::FxHashMap;
 
-use super::node::Extent;
 use super::scalar::{self, Resolved};
-use super::{Map, Node, Style, Text, Value, indentation, syntax_error};
+use super::{Extent, Map, Node, Style, Text, Value, syntax_error};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Source, Span};
@@ -71,6 +70,17 @@ pub fn comments(text: &str) -> Vec<Comment> {
         _ => None,
     };
     Parser::new_from_str(text).map_while(|event| event.ok()).filter_map(comment).collect()
+}
+
+/// The tags in a text, in order. A tree keeps none of them.
+pub fn tags(text: &str) -> Vec<String> {
+    let tag = |(event, _): (Event<'_>, granit_parser::Span)| match event {
+        Event::Scalar { tag, .. } | Event::SequenceStart { tag, .. } | Event::MappingStart { tag, .. } => {
+            Some(tag?.original().to_string())
+        }
+        _ => None,
+    };
+    Parser::new_from_str(text).map_while(|event| event.ok()).filter_map(tag).collect()
 }
 
 fn pieces(text: &str) -> Vec<Range<usize>> {
@@ -251,7 +261,7 @@ impl<'a> Builder<'a> {
         // Without aliases a printed line takes two bytes of input, so most files need no measuring.
         let most_indentation = self.budget.file_bytes.saturating_mul(std::mem::take(&mut self.deepest));
         if most_indentation > limits::INDENTATION_BYTES || !self.anchors.is_empty() {
-            let bytes = indentation::bytes(&document, 0);
+            let bytes = document.extent().indentation_at(0);
             if self.budget.indentation.fetch_add(bytes, Relaxed) + bytes > limits::INDENTATION_BYTES {
                 return Err(limits::too_indented(document.span));
             }

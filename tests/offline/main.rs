@@ -5,6 +5,7 @@
 mod support;
 
 mod catalogue;
+mod combining;
 mod laws;
 mod layers;
 mod limits;

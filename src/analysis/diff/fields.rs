@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
+use super::embedded::{self, file_in};
 use super::{Change, ChangeKind};
 use crate::build::patch::identity;
 use crate::k8s::Shape;
 use crate::resource::{MASK, Resource, item_step};
-use crate::yaml::{Alignment, FieldPath, Node, Step, json, parse};
+use crate::yaml::{Alignment, FieldPath, Node, Step, json};
 
 /// Either side may be absent.
 pub fn compare(old: Option<&Resource>, new: Option<&Resource>, changes: &mut Vec<Change>) {
@@ -68,8 +69,12 @@ impl Walk<'_> {
         } else if self.resource.conceals(&self.path, old) || self.resource.conceals(&self.path, new) {
             // Committed output does not say which values came out of a Secret, so one side speaks for both.
             self.record(ChangeKind::Changed, MASK.into(), MASK.into());
-        } else if let Some((old, new)) = file_in(old).zip(file_in(new)).filter(|(old, new)| old != new) {
-            self.different(&old, &new, Shape::Unknown);
+        } else if let Some((old_file, new_file)) = file_in(old).zip(file_in(new)).filter(|(old, new)| old != new) {
+            self.different(&old_file, &new_file, Shape::Unknown);
+            if !(embedded::has_same_remarks(old.text(), new.text()) && embedded::is_written_alike(&old_file, &new_file))
+            {
+                self.record(ChangeKind::Changed, self.shown(old), self.shown(new));
+            }
         } else {
             self.record(ChangeKind::Changed, self.shown(old), self.shown(new));
         }
@@ -99,11 +104,6 @@ impl Walk<'_> {
             });
         }
     }
-}
-
-/// The YAML map in a string of several lines, such as a ConfigMap's file.
-fn file_in(value: &Node) -> Option<Node> {
-    value.as_string().filter(|text| text.contains('\n')).and_then(parse::embedded).filter(|file| file.is_map())
 }
 
 /// Marks as many items as can be said to have kept their order, so that the fewest count as moved.

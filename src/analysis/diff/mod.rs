@@ -1,9 +1,11 @@
 //! What changes between two renderings, as data.
 
+mod embedded;
 mod fields;
 mod hazards;
 mod scope;
 
+use crate::build::transform::hash::is_hash;
 pub use scope::Allowance;
 
 use std::hash::Hash;
@@ -16,9 +18,6 @@ use crate::build::rendering::Rendering;
 use crate::k8s::Id;
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
-
-/// The length of the hash that ends a generated name.
-const HASH_LENGTH: usize = 10;
 
 /// What happened to a resource or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -72,7 +71,7 @@ pub struct Diff {
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 fn name_without_hash(id: &Id) -> Option<&str> {
     let (stem, hash) = id.name.rsplit_once('-')?;
-    ((id.is_core("ConfigMap") || id.is_core("Secret")) && hash.len() == HASH_LENGTH).then_some(stem)
+    ((id.is_core("ConfigMap") || id.is_core("Secret")) && is_hash(hash)).then_some(stem)
 }
 
 fn pair_by<'a, K: Hash + Eq>(

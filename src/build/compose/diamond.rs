@@ -1,17 +1,18 @@
 //! Joins the entries of `resources`. Where two hold copies of one source document, the copies merge.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Accumulation, three_way};
-use crate::base::diagnostic::{Diagnostic, Result};
+use super::{Accumulation, copies, lost_writes};
+use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::build::transform::vars;
 use crate::k8s::Shape;
-use crate::resource::{Author, Breadth, Deletion, Resource};
+use crate::resource::{Author, Breadth, Deletion, Resource, Write};
 
 pub struct Branch {
     /// Orders branches that merge, so that the order in which they are listed does not matter.
@@ -32,8 +33,9 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
         branches.sort_by(|a, b| a.path.cmp(&b.path));
     }
     let brought_by = into.draft.overlay_run.as_ref().map(|run| Author::new(run.overlay, Breadth::Broad));
-    let mut kin = Kinship { group: (0..=branches.len()).collect(), owners: FxHashMap::default(), met: false };
+    let mut kin = Kinship { group: (0..=branches.len()).collect(), owners: FxHashMap::default() };
     let mut deletions: Vec<_> = vec![];
+    let mut merged_copies = BTreeMap::<usize, Vec<Arc<Resource>>>::new();
     for (index, Branch { resources, built, .. }) in branches.into_iter().enumerate() {
         let branch = index + 1;
         if let Some(built) = built {
@@ -45,7 +47,9 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
             match set.find(resource.id()).filter(|&at| set.get(at).span() == resource.span()) {
                 Some(at) => {
                     kin.unite(branch, at);
-                    set.edit(at, |ours| three_way::merge(ours, &resource, Shape::of(resource.id(), schema.as_ref())))?;
+                    let merged = merged_copies.entry(at).or_insert_with(|| vec![Arc::new(set.get(at).clone())]);
+                    set.edit(at, |ours| copies::merge(ours, &resource, Shape::of(resource.id(), schema.as_ref())))?;
+                    merged.push(resource);
                 }
                 None => {
                     if let Some(author) = brought_by {
@@ -56,7 +60,11 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
             }
         }
     }
-    if kin.met {
+    for (at, copies) in &merged_copies {
+        lost_writes::check(into.draft.set.get(*at), copies)?;
+    }
+    into.draft.warnings = diagnostic::distinct(std::mem::take(&mut into.draft.warnings));
+    if !merged_copies.is_empty() {
         apply_deletions(&mut into.draft, &deletions, &mut kin)?;
     }
     let mut seen = FxHashSet::default();
@@ -86,7 +94,6 @@ struct Kinship {
     group: Vec<usize>,
     /// The branch that brought the resource at each position.
     owners: FxHashMap<usize, usize>,
-    met: bool,
 }
 
 impl Kinship {
@@ -104,7 +111,7 @@ impl Kinship {
 
     fn unite(&mut self, branch: usize, at: usize) {
         let (ours, theirs) = (self.root(branch), self.root_of_owner(at));
-        (self.group[ours], self.met) = (theirs, true);
+        self.group[ours] = theirs;
     }
 }
 
@@ -119,12 +126,11 @@ fn apply_deletions(draft: &mut Draft, deletions: &[(usize, Deletion)], kin: &mut
             {
                 continue;
             }
-            let (_, shared_writes) = three_way::common_state(deleted, kept);
+
             // Both branches must have moved and renamed alike to meet at all, so that is no write to this one.
-            let renames = |write: &&crate::resource::Write| {
-                matches!(write.path.to_string().as_str(), "metadata.name" | "metadata.namespace")
-            };
-            if let Some(write) = kept.log()[shared_writes..].iter().find(|write| !renames(write)) {
+            let renames =
+                |write: &Write| matches!(write.path.to_string().as_str(), "metadata.name" | "metadata.namespace");
+            if let Some((write, _)) = kept.writes_unknown_to(deleted).into_iter().find(|(write, _)| !renames(write)) {
                 let message =
                     format!("{}: one branch writes {}, and another deletes the resource", kept.id(), write.path);
                 return Err(Diagnostic::error(RuleName::Conflict, write.span, message)

@@ -1,9 +1,11 @@
 //! Follows kustomizations to their bases and runs their steps.
 
 mod conflicts;
+mod copies;
 mod diamond;
 pub mod finish;
 mod list_alignment;
+mod lost_writes;
 pub mod overlay;
 mod plugins;
 mod provenance;
@@ -14,9 +16,9 @@ mod trace;
 
 use std::cell::RefCell;
 use std::hash::Hash;
+use std::ops::Add;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
@@ -29,14 +31,14 @@ use crate::build::rendering::Rendering;
 use crate::build::transform::vars::{self, Var};
 use crate::k8s::CustomSchema;
 use crate::kustomization::{Configurations, Kustomization, invalid};
-use crate::resource::{self, Checkpoint, Resource};
+use crate::resource::{self, Resource, Size};
 use crate::vfs::inputs::Inputs;
 use crate::vfs::loader::{Directory, Loader, Target, is_inline};
 use crate::yaml::{Spanned, Text, parse};
 use diamond::{Branch, join};
 use finish::Settings;
 use overlay::Overlay;
-use scope::Scope;
+use scope::{Scope, Spent};
 
 /// Below this many bytes, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 48 << 10;
@@ -131,17 +133,17 @@ impl Composer {
 
     /// What `kustomize build` gives for a directory.
     pub fn build(&self, directory: &Directory) -> Result<Rendering> {
-        let (kustomization, includes) = (self.open(directory, Span::NONE)?, AtomicUsize::new(0));
+        let (kustomization, spent) = (self.open(directory, Span::NONE)?, Spent::default());
         let mut built = Accumulation::default();
         let settings = Settings::of(&kustomization, &mut built.draft.warnings)?;
-        let top = Scope::top(&includes, settings.tracks_origins());
+        let top = Scope::top(&spent, settings.tracks_origins());
         self.accumulate(&kustomization, &mut built, top.enter(directory, &Spanned::new(".", Span::NONE))?)?;
         finish::finish(built, settings, &self.options, &self.loader)
     }
 
     /// Joins the bases, whose names start at `from`, and applies the overlays in order.
     pub fn compose(&self, from: &Directory, bases: &[(Spanned, Target)], overlays: &[Overlay]) -> Result<Rendering> {
-        let (mut built, includes) = (Accumulation::default(), AtomicUsize::new(0));
+        let (mut built, spent) = (Accumulation::default(), Spent::default());
         // A lone kustomization is the outermost one, so its order and metadata hold.
         let settings = match bases {
             [(name, Target::Directory(only))] => {
@@ -149,7 +151,7 @@ impl Composer {
             }
             _ => Settings::default(),
         };
-        let top = Scope::top(&includes, settings.tracks_origins());
+        let top = Scope::top(&spent, settings.tracks_origins());
         self.include_targets(from, bases, &mut built, &top)?;
         self.apply_overlays(overlays, &mut built, &top)?;
         let overlays = overlays.iter().map(|overlay| credentials::redact(overlay.label.text()).into_owned()).collect();
@@ -157,12 +159,12 @@ impl Composer {
     }
 
     /// The resources of one file.
-    fn file(&self, source: &Source, origin: Option<Arc<str>>) -> Result<Vec<Arc<Resource>>> {
-        let resources = resource::read::resources(&self.loader.documents(source)?)?.into_iter().map(|mut resource| {
-            resource.marks.origin.clone_from(&origin);
-            Arc::new(resource)
-        });
-        Ok(resources.collect())
+    fn file(&self, source: &Source, reference: &Spanned, scope: &Scope<'_>) -> Result<Vec<Arc<Resource>>> {
+        let origin = scope.provenance.as_ref().map(|provenance| provenance.join(reference.text()).of_file());
+        let mut resources = resource::read::resources(&self.loader.documents(source)?)?;
+        resources.iter_mut().for_each(|resource| resource.marks.origin.clone_from(&origin));
+        scope.spend(resources.iter().map(Resource::size).fold(Size::default(), Add::add), source.start)?;
+        Ok(resources.into_iter().map(Arc::new).collect())
     }
 
     /// Builds the Kustomization in `directory` on its own.
@@ -181,13 +183,11 @@ impl Composer {
             // A checkpoint lets two overlays of this base find the state that they share.
             let set = &mut accumulation.draft.set;
             for at in set.positions() {
-                if set.get(at).log().len() > set.get(at).checkpoints.last().map_or(0, |last| last.log_length) {
-                    set.edit(at, |resource| {
-                        let (body, log_length) = (resource.body().clone(), resource.log().len());
-                        resource.checkpoints.push(Checkpoint { kustomization: kustomization.span, body, log_length });
-                    });
+                if set.get(at).has_changed_since_checkpoint() {
+                    set.mark(at, |resource| resource.add_checkpoint((kustomization.span, at)));
                 }
             }
+            scope.spend(set.written(), kustomization.span)?;
             Ok(accumulation)
         };
         if scope.provenance.is_some() {
@@ -285,19 +285,21 @@ impl Composer {
             Target::Directory(_) => DIRECTORY_BYTES,
         };
         let worth_threads = targets.iter().map(weight).sum::<usize>() >= PARALLEL_BYTES;
-        let branches = parallel::map(targets, worth_threads, |(reference, target)| match target {
-            Target::Directory(directory) => {
-                let built = self.base(directory, reference, scope)?;
-                let path = if directory.checkout.is_some() { reference.text().into() } else { directory.path.clone() };
-                Ok(Branch { path, resources: built.draft.set.iter().cloned().collect(), built: Some(built) })
-            }
-            Target::File(source) => {
-                let origin = scope.provenance.as_ref().map(|provenance| provenance.join(reference.text()).of_file());
-                Ok(Branch {
+        let branches = parallel::map(targets, worth_threads, |(reference, target)| {
+            // Once the build is too large, the rest is not worth reading.
+            scope.spend(Size::default(), reference.span)?;
+            match target {
+                Target::Directory(directory) => {
+                    let built = self.base(directory, reference, scope)?;
+                    let path =
+                        if directory.checkout.is_some() { reference.text().into() } else { directory.path.clone() };
+                    Ok(Branch { path, resources: built.draft.set.iter().cloned().collect(), built: Some(built) })
+                }
+                Target::File(source) => Ok(Branch {
                     path: paths::clean(&from.path.join(reference.text())),
-                    resources: self.file(source, origin)?,
+                    resources: self.file(source, reference, scope)?,
                     built: None,
-                })
+                }),
             }
         });
         join(into, branches.into_iter().collect::<Result<_>>()?)

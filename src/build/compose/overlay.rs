@@ -1,5 +1,7 @@
 //! Applies the overlays of a command line or site, one after another: aiming, matches and conflicts.
 
+use crate::build::transform::replacements::Replacements;
+use crate::k8s::Shape;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,7 +12,8 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::build::draft::{Aim, OverlayRun};
+use crate::build::aim::Aim;
+use crate::build::draft::OverlayRun;
 use crate::build::transform::patches::Patch;
 use crate::kustomization::Kustomization;
 use crate::resource::Pattern;
@@ -24,20 +27,29 @@ pub struct Overlay {
 }
 
 impl Composer {
-    /// Every entry of `patches` in a Component and in the Components that it includes.
-    pub fn patches_of(&self, component: &Kustomization) -> Result<Vec<Patch>> {
+    /// A Component, and the Components that it includes.
+    fn components_in(&self, component: &Kustomization) -> Result<Vec<Arc<Kustomization>>> {
         let (mut found, mut seen) = (vec![], FxHashSet::<PathBuf>::default());
         let mut queue = vec![self.open(&component.directory, Span::NONE)?];
         while let Some(component) = queue.pop() {
-            let (warnings, notes) = Default::default();
-            let context = self.context(&component.directory, &warnings, &notes);
             if seen.insert(component.directory.path.clone()) {
-                for entry in &component.patches {
-                    found.push(Patch::load(context, entry)?);
-                }
                 for reference in &component.components {
                     queue.push(self.component(&component.directory, reference)?);
                 }
+                found.push(component);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Every entry of `patches` in a Component and in the Components that it includes.
+    pub fn patches_of(&self, component: &Kustomization) -> Result<Vec<Patch>> {
+        let mut found = vec![];
+        for component in self.components_in(component)? {
+            let (warnings, notes) = Default::default();
+            let context = self.context(&component.directory, &warnings, &notes);
+            for entry in &component.patches {
+                found.push(Patch::load(context, entry)?);
             }
         }
         Ok(found)
@@ -61,7 +73,9 @@ impl Composer {
             shared_steps = run.shared_steps;
             shared_steps.extend(run.own_steps);
             for (at, from) in into.draft.set.edited.take().unwrap_or_default() {
-                into.draft.set.try_get(at).map_or(Ok(()), |resource| conflicts::check(resource, from, &names))?;
+                if let Some(resource) = into.draft.set.try_get(at) {
+                    conflicts::check(resource, from, Shape::of(resource.id(), into.draft.schema.as_ref()), &names)?;
+                }
             }
         }
         Ok(())
@@ -70,10 +84,18 @@ impl Composer {
     fn aim_of(&self, overlay: &Overlay) -> Result<Option<Aim>> {
         let Some(name) = overlay.aim.clone() else { return Ok(None) };
         let aimable = self.patches_of(&overlay.component)?.into_iter().filter(Patch::can_be_aimed);
-        let kinds: Vec<_> = aimable.filter_map(|patch| Some(patch.target?.kind)).collect();
+        let mut kinds: Vec<_> = aimable.filter_map(|patch| Some(patch.target?.kind)).collect();
+        for component in self.components_in(&overlay.component)? {
+            let (warnings, notes) = Default::default();
+            let context = self.context(&component.directory, &warnings, &notes);
+            let replacements = Replacements::load(context, &component.replacements)?;
+            kinds.extend(
+                replacements.selectors().filter(|select| select.can_be_aimed()).map(|select| select.kind.clone()),
+            );
+        }
         if kinds.is_empty() {
             let message = format!(
-                "{} has nothing to aim: none of its patches has a target without a name, or with a pattern for one",
+                "{} has nothing to aim: none of its patches or replacements has a target without a name, or with a pattern for one",
                 overlay.label.text()
             );
             return Err(Diagnostic::error(RuleName::Aim, overlay.label.span, message)

@@ -1,7 +1,10 @@
 //! The chain of kustomizations that leads to the one being built, and what it inherits from them.
 
+use crate::base::source::Span;
+use crate::resource::Size;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 use super::provenance::Provenance;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -11,13 +14,20 @@ use crate::k8s::CustomSchema;
 use crate::vfs::loader::Directory;
 use crate::yaml::{Spanned, Text};
 
+/// What all the kustomizations of one build have used up, whichever thread ran them.
+#[derive(Default)]
+pub struct Spent {
+    includes: AtomicUsize,
+    size: Mutex<Size>,
+}
+
 /// Where in a build a kustomization is.
 #[derive(Clone)]
 pub struct Scope<'a> {
     outer: Option<&'a Scope<'a>>,
     pub directory: Option<&'a Directory>,
     depth: usize,
-    includes: &'a AtomicUsize,
+    spent: &'a Spent,
     pub helm_namespace: Text,
     pub schema: Option<CustomSchema>,
     /// Only when `buildMetadata` asks for it.
@@ -25,17 +35,22 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn top(includes: &'a AtomicUsize, tracks_origins: bool) -> Self {
+    pub fn top(spent: &'a Spent, tracks_origins: bool) -> Self {
         let provenance = tracks_origins.then(Provenance::default);
         Self {
             outer: None,
             directory: None,
             depth: 0,
-            includes,
+            spent,
             helm_namespace: Text::default(),
             schema: None,
             provenance,
         }
+    }
+
+    /// Bases are all held until they are joined, so each is counted as soon as it is there.
+    pub fn spend(&self, size: Size, span: Span) -> Result<()> {
+        self.spent.size.lock().unwrap_or_else(PoisonError::into_inner).grow(size, span)
     }
 
     /// The scope of `directory`, which `reference` names from this one.
@@ -53,7 +68,7 @@ impl<'a> Scope<'a> {
         } else if self.depth > limits::INCLUDE_DEPTH {
             let message = format!("kustomizations are nested past the limit of {} levels", limits::INCLUDE_DEPTH);
             return Err(limits::exceeded(span, message));
-        } else if self.includes.fetch_add(1, Relaxed) >= limits::INCLUDES {
+        } else if self.spent.includes.fetch_add(1, Relaxed) >= limits::INCLUDES {
             return Err(limits::exceeded(
                 span,
                 format!("the build is past the limit of {} included kustomizations", limits::INCLUDES),

@@ -1,83 +1,27 @@
-//! Merges two copies of one resource against the last state that they shared.
+//! Merges two versions of a value against the one that both started from.
 
-use super::list_alignment::align;
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::rule_name::RuleName;
+use super::list_alignment::{Addition, Overwrites, is_same_item, positions_of_originals};
 use crate::base::source::Span;
-use crate::build::patch::identity;
 use crate::k8s::Shape;
-use crate::resource::{Resource, item_step};
+use crate::resource::item_step;
 use crate::yaml::{FieldPath, Node, Step};
 
-/// The body that both copies had last, and how many of `theirs`' writes had been made by then.
-pub fn common_state<'a>(ours: &Resource, theirs: &'a Resource) -> (&'a Node, usize) {
-    let is_shared = |kustomization: Span| ours.checkpoints.iter().any(|own| own.kustomization == kustomization);
-    let last = theirs.checkpoints.iter().rfind(|checkpoint| is_shared(checkpoint.kustomization));
-    last.map_or((theirs.original(), 0), |checkpoint| (&checkpoint.body, checkpoint.log_length))
+/// A field that the two versions disagree about. An absent side removed it.
+pub struct Clash {
+    pub path: FieldPath,
+    pub base: Option<Node>,
+    pub sides: [Option<Node>; 2],
 }
 
-/// A field that the two copies disagree about. An absent side removed it.
-struct Clash {
-    path: FieldPath,
-    base: Option<Node>,
-    sides: [Option<Node>; 2],
+type Outcome<T = ()> = Result<T, Box<Clash>>;
+
+pub fn merge(base: &Node, ours: &mut Node, theirs: &Node, shape: Shape<'_>, overwrites: &Overwrites<'_>) -> Outcome {
+    Merger { overwrites, path: FieldPath::default(), stops_at_clash: true }.value(Some(base), ours, theirs, shape)
 }
 
-pub fn merge(ours: &mut Resource, theirs: &Resource, shape: Shape<'_>) -> Result<()> {
-    let (base, shared_writes) = common_state(ours, theirs);
-    let mut merger = Merger { path: FieldPath::default() };
-    let merged = ours.edit(|body, log| {
-        merger.value(Some(base), body, theirs.body(), shape)?;
-        log.extend_from_slice(&theirs.log()[shared_writes..]);
-        Ok(())
-    });
-    merged.map_err(|clash: Box<Clash>| conflict(&clash, [ours, theirs]))?;
-    ours.checkpoints
-        .extend(theirs.checkpoints.iter().filter(|checkpoint| checkpoint.log_length > shared_writes).cloned());
-    ours.naming.needs_hash &= theirs.naming.needs_hash;
-    let unknown: Vec<_> =
-        theirs.naming.earlier.iter().filter(|id| !ours.naming.earlier.contains(id)).cloned().collect();
-    ours.naming.earlier.extend(unknown);
-    ours.marks.var_names.extend_from_slice(&theirs.marks.var_names);
-    ours.marks.tidied &= theirs.marks.tidied;
-    Ok(())
-}
-
-fn conflict(Clash { path, base, sides }: &Clash, copies: [&Resource; 2]) -> Diagnostic {
-    let [(first_span, first), (second_span, second)] = [0, 1].map(|side| {
-        let copy = copies[side];
-        let latest = |fits: &dyn Fn(&crate::resource::Write) -> bool| {
-            copy.log().iter().rfind(|write| fits(write)).map(|write| write.span)
-        };
-        match &sides[side] {
-            Some(value) if sides[1 - side].is_some() => {
-                let inside = || latest(&|write| write.path.starts_with(path));
-                let is_rewritten = base.as_ref().is_none_or(|base| base.span != value.span);
-                (
-                    if is_rewritten { value.span } else { inside().unwrap_or(value.span) },
-                    format!("sets it to {}", copy.show(path, value)),
-                )
-            }
-            Some(value) => {
-                (latest(&|write| write.path.starts_with(path)).unwrap_or(value.span), "writes to it".to_owned())
-            }
-            None => {
-                let removed = base.as_ref().map(|base| base.span);
-                let removal =
-                    latest(&|write| write.old.as_ref().map(|old| old.span) == removed || path.starts_with(&write.path));
-                (removal.unwrap_or(copy.span()), "removes it".to_owned())
-            }
-        }
-    });
-    let id = copies[0].id();
-    Diagnostic::error(
-        RuleName::Conflict,
-        second_span,
-        format!("{id}: two branches disagree about {path}; this one {second}"),
-    )
-    .related(first_span, format!("the other {first}"))
-    .hint("keep the change in one of them, or build one on top of the other")
-    .about(id, path)
+/// For versions that are only a base to later ones. A field in dispute gets a value that is neither's.
+pub fn merge_past_clashes(base: &Node, ours: &mut Node, theirs: &Node, shape: Shape<'_>, overwrites: &Overwrites<'_>) {
+    _ = Merger { overwrites, path: FieldPath::default(), stops_at_clash: false }.value(Some(base), ours, theirs, shape);
 }
 
 /// Whether nothing was written to `side` since it was `base`, not even the same value again.
@@ -91,24 +35,28 @@ fn is_untouched(side: &Node, base: &Node) -> bool {
             && base.entries().iter().all(|(key, base)| side.get(key).is_some_and(|side| is_untouched(side, base))))
 }
 
-type Outcome = std::result::Result<(), Box<Clash>>;
-
-struct Merger {
+struct Merger<'a> {
+    overwrites: &'a Overwrites<'a>,
     path: FieldPath,
+    stops_at_clash: bool,
 }
 
-impl Merger {
+impl Merger<'_> {
     fn clash(&self, base: Option<&Node>, ours: Option<&Node>, theirs: Option<&Node>) -> Outcome {
+        if !self.stops_at_clash {
+            return Ok(());
+        }
         Err(Box::new(Clash { path: self.path.clone(), base: base.cloned(), sides: [ours.cloned(), theirs.cloned()] }))
     }
 
-    /// One side removed `base`, so the other must have left it alone.
+    /// One side removed `base`, so the other must have left it as it was.
     fn removal(&mut self, step: Step, base: &Node, ours: Option<&Node>, theirs: Option<&Node>) -> Outcome {
-        if ours.or(theirs).is_none_or(|kept| is_untouched(kept, base)) {
-            return Ok(());
+        if ours.or(theirs).is_some_and(|kept| kept != base && !is_untouched(kept, base)) {
+            self.path.push(step);
+            self.clash(Some(base), ours, theirs)?;
+            self.path.pop();
         }
-        self.path.push(step);
-        self.clash(Some(base), ours, theirs)
+        Ok(())
     }
 
     fn below(&mut self, step: Step, base: Option<&Node>, ours: &mut Node, theirs: &Node, shape: Shape<'_>) -> Outcome {
@@ -126,19 +74,29 @@ impl Merger {
             return Ok(());
         } else if ours.is_map() && theirs.is_map() {
             return self.map(base, ours, theirs, shape);
-        } else if ours == theirs {
-            return Ok(());
         }
         let keys = shape.merge_keys();
-        let edited_in_place = base.is_some_and(|base| base.span == ours.span && base.span == theirs.span);
-        let is_new = base.is_none_or(Node::is_null);
-        if ours.is_list() && theirs.is_list() && (edited_in_place || (is_new && keys.is_some())) {
-            let merged =
-                self.list(base.map_or(&[], Node::items), ours.items(), theirs.items(), keys.as_deref(), shape.item())?;
-            ours.value = Node::list(merged, ours.span).value;
+        let is_edited_in_place = base.is_some_and(|base| base.span == ours.span && base.span == theirs.span);
+        let is_keyed_and_new = keys.is_some() && base.is_none_or(Node::is_null);
+        // Whoever made the list, a keyed item of one version is the same item in the others.
+        let is_keyed_and_kept = keys.as_ref().is_some_and(|keys| !keys.is_empty()) && base.is_some_and(Node::is_list);
+        if ours.is_list() && theirs.is_list() && (is_edited_in_place || is_keyed_and_new || is_keyed_and_kept) {
+            let lists = [base.map_or(&[][..], Node::items), ours.items(), theirs.items()];
+            ours.value = Node::list(self.list(lists, keys.as_deref(), shape.item())?, ours.span).value;
             return Ok(());
         }
-        self.clash(base, Some(ours), Some(theirs))
+        self.whole(base, ours, theirs)
+    }
+
+    /// For values that do not merge by parts. `lost_writes` tells whether a side that has the old value wrote it.
+    fn whole(&mut self, base: Option<&Node>, ours: &mut Node, theirs: &Node) -> Outcome {
+        if base == Some(ours) {
+            *ours = theirs.clone();
+        } else if ours != theirs && base != Some(theirs) {
+            self.clash(base, Some(ours), Some(theirs))?;
+            *ours = Node::string("(in dispute)", Span::NONE);
+        }
+        Ok(())
     }
 
     fn map(&mut self, base: Option<&Node>, ours: &mut Node, theirs: &Node, shape: Shape<'_>) -> Outcome {
@@ -164,60 +122,44 @@ impl Merger {
 
     fn list(
         &mut self,
-        base: &[Node],
-        ours: &[Node],
-        theirs: &[Node],
+        [base, ours, theirs]: [&[Node]; 3],
         keys: Option<&[&str]>,
         shape: Shape<'_>,
-    ) -> std::result::Result<Vec<Node>, Box<Clash>> {
-        let (our_partners, their_partners) = (align(base, ours, keys), align(base, theirs, keys));
-        let positions = |partners: &[Option<usize>]| {
-            let mut positions = vec![None; base.len()];
-            partners
-                .iter()
-                .enumerate()
-                .filter_map(|(at, partner)| Some((at, (*partner)?)))
-                .for_each(|(at, partner)| positions[partner] = Some(at));
-            positions
-        };
-        let (in_ours, in_theirs) = (positions(&our_partners), positions(&their_partners));
+    ) -> Outcome<Vec<Node>> {
+        let [our_origins, their_origins] = [ours, theirs].map(|side| self.overwrites.align(base, side, keys));
+        let [in_ours, in_theirs] =
+            [&our_origins, &their_origins].map(|origins| positions_of_originals(origins, base.len()));
         let mut kept: Vec<_> = ours.iter().cloned().map(Some).collect();
         for (index, was) in base.iter().enumerate() {
             let (step, other) = (item_step(was, index), in_theirs[index].map(|at| &theirs[at]));
             match (in_ours[index].map(|at| &mut kept[at]), other) {
-                (Some(Some(own)), Some(other)) => self.below(step, Some(was), own, other, shape)?,
+                (Some(Some(own)), Some(other)) => self.item(step, was, own, other, shape)?,
                 (own, _) => self.removal(step, was, own.and_then(Option::take).as_ref(), other)?,
             }
         }
-        // Their additions go where a second patch would have put them: after the item before them, or last.
-        let tail = their_partners.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-        let appends = |index| index >= tail && (tail > 0 || keys.is_none());
-        let mut added: Vec<Vec<Node>> = vec![vec![]; ours.len() + 1];
-        let mut place = 0;
-        let same = |own: &Node, other: &Node| match keys.map(|keys| (identity(own, keys), identity(other, keys))) {
-            Some((Some(own), Some(other))) => own == other,
-            _ => own == other || own.get("name").is_some_and(|name| Some(name) == other.get("name")),
-        };
-        for (index, other) in theirs.iter().enumerate() {
-            if let Some(partner) = their_partners[index] {
-                place = in_ours[partner].map_or(place, |at| at + 1);
-                continue;
-            }
-            let mut ours_added =
-                kept.iter_mut().zip(&our_partners).filter(|(_, partner)| partner.is_none()).flat_map(|(own, _)| own);
-            // Equal scalars from different lines are two additions, as `--flag` twice with two values.
-            match ours_added.find(|own| {
-                same(own, other)
-                    && (other.as_scalar().is_none()
-                        || keys.is_some()
-                        || own.span == other.span
-                        || theirs.len() - tail == 1)
-            }) {
+        let mut our_additions: Vec<_> = (0..ours.len()).filter(|&at| our_origins[at].is_none()).collect();
+        let mut added_before: Vec<Vec<Node>> = vec![vec![]; ours.len() + 1];
+        for Addition { index, place } in Addition::all(&their_origins, &in_ours, ours.len(), keys.is_some()) {
+            let other = &theirs[index];
+            let twin = our_additions.iter().position(|&at| is_same_item(&ours[at], other, keys));
+            match twin.and_then(|twin| kept[our_additions.remove(twin)].as_mut()) {
                 Some(own) => self.below(item_step(other, index), None, own, other, shape)?,
-                None => added[if appends(index) { ours.len() } else { place }].push(other.clone()),
+                None => added_before[place].push(other.clone()),
             }
         }
         let kept = kept.into_iter().chain([None]);
-        Ok(added.into_iter().zip(kept).flat_map(|(before, item)| before.into_iter().chain(item)).collect())
+        Ok(added_before.into_iter().zip(kept).flat_map(|(before, item)| before.into_iter().chain(item)).collect())
+    }
+
+    /// An item without a key that was written over another is a different thing, and no edit of that one fits it.
+    fn item(&mut self, step: Step, was: &Node, ours: &mut Node, theirs: &Node, shape: Shape<'_>) -> Outcome {
+        let is_replaced = matches!(step, Step::Index(_)) && (ours.span != was.span || theirs.span != was.span);
+        if !is_replaced || is_untouched(theirs, was) {
+            return self.below(step, Some(was), ours, theirs, shape);
+        }
+        self.path.push(step);
+        self.whole(Some(was), ours, theirs)?;
+        self.path.pop();
+        Ok(())
     }
 }

@@ -3,12 +3,11 @@
 use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use rustc_hash::FxHashSet;
 
 use super::Composer;
-use super::scope::Scope;
+use super::scope::{Scope, Spent};
 use crate::base::source::Span;
 use crate::kustomization::plugins::{GeneratorConfig, TransformerConfig};
 use crate::kustomization::{Kustomization, NamedInput, Reader};
@@ -69,8 +68,8 @@ impl Tracer<'_> {
 
     /// These are really built, since a patch may change the paths in a configuration.
     fn configs(&self, entries: &[Spanned]) -> Vec<Arc<Resource>> {
-        let includes = AtomicUsize::new(0);
-        let configs = self.composer.plugin_configs(self.kustomization, entries, &Scope::top(&includes, false));
+        let spent = Spent::default();
+        let configs = self.composer.plugin_configs(self.kustomization, entries, &Scope::top(&spent, false));
         configs.map(|configs| configs.set.into_resources()).unwrap_or_default()
     }
 }

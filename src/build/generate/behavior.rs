@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::resource::{Breadth, Cause, Resource};
-use crate::yaml::{FieldPath, Node, Style};
+use crate::yaml::{FieldPath, Map, Node, Style};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Behavior {
@@ -104,6 +104,13 @@ fn overwrite(old: &mut Resource, new: &Resource, merges: bool, cause: Cause) -> 
     old.naming.needs_hash &= new.naming.needs_hash;
     if !merges || old.marks.origin.is_none() {
         old.marks.origin.clone_from(&new.marks.origin);
+    }
+    if !merges {
+        // Written whole, so that what another overlay put there is seen to be lost.
+        for key in ["data", "binaryData"].into_iter().filter(|key| old.body().get(key).is_some()).collect::<Vec<_>>() {
+            let contents = wanted.get(key).cloned().unwrap_or_else(|| Node::map(Map::default(), cause.step));
+            old.set(&FieldPath::of(&[key]), contents, cause)?;
+        }
     }
     old.update(&[], &wanted, cause)
 }

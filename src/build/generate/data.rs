@@ -7,7 +7,7 @@ use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::context::Context;
 use crate::kustomization::generators::{DataEntry, DataGenerator, DataKind, GeneratorOptions};
-use crate::resource::Resource;
+use crate::resource::{Resource, Size};
 use crate::yaml::{Map, Node, Spanned, Text};
 use base64::Engine as _;
 
@@ -34,8 +34,10 @@ fn contents(context: Context<'_>, generator: &DataGenerator) -> Result<Vec<(Text
     for DataEntry { key, source } in &generator.literals {
         contents.push((key.into(), source.text().into(), source.span));
     }
+    let mut size = Size::default();
     for DataEntry { key, source } in &generator.files {
         let (origin, bytes) = context.loader.fetch(context.directory, source)?;
+        size.grow(Size::of_text(bytes.len()), source.span)?;
         // Reports point into the file itself, unless its lines are secret or no text.
         let text = str::from_utf8(&bytes).ok().filter(|_| generator.kind != DataKind::Secret);
         let span = text.map_or(source.span, |text| context.loader.sources().add(origin, text.to_owned()).start);

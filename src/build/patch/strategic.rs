@@ -61,6 +61,7 @@ pub fn apply(
     {
         resource.edit(|old, _| *old = body);
     }
+    resource.count_patch(patch);
     let has_schema = !matches!(shape, Shape::Unknown);
     resource.edit(|body, log| {
         let path = FieldPath::default();

@@ -11,7 +11,14 @@ use crate::yaml::{FieldPath, Node, json};
 /// Hexadecimal digits with those swapped out that could spell words.
 const ALPHABET: &[u8; 16] = b"gh2k456789mbcdtf";
 
+const LENGTH: usize = 10;
+
 pub struct HashSuffix;
+
+/// Whether `text` could be such a suffix.
+pub fn is_hash(text: &str) -> bool {
+    text.len() == LENGTH && text.bytes().all(|byte| ALPHABET.contains(&byte))
+}
 
 fn suffix(body: &Node) -> String {
     let text = |text: &str| Node::string(text, body.span);
@@ -29,7 +36,7 @@ fn suffix(body: &Node) -> String {
     }
     let hashed = if matches!(kind, "Secret" | "ConfigMap") { &Node::map_of(hashed, body.span) } else { body };
     let digest = Sha256::digest(json::escape_like_go(json::compact(hashed)));
-    digest[..5]
+    digest[..LENGTH / 2]
         .iter()
         .flat_map(|byte| [byte >> 4, byte & 15])
         .map(|digit| char::from(ALPHABET[usize::from(digit)]))

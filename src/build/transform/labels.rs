@@ -63,7 +63,7 @@ impl Transformer for Labels<'_> {
                     maps.iter().flat_map(|map| self.pairs.iter().map(move |(key, value)| (map.key(key), value)));
                 fields.try_for_each(|(path, value)| resource.set(&path, Node::string(value.text(), value.span), cause))
             })?;
-            draft.set.edit(at, |resource| resource.marks.tied_fields.extend(ties));
+            draft.set.mark(at, |resource| resource.marks.tied_fields.extend(ties));
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! kustomize's `vars`, for trees that have not moved to replacements yet.
 
+use crate::base::limits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields_of;
@@ -11,7 +12,7 @@ use crate::build::options::Options;
 use crate::k8s::{FieldSpec, Id};
 use crate::kustomization::invalid;
 use crate::kustomization::vars::VarEntry;
-use crate::resource::Cause;
+use crate::resource::{Cause, Resource};
 use crate::yaml::{FieldPath, Node, Step, Text, json};
 
 #[derive(Clone)]
@@ -68,7 +69,7 @@ impl Var {
         });
         match found[..] {
             [] => {}
-            [at] => draft.set.edit(at, |resource| resource.marks.var_names.push(self.name.clone())),
+            [at] => draft.set.mark(at, |resource| resource.marks.var_names.push(self.name.clone())),
             _ => {
                 return Err(
                     invalid(self.span, format!("several resources match {wanted}")).hint("add `namespace` to `objref`")
@@ -101,7 +102,7 @@ pub fn extend(known: &mut Vec<Var>, more: &[Var]) -> Result<()> {
 }
 
 /// `text` with each known `$(NAME)` replaced and `$$` made `$`. A lone reference keeps its value's type.
-fn expand(text: &Node, mut lookup: impl FnMut(&str) -> Option<Node>) -> Node {
+fn expand(text: &Node, mut lookup: impl FnMut(&str) -> Option<Node>) -> Result<Node> {
     let (mut rest, mut expanded, mut secret) = (text.text(), String::new(), text.secret);
     while let Some((before, after)) = rest.split_once('$') {
         expanded.push_str(before);
@@ -112,16 +113,19 @@ fn expand(text: &Node, mut lookup: impl FnMut(&str) -> Option<Node>) -> Node {
             continue;
         };
         match lookup(name) {
-            Some(value) if name.len() + 3 == text.text().len() => return value,
+            Some(value) if name.len() + 3 == text.text().len() => return Ok(value),
             Some(value) => {
                 expanded += &value.as_string().map_or_else(|| json::compact(&value), str::to_owned);
                 secret |= value.secret;
             }
             None => expanded += &format!("$({name})"),
         }
+        if expanded.len() > limits::EXPANDED_BYTES {
+            return Err(limits::too_expanded(text.span, "these vars expand"));
+        }
         rest = following;
     }
-    Node { secret, ..Node::string(expanded + rest, text.span) }
+    Ok(Node { secret, ..Node::string(expanded + rest, text.span) })
 }
 
 pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<()> {
@@ -142,24 +146,27 @@ pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<(
     for at in draft.set.positions() {
         for spec in specs {
             for path in fields_of(&mut draft.set, at, spec, false)? {
-                let mut changes = vec![];
+                let mut texts = vec![];
                 let field = draft.set.get(at).body().closest(&path);
                 field.for_each_scalar(&mut path.clone(), &mut |inner, text| {
                     if inner.len() <= path.len() + 1 && text.as_string().is_some_and(|text| text.contains('$')) {
-                        let new = expand(text, |name| {
-                            let (name, value) =
-                                values.get_key_value(name).filter(|(_, value)| value.as_scalar().is_some())?;
-                            used.insert(*name);
-                            Some(value.clone())
-                        });
-                        if new != *text {
-                            changes.push((inner.clone(), new));
-                        }
+                        texts.push((inner.clone(), text.clone()));
                     }
                 });
-                for (inner, new) in changes {
-                    let cause = Cause::base(new.span);
-                    draft.set.edit(at, |resource| resource.set(&inner, new, cause))?;
+                for (inner, text) in texts {
+                    let new = expand(&text, |name| {
+                        let (name, value) =
+                            values.get_key_value(name).filter(|(_, value)| value.as_scalar().is_some())?;
+                        used.insert(*name);
+                        Some(value.clone())
+                    })?;
+                    if new != text {
+                        let cause = Cause::base(new.span);
+                        draft.set.edit(at, |resource| {
+                            resource.set(&inner, new, cause)?;
+                            ensure_named(resource, text.span, cause.step)
+                        })?;
+                    }
                 }
             }
         }
@@ -169,4 +176,12 @@ pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<(
         unused.map(|var| Diagnostic::warning(RuleName::Vars, var.span, format!("the var {} is never used", var.name))),
     );
     Ok(())
+}
+
+fn ensure_named(resource: &Resource, reference: Span, var: Span) -> Result<()> {
+    if resource.is_identified() {
+        return Ok(());
+    }
+    let error = Diagnostic::error(RuleName::Vars, reference, "this var leaves the resource without a kind or a name");
+    Err(error.related(var, "its value is empty"))
 }

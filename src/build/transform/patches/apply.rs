@@ -4,30 +4,24 @@ use super::{Content, Listed, Patch};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::aim::Choice;
 use crate::build::draft::Draft;
 use crate::build::patch::json::Operation;
 use crate::build::patch::strategic::{self, Directive};
 use crate::build::transform::Transformer;
 use crate::k8s::{Id, Shape};
-use crate::resource::{self, Breadth, Pattern, Resource, Selector};
+use crate::resource::{self, Breadth, Resource, Selector};
 use crate::yaml::{FieldPath, Map, Node, Style, json};
 
 impl Patch {
     /// The resources that `target` chooses, after aiming, and how narrowly it does so.
     fn select(&self, target: &Selector, step: Span, draft: &mut Draft) -> (Vec<usize>, Breadth) {
         let is_repeat = draft.begin(step);
-        let aim = draft.aim().filter(|_| self.can_be_aimed());
-        let aimed = aim.map(|aim| Selector { name: aim.name.clone(), ..target.clone() });
-        let (is_aimed, target) = (aimed.is_some(), aimed.as_ref().unwrap_or(target));
-        let breadth = match (target.name.is_literal_name(), is_aimed) {
-            (true, _) => Breadth::Literal,
-            (false, true) => Breadth::AimedPattern,
-            (false, false) => Breadth::Broad,
+        let Some(choice) = Choice::of(target, draft.aim(), &draft.set, |target| target.select(&draft.set)) else {
+            return (vec![], Breadth::Literal);
         };
-        if !is_aimed && is_aimed_elsewhere(draft, &target.kind.text, &target.name.text) {
-            return (vec![], breadth);
-        }
-        let mut selected = target.select(&draft.set);
+        let breadth = choice.breadth();
+        let Choice { selector: target, positions: mut selected, is_aimed } = choice;
         if !selected.is_empty() || (is_repeat && draft.set.deletions.iter().any(|deletion| deletion.by == step)) {
             draft.count_match(is_aimed);
         } else {
@@ -119,19 +113,16 @@ impl Patch {
     }
 }
 
-/// Whether `@` points away from a patch for this one name.
-fn is_aimed_elsewhere(draft: &Draft, kind: &str, name: &str) -> bool {
-    let same_kind = |aimed: &Pattern| kind.is_empty() || aimed.matches(kind);
-    draft.aim().is_some_and(|aim| aim.kinds.iter().any(same_kind) && !aim.name.matches(name))
-}
-
 /// The resource that a patch without a `target` names itself.
 fn own_target(id: &Id, step: Span, draft: &mut Draft) -> Result<Option<usize>> {
     let is_repeat = draft.begin(step);
-    if is_aimed_elsewhere(draft, &id.kind, &id.name) {
+    if draft.aim().is_some_and(|aim| aim.spares(&id.kind, &id.name)) {
         return Ok(None);
     }
-    let found = draft.set.that_have_been(id);
+    let mut found = draft.set.that_have_been(id);
+    if let Some(aim) = draft.aim().filter(|aim| found.len() > 1 && aim.name.matches(&id.name)) {
+        aim.prefer_current_names(&draft.set, &mut found);
+    }
     let was_deleted = is_repeat && draft.set.deletions.iter().any(|deletion| deletion.by == step);
     if found.len() > 1 {
         let error = Diagnostic::error(
@@ -184,7 +175,7 @@ fn pass_through_json(resource: &mut Resource) -> Result<()> {
     for (key, value) in respelt {
         resource.put(&FieldPath::of(&["metadata", "annotations", &key]), value)?;
     }
-    if resource.id().kind.is_empty() || resource.id().name.is_empty() {
+    if !resource.is_identified() {
         let span = resource.log().last().map_or(resource.span(), |write| write.span);
         return Err(Diagnostic::error(
             RuleName::PatchFailed,

@@ -109,7 +109,7 @@ impl Patch {
 
     /// Whether `@` replaces the name in its target.
     pub fn can_be_aimed(&self) -> bool {
-        self.target.as_ref().is_some_and(|target| !target.name.is_literal_name())
+        self.target.as_ref().is_some_and(Selector::can_be_aimed)
     }
 
     /// Whether stock kustomize would refuse it.

@@ -9,10 +9,11 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::aim::Choice;
 use crate::build::context::Context;
 use crate::build::draft::Draft;
 use crate::kustomization::replacements::{Replacement, ReplacementEntry, Source};
-use crate::resource::{Breadth, Selector};
+use crate::resource::Selector;
 use crate::yaml::Node;
 use target::Writer;
 
@@ -35,6 +36,10 @@ impl Replacements {
         }
         Ok(Self(all))
     }
+
+    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.0.iter().flat_map(|replacement| &replacement.targets).map(|target| &target.select)
+    }
 }
 
 impl Transformer for Replacements {
@@ -42,26 +47,28 @@ impl Transformer for Replacements {
         for Replacement { source, targets } in &self.0 {
             let value = source::value(source, &draft.set)?;
             for target in targets {
-                let chosen = target::choose(target, &draft.set);
+                let select = |select: &Selector| target::choose(select, &target.reject, &draft.set);
+                let Some(choice) = Choice::of(&target.select, draft.aim(), &draft.set, select) else { continue };
+                let chosen = &choice.positions;
                 if chosen.len().saturating_mul(value.extent().values) > limits::VALUES_PER_FILE {
                     return Err(limits::too_expanded(target.select.span, "this replacement grows"));
                 } else if chosen.is_empty() {
-                    let Selector { span, kind, name, .. } = &target.select;
+                    let Selector { span, kind, name, .. } = &choice.selector;
                     let warning =
-                        Diagnostic::warning(RuleName::NoTarget, *span, format!("no {}", target.select.describe()));
-                    draft.count_miss(warning.hint(draft.set.nearest(&kind.text, &name.text)), false);
+                        Diagnostic::warning(RuleName::NoTarget, *span, format!("no {}", choice.selector.describe()));
+                    draft.count_miss(warning.hint(draft.set.nearest(&kind.text, &name.text)), choice.is_aimed);
                     continue;
                 }
-                draft.count_match(false);
-                let breadth = if target.select.name.is_literal_name() { Breadth::Literal } else { Breadth::Broad };
+                draft.count_match(choice.is_aimed);
+
                 for field in &target.field_paths {
                     draft.begin(field.span);
-                    let cause = draft.cause(field.span, breadth);
+                    let cause = draft.cause(field.span, choice.breadth());
                     let value = Node {
                         span: if matches!(source, Source::Value(_)) { value.span } else { field.span },
                         ..value.clone()
                     };
-                    for &at in &chosen {
+                    for &at in chosen {
                         if !draft.still_stands(at, field.span) {
                             draft.set.edit(at, |resource| {
                                 Writer { options: &target.options }.write(resource, field, &value, cause)
@@ -69,7 +76,7 @@ impl Transformer for Replacements {
                         }
                     }
                 }
-                draft.set.ensure_distinct(&chosen, target.select.span)?;
+                draft.set.ensure_distinct(chosen, target.select.span)?;
             }
         }
         Ok(())

@@ -4,12 +4,12 @@ use super::failure;
 use super::field_path::{self, Place};
 use crate::base::diagnostic::Result;
 use crate::k8s;
-use crate::kustomization::replacements::{FieldOptions, Target};
+use crate::kustomization::replacements::FieldOptions;
 use crate::resource::{Cause, Resource, ResourceSet, Selector, Write, labelled};
 use crate::yaml::{FieldPath, Node, Spanned, Step, Style, Text, json, parse, restyle};
 
-pub fn choose(target: &Target, set: &ResourceSet) -> Vec<usize> {
-    let mut found = target.select.candidates(set);
+pub fn choose(select: &Selector, rejections: &[Selector], set: &ResourceSet) -> Vec<usize> {
+    let mut found = select.candidates(set);
     found.retain(|&at| {
         let resource = set.get(at);
         // As in kustomize, a rejection's identity and its labels each reject on their own.
@@ -17,9 +17,7 @@ pub fn choose(target: &Target, set: &ResourceSet) -> Vec<usize> {
             (reject.names_an_identity() && reject.matches_an_identity(resource))
                 || (!(reject.labels.is_empty() && reject.annotations.is_empty()) && reject.matches_metadata(resource))
         };
-        target.select.matches_an_identity(resource)
-            && target.select.matches_metadata(resource)
-            && !target.reject.iter().any(rejects)
+        select.matches_an_identity(resource) && select.matches_metadata(resource) && !rejections.iter().any(rejects)
     });
     found
 }
@@ -50,7 +48,7 @@ impl Writer<'_> {
             };
             written.map_err(|cause| refuse(resource.id().to_string(), cause))??;
         }
-        if resource.id().kind.is_empty() || resource.id().name.is_empty() {
+        if !resource.is_identified() {
             return Err(failure(
                 field.span,
                 "this replacement leaves the resource without a kind or a name".to_owned(),

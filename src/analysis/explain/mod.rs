@@ -1,5 +1,7 @@
 //! The history of a field, and a resource with its patched lines marked.
 
+mod trail;
+
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -11,6 +13,8 @@ use crate::resource::{Author, Resource, Write, item_step};
 use crate::yaml::{FieldPath, Node, Step, emit, json};
 
 use std::fmt::Write as _;
+
+use trail::Trail;
 
 const SHORT_KINDS: [(&str, &str); 8] = [
     ("cm", "ConfigMap"),
@@ -129,27 +133,33 @@ impl Historian<'_> {
         }
     }
 
-    fn events(&self, path: &FieldPath) -> Vec<Event> {
-        let first =
-            self.resource.original().reach(path).map(|value| self.event(path, Some(&value), Author::BASE, value.span));
-        let later = self.resource.log().iter().filter_map(|write| {
-            let author = write.cause.author;
-            let Some(inner) = path.strip_prefix(&write.path[..]).filter(|inner| !inner.is_empty()) else {
-                return write
-                    .path
-                    .starts_with(path)
-                    .then(|| self.event(&write.path, write.new.as_ref(), author, write.span));
-            };
-            let reach = |whole: &Option<Node>| whole.as_ref()?.reach(inner);
-            match (reach(&write.old), reach(&write.new)) {
-                (None, None) => None,
-                (_, None) => Some(self.event(path, None, author, write.span)),
-                (_, Some(new)) => {
-                    Some(self.event(path, Some(&new), author, if write.is_inside_text { write.span } else { new.span }))
-                }
-            }
+    fn events(&self, asked: &FieldPath) -> Vec<Event> {
+        let trail = Trail::of(self.resource, asked);
+        let first = trail.first.and_then(|path| {
+            let value = self.resource.original().reach(&path)?;
+            Some(self.event(&path, Some(&value), Author::BASE, value.span))
         });
+        let later = trail.writes.iter().filter_map(|(at, path)| self.event_of(&self.resource.log()[*at], path));
         first.into_iter().chain(later).collect()
+    }
+
+    /// What `write` did to the field at `path`, if anything.
+    fn event_of(&self, write: &Write, path: &FieldPath) -> Option<Event> {
+        let author = write.cause.author;
+        let Some(inner) = path.strip_prefix(&write.path[..]).filter(|inner| !inner.is_empty()) else {
+            return write
+                .path
+                .starts_with(path)
+                .then(|| self.event(&write.path, write.new.as_ref(), author, write.span));
+        };
+        let reach = |whole: &Option<Node>| whole.as_ref()?.reach(inner);
+        match (reach(&write.old), reach(&write.new)) {
+            (None, None) => None,
+            (_, None) => Some(self.event(path, None, author, write.span)),
+            (_, Some(new)) => {
+                Some(self.event(path, Some(&new), author, if write.is_inside_text { write.span } else { new.span }))
+            }
+        }
     }
 
     fn marked(&self) -> String {
