@@ -4,15 +4,13 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::Id;
-use crate::yaml::Node;
+use crate::yaml::{Map, Node};
 
 const LONGEST_REFERENCE_CHAIN: usize = 16;
 
 #[derive(Clone)]
 pub struct CustomSchema {
     document: Node,
-    /// kustomize drops its own schema when it meets a custom one before the first patch.
-    pub replaces_builtin: bool,
 }
 
 fn names(gvk: &Node, id: &Id) -> bool {
@@ -25,7 +23,17 @@ impl CustomSchema {
             return Err(Diagnostic::error(RuleName::InvalidField, document.span, "this is not an OpenAPI document")
                 .hint("it needs a top-level `definitions` map"));
         }
-        Ok(Self { document, replaces_builtin: true })
+        Ok(Self { document })
+    }
+
+    /// What `openapi.version` asks for: the built-in kinds and no others.
+    pub fn empty(span: Span) -> Self {
+        Self { document: Node::map(Map::default(), span) }
+    }
+
+    pub fn defines_all_of(&self, other: &Self) -> bool {
+        let mut definitions = other.document.entries_at(&["definitions"]).iter();
+        definitions.all(|(name, definition)| self.document.dig(&["definitions", name]) == Some(definition))
     }
 
     pub fn span(&self) -> Span {

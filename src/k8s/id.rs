@@ -40,7 +40,18 @@ impl Id {
 
     pub fn of(body: &Node) -> Self {
         let metadata = |key| body.text_at(&["metadata", key]);
-        Self::new(body.text_at(&["apiVersion"]), body.text_at(&["kind"]), metadata("name"), metadata("namespace"))
+        Self::new(
+            body.text_at(&["apiVersion"]),
+            body.text_at(&["kind"]),
+            metadata(Self::name_key(body)),
+            metadata("namespace"),
+        )
+    }
+
+    /// The key in `metadata` that tells a resource from others. The API server completes a `generateName`.
+    pub fn name_key(body: &Node) -> &'static str {
+        let has = |key| !body.text_at(&["metadata", key]).is_empty();
+        if !has("name") && has("generateName") { "generateName" } else { "name" }
     }
 
     pub fn api_version(&self) -> Text {

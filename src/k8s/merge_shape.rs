@@ -33,7 +33,7 @@ impl<'a> Shape<'a> {
     pub fn of(id: &Id, custom: Option<&'a CustomSchema>) -> Self {
         match custom.map(|schema| (schema, schema.definition_of(id))) {
             Some((schema, Some(node))) => Self::Custom { schema, node },
-            Some((schema, None)) if schema.replaces_builtin => Self::Unknown,
+
             _ => Self::builtin(&id.kind, &id.api_version()),
         }
     }

@@ -1,11 +1,13 @@
 //! What we know about Kubernetes: identity, selectors, merge keys, scopes, and which fields to transform.
 
+pub mod api;
 mod custom;
 pub mod default_specs;
 mod field_spec;
 mod id;
 mod label_selector;
 mod merge_shape;
+pub mod named_things;
 #[rustfmt::skip]
 mod openapi_tables;
 pub mod pods;

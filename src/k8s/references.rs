@@ -1,6 +1,7 @@
 //! The fields that hold the name of another resource.
 
-use super::{FieldSpec, Gvk, pods};
+use super::{FieldSpec, Gvk, Id, pods};
+use crate::yaml::{Node, Step};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
@@ -82,6 +83,8 @@ const ELSEWHERE: &[(&str, &str, &str)] = &[
     (SERVICE, "Ingress", "spec/rules/http/paths/backend/service/name"),
     (SERVICE, "Ingress", "spec/backend/serviceName"),
     (SERVICE, "Ingress", "spec/defaultBackend/service/name"),
+    (SERVICE, "apiextensions.k8s.io//CustomResourceDefinition", "spec/conversion/webhook/clientConfig/service"),
+    (SERVICE, "apiextensions.k8s.io//CustomResourceDefinition", "spec/conversion/webhookClientConfig/service"),
     (SERVICE, "apiregistration.k8s.io//APIService", "spec/service/name"),
     (SERVICE, "admissionregistration.k8s.io//ValidatingWebhookConfiguration", "webhooks/clientConfig/service"),
     (SERVICE, "admissionregistration.k8s.io//MutatingWebhookConfiguration", "webhooks/clientConfig/service"),
@@ -119,4 +122,30 @@ pub fn held_by(kind: &str) -> Vec<Reference> {
         }
     }
     references
+}
+
+/// Whether the fields beside a built-in reference at `path` allow that it means `referent`. An autoscaler
+/// and a binding say which kind they name, and a role's rule which resources.
+pub fn can_mean(holder: &Node, path: &[Step], referent: &Id) -> bool {
+    let is_key = |at: usize, key: &str| path.get(at) == Some(&Step::key(key));
+    let has_kind = |reference: &Node| ["", &referent.kind].contains(&reference.text_at(&["kind"]));
+    if is_key(0, "subjects") {
+        has_kind(holder.closest(&path[..path.len().min(2)]))
+    } else if is_key(1, "scaleTargetRef") {
+        let reference = holder.closest(&path[..2]);
+        // The built-in workloads have moved between groups, none of which has a dot.
+        let group =
+            reference.text_at(&["apiVersion"]).split_once('/').map_or(referent.group.as_str(), |(group, _)| group);
+        has_kind(reference) && (group == referent.group || !(group.contains('.') || referent.group.contains('.')))
+    } else if is_key(0, "rules") && is_key(2, "resourceNames") {
+        let (rule, plural) = (holder.closest(&path[..2]), referent.kind.to_lowercase() + "s");
+        let allows = |key, wanted: &str| {
+            let listed = rule.items_at(&[key]);
+            listed.is_empty()
+                || listed.iter().any(|item| [Some("*"), Some(wanted)].contains(&item.text().split('/').next()))
+        };
+        allows("resources", &plural) && allows("apiGroups", &referent.group)
+    } else {
+        true
+    }
 }

@@ -64,8 +64,7 @@ pub struct Kustomization {
     pub components: Vec<Spanned>,
     pub crds: Vec<Spanned>,
     pub configurations: Vec<Spanned>,
-    /// The `path` of `openapi`.
-    pub openapi: Option<Spanned>,
+    pub openapi: Option<OpenApi>,
 
     pub generator_options: GeneratorOptions,
     pub config_map_generator: Vec<DataGenerator>,
@@ -138,7 +137,7 @@ impl Kustomization {
             components: fields.strings("components")?,
             crds: fields.strings("crds")?,
             configurations: fields.strings("configurations")?,
-            openapi: schema_path(fields)?,
+            openapi: OpenApi::decode(fields)?,
             generator_options: GeneratorOptions::decode(fields, "generatorOptions")?,
             config_map_generator: DataGenerator::decode_list(fields, "configMapGenerator", DataKind::ConfigMap)?,
             secret_generator: DataGenerator::decode_list(fields, "secretGenerator", DataKind::Secret)?,
@@ -180,11 +179,27 @@ fn is_content((key, value): &(Text, Node)) -> bool {
     !names_the_type && (value.as_scalar().is_none() || !value.text().is_empty())
 }
 
-fn schema_path(kustomization: Fields<'_>) -> Result<Option<Spanned>> {
-    let Some(openapi) = kustomization.map("openapi", &["path", "version"])? else { return Ok(None) };
-    let Some(path) = openapi.string("path")? else { return openapi.choice("version", &["v1.21.2"]).map(|_| None) };
-    if openapi.string("version")?.is_some() {
-        return Err(invalid(openapi.span(), "`openapi` takes either `path` or `version`, and not both"));
+#[derive(Clone)]
+pub enum OpenApi {
+    Path(Spanned),
+    /// There is only one that can be named.
+    Version(Span),
+}
+
+impl OpenApi {
+    fn decode(kustomization: Fields<'_>) -> Result<Option<Self>> {
+        let Some(openapi) = kustomization.map("openapi", &["path", "version"])? else { return Ok(None) };
+        match (openapi.string("path")?, openapi.string("version")?) {
+            (Some(_), Some(_)) => {
+                Err(invalid(openapi.span(), "`openapi` takes either `path` or `version`, and not both"))
+            }
+            (Some(path), None) => Ok(Some(Self::Path(path))),
+            (None, Some(version)) => openapi.choice("version", &["v1.21.2"]).map(|_| Some(Self::Version(version.span))),
+            (None, None) => Ok(None),
+        }
     }
-    Ok(Some(path))
+
+    pub fn path(&self) -> Option<&Spanned> {
+        if let Self::Path(path) = self { Some(path) } else { None }
+    }
 }

@@ -1,6 +1,7 @@
 //! The paths and URLs that a kustomization names. A field that names one must be listed here.
 
 use super::Kustomization;
+use super::OpenApi;
 use super::generators::DataGenerator;
 use super::helm::HelmChart;
 use super::patches::{PatchEntry, PatchText};
@@ -63,7 +64,9 @@ impl Kustomization {
             build_metadata: _,
         } = self;
         let mut inputs: Vec<_> = resources.iter().chain(bases).chain(components).map(NamedInput::Included).collect();
-        inputs.extend(crds.iter().chain(configurations).chain(openapi).map(NamedInput::File));
+        inputs.extend(
+            crds.iter().chain(configurations).chain(openapi.as_ref().and_then(OpenApi::path)).map(NamedInput::File),
+        );
         inputs.extend(config_map_generator.iter().chain(secret_generator).flat_map(of_data_generator));
         inputs.extend(helm_charts.iter().flat_map(of_chart));
         inputs.extend(of_strategic_patches(patches_strategic_merge));

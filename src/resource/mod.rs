@@ -56,6 +56,10 @@ pub struct Marks {
     pub generated: bool,
     /// Helm has chosen the namespace already.
     pub from_helm: bool,
+    /// The `namespace` that passed it by for that reason.
+    pub skipped_by_namespace: Option<Span>,
+    /// The labels that gave this Service a selector, where it had none.
+    pub selector_from_labels: Option<Span>,
     /// A strategic merge has dropped its blank fields and repeated items.
     pub tidied: bool,
     /// kustomize would have passed it through JSON, which forgets quotes and spells out nulls.

@@ -1,5 +1,6 @@
 //! Turns the documents of a file into resources.
 
+use crate::k8s::Id;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -46,7 +47,7 @@ pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
 pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool, total: &mut Size) -> Result<Vec<Arc<Resource>>> {
     let mut documents = parse::documents(source)?;
     let is_resource = |document: &Node| {
-        let is_named = document.dig(&["metadata", "name"]).is_some() || document.get("items").is_some();
+        let is_named = document.dig(&["metadata", Id::name_key(document)]).is_some() || document.get("items").is_some();
         is_named && document.get("kind").is_some() && document.get("apiVersion").is_some()
     };
     documents.retain(|document| must_be_manifests || is_resource(document));
@@ -76,7 +77,7 @@ fn validate(document: &Node) -> Result<()> {
     if kind.is_empty() {
         return Err(Diagnostic::error(RuleName::NotAResource, document.span, "this document has no `kind`")
             .hint("every resource needs apiVersion, kind and metadata.name; check for a stray `---` above"));
-    } else if document.text_at(&["metadata", "name"]).is_empty() && !kind.ends_with("List") {
+    } else if document.text_at(&["metadata", Id::name_key(document)]).is_empty() && !kind.ends_with("List") {
         let span = metadata.unwrap_or(document).span;
         let hint =
             matches!(kind, "Kustomization" | "Component").then(|| "name its directory instead of the file".to_owned());

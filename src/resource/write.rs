@@ -113,7 +113,9 @@ impl Resource {
     fn refresh_id(&mut self, written: &[Step]) {
         let touches_id = match written {
             [] | [_] => true,
-            [Step::Key(parent), Step::Key(key)] => parent == "metadata" && (key == "name" || key == "namespace"),
+            [Step::Key(parent), Step::Key(key)] => {
+                parent == "metadata" && matches!(key.as_str(), "name" | "generateName" | "namespace")
+            }
             _ => false,
         };
         if touches_id {

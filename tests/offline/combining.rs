@@ -88,7 +88,7 @@ impl Graph {
     /// Adds one random write to `history`, and gives the patch that makes it.
     fn patch(&mut self, history: &mut History) -> Value {
         let state = self.state(history).unwrap();
-        let (key, value) = (self.random.u8(..4), self.random.u8(..2));
+        let (key, value) = (self.random.u8(..3), self.random.u8(..2));
         let field =
             [Field::Label(key), Field::Variable(key), Field::Argument(self.writes.len())][self.random.usize(..3)];
         let removes = state.contains_key(&field) && self.random.u8(..3) == 0;
@@ -171,14 +171,14 @@ fn diamonds(seed: u64) -> bool {
     let (mut graph, base) = Graph::new(seed);
     let mut histories = vec![base];
     for at in 1..graph.random.usize(4..12) {
-        let mut parents: Vec<_> = (0..graph.random.usize(1..=at.min(3))).map(|_| graph.random.usize(..at)).collect();
+        let mut parents: Vec<_> = (0..graph.random.usize(1..=at.min(4))).map(|_| graph.random.usize(..at)).collect();
         let union =
             |parents: &[usize]| -> History { parents.iter().flat_map(|&parent| histories[parent].clone()).collect() };
         let mut history = union(&parents);
         let has_conflict = graph.state(&history).is_none();
         // Where two branches disagree and a third settles it, a conflict is a right answer too.
         let may_conflict = parents.iter().any(|&a| parents.iter().any(|&b| graph.state(&union(&[a, b])).is_none()));
-        let count = if has_conflict { 0 } else { graph.random.usize(..3) };
+        let count = if has_conflict { 0 } else { graph.random.usize(..5) };
         let patches: Vec<_> = (0..count).map(|_| graph.patch(&mut history)).collect();
         let mut outcomes = vec![];
         for _ in 0..parents.len().min(2) {

@@ -65,9 +65,9 @@ fn random_trees_agree() {
             let (scratch, files) = (Scratch::new(), random_tree::generate(seed));
             files.iter().for_each(|(path, contents)| _ = scratch.write(path, contents));
             let listing: String = files.iter().map(|(path, contents)| format!("-- {path}\n{contents}")).collect();
-            let found =
-                difference(&scratch, "render build top").map(|found| format!("=== seed {seed}\n{listing}{found}"));
-            (scratch.run("render build top").code == Some(0), found)
+            let found = difference(&scratch, "render build top --legacy-vars")
+                .map(|found| format!("=== seed {seed}\n{listing}{found}"));
+            (scratch.run("render build top --legacy-vars").code == Some(0), found)
         })
         .collect();
     let built = outcomes.iter().filter(|(is_built, _)| *is_built).count() as u64;

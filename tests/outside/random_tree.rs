@@ -35,15 +35,24 @@ const WORKLOADS: [(&str, &str); 4] =
 
 struct Tree {
     random: Rng,
+    has_schemas: bool,
     files: Vec<(String, String)>,
     /// The name and the workload's API version and kind of each app so far.
     apps: Vec<(String, &'static str, &'static str)>,
 }
 
 pub fn generate(seed: u64) -> Vec<(String, String)> {
-    let mut tree = Tree { random: Rng::with_seed(seed), files: vec![], apps: vec![] };
+    let mut tree =
+        Tree { random: Rng::with_seed(seed), has_schemas: seed.is_multiple_of(5), files: vec![], apps: vec![] };
     tree.layer("top", 2);
     tree.files
+}
+
+/// It gives a Widget's `parts` a merge key.
+fn schema() -> Value {
+    let parts = json!({"type": "array", "items": {"type": "object"}, "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"});
+    let kinds = json!([{"group": "example.com", "version": "v1", "kind": "Widget"}]);
+    json!({"definitions": {"Widget": {"x-kubernetes-group-version-kind": kinds, "properties": {"spec": {"properties": {"parts": parts}}}}}})
 }
 
 impl Tree {
@@ -84,8 +93,10 @@ impl Tree {
         if self.one_in(3) {
             metadata["annotations"] = self.pairs(&TEXTS);
         }
-        let pod = json!({
-            "serviceAccountName": name,
+        if self.one_in(6) {
+            metadata["namespace"] = self.pick(&[json!(""), json!(null)]);
+        }
+        let pod = json!({ "serviceAccountName": name,
             "containers": [self.container("main", &name), self.container("side", &name)],
             "imagePullSecrets": [{"name": name}],
             "volumes": [{"name": "a", "configMap": {"name": name}}, {"name": "b", "secret": {"secretName": name}}],
@@ -136,7 +147,7 @@ impl Tree {
             resource(
                 "example.com/v1",
                 "Widget",
-                json!({"spec": {"list": [1, 2.5, true], "map": self.pairs(&TEXTS), "none": {}}}),
+                json!({"spec": {"list": [1, 2.5, true], "parts": [{"name": "a", "size": 1}], "map": self.pairs(&TEXTS), "none": {}}}),
             ),
         ];
         resources.extend(optional.into_iter().filter(|_| self.one_in(3)));
@@ -149,7 +160,9 @@ impl Tree {
         let pod = |spec| json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": {"template": {"spec": spec}}});
         let service = |spec| json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec});
         let (own, text) = (json!({"kind": kind, "name": name}), self.pick(&TEXTS));
-        let (target, patch) = match self.random.u32(..11) {
+        // Under a custom schema kustomize forgets how to merge the built-in kinds, which is a listed departure.
+        let choice = if self.has_schemas { self.pick(&[5, 6, 7, 8, 9, 9, 9, 10]) } else { self.random.u32(..11) };
+        let (target, patch) = match choice {
             0 => (
                 None,
                 pod(
@@ -181,7 +194,7 @@ impl Tree {
             ),
             9 => (
                 Some(json!({"kind": "Widget"})),
-                json!({"kind": "Widget", "metadata": {"name": "any"}, "spec": {"list": [3], "map": {"tier": null}}}),
+                json!({"kind": "Widget", "metadata": {"name": "any"}, "spec": {"list": [3], "parts": [{"name": self.pick(&["a", "b"])}], "map": {"tier": null}}}),
             ),
             _ => (
                 Some(json!({"kind": "Ingress"})),
@@ -214,7 +227,7 @@ impl Tree {
         let target =
             json!({"select": {"kind": kind, "name": name}, "fieldPaths": [field], "options": {"create": true}});
         let optional = [
-            ("namespace", self.pick(&["one", "two", "default"]).into()),
+            ("namespace", self.pick(&["one", "two", "default", ""]).into()),
             ("namePrefix", self.pick(&["a-", "b-"]).into()),
             ("nameSuffix", self.pick(&["-y", "-z"]).into()),
             ("commonLabels", self.pairs(&WORDS)),
@@ -238,7 +251,42 @@ impl Tree {
                 json!([{"name": name, "behavior": self.pick(&["merge", "replace"]), "literals": [format!("k={}", self.pick(&TEXTS))]}]),
             ),
         ];
-        optional.into_iter().filter(|_| self.one_in(4)).chain([("patches", patches.into())]).collect()
+        let mut fields: Value =
+            optional.into_iter().filter(|_| self.one_in(4)).chain([("patches", patches.into())]).collect();
+        if self.has_schemas && self.one_in(3) {
+            fields["openapi"] = if self.one_in(3) {
+                json!({"version": "v1.21.2"})
+            } else {
+                json!({"path": self.file(directory, &[schema()])})
+            };
+        }
+        fields
+    }
+
+    /// Changes that only the outermost kustomization makes, because no later step expects them.
+    fn last_changes(&mut self, fields: &mut Value) {
+        let (name, _, kind) = self.pick(&self.apps.clone());
+        // An autoscaler that still names the old kind does not follow here, which is a listed departure.
+        let has_autoscaler = self.files.iter().any(|(_, text)| text.contains("HorizontalPodAutoscaler"));
+        if kind == "Deployment" && !has_autoscaler {
+            let patch = json!([{"op": "replace", "path": "/kind", "value": "DaemonSet"}]).to_string();
+            let config = json!({"apiVersion": "builtin", "kind": "PatchTransformer", "metadata": {"name": "kind"}, "target": {"kind": kind, "name": name}, "patch": patch});
+            fields["transformers"] = json!([self.file("top", &[config])]);
+        }
+        // Where vars are resolved, kustomize refuses a command that is not all strings.
+        let has_odd_command =
+            self.files.iter().any(|(_, text)| text.contains("/command")) || fields.to_string().contains("/command");
+        if !has_odd_command && self.one_in(6) {
+            let source = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "source"}, "data": {"claim": self.pick(&["", "data"])}});
+            let claim = json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "$(CLAIM)"}});
+            let file = self.file("top", &[source, claim]);
+            fields["resources"].as_array_mut().unwrap().push(file.into());
+            fields["vars"] = json!([{"name": "CLAIM", "objref": {"apiVersion": "v1", "kind": "ConfigMap", "name": "source"}, "fieldref": {"fieldpath": "data.claim"}}]);
+            fields["configurations"] = json!([self.file(
+                "top",
+                &[json!({"varReference": [{"kind": "PersistentVolumeClaim", "path": "metadata/name"}]})]
+            )]);
+        }
     }
 
     fn layer(&mut self, directory: &str, depth: u32) {
@@ -268,6 +316,9 @@ impl Tree {
             component["kind"] = "Component".into();
             self.files.push((format!("{part}/kustomization.yaml"), serde_yaml::to_string(&component).unwrap()));
             fields["components"] = json!([format!("../{part}")]);
+        }
+        if directory == "top" {
+            self.last_changes(&mut fields);
         }
         if directory == "top" && self.one_in(4) {
             fields["buildMetadata"] =

@@ -77,11 +77,7 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
 }
 
 fn inherit_settings(into: &mut Accumulation, built: &Accumulation) -> Result<()> {
-    if let (None, Some(schema)) = (&into.draft.schema, &built.draft.schema) {
-        let mut schema = schema.clone();
-        schema.replaces_builtin &= !into.draft.set.iter().any(|resource| resource.marks.tidied);
-        into.draft.schema = Some(schema);
-    }
+    into.draft.schema = into.draft.schema.take().or_else(|| built.draft.schema.clone());
     into.draft.warnings.extend(built.draft.warnings.iter().cloned());
     let unsaid: Vec<_> = built.draft.notes.iter().filter(|note| !into.draft.notes.contains(note)).cloned().collect();
     into.draft.notes.extend(unsaid);

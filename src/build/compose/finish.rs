@@ -11,7 +11,7 @@ use crate::build::rendering::Rendering;
 use crate::build::transform::hash::HashSuffix;
 use crate::build::transform::labels::Labels;
 use crate::build::transform::sort::Order;
-use crate::build::transform::{Transformer, references, vars};
+use crate::build::transform::{Transformer, booleans, labels, namespace, references, vars};
 use crate::k8s::default_specs::Purpose;
 use crate::kustomization::Kustomization;
 use crate::resource::Resource;
@@ -47,7 +47,9 @@ impl Settings {
 pub fn finish(built: Accumulation, settings: Settings, options: &Options, loader: &Loader) -> Result<Rendering> {
     let Accumulation { mut draft, configurations, vars } = built;
     HashSuffix.apply(&mut draft)?;
-    references::follow_renames(&mut draft.set, &configurations.references)?;
+    references::follow_renames(&mut draft.set, &configurations.references, &mut draft.warnings)?;
+    draft.warnings.extend(namespace::skipped_for_helm(&draft.set));
+    draft.warnings.extend(labels::selectors_over_own_endpoints(&draft.set));
     if !vars.is_empty() {
         vars::resolve(&vars, &configurations.specs(Purpose::VarReference)?, &mut draft)?;
     }
@@ -55,6 +57,7 @@ pub fn finish(built: Accumulation, settings: Settings, options: &Options, loader
         let value = Node::string(format!("kustomize-{KUSTOMIZE_VERSION}"), Span::NONE);
         Labels::on_metadata(&[("app.kubernetes.io/managed-by".into(), value)]).apply(&mut draft)?;
     }
+    booleans::spell_out(&mut draft.set)?;
     let mut resources = draft.set.into_resources();
     draft.warnings.extend(resources.iter().flat_map(|resource| resource.marks.warnings.iter().cloned()));
     resources

@@ -9,6 +9,7 @@ mod lost_writes;
 pub mod overlay;
 mod plugins;
 mod provenance;
+mod schema;
 mod scope;
 mod steps;
 mod three_way;
@@ -34,7 +35,7 @@ use crate::kustomization::{Configurations, Kustomization, invalid};
 use crate::resource::{self, Resource, Size};
 use crate::vfs::inputs::Inputs;
 use crate::vfs::loader::{Directory, Loader, Target, is_inline};
-use crate::yaml::{Spanned, Text, parse};
+use crate::yaml::{Spanned, Text};
 use diamond::{Branch, join};
 use finish::Settings;
 use overlay::Overlay;
@@ -206,13 +207,8 @@ impl Composer {
         if let Some(namespace) = &kustomization.namespace {
             scope.helm_namespace = namespace.value.clone();
         }
-        let mut declared = None;
-        if let Some(path) = &kustomization.openapi {
-            let mut schema = CustomSchema::new(parse::document(&*context.source(path)?)?)?;
-            schema.replaces_builtin = !into.draft.set.iter().any(|resource| resource.marks.tidied);
-            declared = Some(schema);
-        }
-        scope.schema = scope.schema.take().or(into.draft.schema.take()).or(declared);
+        let in_force = scope.schema.take().or(into.draft.schema.take());
+        scope.schema = schema::choose(context, in_force, kustomization.openapi.as_ref())?;
         into.draft.schema.clone_from(&scope.schema);
 
         self.include(&kustomization.directory, kustomization.included(), into, &scope)?;
@@ -285,7 +281,7 @@ impl Composer {
             Target::Directory(_) => DIRECTORY_BYTES,
         };
         let worth_threads = targets.iter().map(weight).sum::<usize>() >= PARALLEL_BYTES;
-        let branches = parallel::map(targets, worth_threads, |(reference, target)| {
+        let branch = |(reference, target): &(Spanned, Target), scope: &Scope<'_>| {
             // Once the build is too large, the rest is not worth reading.
             scope.spend(Size::default(), reference.span)?;
             match target {
@@ -301,7 +297,18 @@ impl Composer {
                     built: None,
                 }),
             }
-        });
+        };
+        let mut branches = parallel::map(targets, worth_threads, |target| branch(target, scope));
+        // The first schema that kustomize meets holds for all that it builds afterwards.
+        let declared = |(at, branch): (usize, &Result<Branch>)| {
+            Some((at, branch.as_ref().ok()?.built.as_ref()?.draft.schema.clone()?))
+        };
+        if let Some((at, schema)) = branches.iter().enumerate().find_map(declared).filter(|_| scope.schema.is_none()) {
+            let mut scope = scope.clone();
+            scope.schema = Some(schema);
+            branches.truncate(at + 1);
+            branches.extend(parallel::map(&targets[at + 1..], worth_threads, |target| branch(target, &scope)));
+        }
         join(into, branches.into_iter().collect::<Result<_>>()?)
     }
 }

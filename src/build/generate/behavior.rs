@@ -9,6 +9,8 @@ use crate::build::draft::Draft;
 use crate::resource::{Breadth, Cause, Resource};
 use crate::yaml::{FieldPath, Map, Node, Style};
 
+const MERGED_BY_KEY: [&str; 5] = ["annotations", "binaryData", "data", "labels", "stringData"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Behavior {
     Create,
@@ -57,9 +59,14 @@ pub fn add_generated(draft: &mut Draft, Generated { mut resource, behavior }: Ge
     }
 }
 
-/// The old resource keeps its name, labels and annotations, and under `merges` its data. The rest is the new one's.
+/// The old resource keeps its name, labels and annotations, and under `merges` all that the new one does not set.
 fn overwrite(old: &mut Resource, new: &Resource, merges: bool, cause: Cause) -> Result<()> {
     let mut wanted = new.body().clone();
+    // A generator that names no `type` gets Opaque, written at the generator's own line.
+    let has_default_type = wanted.get("type").is_some_and(|value| value.span == new.span() && value.text() == "Opaque");
+    if merges && has_default_type && !old.body().text_at(&["type"]).is_empty() {
+        wanted.as_map_mut().and_then(|map| map.remove("type"));
+    }
     let mut keep = |keys: &[&str], value: Node| {
         let path = FieldPath::of(keys);
         if wanted.at(&path).is_none() {
@@ -74,6 +81,14 @@ fn overwrite(old: &mut Resource, new: &Resource, merges: bool, cause: Cause) -> 
     let mut kept_maps: Vec<&[&str]> = vec![&["metadata", "labels"], &["metadata", "annotations"]];
     if merges {
         kept_maps.extend([&["data"][..], &["binaryData"]]);
+        for parent in [&[][..], &["metadata"]] {
+            let others = old
+                .body()
+                .entries_at(parent)
+                .iter()
+                .filter(|(key, value)| !MERGED_BY_KEY.contains(&key.as_str()) && !value.is_null());
+            others.for_each(|(key, value)| keep(&[parent, &[key]].concat(), value.clone()));
+        }
         for (key, value) in old.body().entries_at(&["stringData"]) {
             keep(&["data", key], Node::string(encode(value.text().as_bytes()), value.span));
         }

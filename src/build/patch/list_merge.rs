@@ -33,6 +33,21 @@ fn partners(items: &[Node], patch: &[&Node], keys: &[&str]) -> Vec<Option<usize>
     patch.iter().map(|item| wanted.get(&identity(item, keys)?).copied().flatten()).collect()
 }
 
+/// A patch that names a repeated item means the one that counts: the last, which moves up as in kustomize.
+fn fold_named_twins(items: &mut Vec<Node>, patch: &[&Node], keys: &[&str]) {
+    let mut places: FxHashMap<_, _> = patch.iter().filter_map(|item| Some((identity(item, keys)?, None))).collect();
+    let mut twins = vec![];
+    for (position, item) in items.iter().enumerate() {
+        match identity(item, keys).and_then(|name| places.get_mut(&name)) {
+            Some(Some(first)) => twins.push((*first, position)),
+            Some(place) => *place = Some(position),
+            None => {}
+        }
+    }
+    twins.iter().for_each(|&(first, later)| items.swap(first, later));
+    twins.iter().rev().for_each(|&(_, later)| drop(items.remove(later)));
+}
+
 impl Merger<'_> {
     /// Prints in kustomize's order: the patch's items first. Where a second key is spelt out, as a
     /// port's protocol often is, only new items go first.
@@ -45,6 +60,7 @@ impl Merger<'_> {
     ) -> Result<()> {
         let spells_second_key = |item: &Node| keys.get(1).is_some_and(|key| item.get(key).is_some());
         let stays_in_place = keys.len() > 1 && items.iter().chain(patch.iter().copied()).any(spells_second_key);
+        fold_named_twins(items, patch, keys);
         let partners = partners(items, patch, keys);
         let (mut front, mut leaves) = (Vec::<Place>::new(), vec![false; items.len()]);
         let mut added = FxHashMap::default();

@@ -1,5 +1,6 @@
 //! What kustomize's strategic merge does to the parts of a resource that the patch never mentions:
-//! keys with nothing after the colon go, and so do repeated and empty items of merged lists.
+//! keys with nothing after the colon go, and so do empty items of merged lists, and
+//! repeated ones that mean nothing.
 
 use rustc_hash::FxHashMap;
 
@@ -32,12 +33,25 @@ fn tidied_list(node: &Node, shape: Shape<'_>, drop_blanks: bool) -> Option<Node>
         let inner = tidied(item, shape.item(), drop_blanks);
         changed |= inner.is_some();
         let inner = inner.unwrap_or_else(|| item.clone());
-        // The last of several wins, as it does in a container's environment.
-        match identity(item, &keys).map(|identity| *places.entry(identity).or_insert(items.len())) {
-            Some(place) if place < items.len() => items[place] = inner,
-            _ => items.push(inner),
+        match identity(item, &keys).map(|identity| places.entry(identity).or_insert(items.len())) {
+            Some(place) if *place < items.len() && makes_redundant(&inner, &items[*place..]) => items[*place] = inner,
+            place => {
+                place.into_iter().for_each(|place| *place = items.len());
+                items.push(inner);
+            }
         }
     }
     (changed || items.len() != node.items().len())
         .then(|| Node { value: Node::list(items, node.span).value, ..node.clone() })
+}
+
+/// Whether nothing is lost if `later` takes the place of its twin, the first of `since`. kustomize always does that.
+fn makes_redundant(later: &Node, since: &[Node]) -> bool {
+    let is_variable =
+        |item: &Node| item.entries().iter().all(|(key, _)| matches!(key.as_str(), "name" | "value" | "valueFrom"));
+    let uses = |user: &Node, used: &Node| user.text_at(&["value"]).contains(&format!("$({})", used.text_at(&["name"])));
+    // The last value of an environment variable wins, but others may have been made from an earlier one.
+    let is_independent =
+        || !since.iter().any(|other| uses(later, other)) && !since[1..].iter().any(|other| uses(other, later));
+    *later == since[0] || (later.is_map() && is_variable(later) && is_variable(&since[0]) && is_independent())
 }

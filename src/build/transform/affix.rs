@@ -3,9 +3,9 @@
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::Result;
 use crate::build::draft::Draft;
-use crate::k8s::FieldSpec;
+use crate::k8s::{FieldSpec, Id};
 use crate::resource::{Breadth, Resource};
-use crate::yaml::{Node, Spanned};
+use crate::yaml::{FieldPath, Node, Spanned};
 
 pub struct Affix<'a> {
     pub text: &'a Spanned,
@@ -39,7 +39,16 @@ impl Transformer for Affix<'_> {
                 continue;
             }
             for spec in self.specs {
-                for path in fields_of(&mut draft.set, at, spec, true)? {
+                let resource = draft.set.get(at);
+                let is_stem = spec.is_for(&["metadata", "name"])
+                    && spec.gvk.selects(resource.id())
+                    && Id::name_key(resource.body()) != "name";
+                let paths = if is_stem {
+                    vec![FieldPath::of(&["metadata", "generateName"])]
+                } else {
+                    fields_of(&mut draft.set, at, spec, true)?
+                };
+                for path in paths {
                     draft.set.edit(at, |resource| {
                         if spec.is_for(&["metadata", "name"]) {
                             resource.remember_id();
@@ -51,6 +60,10 @@ impl Transformer for Affix<'_> {
                         let old = resource.body().at(&path).map_or("", Node::text);
                         let new = match self.side {
                             Side::Prefix => [affix, old].concat(),
+                            // The dash before the server's random letters stays last.
+                            Side::Suffix if is_stem && old.ends_with('-') => {
+                                [&old[..old.len() - 1], affix, "-"].concat()
+                            }
                             Side::Suffix => [old, affix].concat(),
                         };
                         resource.set(&path, Node::string(new, step), cause)

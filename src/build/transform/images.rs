@@ -8,10 +8,10 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::suggest;
 use crate::build::draft::Draft;
-use crate::k8s::FieldSpec;
+use crate::k8s::{FieldSpec, api};
 use crate::kustomization::invalid;
 use crate::kustomization::transformers::ImageEntry;
-use crate::resource::{Breadth, labelled};
+use crate::resource::{Breadth, Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step, Text};
 
 pub struct Images<'a> {
@@ -86,6 +86,39 @@ fn container_images(node: &Node, path: &mut FieldPath, found: &mut Vec<FieldPath
     }
 }
 
+/// A custom resource may name an image in a field of its own, which is not among the `rewritten` ones.
+fn skipped_images<'a>(
+    resource: &Resource,
+    rewritten: &[FieldPath],
+    entry_for: impl Fn(&str) -> Option<&'a ImageEntry>,
+) -> Vec<Diagnostic> {
+    let (id, mut warnings) = (resource.id(), vec![]);
+    if api::is_built_in_group(&id.group) {
+        return warnings;
+    }
+    let is_image_key = |step: &Step| matches!(step, Step::Key(key) if key.ends_with("image") || key.ends_with("Image"));
+    resource.body().for_each_scalar(&mut FieldPath::default(), &mut |path, value| {
+        let names_an_image = match &path[..] {
+            [.., parent, Step::Key(key)] if key == "repository" || key == "name" => is_image_key(parent),
+            [.., last] => is_image_key(last) || *last == Step::key("imageName"),
+            [] => false,
+        };
+        if names_an_image
+            && !rewritten.contains(path)
+            && let Some(entry) = entry_for(value.text()).filter(|entry| rewrite(entry, value.text()) != value.text())
+        {
+            let field = labelled(resource.body(), path);
+            let message =
+                format!("{id}: this entry skips {field}, which names the image \"{}\" too", entry.name.text());
+            let warning = Diagnostic::warning(RuleName::ImageSkipped, entry.span, message)
+                .related(value.span, "the image is named here")
+                .hint("patch that field, or list it under `images` in a `configurations` file");
+            warnings.push(warning.about(id, field));
+        }
+    });
+    warnings
+}
+
 impl Images<'_> {
     fn fields(&self, draft: &mut Draft, at: usize) -> Result<Vec<FieldPath>> {
         let mut paths = vec![];
@@ -123,7 +156,11 @@ impl Transformer for Images<'_> {
         let (mut used, mut seen) = (vec![false; self.entries.len()], FxHashSet::<Text>::default());
         for at in draft.set.positions() {
             let mut repeats = FxHashMap::default();
-            for path in self.fields(draft, at)? {
+            let fields = self.fields(draft, at)?;
+            let skipped =
+                skipped_images(draft.set.get(at), &fields, |image| Some(&self.entries[next_match(image, 0)?]));
+            draft.warnings.extend(skipped);
+            for path in fields {
                 let mut from = 0;
                 loop {
                     let resource = draft.set.get(at);

@@ -1,16 +1,17 @@
 //! `labels`, `commonLabels` and `commonAnnotations`: pairs added to maps.
 
+use crate::base::rule_name::RuleName;
 use std::borrow::Cow;
 
 use super::{Transformer, fields_of};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::build::draft::Draft;
 use crate::k8s::default_specs::Purpose;
 use crate::k8s::{FieldSpec, Gvk};
 use crate::kustomization::Configurations;
 use crate::kustomization::transformers::LabelEntry;
-use crate::resource::Breadth;
-use crate::yaml::{Node, Text};
+use crate::resource::{Breadth, Resource, ResourceSet};
+use crate::yaml::{FieldPath, Node, Text};
 
 pub struct Labels<'a> {
     pub pairs: &'a [(Text, Node)],
@@ -57,6 +58,12 @@ impl Transformer for Labels<'_> {
                     found.filter(|path| spec.create || !draft.set.get(at).body().at(path).is_some_and(Node::is_null)),
                 );
             }
+            let resource = draft.set.get(at);
+            let has_no_selector =
+                resource.id().is_core("Service") && resource.body().entries_at(&["spec", "selector"]).is_empty();
+            if has_no_selector && maps.contains(&FieldPath::of(&["spec", "selector"])) {
+                draft.set.mark(at, |service| service.marks.selector_from_labels = Some(first.span));
+            }
             let ties = draft.set.get(at).tied_fields_for(&maps, self.pairs.iter().map(|(key, _)| key));
             draft.set.edit(at, |resource| {
                 let mut fields =
@@ -67,4 +74,23 @@ impl Transformer for Labels<'_> {
         }
         Ok(())
     }
+}
+
+/// Once a Service has a selector, the cluster writes its endpoints, and those written by hand are lost or ignored.
+pub fn selectors_over_own_endpoints(set: &ResourceSet) -> Vec<Diagnostic> {
+    let warning = |endpoints: &Resource| {
+        let label = endpoints.body().text_at(&["metadata", "labels", "kubernetes.io/service-name"]);
+        let name = if endpoints.id().kind == "Endpoints" { &endpoints.id().name } else { label };
+        let mut named = set.at_place(name, endpoints.id().effective_namespace()).into_iter().map(|at| set.get(at));
+        let has_selector = |service: &&Resource| !service.body().entries_at(&["spec", "selector"]).is_empty();
+        let service = named.find(|service| service.marks.selector_from_labels.is_some()).filter(has_selector)?;
+        let message =
+            format!("{}: these labels give it a selector, but its endpoints are written by hand", service.id());
+        let warning = Diagnostic::warning(RuleName::SelectorAdded, service.marks.selector_from_labels?, message)
+.related(endpoints.span(), "the endpoints are here")
+.hint("use `labels` without `includeSelectors`, or remove /spec/selector in a kustomization that includes this one");
+        Some(warning.about(service.id(), "spec.selector"))
+    };
+    let endpoints = ["Endpoints", "EndpointSlice"].into_iter().flat_map(|kind| set.candidates(None, Some(kind)));
+    endpoints.filter_map(|at| warning(set.get(at))).collect()
 }

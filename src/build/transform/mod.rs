@@ -1,6 +1,7 @@
 //! The steps that change resources, a file each. Their order is in `compose::steps`.
 
 pub mod affix;
+pub mod booleans;
 pub mod hash;
 pub mod images;
 pub mod labels;
@@ -11,6 +12,7 @@ mod referents;
 pub mod replacements;
 pub mod replicas;
 pub mod sort;
+mod stale_references;
 pub mod value_add;
 pub mod vars;
 

@@ -1,12 +1,13 @@
 //! `namespace`.
 
 use super::{Transformer, fields_of};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
-use crate::k8s::FieldSpec;
+use crate::k8s::{FieldSpec, Id, api};
 use crate::kustomization::invalid;
 use crate::kustomization::plugins::MovedSubjects;
-use crate::resource::{Breadth, Resource};
+use crate::resource::{Breadth, Resource, ResourceSet};
 use crate::yaml::{FieldPath, Node, Spanned, Step};
 
 pub struct Namespace<'a> {
@@ -57,6 +58,40 @@ impl<'a> Namespace<'a> {
         })
     }
 
+    /// An account named `default` is moved whatever namespace it names, even one that the build is not in.
+    fn subjects_from_elsewhere(&self, set: &ResourceSet) -> Vec<Diagnostic> {
+        if self.unset_only || !matches!(self.subjects, MovedSubjects::NamedDefault) {
+            return vec![];
+        }
+        let is_foreign = |namespace: &str| {
+            let holds = |at: &usize| set.get(*at).id().effective_namespace() == namespace;
+            // `default` and a variable are what people write for this very step to replace.
+            !["", "default", self.value.text()].contains(&namespace)
+                && !namespace.contains('$')
+                && !set.named_and_placed(None, namespace).iter().any(holds)
+                && set.find(&Id::new("v1", "Namespace", namespace, "")).is_none()
+        };
+        let mut warnings = vec![];
+        let bindings =
+            ["RoleBinding", "ClusterRoleBinding"].into_iter().flat_map(|kind| set.candidates(None, Some(kind)));
+        for binding in bindings.map(|at| set.get(at)).filter(|binding| !binding.marks.from_helm) {
+            for path in self.subjects(binding) {
+                let subject = binding.body().closest(&path[..path.len() - 1]);
+                let namespace = subject.text_at(&["namespace"]);
+                if subject.text_at(&["kind"]) == "ServiceAccount" && is_foreign(namespace) {
+                    let (id, new) = (binding.id(), self.value.text());
+                    let message =
+                        format!("{id}: the rights of the account default in {namespace} go to the one in {new}");
+                    let warning = Diagnostic::warning(RuleName::MovedSubject, binding.span_of(&path), message)
+.related(self.value.span, "this moves every subject that is named default")
+.hint("use a NamespaceTransformer with `setRoleBindingSubjects: none`, or an account with another name");
+                    warnings.push(warning.about(id, path));
+                }
+            }
+        }
+        warnings
+    }
+
     fn subjects(&self, binding: &Resource) -> Vec<FieldPath> {
         let moves = |subject: &Node| match self.subjects {
             MovedSubjects::NamedDefault => subject.text_at(&["name"]) == "default",
@@ -75,11 +110,28 @@ impl Transformer for Namespace<'_> {
         }
         draft.count_match(false);
         let positions = draft.set.positions();
+        draft.warnings.extend(self.subjects_from_elsewhere(&draft.set));
         for &at in &positions {
-            if !draft.set.get(at).marks.from_helm {
+            if draft.set.get(at).marks.from_helm {
+                draft.set.mark(at, |resource| resource.marks.skipped_by_namespace = Some(self.value.span));
+            } else {
                 self.move_resource(draft, at)?;
             }
         }
         draft.set.ensure_distinct(&positions, self.value.span)
     }
+}
+
+/// A chart is told the namespace, and nothing makes it write that into its resources.
+pub fn skipped_for_helm(set: &ResourceSet) -> Vec<Diagnostic> {
+    let warning = |resource: &Resource| {
+        let (step, id) = (resource.marks.skipped_by_namespace?, resource.id());
+        if !(id.namespace.is_empty() && api::Kind::of(id)?.is_namespaced()) {
+            return None;
+        }
+        let message = format!("{id} gets no namespace: it comes from a Helm chart, which does not write one");
+        let hint = "set it with a patch, or apply the build with --namespace";
+        Some(Diagnostic::warning(RuleName::NamespaceSkipped, step, message).hint(hint).about(id, "metadata.namespace"))
+    };
+    set.iter().filter_map(|resource| warning(resource)).collect()
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::referents::{Query, Referents};
+use super::stale_references;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::k8s::Gvk;
@@ -11,24 +12,26 @@ use crate::resource::{Cause, Resource, ResourceSet, labelled};
 use crate::yaml::{FieldPath, Node, Step, Text};
 
 /// `configured` are the references that `configurations` and `crds` add.
-pub fn follow_renames(set: &mut ResourceSet, configured: &[Reference]) -> Result<()> {
+pub fn follow_renames(set: &mut ResourceSet, configured: &[Reference], warnings: &mut Vec<Diagnostic>) -> Result<()> {
     let referents = Referents::new(set);
     if referents.is_empty() {
         return Ok(());
     }
-    let mut by_kind = FxHashMap::<&str, Vec<Reference>>::default();
-    let mut edits = vec![];
+    let mut by_kind = FxHashMap::<&str, Vec<(Reference, Declared)>>::default();
+    let (mut edits, mut unfollowed) = (vec![], vec![]);
     for at in set.positions() {
         let holder = set.get(at);
-        let kind = holder.first_identity().0;
+        let kind = holder.id().kind.as_str();
         let references = by_kind.entry(kind).or_insert_with(|| references_of(kind, configured));
         let subjects = holder.body().items_at(&["subjects"]).iter().filter(|_| holder.id().kind == "RoleBinding");
         let accounts = subjects.filter(|subject| subject.text_at(&["kind"]) == "ServiceAccount");
         let other_namespaces: Vec<_> = accounts.filter_map(|subject| subject.get("namespace")?.as_scalar()).collect();
-        let mut search = Search { referents: &referents, holder, other_namespaces, edits: FxHashMap::default() };
-        for reference in references.iter() {
-            search.reference(reference)?;
+        let mut search =
+            Search { referents: &referents, holder, other_namespaces, edits: FxHashMap::default(), unfollowed: vec![] };
+        for (reference, declared) in references.iter() {
+            search.reference(reference, *declared)?;
         }
+        unfollowed.extend(search.unfollowed.into_iter().map(|(path, kind)| (at, path, kind)));
         let mut found: Vec<_> = search.edits.into_iter().collect();
         found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         edits.extend(found.into_iter().map(|(path, value)| (at, path, value)));
@@ -37,15 +40,21 @@ pub fn follow_renames(set: &mut ResourceSet, configured: &[Reference]) -> Result
         let cause = Cause::base(value.span);
         set.edit(at, |holder| holder.set(&path, value, cause))?;
     }
+    warnings.extend(stale_references::find(set, unfollowed));
     Ok(())
 }
 
-fn references_of(kind: &str, configured: &[Reference]) -> Vec<Reference> {
-    let mut references = references::held_by(kind);
-    references.extend(
-        configured.iter().filter(|known| known.field.gvk.kind.is_empty() || known.field.gvk.kind == kind).cloned(),
-    );
-    references.sort_by_cached_key(|reference| reference.target.sort_key());
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Declared {
+    BuiltIn,
+    ByUser,
+}
+
+fn references_of(kind: &str, configured: &[Reference]) -> Vec<(Reference, Declared)> {
+    let built_in = references::held_by(kind).into_iter().map(|reference| (reference, Declared::BuiltIn));
+    let own = configured.iter().filter(|known| known.field.gvk.kind.is_empty() || known.field.gvk.kind == kind);
+    let mut references: Vec<_> = built_in.chain(own.map(|reference| (reference.clone(), Declared::ByUser))).collect();
+    references.sort_by_cached_key(|(reference, _)| reference.target.sort_key());
     references
 }
 
@@ -61,10 +70,12 @@ struct Search<'a> {
     other_namespaces: Vec<&'a str>,
     /// Where one field may name several kinds, the first that changes it wins.
     edits: FxHashMap<FieldPath, Node>,
+    /// The references that kept a name which some resource of that kind has had.
+    unfollowed: Vec<(FieldPath, Text)>,
 }
 
 impl Search<'_> {
-    fn reference(&mut self, Reference { target, field }: &Reference) -> Result<()> {
+    fn reference(&mut self, Reference { target, field }: &Reference, declared: Declared) -> Result<()> {
         let body = self.holder.body();
         if field.is_for(&["roleRef", "name"]) && !binds_to(body, target) {
             return Ok(());
@@ -75,14 +86,14 @@ impl Search<'_> {
                 Some(items) => items
                     .iter()
                     .enumerate()
-                    .try_for_each(|(index, item)| self.value(target, path.join(Step::Index(index)), item))?,
-                None => self.value(target, path, value)?,
+                    .try_for_each(|(index, item)| self.value(target, declared, path.join(Step::Index(index)), item))?,
+                None => self.value(target, declared, path, value)?,
             }
         }
         Ok(())
     }
 
-    fn value(&mut self, target: &Gvk, path: FieldPath, value: &Node) -> Result<()> {
+    fn value(&mut self, target: &Gvk, declared: Declared, path: FieldPath, value: &Node) -> Result<()> {
         let is_map = value.is_map();
         let Some(name) =
             (if is_map { value.get("name") } else { Some(value) }).filter(|name| name.as_scalar().is_some())
@@ -98,7 +109,13 @@ impl Search<'_> {
             name: name.text(),
             namespace,
         };
-        let found = self.referents.find(&query);
+        let mut found = self.referents.find(&query);
+        if found.is_empty() && !is_map && !self.holder.id().cluster_scoped && self.referents.was_a_name(&query) {
+            self.unfollowed.push((path.clone(), target.kind.clone()));
+        }
+        found.retain(|referent| {
+            declared == Declared::ByUser || references::can_mean(self.holder.body(), &path, referent.id())
+        });
         let Some(referent) = found.first().map(|referent| referent.id()) else { return Ok(()) };
         let differs = |other: &&&Resource| {
             other.id().name != referent.name || (is_map && other.id().namespace != referent.namespace)

@@ -38,7 +38,7 @@ pub struct Referents<'a> {
     moves: FxHashSet<(&'a str, Option<&'a str>)>,
 }
 
-fn affixes(resource: &Resource) -> [&[Text]; 2] {
+pub fn affixes(resource: &Resource) -> [&[Text]; 2] {
     [&resource.naming.prefixes, &resource.naming.suffixes]
 }
 
@@ -88,6 +88,10 @@ impl<'a> Referents<'a> {
         self.index
             .get(&FxBuildHasher.hash_one((query.target.kind.as_str(), query.name, &facet)))
             .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn was_a_name(&self, query: &Query<'_>) -> bool {
+        !self.bucket(query, Facet::Anywhere).is_empty()
     }
 
     /// The best candidates: none, the one, or several that cannot be told apart.

@@ -47,9 +47,11 @@ impl Transformer for Replacements {
         for Replacement { source, targets } in &self.0 {
             let value = source::value(source, &draft.set)?;
             for target in targets {
-                let select = |select: &Selector| target::choose(select, &target.reject, &draft.set);
+                let mut warnings = vec![];
+                let select = |select: &Selector| target::choose(select, &target.reject, &draft.set, &mut warnings);
                 let Some(choice) = Choice::of(&target.select, draft.aim(), &draft.set, select) else { continue };
                 let chosen = &choice.positions;
+                draft.warnings.extend(warnings);
                 if chosen.len().saturating_mul(value.extent().values) > limits::VALUES_PER_FILE {
                     return Err(limits::too_expanded(target.select.span, "this replacement grows"));
                 } else if chosen.is_empty() {

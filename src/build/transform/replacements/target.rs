@@ -2,23 +2,41 @@
 
 use super::failure;
 use super::field_path::{self, Place};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::k8s;
 use crate::kustomization::replacements::FieldOptions;
 use crate::resource::{Cause, Resource, ResourceSet, Selector, Write, labelled};
 use crate::yaml::{FieldPath, Node, Spanned, Step, Style, Text, json, parse, restyle};
 
-pub fn choose(select: &Selector, rejections: &[Selector], set: &ResourceSet) -> Vec<usize> {
+pub fn choose(
+    select: &Selector,
+    rejections: &[Selector],
+    set: &ResourceSet,
+    warnings: &mut Vec<Diagnostic>,
+) -> Vec<usize> {
     let mut found = select.candidates(set);
-    found.retain(|&at| {
-        let resource = set.get(at);
-        // As in kustomize, a rejection's identity and its labels each reject on their own.
-        let rejects = |reject: &Selector| {
-            (reject.names_an_identity() && reject.matches_an_identity(resource))
-                || (!(reject.labels.is_empty() && reject.annotations.is_empty()) && reject.matches_metadata(resource))
-        };
-        select.matches_an_identity(resource) && select.matches_metadata(resource) && !rejections.iter().any(rejects)
-    });
+    found.retain(|&at| select.matches_an_identity(set.get(at)) && select.matches_metadata(set.get(at)));
+    // As in kustomize, a rejection's identity and its labels each reject on their own.
+    let verdicts = |reject: &Selector, at: usize| {
+        let names_metadata = !(reject.labels.is_empty() && reject.annotations.is_empty());
+        let by_identity = reject.names_an_identity().then(|| reject.matches_an_identity(set.get(at)));
+        [by_identity, names_metadata.then(|| reject.matches_metadata(set.get(at)))]
+    };
+    let is_meant = |at: usize| {
+        rejections
+            .iter()
+            .map(|reject| verdicts(reject, at))
+            .any(|both| both.contains(&Some(true)) && !both.contains(&Some(false)))
+    };
+    for reject in rejections {
+        if let Some(&at) = found.iter().find(|&&at| verdicts(reject, at).contains(&Some(true)) && !is_meant(at)) {
+            let message = format!("this also rejects {}, which matches only a part of it", set.get(at).id());
+            let hint = "an entry's kind and name reject on their own, and so do its selectors; write only the part that you mean";
+            warnings.push(Diagnostic::warning(RuleName::BroadReject, reject.span, message).hint(hint));
+        }
+    }
+    found.retain(|&at| !rejections.iter().any(|reject| verdicts(reject, at).contains(&Some(true))));
     found
 }
 

@@ -1,0 +1,222 @@
+//! The built-in kinds and the types of their fields, in each release of Kubernetes that we know.
+//!
+//! `scripts/generate_api_types.py` writes the two tables. They are sorted text, and a line of
+//! `objects.txt` is read only when a resource has that type, so a run pays for the kinds that it meets.
+//!
+//! - `kinds.txt`: kind, apiVersion, type, and the first and last minor release that have it.
+//! - `objects.txt`: a type, then `name=type` for each field, with `@first-last` unless the field is as
+//!   old as the type and still there. `[` before a type makes a list of it, and `{` a map.
+
+mod releases;
+
+pub use releases::{KubeVersion, Releases};
+
+use std::sync::{LazyLock, OnceLock};
+
+use super::Id;
+use crate::yaml::Step;
+
+pub struct Kind {
+    pub name: &'static str,
+    pub api_version: &'static str,
+    pub body: Type,
+    pub releases: Releases,
+}
+
+/// A type as the tables write it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Type(&'static str);
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Any,
+    Boolean,
+    /// Text in base64.
+    Bytes,
+    Int32,
+    Int64,
+    IntOrString,
+    List(Type),
+    Map(Type),
+    MicroTime,
+    Number,
+    /// Its fields, sorted by name.
+    Object(&'static [Member]),
+    Quantity,
+    String,
+    Time,
+}
+
+pub struct Member {
+    pub name: &'static str,
+    pub value: Type,
+    pub releases: Releases,
+}
+
+static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+    let kind = |line: &'static str| {
+        let mut words = line.split(' ');
+        let (name, api_version, body) = (words.next()?, words.next()?, Type(words.next()?));
+        Some(Kind { name, api_version, body, releases: Releases::from_table(words.next()?)? })
+    };
+    include_str!("kinds.txt").lines().filter_map(kind).collect()
+});
+
+struct Object {
+    name: &'static str,
+    line: &'static str,
+    members: OnceLock<Vec<Member>>,
+}
+
+static OBJECTS: LazyLock<Vec<Object>> = LazyLock::new(|| {
+    let object = |line: &'static str| {
+        let (name, line) = line.split_once(' ').unwrap_or((line, ""));
+        Object { name, line, members: OnceLock::new() }
+    };
+    include_str!("objects.txt").lines().map(object).collect()
+});
+
+impl Object {
+    fn members(&self) -> &[Member] {
+        let member = |word: &'static str| {
+            let (name, rest) = word.split_once('=')?;
+            let (value, releases) = rest.split_once('@').unwrap_or((rest, ""));
+            Some(Member { name, value: Type(value), releases: Releases::from_table(releases).unwrap_or(Releases::ALL) })
+        };
+        self.members.get_or_init(|| self.line.split(' ').filter_map(member).collect())
+    }
+}
+
+pub fn kinds() -> &'static [Kind] {
+    &KINDS
+}
+
+/// Every version of the kinds with this name.
+pub fn kinds_named(name: &str) -> &'static [Kind] {
+    let later = &KINDS[KINDS.partition_point(|kind| kind.name < name)..];
+    &later[..later.partition_point(|kind| kind.name == name)]
+}
+
+impl Kind {
+    pub fn of(id: &Id) -> Option<&'static Self> {
+        kinds_named(&id.kind).iter().find(|kind| kind.group() == id.group && kind.version() == id.version)
+    }
+
+    pub fn group(&self) -> &'static str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn version(&self) -> &'static str {
+        self.api_version.split_once('/').map_or(self.api_version, |(_, version)| version)
+    }
+
+    pub fn is_namespaced(&self) -> bool {
+        const CLUSTER_GROUPS: [&str; 10] = [
+            "admissionregistration.k8s.io",
+            "apiextensions.k8s.io",
+            "apiregistration.k8s.io",
+            "authentication.k8s.io",
+            "authorization.k8s.io",
+            "certificates.k8s.io",
+            "flowcontrol.apiserver.k8s.io",
+            "internal.apiserver.k8s.io",
+            "node.k8s.io",
+            "storagemigration.k8s.io",
+        ];
+        match self.name {
+            "CSIStorageCapacity" | "LocalSubjectAccessReview" | "PodCertificateRequest" => true,
+            "ClusterRole"
+            | "ClusterRoleBinding"
+            | "ComponentStatus"
+            | "DeviceClass"
+            | "DeviceTaintRule"
+            | "IPAddress"
+            | "IngressClass"
+            | "Namespace"
+            | "Node"
+            | "PersistentVolume"
+            | "PriorityClass"
+            | "ResourceClass"
+            | "ResourcePoolStatusRequest"
+            | "ResourceSlice"
+            | "ServiceCIDR" => false,
+            _ => self.group() != "storage.k8s.io" && !CLUSTER_GROUPS.contains(&self.group()),
+        }
+    }
+}
+
+/// Whether Kubernetes itself serves this group, or once did. A custom group must have a dot.
+pub fn is_built_in_group(group: &str) -> bool {
+    !group.contains('.') || (group.ends_with(".k8s.io") && KINDS.iter().any(|kind| kind.group() == group))
+}
+
+impl Type {
+    pub const METADATA: Self = Self("meta.v1.ObjectMeta");
+
+    /// Without its group and version, as in `Container`.
+    pub fn name(self) -> &'static str {
+        self.0.rsplit('.').next().unwrap_or(self.0)
+    }
+
+    pub fn form(self) -> Form {
+        match self.0 {
+            "string" => Form::String,
+            "boolean" => Form::Boolean,
+            "int32" => Form::Int32,
+            "int64" => Form::Int64,
+            "number" => Form::Number,
+            "bytes" => Form::Bytes,
+            "quantity" => Form::Quantity,
+            "int-or-string" => Form::IntOrString,
+            "time" => Form::Time,
+            "micro-time" => Form::MicroTime,
+            name if name.starts_with('[') => Form::List(Self(&name[1..])),
+            name if name.starts_with('{') => Form::Map(Self(&name[1..])),
+            name => match OBJECTS.binary_search_by_key(&name, |object| object.name) {
+                Ok(at) => Form::Object(OBJECTS[at].members()),
+                Err(_) => Form::Any,
+            },
+        }
+    }
+
+    /// The type of what `step` leads to, in the newest release that has it.
+    pub fn child(self, step: &Step) -> Option<Self> {
+        match (self.form(), step) {
+            (Form::Object(members), Step::Key(key)) => members_named(members, key)
+                .iter()
+                .max_by_key(|member| member.releases.newest)
+                .map(|member| member.value),
+            (Form::Map(inner), Step::Key(_)) | (Form::List(inner), Step::Index(_) | Step::Where(_)) => Some(inner),
+            _ => None,
+        }
+    }
+
+    pub fn at(self, path: &[Step]) -> Option<Self> {
+        path.iter().try_fold(self, Self::child)
+    }
+}
+
+/// Several, if the field's type has changed between releases.
+pub fn members_named(members: &'static [Member], name: &str) -> &'static [Member] {
+    let later = &members[members.partition_point(|member| member.name < name)..];
+    &later[..later.iter().take_while(|member| member.name == name).count()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tables_are_sorted_and_complete() {
+        assert_eq!(KINDS.len(), include_str!("kinds.txt").lines().count());
+        assert!(KINDS.is_sorted_by_key(|kind| kind.name) && OBJECTS.is_sorted_by_key(|object| object.name));
+        assert_eq!(KINDS.iter().map(|kind| kind.releases.newest).max(), Some(Releases::ALL.newest));
+        for object in OBJECTS.iter() {
+            assert!(object.members().is_sorted_by_key(|member| member.name), "{}", object.name);
+            for member in object.members() {
+                let inner = Type(member.value.0.trim_start_matches(['[', '{']));
+                assert_eq!(matches!(inner.form(), Form::Any), inner.0 == "any", "{}", inner.0);
+            }
+        }
+    }
+}
