@@ -88,3 +88,34 @@ fn diamonds_on_diamonds_do_not_multiply() {
     }
     assert_eq!(scratch.run("render build a39").succeeds().matches(": x\n").count(), 77);
 }
+
+#[test]
+fn sizes_add_up_over_a_build() {
+    let scratch = Scratch::new();
+    let large = |at| {
+        format!(
+            "{{apiVersion: v1, kind: A, metadata: {{name: a{at}}}, a: &a [{}], b: [{}]}}",
+            "1,".repeat(900),
+            "*a,".repeat(999)
+        )
+    };
+    let names: Vec<_> = (0..20).map(|at| format!("many/{at}.yaml")).collect();
+    names.iter().enumerate().for_each(|(at, name)| _ = scratch.write(name, large(at)));
+    scratch.write("kustomization.yaml", format!("resources: {names:?}"));
+    scratch.run("render build").refuses("the whole build is past the limit of 16000000 values");
+}
+
+#[test]
+fn one_value_copied_to_many_targets() {
+    let scratch = Scratch::new();
+    let targets: String =
+        (0..100).map(|at| format!("---\n{{apiVersion: v1, kind: A, metadata: {{name: a{at}}}, a: b}}\n")).collect();
+    scratch.write("targets.yaml", targets).write("large.txt", "x".repeat(8 << 20));
+    let copy = "{source: {kind: ConfigMap, fieldPath: data.a}, targets: [{select: {kind: A}, fieldPaths: [a]}]}";
+    let made = "{name: source, files: [a=large.txt]}";
+    scratch.write(
+        "kustomization.yaml",
+        format!("resources: [targets.yaml]\nconfigMapGenerator: [{made}]\nreplacements: [{copy}]"),
+    );
+    scratch.run("render build").refuses("the whole build is past the limit of 512 MiB");
+}

@@ -1,6 +1,6 @@
 //! Output is whole or absent, and goes only where it was asked to.
 
-use crate::support::{SERVICE, Scratch};
+use crate::support::{Outcome, SERVICE, Scratch};
 use std::fs;
 use std::process::Stdio;
 
@@ -87,4 +87,97 @@ fn styles_need_a_terminal_or_a_request() {
     };
     assert!(is_styled(&[("CLICOLOR_FORCE", "1")]));
     assert!(!is_styled(&[]) && !is_styled(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+}
+
+fn site_with_output(scratch: &Scratch, output: &str) -> Outcome {
+    scratch.write("project/render.yaml", format!("sites: {{a: {{bases: [base], output: '{output}'}}}}"));
+    scratch.run("render --root project --all")
+}
+
+fn project() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("project/base/kustomization.yaml", "resources: [web.yaml]").write("project/base/web.yaml", SERVICE);
+    scratch
+}
+
+#[test]
+fn a_site_replaces_nothing_but_manifests_that_it_does_not_read() {
+    let scratch = project();
+    scratch.write("project/values.yaml", "replicas: 1").write("project/.git/HEAD", "ref").write("script.sh", "true");
+    for output in
+        ["base/web.yaml", "base/kustomization.yaml", "values.yaml", "render.yaml", ".git/HEAD", "../script.sh"]
+    {
+        site_with_output(&scratch, output).refuses("cannot write");
+    }
+    assert_eq!([scratch.read("project/values.yaml"), scratch.read("script.sh")], ["replicas: 1", "true"]);
+    site_with_output(&scratch, ".git/hooks/").refuses(".git");
+    scratch.write("beside/old.yaml", SERVICE.replace("web", "old"));
+    site_with_output(&scratch, "../beside/old.yaml").succeeds();
+    assert_eq!(scratch.read("beside/old.yaml"), SERVICE);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_hide_no_clash() {
+    let scratch = project();
+    let link = |target, name| std::os::unix::fs::symlink(target, scratch.path.join("project").join(name)).unwrap();
+    scratch.write("project/.git/HEAD", "ref").write("project/out/keep", "");
+    link(".git", "innocent");
+    link("out", "also-out");
+    link("base/web.yaml", "input.yaml");
+    site_with_output(&scratch, "innocent/new.yaml").refuses(".git");
+    site_with_output(&scratch, "input.yaml").refuses("cannot write");
+    scratch
+        .write("project/render.yaml", "sites: {a: {bases: [base], output: out/a.yaml}, b: {output: also-out/a.yaml}}");
+    scratch.run("render --root project --all").refuses("cannot write");
+    assert_eq!(names(&scratch, "project/out"), ["keep"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_link_to_a_stream_is_written_to_and_stays() {
+    let scratch = Scratch::new();
+    std::os::unix::fs::symlink("/proc/self/fd/2", scratch.path.join("errors")).unwrap();
+    let log = fs::File::options()
+        .append(true)
+        .open(scratch.write("log", "before\n").write("web.yaml", SERVICE).path.join("log"));
+    assert!(scratch.command("render --base web.yaml -o errors").stderr(log.unwrap()).status().unwrap().success());
+    assert_eq!(scratch.read("log"), format!("before\n{SERVICE}"));
+    assert!(scratch.path.join("errors").is_symlink());
+}
+
+#[test]
+fn pruning_removes_what_verify_calls_stray_and_no_more() {
+    let scratch = Scratch::new();
+    let stray = r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}}"#;
+    scratch
+        .write("web.yaml", SERVICE)
+        .write("out/a.json", stray)
+        .write("out/deep/b.yml", stray)
+        .write("out/notes.md", stray);
+    scratch.run("render --base web.yaml -o out").succeeds();
+    let complaint = scratch.run("render --base web.yaml -o out --verify").refuses("a.json");
+    assert!(complaint.contains("b.yml") && !complaint.contains("notes.md"), "{complaint}");
+    scratch.run("render --base web.yaml -o out --prune").succeeds();
+    scratch.run("render --base web.yaml -o out --verify").succeeds();
+    assert!(scratch.path.join("out/notes.md").exists() && !scratch.path.join("out/a.json").exists());
+}
+
+#[test]
+fn a_colon_in_a_file_name_stays_and_is_warned_of() {
+    let scratch = Scratch::new();
+    let outcome =
+        scratch.pipe("{apiVersion: example.com/v1, kind: A, metadata: {name: 'system:a'}}", "render --base - -o out/");
+    assert!(cfg!(windows) || outcome.stderr.contains("Windows"), "{outcome:?}");
+    assert_eq!(names(&scratch, "out").len(), 1);
+}
+
+#[test]
+fn no_value_becomes_a_command_to_a_ci_runner() {
+    let scratch = Scratch::new();
+    scratch.write("web.yaml", format!("{SERVICE}  type: 'a ##[error]b'\n"));
+    for format in ["text", "json", "github", "sarif"] {
+        let printed = scratch.run(&format!("render check web.yaml --format {format}")).stdout;
+        assert!(printed.contains("spec.type") && !printed.contains("##[error]"), "{printed}");
+    }
 }

@@ -1,9 +1,8 @@
-//! `check --staged`, `diff --rev` and the hooks, on scratch repositories.
+//! `check --staged` and `diff --rev` on scratch repositories.
 
-use crate::support::{BINARY, Outcome, SERVICE, Scratch, project, run};
-use std::path::Path;
+use crate::support::{SERVICE, Scratch, run};
 
-const COMMIT: &str = "git commit --quiet --all --message change";
+pub const COMMIT: &str = "git commit --quiet --all --message change";
 
 pub fn commit_all(scratch: &Scratch) {
     for line in [
@@ -17,7 +16,7 @@ pub fn commit_all(scratch: &Scratch) {
     scratch.run(COMMIT).succeeds();
 }
 
-fn repository() -> Scratch {
+pub fn repository() -> Scratch {
     let scratch = Scratch::new();
     scratch
         .write(".gitignore", ".cache")
@@ -75,29 +74,80 @@ fn diff_reads_a_revision() {
     assert!(!scratch.path.join("x").exists());
 }
 
+fn new_values(scratch: &Scratch, flags: &str) -> Vec<String> {
+    let changes = scratch.run(&format!("render diff --format json {flags}")).json();
+    changes.as_array().unwrap().iter().map(|change| change["new"].to_string()).collect()
+}
+
 #[test]
-fn pre_commit_blocks_a_base_that_breaks_an_overlay_and_passes_the_fix() {
-    let (hooks, scratch) = (Scratch::new(), repository());
-    commit_all(hooks.write(".pre-commit-hooks.yaml", std::fs::read(project(".pre-commit-hooks.yaml")).unwrap()));
-    let revision = hooks.run("git rev-parse HEAD").succeeds();
-    // `.ci/installs` tries the hooks that install the binary themselves.
-    let used = "[{id: render-check-system}, {id: render-verify-system}]";
+fn a_submodule_is_read_at_its_recorded_commit_or_said_to_be_missing() {
+    let (vendor, scratch) = (repository(), repository());
+    scratch
+        .run(&format!("git -c protocol.file.allow=always submodule add --quiet '{}' vendor", vendor.path.display()))
+        .succeeds();
+    commit_all(scratch.write("app/kustomization.yaml", "resources: [../vendor/base]"));
+    scratch.write("vendor/base/web.yaml", format!("{SERVICE}  type: Nodeport\n"));
+    assert_eq!(new_values(&scratch, "--base app --rev HEAD"), [r#""Nodeport""#]);
+    scratch
+        .run("git -C vendor -c user.name=Test -c user.email=test@example.org commit --quiet --all --message slip")
+        .succeeds();
+    scratch.run("render check --staged").succeeds();
+    scratch.run("git add vendor").succeeds();
+    assert!(scratch.run("render check --staged").stdout.contains("invalid-service"));
+    for directory in ["vendor", ".git/modules"] {
+        std::fs::remove_dir_all(scratch.path.join(directory)).unwrap();
+    }
+    assert_eq!(scratch.run("render check --staged").code, Some(1));
+}
+
+#[test]
+fn a_revision_has_the_line_ends_links_and_names_of_a_checkout() {
+    let scratch = Scratch::new();
+    let odd = "é \"odd\"\tname.txt";
+    scratch.write(".gitattributes", "*.txt text eol=crlf").write(odd, "a\r\nb\r\n");
+    scratch.write("a.yaml", SERVICE).write("b.yaml", format!("{SERVICE}  type: Nodeport\n"));
     scratch.write(
-        ".pre-commit-config.yaml",
-        format!("repos:\n- repo: {}\n  rev: '{}'\n  hooks: {used}", hooks.path.display(), revision.trim()),
+        "kustomization.yaml",
+        format!("resources: [link.yaml]\nconfigMapGenerator: [{{name: a, files: [{:?}]}}]", format!("key={odd}")),
     );
+    scratch.run("ln -s a.yaml link.yaml").succeeds();
     commit_all(&scratch);
-    scratch.run("pre-commit install").succeeds();
-    let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let commit = || -> Outcome { run(scratch.command(COMMIT).env("PATH", &path), b"") };
+    assert!(new_values(&scratch, "--base . --rev HEAD").is_empty());
+    scratch.run("ln -sf b.yaml link.yaml").succeeds();
+    scratch.run("git add link.yaml").succeeds();
+    assert_eq!(new_values(&scratch, "--base . --rev HEAD"), [r#""Nodeport""#]);
+    assert!(scratch.run("render check --staged").stdout.contains("invalid-service"));
+}
 
-    scratch.write("base/web.yaml", SERVICE.replace("web", "www"));
-    commit().refuses("prod/patch.yaml:1:1: error[no-target]");
-    scratch.write("prod/patch.yaml", scratch.read("prod/patch.yaml").replace("web", "www"));
-    commit().refuses("out.yaml is stale");
-    scratch.run("render --all").succeeds();
-    commit().succeeds();
+#[test]
+fn a_staged_change_to_a_chart_anywhere_is_read_from_the_index() {
+    let scratch = Scratch::new();
+    scratch
+        .write("vendor/web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}")
+        .write("vendor/web/values.yaml", "a: b");
+    scratch.write(
+        "app/kustomization.yaml",
+        "{helmGlobals: {chartHome: ../vendor}, helmCharts: [{name: web, releaseName: a}]}",
+    );
+    commit_all(scratch.write("vendor/web/templates/web.yaml", SERVICE));
+    scratch
+        .write("vendor/web/templates/web.yaml", format!("{SERVICE}  type: Nodeport\n"))
+        .run("git add --all")
+        .succeeds();
+    scratch.write("vendor/web/templates/web.yaml", SERVICE);
+    let outcome = scratch.run("render check --staged --enable-helm --load-restrictor LoadRestrictionsNone");
+    assert!(outcome.stdout.contains("invalid-service"), "{outcome:?}");
+}
 
-    scratch.run("git rm --quiet base/a.env").succeeds();
-    commit().refuses("\"a.env\" does not exist");
+#[test]
+fn a_hook_in_a_linked_worktree_finds_the_top_from_a_subdirectory() {
+    let scratch = repository();
+    scratch.run("git worktree add --quiet .cache/linked").succeeds();
+    scratch.write(".cache/linked/base/web.yaml", format!("{SERVICE}  clusterIP: none\n"));
+    scratch.run("git -C .cache/linked add --all").succeeds();
+    let mut command = scratch.command("render check --staged");
+    command
+        .current_dir(scratch.path.join(".cache/linked/other"))
+        .env("GIT_DIR", scratch.path.join(".git/worktrees/linked"));
+    assert!(run(&mut command, b"").stdout.contains("../base/web.yaml:8"));
 }

@@ -8,6 +8,7 @@ mod support;
 mod cluster;
 mod containers;
 mod git;
+mod hooks;
 mod interruption;
 mod kustomize;
 mod live_catalogue;

@@ -1,6 +1,8 @@
 //! Helm charts and exec functions, beside kustomize.
 
+use crate::git::commit_all;
 use crate::kustomize::assert_agrees;
+use crate::remote::serve;
 use crate::support::{SERVICE, Scratch};
 
 const TEMPLATE: &str = "apiVersion: v1
@@ -64,6 +66,7 @@ fn exec_functions() {
         ),
         ("change", "sed 's/port: 80/port: 81/'"),
         ("accept", "cat"),
+        ("quiet", "cat >/dev/null; echo all is well >&2"),
         ("reject", "echo not allowed >&2; exit 1"),
     ] {
         let function = format!("{{config.kubernetes.io/function: 'exec: {{path: ./{name}.sh}}'}}");
@@ -80,5 +83,45 @@ fn exec_functions() {
         "resources: [web.yaml]\ngenerators: [make.yaml]\ntransformers: [change.yaml]\nvalidators: [accept.yaml]";
     let output = assert_agrees(scratch.write("web.yaml", SERVICE).write("kustomization.yaml", steps), BUILD);
     assert!(output.contains("port: 81") && output.contains("name: made-"));
+    let quiet = scratch.write("kustomization.yaml", steps.replace("accept", "quiet")).run(BUILD);
+    assert!(quiet.stdout == output && quiet.stderr.contains("all is well"), "{quiet:?}");
     scratch.write("kustomization.yaml", steps.replace("accept", "reject")).run(BUILD).refuses("not allowed");
+}
+
+fn chart(scratch: &Scratch, directory: &str) {
+    scratch.write(&format!("{directory}/Chart.yaml"), "{apiVersion: v2, name: web, version: 1.0.0}");
+    scratch.write(&format!("{directory}/values.yaml"), "{port: '80', limits: {cpu: 1, memory: 2}}");
+    scratch.write(&format!("{directory}/templates/all.yaml"), TEMPLATE);
+}
+
+#[test]
+fn inline_values_keep_their_types_and_a_null_removes_a_default() {
+    let scratch = Scratch::new();
+    chart(&scratch, "charts/web");
+    let entry = "{name: web, releaseName: a, valuesInline: {port: 81, tag: '1.10', limits: {cpu: null}}}";
+    let outcome = scratch
+        .write("kustomization.yaml", format!("namespace: shop\nhelmCharts: [{entry}]"))
+        .run("render build --enable-helm");
+    assert!(outcome.stdout.contains(r#"{"limits":{"memory":2},"port":81,"tag":"1.10"}"#), "{outcome:?}");
+    assert!(outcome.stderr.contains("warning[namespace-skipped]: Pod/hook"), "{outcome:?}");
+    scratch.write("charts/web/templates/bad.yaml", "broken: [on purpose");
+    scratch.run("render build --enable-helm --helm-debug").refuses("broken: [on purpose");
+}
+
+#[test]
+fn a_pulled_chart_that_git_ignores_is_pulled_once_and_serves_revisions_too() {
+    let (source, scratch) = (Scratch::new(), Scratch::new());
+    chart(&source, "web");
+    ["helm package web", "helm repo index ."].iter().for_each(|line| _ = source.run(line).succeeds());
+    let served = source.path.clone();
+    let (address, requests) = serve(move |path| ("200 OK", std::fs::read(served.join(&path[1..])).unwrap()));
+    let entry = format!("{{name: web, version: 1.0.0, releaseName: a, repo: 'http://{address}'}}");
+    scratch.write("base/kustomization.yaml", format!("helmCharts: [{entry}]")).write(".gitignore", "charts\n.cache");
+    (0..6).for_each(|at| {
+        _ = scratch.write(&format!("{at}/kustomization.yaml"), format!("{{resources: [../base], namespace: n{at}}}"))
+    });
+    commit_all(&scratch);
+    scratch.run("render check . --enable-helm --no-check").succeeds();
+    scratch.run("render diff --base base --rev HEAD --enable-helm --exit-code").succeeds();
+    assert_eq!(requests.lock().unwrap().iter().filter(|head| head.contains(".tgz")).count(), 1);
 }

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ureq::http::{Uri, header};
 
 use super::proxy::proxy_for;
-use super::url::percent_decode;
+use super::url::{GitUrl, percent_decode};
 use crate::base::credentials::user_of;
 use crate::vfs::read_limited;
 
@@ -20,11 +20,14 @@ const TO_ESCAPE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').a
 /// Redirects are followed here, because each address has its own proxy.
 pub fn download(url: &str) -> io::Result<Vec<u8>> {
     let (mut address, mut authorization) = split_credentials(url)?;
+    // The URL of a repository is tried as a file first, and its `timeout` holds for that too.
+    let timeout =
+        GitUrl::parse(url).filter(|_| url.contains("timeout=")).map_or(TIMEOUT, |repository| repository.timeout);
     for _ in 0..=MOST_REDIRECTS {
         let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
         let proxy = proxy_for(&address, |name| std::env::var(name).ok());
         let proxy = proxy.map(|proxy| ureq::Proxy::new(&proxy)).transpose().map_err(io::Error::other)?;
-        let config = ureq::Agent::config_builder().tls_config(tls).timeout_global(Some(TIMEOUT)).proxy(proxy);
+        let config = ureq::Agent::config_builder().tls_config(tls).timeout_global(Some(timeout)).proxy(proxy);
         let mut request = config.max_redirects(0).http_status_as_error(false).build().new_agent().get(&address);
         if let Some(authorization) = &authorization {
             request = request.header(header::AUTHORIZATION, authorization);
