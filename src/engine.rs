@@ -1,5 +1,6 @@
 //! The library's entry point. Each method hands its work to the layer that does it.
 
+use crate::analysis::server::custom::Definitions;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use crate::project::listing::{CatalogueKind, Listing};
 use crate::project::search::{self, Subject};
 use crate::project::sites::Site;
 use crate::review::check::{CheckReport, check_builds};
-use crate::review::placement;
+use crate::review::{definitions, placement};
 use crate::rewrite::output::Output;
 use crate::rewrite::starter;
 use crate::vfs::FileSystem;
@@ -93,6 +94,11 @@ impl Engine {
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> CheckReport {
         check_builds(&search::find_builds(&self.project, subjects), options, progress)
+    }
+
+    /// The CustomResourceDefinitions in these files, directories and kustomizations, for [`CheckOptions::crds`].
+    pub fn definitions(&self, paths: &[PathBuf]) -> Result<Definitions> {
+        definitions::read(&self.project, paths)
     }
 
     /// Explains `Kind/name` in a rendering, or one field of it.

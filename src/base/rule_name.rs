@@ -46,6 +46,8 @@ pub enum RuleName {
     // The rules of `check`
     LeftoverVar,
     InvalidService,
+    InvalidResource,
+    BrokenReference,
     NodePortRange,
     NodePortClash,
     EtcdExposed,
@@ -107,6 +109,8 @@ impl RuleName {
             Self::WrongType => "wrong-type",
             Self::LeftoverVar => "leftover-var",
             Self::InvalidService => "invalid-service",
+            Self::InvalidResource => "invalid-resource",
+            Self::BrokenReference => "broken-reference",
             Self::NodePortRange => "node-port-range",
             Self::NodePortClash => "node-port-clash",
             Self::EtcdExposed => "etcd-exposed",

@@ -10,12 +10,17 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>, 
     ranked.into_iter().take(count).map(|(_, name)| name).collect()
 }
 
-/// A hint naming the nearest candidate, if it is near enough to be what was meant.
-pub fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+/// The nearest candidate, if it is near enough to be what was meant.
+pub fn near<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let best = nearest(wanted, candidates, 1).pop()?;
     let (typed, meant) = (wanted.to_lowercase(), best.to_lowercase());
     let near = strsim::osa_distance(&typed, &meant) <= (meant.len() / 3).max(2) || meant.contains(&typed);
-    near.then(|| format!("did you mean \"{best}\"?"))
+    near.then_some(best)
+}
+
+/// [`near`], as a hint.
+pub fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    near(wanted, candidates).map(|best| format!("did you mean \"{best}\"?"))
 }
 
 /// Like [`did_you_mean`], but lists all candidates when none is near.

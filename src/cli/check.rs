@@ -86,9 +86,9 @@ fn summary(outcome: &CheckReport) -> String {
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let (workspace, subjects) = if args.staged { staged(args, root)? } else { on_disk(args, root)? };
+    let options = args.checking.options(&workspace)?;
     let progress = console::Progress::start();
-    let outcome =
-        workspace.engine.check(&subjects, &args.checking.options(), &|done, total| progress.show(done, total));
+    let outcome = workspace.engine.check(&subjects, &options, &|done, total| progress.show(done, total));
     progress.clear();
     if outcome.checked == 0 && outcome.findings.is_empty() && !args.staged {
         bail!("there is nothing to check: no site, kustomization or manifest was found");
@@ -104,5 +104,8 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         },
     )?;
     console::diagnose(&summary(&outcome));
+    if outcome.coverage.checked + outcome.coverage.not_checked() > 0 {
+        console::diagnose(&report::coverage(&outcome.coverage));
+    }
     if findings.iter().any(Finding::is_error) { Err(Reported.into()) } else { Ok(()) }
 }

@@ -48,7 +48,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let rendering = workspace.render(&workspace.composition(&args.selection)?)?;
-    workspace.report(&rendering.check(&args.checking.options()))?;
+    workspace.report(&rendering.check(&args.checking.advisory_options(&workspace)?))?;
     if rendering.is_empty() {
         console::warning("the bases hold no resources");
     }
@@ -81,11 +81,10 @@ fn verify_staged(args: &Args, root: Option<&Path>) -> Result<()> {
 /// Every site is rendered and checked before any output is touched.
 fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
     let (mut output, mut has_failed) = (workspace.engine.output(), false);
+    let options = args.checking.advisory_options(workspace)?;
     for site in sites {
         let rendered = workspace.engine.render(&site.composition);
-        let found = rendered
-            .as_ref()
-            .map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&args.checking.options()));
+        let found = rendered.as_ref().map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&options));
         has_failed |= workspace.report_for_site(&found, &site.name).is_err();
         if let (Ok(rendering), Some(path)) = (&rendered, &site.output) {
             rendering.notes().iter().for_each(|note| console::note(note));

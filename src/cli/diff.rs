@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use render::{Allowance, Composition, Diff, GitSnapshot, Rendering, report};
 
 use super::destination::Destination;
-use super::flags::{Building, Selection, Unchecked};
+use super::flags::{Building, Cluster, Selection, Unchecked};
 use super::workspace::{Workspace, working_directory};
 use super::{Reported, console};
 
@@ -60,6 +60,8 @@ pub struct Args {
 
     #[command(flatten)]
     building: Building,
+    #[command(flatten)]
+    cluster: Cluster,
 
     #[command(flatten)]
     unchecked: Unchecked,
@@ -100,7 +102,8 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let composition = workspace.composition(&args.selection)?;
     let new = workspace.render_unchecked(&composition)?;
-    let diff = Diff::between(&old_side(args, &workspace, &composition, root)?, &new);
+    let diff =
+        Diff::for_cluster(&old_side(args, &workspace, &composition, root)?, &new, &args.cluster.options(&workspace)?);
     args.destination.deliver_report(
         &workspace.engine,
         &match args.format {

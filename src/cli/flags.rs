@@ -1,8 +1,11 @@
 //! Flags that several commands share.
 
 use clap::{Args, ValueEnum};
-use render::{CheckOptions, HelmOptions, Options};
+use render::{CheckOptions, HelmOptions, KubeVersion, Options};
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use super::workspace::Workspace;
 
 #[derive(Args)]
 #[command(next_help_heading = "What to render")]
@@ -110,6 +113,28 @@ pub struct Checking {
     /// The cluster's node ports [default: 30000-32767]
     #[arg(long, value_name = "FIRST-LAST", value_parser = port_range)]
     node_port_range: Option<RangeInclusive<u16>>,
+    #[command(flatten)]
+    cluster: Cluster,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Checks")]
+pub struct Cluster {
+    /// The cluster's release, such as 1.34 [default: refuse only what 1.30 to 1.37 all refuse]
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<KubeVersion>,
+    /// A file, directory or kustomization with the CRDs that are not in the build; repeatable
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<PathBuf>,
+}
+
+impl Cluster {
+    pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
+        let mut options = CheckOptions::default();
+        options.kube_version = self.kube_version;
+        options.crds = workspace.accept(workspace.engine.definitions(&self.crds))?;
+        Ok(options)
+    }
 }
 
 fn port_range(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
@@ -119,11 +144,18 @@ fn port_range(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
 }
 
 impl Checking {
-    pub fn options(&self) -> CheckOptions {
-        let mut options = CheckOptions::default();
+    /// For the main command, whose released pipelines must keep getting their manifests.
+    pub fn advisory_options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
+        let mut options = self.options(workspace)?;
+        options.is_advisory = true;
+        Ok(options)
+    }
+
+    pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
+        let mut options = self.cluster.options(workspace)?;
         (options.skip_rules, options.strict) = (self.no_check, self.strict);
         options.node_port_range = self.node_port_range.clone().unwrap_or(options.node_port_range);
-        options
+        Ok(options)
     }
 }
 

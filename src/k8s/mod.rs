@@ -11,6 +11,7 @@ pub mod named_things;
 #[rustfmt::skip]
 mod openapi_tables;
 pub mod pods;
+pub mod quantity;
 pub mod references;
 mod scope;
 mod value_types;
@@ -21,7 +22,7 @@ pub use id::{EarlierId, Id, NO_NAMESPACE};
 pub use label_selector::Requirements;
 pub use merge_shape::Shape;
 pub use scope::{DEFAULT_FIRST, DEFAULT_LAST, is_cluster_scoped, kind_rank};
-pub use value_types::{FieldType, holds_only_text, is_integer_or_string, service_field, service_fields_under};
+pub use value_types::{holds_only_text, is_integer_or_string};
 
 /// A field's name, the index of its type (or its items' type), and its merge keys if it is a merged list.
 type Field = (&'static str, usize, Option<&'static [&'static str]>);

@@ -3,6 +3,7 @@
 
 mod annotations;
 mod changes;
+mod coverage;
 mod findings;
 mod sarif;
 mod table;
@@ -11,6 +12,7 @@ mod tables;
 pub use crate::base::finding::{Finding, Note};
 pub use annotations::github;
 pub use changes::{diff, diff_markdown};
+pub use coverage::coverage;
 pub use findings::findings;
 pub use sarif::sarif;
 pub use tables::{explanation, listings, ports};

@@ -1,4 +1,5 @@
 //! Runs the analyses over many builds, and gathers what they say.
 
 pub mod check;
+pub mod definitions;
 pub mod placement;

@@ -1,14 +1,17 @@
 //! Judges finished renderings. Each rule has a file under `rules`.
 
+mod coverage;
 mod findings;
 mod rules;
 
-mod service;
 mod waivers;
 
+use crate::analysis::server::custom::Definitions;
+use crate::k8s::api::KubeVersion;
+pub use coverage::Coverage;
 pub use rules::{RULES, Rule};
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -31,11 +34,24 @@ pub struct CheckOptions {
     pub skip_rules: bool,
     /// Turns warnings into errors.
     pub strict: bool,
+    /// The cluster's release. Without one, only what every known release refuses is an error.
+    pub kube_version: Option<KubeVersion>,
+    /// CustomResourceDefinitions besides those in each build.
+    pub crds: Definitions,
+    /// Makes `invalid-resource` a warning, for a caller whose job is to print the manifests.
+    pub is_advisory: bool,
 }
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { node_port_range: 30000..=32767, skip_rules: false, strict: false }
+        Self {
+            node_port_range: 30000..=32767,
+            skip_rules: false,
+            strict: false,
+            kube_version: None,
+            crds: Definitions::default(),
+            is_advisory: false,
+        }
     }
 }
 
@@ -45,6 +61,7 @@ struct Context<'a> {
     topology: Topology<'a>,
     options: &'a CheckOptions,
     mentions: OnceCell<Vec<Mention<'a>>>,
+    coverage: RefCell<Coverage>,
 }
 
 impl<'a> Context<'a> {
@@ -59,23 +76,28 @@ impl<'a> Context<'a> {
 }
 
 /// The warnings of the build, and then what the rules find.
-pub fn check(rendering: &Rendering, options: &CheckOptions) -> Vec<Diagnostic> {
-    let mut found = rendering.warnings.clone();
-    if !options.skip_rules {
-        found.extend(run_rules(&rendering.resources, options));
-    }
-    if options.strict { found.into_iter().map(Diagnostic::into_error).collect() } else { found }
+pub fn check(rendering: &Rendering, options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
+    let (by_rules, coverage) =
+        if options.skip_rules { Default::default() } else { run_rules(&rendering.resources, options) };
+    let found = rendering.warnings.iter().cloned().chain(by_rules);
+    (if options.strict { found.map(Diagnostic::into_error).collect() } else { found.collect() }, coverage)
 }
 
 impl Rendering {
     /// The warnings of the build, and then what the rules find.
     pub fn check(&self, options: &CheckOptions) -> Vec<Diagnostic> {
-        check(self, options)
+        check(self, options).0
     }
 }
 
-fn run_rules(resources: &[Arc<Resource>], options: &CheckOptions) -> Vec<Diagnostic> {
-    let context = Context { resources, topology: Topology::new(resources), options, mentions: OnceCell::new() };
+fn run_rules(resources: &[Arc<Resource>], options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
+    let context = Context {
+        resources,
+        topology: Topology::new(resources),
+        options,
+        mentions: OnceCell::new(),
+        coverage: RefCell::default(),
+    };
     let mut found = vec![];
     let mut faulty_fields = FxHashSet::default();
     for rule in &RULES {
@@ -90,5 +112,5 @@ fn run_rules(resources: &[Arc<Resource>], options: &CheckOptions) -> Vec<Diagnos
         }
         found.extend(fresh);
     }
-    found
+    (found, context.coverage.into_inner())
 }

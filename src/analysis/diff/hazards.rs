@@ -1,5 +1,10 @@
 //! Changes that a live cluster refuses, or accepts without carrying them out.
 
+use super::immutable;
+use crate::analysis::server::custom::Catalog;
+use crate::analysis::server::{self, Refusal};
+use crate::k8s::Id;
+use crate::k8s::api::{self, Releases};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::exposure::{Service, ServiceType};
@@ -10,47 +15,86 @@ use crate::yaml::{FieldPath, Node, Step};
 
 const RECREATE: &str = "delete the resource before you apply this";
 
-const IMMUTABLE_FIELDS: [(&str, &[&str]); 13] = [
-    ("ClusterRoleBinding", &["roleRef"]),
-    ("DaemonSet", &["spec", "selector"]),
-    ("Deployment", &["spec", "selector"]),
-    ("Job", &["spec", "template", "spec"]),
-    ("PersistentVolumeClaim", &["spec", "accessModes"]),
-    ("PersistentVolumeClaim", &["spec", "storageClassName"]),
-    ("ReplicaSet", &["spec", "selector"]),
-    ("RoleBinding", &["roleRef"]),
-    ("Secret", &["type"]),
-    ("StatefulSet", &["spec", "podManagementPolicy"]),
-    ("StatefulSet", &["spec", "selector"]),
-    ("StatefulSet", &["spec", "serviceName"]),
-    ("StatefulSet", &["spec", "volumeClaimTemplates"]),
-];
-
 struct Hazards<'a> {
     resource: &'a Resource,
     found: &'a mut Vec<Diagnostic>,
 }
 
-pub fn find(old: &Resource, new: &Resource, found: &mut Vec<Diagnostic>) {
+/// What to do about a change that cannot be made in place.
+fn remedy(id: &Id) -> &'static str {
+    match id.kind.as_str() {
+        _ if !api::is_built_in_group(&id.group) => {
+            "undo the change; deleting the resource to make it anew may also delete what its operator made for it"
+        }
+        "PersistentVolumeClaim" => {
+            "deleting the claim can delete its data; make a claim with a new name, and copy the data over"
+        }
+        "PersistentVolume" => {
+            "deleting the volume can delete its data; set its reclaim policy to Retain before you make it anew"
+        }
+        "CustomResourceDefinition" => {
+            "deleting the definition deletes every resource of its kind; undo the change, or migrate those first"
+        }
+        "Node" => "deleting the Node evicts its pods; drain it, and let it register again",
+        "StatefulSet" => "delete it with --cascade=orphan before you apply this, which keeps its pods and their claims",
+        "ConfigMap" | "Secret" => "give it a new name, as a generator's hash does, or delete it before you apply this",
+        _ => RECREATE,
+    }
+}
+
+pub fn find(
+    old: &Resource,
+    new: &Resource,
+    (releases, catalog): (Releases, &Catalog<'_>),
+    found: &mut Vec<Diagnostic>,
+) {
     if old.id().name != new.id().name {
         return;
     }
     let mut hazards = Hazards { resource: new, found };
-    let listed = IMMUTABLE_FIELDS.iter().filter(|(kind, _)| new.id().kind == *kind).map(|(_, keys)| *keys);
-    let frozen = old.body().get("immutable").is_some_and(Node::is_true).then_some([
-        &["data"][..],
-        &["binaryData"],
-        &["stringData"],
-    ]);
-    for keys in listed.chain(frozen.into_iter().flatten()) {
-        if old.body().dig(keys).zip(new.body().dig(keys)).is_some_and(|(before, after)| before != after) {
-            hazards.immutable(keys);
-        }
+    for (path, words) in immutable::find(old, new) {
+        let problem = format!("a live cluster refuses {words} {}", labelled(new.body(), &path));
+        hazards.warn(RuleName::RefusedChange, &path, &problem, remedy(new.id()));
+    }
+    for Refusal { path, problem, .. } in server::judge_custom_update(old, new, releases, catalog) {
+        let problem = format!("a live cluster refuses this change, since {} {problem}", labelled(new.body(), &path));
+        hazards.warn(RuleName::RefusedChange, &path, &problem, remedy(new.id()));
     }
     if let Some((old, new)) = Service::of(old).zip(Service::of(new)) {
         hazards.service_fields(old, new);
         hazards.node_ports(old, new);
         hazards.protocols(old, new);
+    }
+}
+
+/// A pin that another Service held. `pairs` are in the order in which they are applied, and the `removed` stay until they are deleted.
+pub fn moved_pins(pairs: &[(Option<&Resource>, &Resource)], removed: &[&Resource], found: &mut Vec<Diagnostic>) {
+    let pins = |resource| Service::of(resource).map(Service::pins).unwrap_or_default();
+    let old = pairs.iter().filter_map(|(old, _)| *old).chain(removed.iter().copied());
+    let mut holders: FxHashMap<_, _> =
+        old.flat_map(|holder| pins(holder).into_iter().map(move |pin| (pin.number, holder))).collect();
+    for &(old, new) in pairs {
+        let Some(service) = Service::of(new) else { continue };
+        let is_own = |holder: &Resource| old.is_some_and(|old| std::ptr::eq(old, holder));
+        for pin in service.pins() {
+            if let Some(holder) = holders.get(&pin.number).filter(|holder| !is_own(holder)) {
+                let problem = format!(
+                    "a live cluster refuses node port {} while {} still holds it",
+                    pin.number,
+                    holder.id().in_full()
+                );
+                let fix = "delete or close that Service first, and then apply this";
+                Hazards { resource: new, found }.warn(RuleName::RefusedChange, &pin.path, &problem, fix);
+            }
+        }
+        // A port that merely loses its pin keeps its number.
+        for port in old.and_then(Service::of).into_iter().flat_map(Service::ports) {
+            let is_kept = service.has_node_ports()
+                && service.ports().any(|own| own.name() == port.name() && own.node_port().is_none());
+            if let Some(number) = port.node_port().filter(|_| !is_kept) {
+                holders.remove(&number);
+            }
+        }
     }
 }
 

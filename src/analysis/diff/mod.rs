@@ -3,9 +3,14 @@
 mod embedded;
 mod fields;
 mod hazards;
+mod immutable;
 mod scope;
+mod stored;
 
+use crate::analysis::check::CheckOptions;
+use crate::analysis::server::custom::Catalog;
 use crate::build::transform::hash::is_hash;
+use crate::k8s::api::Releases;
 pub use scope::Allowance;
 
 use std::hash::Hash;
@@ -89,6 +94,12 @@ fn pair_by<'a, K: Hash + Eq>(
 impl Diff {
     /// Compares two renderings, which may come from different engines.
     pub fn between(old: &Rendering, new: &Rendering) -> Self {
+        Self::for_cluster(old, new, &CheckOptions::default())
+    }
+
+    /// The same, with the release and the CRDs in `cluster` to say which updates are refused.
+    pub fn for_cluster(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
+        let server = (Releases::of(cluster.kube_version), &Catalog::new(&new.resources, &cluster.crds));
         let mut unpaired: Vec<_> = old.resources.iter().map(|resource| Some(&**resource)).collect();
         let mut pairs: Vec<_> = new.resources.iter().map(|resource| (None, &**resource)).collect();
         let place = |id: &'_ Id| (id.group.clone(), id.kind.clone(), id.effective_namespace().to_owned());
@@ -97,14 +108,16 @@ impl Diff {
         pair_by(&mut unpaired, &mut pairs, |id| Some((place(id), name_without_hash(id)?)));
 
         let mut diff = Self::default();
-        for (before, after) in pairs {
+        for &(before, after) in &pairs {
             let count = diff.changes.len();
             fields::compare(before, Some(after), &mut diff.changes);
             if let Some(before) = before.filter(|_| diff.changes.len() > count) {
-                hazards::find(before, after, &mut diff.warnings);
+                hazards::find(before, after, server, &mut diff.warnings);
             }
         }
-        unpaired.into_iter().flatten().for_each(|gone| fields::compare(Some(gone), None, &mut diff.changes));
+        let removed: Vec<_> = unpaired.into_iter().flatten().collect();
+        hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
+        removed.into_iter().for_each(|gone| fields::compare(Some(gone), None, &mut diff.changes));
 
         let open_ports = |rendering| {
             let mut found = ports::list(rendering);

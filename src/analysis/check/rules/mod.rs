@@ -1,16 +1,18 @@
 //! The rules, in the order in which they run.
 
+mod broken_references;
 mod dex;
 mod etcd;
 mod host_port;
 mod leftover_var;
 mod node_ports;
 mod phantom_node;
+mod refusals;
 mod role_label;
 mod target_port;
 pub(super) mod urls;
 
-use super::{Context, Findings, service, waivers};
+use super::{Context, Findings, waivers};
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
 
@@ -44,9 +46,10 @@ impl Rule {
 }
 
 /// Every rule.
-pub static RULES: [Rule; 14] = [
+pub static RULES: [Rule; 16] = [
     leftover_var::RULE,
-    service::RULE,
+    refusals::SERVICE,
+    refusals::RESOURCE,
     node_ports::OUT_OF_RANGE,
     node_ports::CLASH,
     etcd::RULE,
@@ -56,6 +59,7 @@ pub static RULES: [Rule; 14] = [
     dex::PLACEHOLDER_ISSUER,
     host_port::RULE,
     target_port::RULE,
+    broken_references::RULE,
     role_label::RULE,
     phantom_node::RULE,
     waivers::RULE,

@@ -1,0 +1,37 @@
+//! How many resources were judged as the API server would judge them, and which were not.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::server::Gap;
+use crate::k8s::Id;
+
+/// What a check did and did not look at. A resource counts once in each build that holds it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// How many were judged in full.
+    pub checked: usize,
+    /// How many were not, by the reason and then by kind, written like `Cart.example.org`.
+    pub gaps: BTreeMap<Gap, BTreeMap<String, usize>>,
+}
+
+impl Coverage {
+    /// How many resources were not judged, or not in full.
+    pub fn not_checked(&self) -> usize {
+        self.gaps.values().flat_map(BTreeMap::values).sum()
+    }
+
+    pub(crate) fn count(&mut self, id: &Id, gap: Option<Gap>) {
+        let Some(gap) = gap else { return self.checked += 1 };
+        let kind = if id.group.is_empty() { id.kind.to_string() } else { format!("{}.{}", id.kind, id.group) };
+        *self.gaps.entry(gap).or_default().entry(kind).or_default() += 1;
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.checked += other.checked;
+        for (gap, kinds) in other.gaps {
+            let own = self.gaps.entry(gap).or_default();
+            kinds.into_iter().for_each(|(kind, count)| *own.entry(kind).or_default() += count);
+        }
+    }
+}

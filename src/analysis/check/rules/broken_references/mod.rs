@@ -1,0 +1,58 @@
+//! Names and selectors that lead to nothing. Much is rightly supplied from outside a build, so each finding needs evidence.
+
+mod names;
+mod parts;
+mod selectors;
+
+use rustc_hash::FxHashMap;
+
+use super::{Context, Findings, Rule};
+use crate::base::diagnostic::Severity;
+use crate::base::rule_name::RuleName;
+use crate::k8s::api;
+use crate::resource::Resource;
+
+pub const RULE: Rule = Rule::new(
+    RuleName::BrokenReference,
+    Severity::Warning,
+    "A name or selector that leads to nothing, where the build shows that it should: it nearly matches a resource that nothing else uses, or names a key or port that its target lacks. What is `optional`, or merely absent, is no finding.",
+    run,
+);
+
+/// The resources of a build, by kind and namespace and then by name.
+struct Directory<'a>(FxHashMap<(&'a str, &'a str), FxHashMap<&'a str, &'a Resource>>);
+
+impl<'a> Directory<'a> {
+    fn find(&self, kind: &'a str, namespace: &'a str, name: &str) -> Option<&'a Resource> {
+        self.0.get(&(kind, namespace))?.get(name).copied()
+    }
+}
+
+fn run(context: &Context<'_>, findings: &mut Findings) {
+    let mut directory = Directory(FxHashMap::default());
+    for resource in context.resources.iter().filter(|resource| api::is_built_in_group(&resource.id().group)) {
+        let id = resource.id();
+        directory.0.entry((&id.kind, id.effective_namespace())).or_default().insert(&id.name, resource);
+    }
+    names::check(context, &directory, findings);
+    parts::check(context, &directory, findings);
+    selectors::check(context, findings);
+}
+
+/// One slip of the keyboard apart. Names that differ in a digit, such as `db-1` and `db-2`, are meant to.
+fn is_near_miss(written: &str, known: &str) -> bool {
+    let without_digits = |name: &'_ str| name.replace(|c: char| c.is_ascii_digit(), "");
+    written.len().abs_diff(known.len()) <= 1
+        && known.len() >= 3
+        && strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase()) <= 1
+        && without_digits(written) != without_digits(known)
+        && !has_other_letter_as_a_part(written, known)
+}
+
+/// As in `zone-a` and `zone-b`.
+fn has_other_letter_as_a_part(written: &str, known: &str) -> bool {
+    written
+        .split(['-', '.'])
+        .zip(known.split(['-', '.']))
+        .any(|(own, other)| own != other && own.len() <= 2 && other.len() <= 2)
+}

@@ -1,0 +1,78 @@
+//! Custom resources, judged as the server does: pruned, given their defaults, validated, and then put to their CEL rules.
+
+mod catalog;
+pub mod cel;
+mod formats;
+mod pattern;
+mod prepare;
+mod validate;
+
+pub use catalog::{Catalog, Definitions};
+pub use validate::has_type;
+
+use super::Gap;
+use super::areas::metadata;
+use super::judge::Judge;
+use super::syntax::SUBDOMAIN;
+use crate::resource::Resource;
+use crate::yaml::{FieldPath, Node};
+
+const PRESERVES_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
+const EMBEDDED: &str = "x-kubernetes-embedded-resource";
+
+fn is_on(schema: &Node, key: &str) -> bool {
+    schema.get(key).is_some_and(Node::is_true)
+}
+
+/// The schema of the value under `key` in an object.
+fn schema_of_key<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
+    schema.dig(&["properties", key]).or_else(|| schema.get("additionalProperties").filter(|values| values.is_map()))
+}
+
+fn served_versions(definition: &Resource) -> impl Iterator<Item = &Node> {
+    definition.body().items_at(&["spec", "versions"]).iter().filter(|version| is_on(version, "served"))
+}
+
+fn served_version<'a>(definition: &'a Resource, name: &str) -> Option<&'a Node> {
+    served_versions(definition).find(|version| version.text_at(&["name"]) == name)
+}
+
+/// The body as the server would store it, with its schema. Unknown fields are refused on the way.
+fn as_stored<'a>(judge: &Judge<'_>, version: &'a Node) -> Option<(Node, &'a Node)> {
+    let schema = version.dig(&["schema", "openAPIV3Schema"])?;
+    let mut body = judge.resource.body().clone();
+    prepare::resource(judge, &mut body, schema, &mut FieldPath::default());
+    if version.dig(&["subresources", "status"]).is_some_and(Node::is_map) {
+        body.as_map_mut()?.remove("status");
+    }
+    Some((body, schema))
+}
+
+pub fn check(judge: &Judge<'_>, definition: &Resource, catalog: &Catalog<'_>) -> Option<Gap> {
+    let (id, written) = (judge.resource.id(), judge.top(judge.resource.body()));
+    let Some(version) = served_version(definition, &id.version) else {
+        let served: Vec<_> = served_versions(definition).map(|version| version.text_at(&["name"])).collect();
+        let problem = format!("names a version that {} does not serve", definition.id());
+        written.get("apiVersion").refuse(problem, format!("use one of: {}", served.join(", ")));
+        return None;
+    };
+    let Some((body, schema)) = as_stored(judge, version) else { return Some(Gap::NoSchema) };
+    metadata::check(written.get("metadata"), &SUBDOMAIN, definition.body().text_at(&["spec", "scope"]) != "Cluster");
+    let validator = validate::Validator::new(catalog.tools());
+    validator.value(judge.top(&body), schema);
+    // Like the server, run no rule on a value that is not of the shape that the rule was written for.
+    let is_complete = judge.has_refusals() || cel::check_new(judge.top(&body), schema, catalog.tools());
+    (!is_complete || validator.has_skipped()).then_some(Gap::UnreadableRule)
+}
+
+/// Runs the rules that compare the resource under judgement with its `old` self.
+pub fn check_update(judge: &Judge<'_>, old: &Resource, catalog: &Catalog<'_>) -> Option<()> {
+    let id = judge.resource.id();
+    let version = served_version(catalog.find(id)?, &id.version).filter(|_| old.id().version == id.version)?;
+    // What is wrong with either on its own is for `check` to say.
+    let [before, after] =
+        [old, judge.resource].map(|resource| as_stored(&Judge::new(resource, judge.releases), version));
+    let ((before, _), (after, schema)) = before.zip(after)?;
+    cel::check_update(judge.top(&after), &before, schema, catalog.tools());
+    Some(())
+}

@@ -1,0 +1,133 @@
+//! Regular expressions in Go's syntax. Matching takes time in proportion to the text, so none can hang a run.
+
+use std::sync::Arc;
+
+use regex::{Regex, RegexBuilder};
+
+use crate::base::memo::Once;
+
+/// A compiled pattern larger than this, times the length of a text, would take too long to run.
+const MOST_BYTES: usize = 2 << 20;
+const LONGEST_TEXT: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Patterns(Once<String, Option<Arc<Regex>>>);
+
+impl Patterns {
+    /// `None` if it cannot be told.
+    pub fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
+        let compile =
+            || RegexBuilder::new(&translate(pattern)).octal(true).size_limit(MOST_BYTES).build().ok().map(Arc::new);
+        let regex = self.0.get_or_make(pattern.to_owned(), compile)?;
+        (text.len() <= LONGEST_TEXT).then(|| regex.is_match(text))
+    }
+}
+
+/// In Go, `\d`, `\w`, `\s` and `\b` are ASCII, classes do not nest, and a brace that starts no count is itself.
+fn translate(pattern: &str) -> String {
+    let (mut rust, mut rest) = (String::new(), pattern);
+    while let Some(first) = rest.chars().next() {
+        rest = &rest[first.len_utf8()..];
+        match first {
+            '\\' if rest.starts_with('Q') => {
+                let (literal, after) = rest[1..].split_once("\\E").unwrap_or((&rest[1..], ""));
+                rust += &regex::escape(literal);
+                rest = after;
+            }
+            '\\' => rust += &escape(&mut rest),
+            '[' => rust += &class(&mut rest),
+            '{' if !starts_a_count(rest) => rust += "\\{",
+            _ => rust.push(first),
+        }
+    }
+    rust
+}
+
+fn starts_a_count(rest: &str) -> bool {
+    rest.split_once('}').is_some_and(|(count, _)| {
+        count.starts_with(|first: char| first.is_ascii_digit())
+            && count.bytes().all(|byte| byte.is_ascii_digit() || byte == b',')
+    })
+}
+
+/// Takes what follows a backslash.
+fn escape(rest: &mut &str) -> String {
+    let Some(letter) = rest.chars().next() else { return "\\".to_owned() };
+    let has_argument = matches!(letter, 'p' | 'P' | 'x') && rest[1..].starts_with('{');
+    let length = if has_argument { rest.find('}').map_or(rest.len(), |end| end + 1) } else { letter.len_utf8() };
+    let (written, after) = rest.split_at(length);
+    *rest = after;
+    match letter {
+        'd' => "[0-9]".to_owned(),
+        'D' => "[^0-9]".to_owned(),
+        'w' => "[0-9A-Za-z_]".to_owned(),
+        'W' => "[^0-9A-Za-z_]".to_owned(),
+        's' => "[\\t\\n\\f\\r ]".to_owned(),
+        'S' => "[^\\t\\n\\f\\r ]".to_owned(),
+        'b' | 'B' => format!("(?-u:\\{letter})"),
+        _ if letter.is_ascii_alphanumeric() => format!("\\{written}"),
+        _ => regex::escape(written),
+    }
+}
+
+/// Takes a class, from after its `[`.
+fn class(rest: &mut &str) -> String {
+    let mut rust = String::from("[");
+    if let Some(after) = rest.strip_prefix('^') {
+        rust.push('^');
+        *rest = after;
+    }
+    let mut is_first = true;
+    while !rest.is_empty() && (is_first || !rest.starts_with(']')) {
+        is_first = false;
+        let member = class_member(rest);
+        rust += &member;
+        let starts_range = !member.starts_with('[') && rest.starts_with('-') && !rest.starts_with("-]");
+        if starts_range {
+            *rest = &rest[1..];
+            rust += &format!("-{}", class_member(rest));
+        }
+    }
+    rest.strip_prefix(']').map_or(rust.clone(), |after| {
+        *rest = after;
+        rust + "]"
+    })
+}
+
+fn class_member(rest: &mut &str) -> String {
+    let named = rest.find(":]").filter(|_| rest.starts_with("[:")).map(|end| end + 2);
+    let (written, after) = rest.split_at(named.or(rest.chars().next().map(char::len_utf8)).unwrap_or(0));
+    *rest = after;
+    match written {
+        "\\" => escape(rest),
+        _ if named.is_some() => written.to_owned(),
+        _ => regex::escape(written),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_patterns_as_go_does() {
+        let cases = [
+            (r"^\d+$", "12", "١٢"),
+            (r"^[\w-.]+$", "a-b.c", "é"),
+            (r"^a{,2}$", "a{,2}", "aa"),
+            (r"^[[a&&b]+$", "[&b", "c"),
+            (r"^[^]x]$", "a", "]"),
+            (r"^\Qa.b\E\/\<$", "a.b/<", "axb/<"),
+            (r"^[[:alpha:]+--]{2}\pL$", "a,é", "a.é"),
+        ];
+        let patterns = Patterns::default();
+        for (pattern, fitting, other) in cases {
+            assert_eq!(
+                [fitting, other].map(|text| patterns.matches(pattern, text)),
+                [Some(true), Some(false)],
+                "{pattern}"
+            );
+        }
+        assert_eq!(patterns.matches("(?=a)", "a"), None);
+    }
+}

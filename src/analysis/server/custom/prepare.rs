@@ -1,0 +1,76 @@
+//! What the server does to a custom resource before it validates it: unknown fields, nulls and defaults.
+
+use super::{EMBEDDED, PRESERVES_UNKNOWN, is_on, schema_of_key};
+use crate::analysis::server::judge::Judge;
+use crate::analysis::server::structure;
+use crate::base::suggest;
+use crate::k8s::api::Type;
+use crate::yaml::{FieldPath, Node, Step};
+
+const OWN_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+/// For a whole resource, or one that is embedded in another.
+pub fn resource(judge: &Judge<'_>, body: &mut Node, schema: &Node, path: &mut FieldPath) {
+    if let Some(metadata) = body.get("metadata") {
+        structure::check(judge, metadata, Type::METADATA, &mut path.key("metadata"));
+    }
+    object(judge, body, schema, Extra { own_keys: &OWN_KEYS, is_preserved: is_on(schema, PRESERVES_UNKNOWN) }, path);
+}
+
+/// The keys that an object may have besides those of its schema.
+#[derive(Clone, Copy)]
+struct Extra {
+    own_keys: &'static [&'static str],
+    is_preserved: bool,
+}
+
+/// The items of a list that preserves unknown fields do so too.
+fn value(judge: &Judge<'_>, node: &mut Node, schema: &Node, is_in_preserving_list: bool, path: &mut FieldPath) {
+    let is_preserved = is_in_preserving_list || is_on(schema, PRESERVES_UNKNOWN);
+    if node.is_null()
+        && !is_on(schema, "nullable")
+        && let Some(default) = schema.get("default")
+    {
+        *node = default.clone();
+    }
+    if node.is_map() && is_on(schema, EMBEDDED) {
+        resource(judge, node, schema, path);
+    } else if node.is_map() && matches!(schema.text_at(&["type"]), "object" | "") {
+        object(judge, node, schema, Extra { own_keys: &[], is_preserved }, path);
+    } else if let Some((item_schema, items)) = schema.get("items").zip(node.as_list_mut()) {
+        for (index, item) in items.iter_mut().enumerate() {
+            path.push(Step::Index(index));
+            value(judge, item, item_schema, is_preserved, path);
+            path.pop();
+        }
+    }
+}
+
+fn object(judge: &Judge<'_>, node: &mut Node, schema: &Node, extra: Extra, path: &mut FieldPath) {
+    let properties = schema.entries_at(&["properties"]);
+    let is_open = extra.is_preserved || is_on(schema, "additionalProperties");
+    let is_unknown = |key: &str| !is_open && !extra.own_keys.contains(&key) && schema_of_key(schema, key).is_none();
+    for (key, _) in node.entries().iter().filter(|(key, _)| is_unknown(key)) {
+        let names: Vec<_> = properties.iter().map(|(name, _)| name.as_str()).collect();
+        let fix = if names.is_empty() { "remove it".to_owned() } else { suggest::one_of(key, &names) };
+        judge.refuse(path.key(key), "is not a field in the CRD's schema".to_owned(), fix, None);
+        structure::settle_what_was_meant(judge, path, key, node, &names);
+    }
+    let Some(map) = node.as_map_mut() else { return };
+    for (key, default) in properties.iter().filter_map(|(key, property)| Some((key, property.get("default")?))) {
+        if !default.is_null() {
+            map.get_or_insert(key, || default.clone());
+        }
+    }
+    let mut dropped = vec![];
+    for (key, child) in map.values_mut().filter(|(key, _)| !extra.own_keys.contains(&key.as_str())) {
+        let Some(child_schema) = schema_of_key(schema, key) else { continue };
+        path.push(Step::Key(key.clone()));
+        value(judge, child, child_schema, false, path);
+        path.pop();
+        if child.is_null() && !is_on(child_schema, "nullable") {
+            dropped.push(key.clone());
+        }
+    }
+    dropped.iter().for_each(|key| drop(map.remove(key)));
+}

@@ -1,0 +1,94 @@
+//! Collects what the API server would refuse in one resource.
+
+use std::cell::{Cell, RefCell};
+
+use rustc_hash::FxHashSet;
+
+use super::field::Field;
+use crate::k8s::api::Releases;
+use crate::resource::Resource;
+use crate::yaml::{FieldPath, Node, Step};
+
+pub struct Refusal {
+    pub path: FieldPath,
+    /// It goes on from the field's name.
+    pub problem: String,
+    pub fix: String,
+    /// Another field that takes part.
+    pub because: Option<FieldPath>,
+    /// False where some of the releases in question store the resource, which then cannot work.
+    pub is_certain: bool,
+}
+
+pub struct Judge<'a> {
+    pub resource: &'a Resource,
+    pub releases: Releases,
+    /// For each field that was looked at, its parent's position here and the step from that. A path
+    /// is put together only for a refusal.
+    places: RefCell<Vec<(usize, Step)>>,
+    refusals: RefCell<Vec<Refusal>>,
+    /// A field is refused once, and nothing more is said of what is in it.
+    settled: RefCell<FxHashSet<FieldPath>>,
+    is_certain: Cell<bool>,
+}
+
+/// The place of the resource itself.
+const TOP: usize = usize::MAX;
+
+impl<'a> Judge<'a> {
+    pub fn new(resource: &'a Resource, releases: Releases) -> Self {
+        let (places, refusals, settled) = Default::default();
+        Self { resource, releases, places, refusals, settled, is_certain: Cell::new(true) }
+    }
+
+    /// `body` is the resource's own, or a copy with defaults filled in.
+    pub fn top(&'a self, body: &'a Node) -> Field<'a> {
+        Field::new(self, Some(body), TOP)
+    }
+
+    pub(super) fn place(&self, parent: usize, step: Step) -> usize {
+        let mut places = self.places.borrow_mut();
+        places.push((parent, step));
+        places.len() - 1
+    }
+
+    pub(super) fn path_to(&self, place: usize) -> FieldPath {
+        let places = self.places.borrow();
+        let upward = std::iter::successors(places.get(place), |(parent, _)| places.get(*parent));
+        let mut steps: Vec<_> = upward.map(|(_, step)| step.clone()).collect();
+        steps.reverse();
+        FieldPath(steps)
+    }
+
+    pub fn is_settled(&self, path: &[Step]) -> bool {
+        let settled = self.settled.borrow();
+        !settled.is_empty() && (0..=path.len()).any(|length| settled.contains(&FieldPath::from(&path[..length])))
+    }
+
+    /// For a field whose fault has been told in other words, such as one that was misspelt.
+    pub fn settle(&self, path: FieldPath) {
+        self.settled.borrow_mut().insert(path);
+    }
+
+    pub fn refuse(&self, path: FieldPath, problem: String, fix: String, because: Option<FieldPath>) {
+        if !self.is_settled(&path) && !because.as_ref().is_some_and(|other| self.is_settled(other)) {
+            self.settle(path.clone());
+            self.refusals.borrow_mut().push(Refusal { path, problem, fix, because, is_certain: self.is_certain.get() });
+        }
+    }
+
+    /// Runs rules whose refusals are certain only from this minor release on.
+    pub fn certain_since(&self, minor: u8, rules: impl FnOnce()) {
+        let outer = self.is_certain.replace(self.releases.are_all_since(minor));
+        rules();
+        self.is_certain.set(outer);
+    }
+
+    pub fn has_refusals(&self) -> bool {
+        !self.refusals.borrow().is_empty()
+    }
+
+    pub fn into_refusals(self) -> Vec<Refusal> {
+        self.refusals.into_inner()
+    }
+}

@@ -1,0 +1,71 @@
+//! The API server's verdict on a new resource, worked out offline. `tests/outside` compares it with real servers.
+//!
+//! `structure` judges a built-in kind against the generated tables, and `areas` adds the server's own
+//! rules, a file for each part of the API. `custom` judges a custom resource against its CRD.
+
+mod areas;
+pub mod custom;
+mod demands;
+mod field;
+mod judge;
+mod schedule;
+mod structure;
+mod syntax;
+mod unserved;
+
+pub use judge::Refusal;
+
+use crate::k8s::api::{Kind, Releases};
+use crate::resource::Resource;
+use crate::yaml::FieldPath;
+use custom::Catalog;
+use judge::Judge;
+
+/// Why a resource was not judged, or not in full.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Gap {
+    /// It is no built-in kind, and no CRD for it was found.
+    NoSchema,
+    /// Its CRD has a rule or a pattern that could not be evaluated.
+    UnreadableRule,
+    /// Only its fields and metadata were judged, as for every alpha and beta API.
+    OnlyStructure,
+    /// SOPS has encrypted it.
+    Encrypted,
+}
+
+pub struct Verdict {
+    pub refusals: Vec<Refusal>,
+    pub gap: Option<Gap>,
+}
+
+pub fn judge(resource: &Resource, releases: Releases, catalog: &Catalog<'_>) -> Verdict {
+    let judge = Judge::new(resource, releases);
+    let gap = apply_rules(&judge, catalog);
+    Verdict { refusals: judge.into_refusals(), gap }
+}
+
+fn apply_rules(judge: &Judge<'_>, catalog: &Catalog<'_>) -> Option<Gap> {
+    let (id, body) = (judge.resource.id(), judge.resource.body());
+    if body.dig(&["sops", "mac"]).is_some() {
+        return Some(Gap::Encrypted);
+    }
+    if let Some(kind) = Kind::of(id).filter(|kind| kind.releases.overlap(judge.releases)) {
+        structure::check(judge, body, kind.body, &mut FieldPath::default());
+        areas::check(judge.top(body), kind)
+    } else if let Some(definition) = catalog.find(id) {
+        custom::check(judge, definition, catalog)
+    } else if unserved::refuse(judge.top(body), id) {
+        None
+    } else {
+        Some(Gap::NoSchema)
+    }
+}
+
+/// What the rules of a CRD refuse in an update from `old` to `new`.
+pub fn judge_custom_update(old: &Resource, new: &Resource, releases: Releases, catalog: &Catalog<'_>) -> Vec<Refusal> {
+    let judge = Judge::new(new, releases);
+    custom::check_update(&judge, old, catalog);
+    judge.into_refusals()
+}

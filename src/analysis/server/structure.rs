@@ -1,0 +1,135 @@
+//! Unknown fields and values of the wrong type: what the server refuses while it decodes.
+
+use super::judge::Judge;
+use super::syntax::{self, TIME};
+use crate::base::suggest;
+use crate::k8s::api::{self, Form, Member, Type};
+use crate::k8s::quantity::Quantity;
+use crate::yaml::scalar::Resolved;
+use crate::yaml::{FieldPath, Node, Step};
+
+/// Judges `value`, which stands at `path`.
+pub fn check(judge: &Judge<'_>, value: &Node, expected: Type, path: &mut FieldPath) {
+    let form = expected.form();
+    if value.is_null() {
+        return;
+    } else if let Some((wanted, fix)) = wrong_type(value, form) {
+        return judge.refuse(
+            path.clone(),
+            format!("must be {wanted}, not {}", value.type_name()),
+            fix.to_owned(),
+            None,
+        );
+    } else if let Some(fix) = wrong_text(value, form) {
+        return judge.refuse(path.clone(), format!("cannot be {}", judge.resource.show(path, value)), fix, None);
+    }
+    match form {
+        Form::List(inner) | Form::Map(inner) => {
+            for (step, child) in value.steps() {
+                path.push(step);
+                check(judge, child, inner, path);
+                path.pop();
+            }
+        }
+        Form::Object(members) => {
+            for (key, child) in value.entries() {
+                let versions = api::members_named(members, key);
+                let Some(member) = versions.iter().find(|member| member.releases.overlap(judge.releases)) else {
+                    refuse_key(judge, path, key, (value, expected), members);
+                    continue;
+                };
+                path.push(Step::Key(key.clone()));
+                check(judge, child, member.value, path);
+                path.pop();
+            }
+        }
+        _ => {}
+    }
+}
+
+fn refuse_key(
+    judge: &Judge<'_>,
+    parent: &FieldPath,
+    key: &str,
+    (holder, holder_type): (&Node, Type),
+    members: &'static [Member],
+) {
+    let path = parent.key(key);
+    if let Some(other) = api::members_named(members, key).first() {
+        let problem = format!("is not a field in Kubernetes {}", judge.releases);
+        return judge.refuse(path, problem, format!("remove it, or use a cluster with {}", other.releases), None);
+    }
+    let current = || members.iter().filter(|member| member.releases.overlap(judge.releases));
+    let names: Vec<_> = current().map(|member| member.name).collect();
+    let has_it = |member: &&Member| {
+        let inner = if let Form::List(item) = member.value.form() { item } else { member.value };
+        holder.get(member.name).is_some()
+            && matches!(inner.form(), Form::Object(_))
+            && inner.child(&Step::key(key)).is_some()
+    };
+    let fix = match current().find(has_it) {
+        Some(home) => format!("indent it under {}, which has such a field", home.name),
+        None => suggest::one_of(key, &names),
+    };
+    let name = holder_type.name();
+    let article = if name.starts_with(['A', 'E', 'I', 'O', 'U']) { "an" } else { "a" };
+    judge.refuse(path, format!("is not a field of {article} {name}"), fix, None);
+    settle_what_was_meant(judge, parent, key, holder, &names);
+}
+
+/// A misspelt field is one slip, so the right one is not also said to be missing.
+pub fn settle_what_was_meant(judge: &Judge<'_>, parent: &FieldPath, key: &str, holder: &Node, names: &[&str]) {
+    if let Some(meant) = suggest::near(key, names.iter().copied()).filter(|meant| holder.get(meant).is_none()) {
+        judge.settle(parent.key(meant));
+    }
+}
+
+/// What `value` should have been, and how to get there.
+fn wrong_type(value: &Node, expected: Form) -> Option<(&'static str, &'static str)> {
+    const WHOLE: &str = "write a whole number, without quotes";
+    let is_int32 = || value.as_integer().is_some_and(|number| i32::try_from(number).is_ok());
+    let is_number = || matches!(value.resolve(), Some(Resolved::Integer(_) | Resolved::Float(_)));
+    let is_string = || value.as_string().is_some();
+    let (fits, wanted, fix) = match expected {
+        Form::Any => return None,
+        Form::Boolean => (value.as_boolean().is_some(), "true or false", "write it without quotes"),
+        Form::Int32 => (is_int32(), "a whole number of 32 bits", WHOLE),
+        Form::Int64 => (value.as_integer().is_some(), "a whole number", WHOLE),
+        Form::Number => (is_number(), "a number", "write it without quotes"),
+        Form::IntOrString => (
+            is_int32() || is_string(),
+            "a whole number or a name",
+            "write a whole number, a port's name or a percentage",
+        ),
+        Form::Quantity => (is_number() || is_string(), "a quantity", "write an amount such as 2, 500m or 8Gi"),
+        Form::List(_) => (value.is_list(), "a list", "start each entry with `- `"),
+        Form::Object(_) | Form::Map(_) => (value.is_map(), "a map", "write `key: value` lines under it"),
+        // JSON may also give bytes as a list of numbers.
+        Form::Bytes if value.is_list() => {
+            let is_byte =
+                |item: &Node| item.is_null() || item.as_integer().is_some_and(|number| (0..256).contains(&number));
+            (value.items().iter().all(is_byte), "a string", "write a single value here")
+        }
+        _ if value.as_scalar().is_none() => (false, "a string", "write a single value here"),
+        Form::String | Form::Bytes | Form::Time | Form::MicroTime => (is_string(), "a string", "put it in quotes"),
+    };
+    (!fits).then_some((wanted, fix))
+}
+
+/// The fix, if `value` has the right type and cannot be read.
+fn wrong_text(value: &Node, expected: Form) -> Option<String> {
+    let has_microseconds = || {
+        let fraction = value.text().split_once('.').map_or("", |(_, fraction)| fraction);
+        fraction.bytes().take_while(u8::is_ascii_digit).count() == 6
+    };
+    let (fits, wanted) = match expected {
+        Form::Bytes => (syntax::base64(value.text()).is_some(), "base64; a Secret takes plain text under stringData"),
+        Form::Quantity => (Quantity::of(value).is_some(), "an amount such as 2, 500m, 1G or 8Gi"),
+        Form::Time => ((TIME.accepts)(value.text()), TIME.description),
+        Form::MicroTime => {
+            ((TIME.accepts)(value.text()) && has_microseconds(), "a time such as 2026-01-02T15:04:05.000000Z")
+        }
+        _ => return None,
+    };
+    (!fits).then(|| format!("use {wanted}"))
+}

@@ -1,0 +1,104 @@
+//! Amounts such as `500m` and `8Gi`, and durations such as `1h30m`.
+
+use crate::yaml::Node;
+use crate::yaml::scalar::Resolved;
+
+/// In thousandths, rounded away from zero as the API server does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Quantity(pub i128);
+
+impl Quantity {
+    pub const fn whole(units: i128) -> Self {
+        Self(units * 1000)
+    }
+
+    pub fn of(node: &Node) -> Option<Self> {
+        match node.resolve()? {
+            Resolved::String => Self::parse(node.text().trim()),
+            Resolved::Integer(units) => Some(Self(units.saturating_mul(1000))),
+            Resolved::Float(units) => Self::parse(&units.to_string()),
+            Resolved::Null => Some(Self(0)),
+            Resolved::Boolean(_) => None,
+        }
+    }
+
+    /// The server reads a missing number as zero, so `Mi` alone is a quantity too.
+    pub fn parse(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let (number, suffix) =
+            unsigned.split_at(unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len()));
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        if text.is_empty() || fraction.contains('.') {
+            return None;
+        }
+        let fraction = &fraction[..fraction.len().min(12)];
+        let digits = whole.bytes().chain(fraction.bytes());
+        let digits = digits.fold(0i128, |sum, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()));
+        let (factor, exponent) = scale(suffix)?;
+        let exponent = exponent.saturating_add(3 - fraction.len() as i32);
+        let (scaled, power) = (digits.saturating_mul(factor), 10i128.saturating_pow(exponent.unsigned_abs()));
+        let size =
+            if exponent >= 0 { scaled.saturating_mul(power) } else { scaled / power + i128::from(scaled % power != 0) };
+        Some(Self(if text.starts_with('-') { -size } else { size }))
+    }
+
+    pub fn is_whole(self) -> bool {
+        self.0 % 1000 == 0
+    }
+}
+
+/// A factor, and a power of ten.
+fn scale(suffix: &str) -> Option<(i128, i32)> {
+    const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+    const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+    if let Some(at) = DECIMAL.iter().position(|known| *known == suffix) {
+        Some((1, 3 * at as i32 - 9))
+    } else if let Some(at) = BINARY.iter().position(|known| *known == suffix) {
+        Some((1 << (10 * (at + 1)), 0))
+    } else {
+        Some((1, suffix.strip_prefix(['e', 'E'])?.parse().ok()?))
+    }
+}
+
+/// A duration as Go writes it, in seconds.
+pub fn duration(text: &str) -> Option<f64> {
+    const UNITS: [(&str, f64); 8] =
+        [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("μs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let (mut rest, mut seconds) = (text.strip_prefix(['+', '-']).unwrap_or(text), 0.0);
+    if rest == "0" {
+        return Some(0.0);
+    }
+    loop {
+        let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
+        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        seconds += number.parse::<f64>().ok()? * UNITS.iter().find(|(name, _)| *name == unit)?.1;
+        if after.is_empty() {
+            return Some(if text.starts_with('-') { -seconds } else { seconds });
+        }
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities() {
+        let cases =
+            [("1.5Gi", 1_610_612_736_000), ("500m", 500), ("1e3", 1_000_000), ("-0.0001", -1), ("1n", 1), ("+.5", 500)];
+        for (text, thousandths) in cases {
+            assert_eq!(Quantity::parse(text), Some(Quantity(thousandths)), "{text}");
+        }
+        for text in ["", "1Gb", "1K", "1 Gi", "1.2.3", "1e", "ten", "1mi"] {
+            assert_eq!(Quantity::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn durations() {
+        assert_eq!(["1h30m", "-1.5s", "0"].map(duration), [Some(5400.0), Some(-1.5), Some(0.0)]);
+        assert_eq!(["", "5", "1d", "h", "1h 30m"].map(duration), [None; 5]);
+    }
+}

@@ -1,0 +1,23 @@
+//! What a check did not look at, as text for people.
+
+use super::printable;
+use crate::analysis::check::Coverage;
+use crate::analysis::server::Gap;
+
+/// A line with the counts, and one for each reason why some resources were not checked.
+pub fn coverage(coverage: &Coverage) -> String {
+    let mut text = format!("resources: {} checked, {} not checked\n", coverage.checked, coverage.not_checked());
+    for (gap, kinds) in &coverage.gaps {
+        let reason = match gap {
+            Gap::NoSchema => "no schema (pass their CRDs with --crds PATH)",
+            Gap::UnreadableRule => "a rule or pattern of the CRD could not be evaluated",
+            Gap::OnlyStructure => "only fields and metadata were checked",
+            Gap::Encrypted => "encrypted",
+        };
+        let mut by_count: Vec<_> = kinds.iter().collect();
+        by_count.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let named: Vec<_> = by_count.iter().map(|(kind, count)| format!("{count} {}", printable(kind))).collect();
+        text += &format!("  {reason}: {}\n", named.join(", "));
+    }
+    text
+}
