@@ -4,7 +4,9 @@ use super::printable;
 use crate::analysis::check::Coverage;
 use crate::analysis::server::Gap;
 
-/// A line with the counts, and one for each reason why some resources were not checked.
+const KINDS_IN_A_ROW: usize = 3;
+
+/// The counts, and the kinds that were not checked for each reason.
 pub fn coverage(coverage: &Coverage) -> String {
     let mut text = format!("resources: {} checked, {} not checked\n", coverage.checked, coverage.not_checked());
     for (gap, kinds) in &coverage.gaps {
@@ -17,7 +19,8 @@ pub fn coverage(coverage: &Coverage) -> String {
         let mut by_count: Vec<_> = kinds.iter().collect();
         by_count.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
         let named: Vec<_> = by_count.iter().map(|(kind, count)| format!("{count} {}", printable(kind))).collect();
-        text += &format!("  {reason}: {}\n", named.join(", "));
+        let rows: Vec<_> = named.chunks(KINDS_IN_A_ROW).map(|row| row.join(", ")).collect();
+        text += &format!("  {reason}:\n    {}\n", rows.join(",\n    "));
     }
     text
 }

@@ -1,6 +1,6 @@
 //! Turns the documents of a file into resources.
 
-use crate::k8s::Id;
+use crate::k8s::{Id, api};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -13,13 +13,18 @@ use crate::yaml::{Node, parse};
 
 /// Unwraps each `List`, whose items go after the file's other documents, as in kustomize.
 pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
+    unwrap_lists(documents, &[])
+}
+
+/// `named_by_server` are the kinds that need no name.
+fn unwrap_lists(documents: &[Node], named_by_server: &[&str]) -> Result<Vec<Resource>> {
     let mut queue: VecDeque<_> = documents.iter().map(|document| (document, false)).collect();
     let mut resources = Vec::with_capacity(queue.len().min(limits::RESOURCES));
     while let Some((document, listed)) = queue.pop_front() {
         if document.is_null() || document.is_empty_collection() {
             continue;
         }
-        validate(document)?;
+        validate(document, named_by_server)?;
         match document.get("items").filter(|_| document.text_at(&["kind"]).ends_with("List")) {
             Some(items) if items.is_list() || items.is_null() => {
                 queue.extend(items.items().iter().map(|item| (item, true)));
@@ -46,19 +51,25 @@ pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
 /// documents that are no resources are left out. `total` counts the files that are read together.
 pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool, total: &mut Size) -> Result<Vec<Arc<Resource>>> {
     let mut documents = parse::documents(source)?;
-    let is_resource = |document: &Node| {
-        let is_named = document.dig(&["metadata", Id::name_key(document)]).is_some() || document.get("items").is_some();
-        is_named && document.get("kind").is_some() && document.get("apiVersion").is_some()
-    };
-    documents.retain(|document| must_be_manifests || is_resource(document));
+    documents.retain(|document| must_be_manifests || is_meant_as_resource(document));
     for document in &mut documents {
         total.grow(Size::of(document.extent(), 0), document.span)?;
         document.read_as_yaml_1_1();
     }
-    Ok(resources(&documents)?.into_iter().map(Arc::new).collect())
+    Ok(unwrap_lists(&documents, &["LimitRange"])?.into_iter().map(Arc::new).collect())
 }
 
-fn validate(document: &Node) -> Result<()> {
+/// The settings of many tools have an `apiVersion` and a `kind` too, but those have no `metadata`.
+fn is_meant_as_resource(document: &Node) -> bool {
+    let id = Id::of(document);
+    let has_type = document.get("kind").is_some() && document.get("apiVersion").is_some();
+    let is_nameless = || {
+        api::Kind::of(&id).is_some() || (document.get("metadata").is_some() && id.group != "kustomize.config.k8s.io")
+    };
+    has_type && (!id.name.is_empty() || document.get("items").is_some() || is_nameless())
+}
+
+fn validate(document: &Node, named_by_server: &[&str]) -> Result<()> {
     if !document.is_map() {
         let message = format!("this document is {}, not a Kubernetes resource", document.type_name());
         return Err(Diagnostic::error(RuleName::NotAResource, document.span, message));
@@ -77,7 +88,10 @@ fn validate(document: &Node) -> Result<()> {
     if kind.is_empty() {
         return Err(Diagnostic::error(RuleName::NotAResource, document.span, "this document has no `kind`")
             .hint("every resource needs apiVersion, kind and metadata.name; check for a stray `---` above"));
-    } else if document.text_at(&["metadata", Id::name_key(document)]).is_empty() && !kind.ends_with("List") {
+    } else if document.text_at(&["metadata", Id::name_key(document)]).is_empty()
+        && !kind.ends_with("List")
+        && !named_by_server.contains(&kind)
+    {
         let span = metadata.unwrap_or(document).span;
         let hint =
             matches!(kind, "Kustomization" | "Component").then(|| "name its directory instead of the file".to_owned());

@@ -59,9 +59,9 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: shards}
 spec:
+  # No parallelism: with that, a success policy and no completions, the server drops the connection.
   completionMode: Indexed
   completions: 8
-  parallelism: 2
   backoffLimitPerIndex: 1
   maxFailedIndexes: 3
   activeDeadlineSeconds: 600
@@ -82,6 +82,8 @@ spec:
   manualSelector: true
   suspend: true
   backoffLimit: 2
+  parallelism: 2
+  completions: 4
   selector: {matchLabels: {run: one}}
   template:
     metadata: {labels: {run: one}}

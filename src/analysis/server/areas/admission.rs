@@ -101,9 +101,21 @@ pub fn expression(field: Field<'_>, variables: &[&str]) -> Option<Outline> {
         Outline::Path { variable } if !variables.contains(&variable.as_str()) => {
             field.refuse("uses a variable that does not exist", format!("start from one of {}", variables.join(", ")));
         }
+        Outline::Other { names } => {
+            let is_declared =
+                |name: &&String| variables.contains(&name.as_str()) || field.text().contains(&format!("{name},"));
+            let mut unknown = names.iter().filter(|name| !is_declared(name));
+            if let Some(meant) = unknown.find_map(|name| variables.iter().find(|known| is_slip_of(name, known))) {
+                field.refuse("uses a variable that does not exist", format!("did you mean \"{meant}\"?"));
+            }
+        }
         _ => {}
     }
     Some(outline)
+}
+
+fn is_slip_of(written: &str, known: &str) -> bool {
+    strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase()) <= 1
 }
 
 fn test(field: Field<'_>) {

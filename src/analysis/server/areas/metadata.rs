@@ -77,7 +77,7 @@ pub fn finalizer_prefix(name: Field<'_>) {
 
 fn owners(list: Field<'_>) {
     const FIX: &str = "copy it from the owner";
-    let mut has_controller = false;
+    let mut controller = None;
     for owner in list.items() {
         for field in
             ["apiVersion", "kind", "name", "uid"].map(|key| owner.get(key)).into_iter().filter(|field| field.is_empty())
@@ -87,7 +87,8 @@ fn owners(list: Field<'_>) {
         let (version, kind) = (owner.get("apiVersion"), owner.get("kind"));
         version.expect(!version.text().ends_with('/') && version.text().matches('/').count() <= 1, FIX);
         kind.expect((version.text(), kind.text()) != ("v1", "Event"), "choose another owner");
-        if owner.get("controller").is_true() && std::mem::replace(&mut has_controller, true) {
+        // The server drops an entry that repeats another exactly.
+        if owner.get("controller").is_true() && *controller.get_or_insert(owner.node()) != owner.node() {
             owner.get("controller").refuse("is true for a second owner", "keep one controller");
         }
     }

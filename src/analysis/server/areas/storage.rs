@@ -109,7 +109,9 @@ pub fn class(resource: Field<'_>) {
     resource.get("reclaimPolicy").one_of(&["Delete", "Retain"]);
     resource.get("volumeBindingMode").even_if_empty().one_of(&["Immediate", "WaitForFirstConsumer"]);
     let topologies = resource.get("allowedTopologies");
-    for expression in topologies.items().flat_map(|term| term.get("matchLabelExpressions").unique_by("key").items()) {
+    for expression in
+        topologies.items().flat_map(|term| term.get("matchLabelExpressions").required().unique_by("key").items())
+    {
         expression.get("key").required().is(&QUALIFIED_NAME);
         expression.get("values").required().unique_by("");
     }
@@ -126,7 +128,7 @@ pub fn attributes_class(resource: Field<'_>) {
 pub fn driver(spec: Field<'_>) {
     spec.get("fsGroupPolicy").even_if_empty().one_of(&["ReadWriteOnceWithFSType", "File", "None"]);
     spec.get("volumeLifecycleModes").each(|mode| _ = mode.one_of(&["Persistent", "Ephemeral"]));
-    spec.get("nodeAllocatableUpdatePeriodSeconds").since(34).at_least(10);
+    spec.get("nodeAllocatableUpdatePeriodSeconds").since(35).at_least(10);
     let requests = spec.get("tokenRequests").each(|request| _ = request.get("expirationSeconds").within(600..=1 << 32));
     Field::distinct(requests.items().map(|request| (request.get("audience").text(), request.get("audience"))));
 }

@@ -93,12 +93,15 @@ pub fn stateful_set(spec: Field<'_>) {
     let claims: Vec<_> = spec.get("volumeClaimTemplates").items().collect();
     spec.judge.certain_since(33, || _ = spec.get("serviceName").is(&DNS_LABEL));
     spec.judge.certain_since(STATEFUL_PODS, || {
-        claims.iter().for_each(|claim| storage::claim(claim.get("spec")));
+        for claim in &claims {
+            claim.get("metadata.name").required().is(&DNS_LABEL);
+            storage::claim(claim.get("spec"));
+        }
         pod::template(template, &claims);
     });
 }
 
 pub fn revision(resource: Field<'_>) {
     let data = resource.not_negative(&["revision"]).get("data").required();
-    data.since(33).expect(data.node().is_some_and(|data| data.is_map()), "use a map");
+    data.since(31).expect(data.node().is_some_and(|data| data.is_map()), "use a map");
 }

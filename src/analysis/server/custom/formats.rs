@@ -7,6 +7,13 @@ use crate::k8s::api::Releases;
 use crate::k8s::quantity;
 use crate::yaml::scalar::is_timestamp;
 
+/// Whether the server has a test for it, which `accepts` may lack.
+pub fn is_known(format: &str) -> bool {
+    const NAMES: &str = "bsonobjectid uri email hostname ipv4 ipv6 cidr mac uuid uuid3 uuid4 uuid5 isbn isbn10 isbn13 \
+        creditcard ssn hexcolor rgbcolor byte password date duration datetime k8sshortname k8slongname";
+    NAMES.split(' ').any(|name| name == format.replace('-', ""))
+}
+
 pub fn accepts(format: &str, text: &str, releases: Releases) -> bool {
     let is_hex = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
     match format.replace('-', "").as_str() {
@@ -23,7 +30,9 @@ pub fn accepts(format: &str, text: &str, releases: Releases) -> bool {
         "hostname" => {
             let is_label =
                 |label: &str| (1..=63).contains(&label.len()) && !label.contains([' ', '_', '/', ':', '*', '%', '@']);
-            text.len() <= 255 && !text.starts_with('-') && text.split('.').all(is_label)
+            let has_top_domain =
+                text.rsplit_once('.').is_none_or(|(_, top)| top.len() > 1 && top.chars().all(char::is_alphabetic));
+            text.len() <= 255 && !text.starts_with('-') && has_top_domain && text.split('.').all(is_label)
         }
         "uuid" | "uuid3" | "uuid4" | "uuid5" => is_hex(&text.replace('-', "")) && text.replace('-', "").len() == 32,
         "bsonobjectid" => is_hex(text) && text.len() == 24,

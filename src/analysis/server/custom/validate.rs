@@ -7,7 +7,7 @@ use super::{EMBEDDED, formats, is_on, schema_of_key};
 use crate::analysis::server::areas::metadata;
 use crate::analysis::server::field::Field;
 use crate::analysis::server::judge::Judge;
-use crate::analysis::server::syntax::PATH_SEGMENT;
+use crate::analysis::server::syntax::{PATH_SEGMENT, SERVICE_NAME};
 use crate::base::suggest;
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{Node, json};
@@ -46,6 +46,8 @@ fn wrong_type(value: &Node, schema: &Node) -> Option<(&'static str, &'static str
     }
     match schema.text_at(&["type"]) {
         name if has_type(value, name) => None,
+        // The server leaves such a value to the format's own test, which passes over all but strings.
+        "string" if value.is_list() && formats::is_known(schema.text_at(&["format"])) => None,
         "object" => Some(("a map", "write `key: value` lines under it")),
         "array" => Some(("a list", "start each entry with `- `")),
         "string" if value.as_scalar().is_some() => Some(("a string", "put it in quotes")),
@@ -103,7 +105,7 @@ impl<'a> Validator<'a> {
             schema_of_key(schema, key).into_iter().for_each(|inner| self.value(child, inner));
         }
         if is_on(schema, EMBEDDED) {
-            metadata::check(field.requires(&["apiVersion", "kind"]).get("metadata"), &PATH_SEGMENT, true);
+            embedded_resource(field);
         }
     }
 
@@ -178,6 +180,17 @@ impl<'a> Validator<'a> {
     }
 }
 
+fn embedded_resource(resource: Field<'_>) {
+    let (version, kind) = (resource.get("apiVersion").required(), resource.get("kind").required());
+    let is_text = |field: Field<'_>| field.node().and_then(Node::as_string).is_some();
+    version.expect(is_text(version) && version.text().matches('/').count() <= 1, "write it like apps/v1");
+    kind.expect(
+        is_text(kind) && (SERVICE_NAME.accepts)(&kind.text().to_lowercase()),
+        "use letters and digits, with a letter first",
+    );
+    metadata::check(resource.get("metadata"), &PATH_SEGMENT, true);
+}
+
 fn count(field: Field<'_>, count: usize, schema: &Node, keys: [&str; 2], unit: &str) {
     let [least, most] = keys.map(|key| schema.get(key).and_then(Node::as_integer));
     if let Some(least) = least.filter(|&least| (count as i64) < least) {
@@ -205,8 +218,5 @@ fn bounds(field: Field<'_>, amount: f64, schema: &Node) {
     }
     if let Some(step) = limit("multipleOf").filter(|step| ((amount / step).round() - amount / step).abs() > 1e-9) {
         field.refuse_value(format!("use a multiple of {step}"));
-    }
-    if schema.text_at(&["format"]) == "int32" && schema.text_at(&["type"]) == "integer" {
-        field.since(34).within(i32::MIN.into()..=i32::MAX.into());
     }
 }

@@ -34,6 +34,12 @@ fn shared_rules(context: Field<'_>, pod: Field<'_>) {
         for key in ["gmsaCredentialSpec", "runAsUserName"] {
             options.get(key).then(|text| _ = text.required());
         }
+        let account = options.get("runAsUserName");
+        let user = account.text().split_once('\\').map_or(account.text(), |(_, user)| user);
+        let is_right = user.len() <= 104
+            && !user.trim_matches(['.', ' ']).is_empty()
+            && !user.contains(|c| "\"/\\:;|=,+*?<>@[]".contains(c));
+        account.expect(is_right, "use a Windows user's name, perhaps after its domain and a backslash");
         if options.get("hostProcess").is_true() && !pod.get("hostNetwork").is_true() {
             options.get("hostProcess").refuse("needs hostNetwork: true", "set that on the pod");
         }

@@ -3,9 +3,11 @@
 use super::{common, environment, metadata, volume_sources};
 use crate::analysis::server::areas::storage;
 use crate::analysis::server::field::Field;
-use crate::analysis::server::syntax::{DNS_LABEL, DRIVER_NAME, RELATIVE_PATH, Syntax};
+use crate::analysis::server::syntax::{DNS_LABEL, DRIVER_NAME, RELATIVE_PATH, SUBDOMAIN, Syntax};
 
 const MODES: std::ops::RangeInclusive<i64> = 0..=0o777;
+/// Before this minor release the server drops an `image` source unread.
+const IMAGE_VOLUMES: u8 = 35;
 const POD_FIELDS: [&str; 5] =
     ["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
 
@@ -21,7 +23,9 @@ pub fn check(volumes: &[Field<'_>]) {
     for &volume in volumes {
         volume.get("name").required().is(&DNS_LABEL);
         // With no source at all it is an emptyDir.
-        let sources: Vec<_> = volume.entries().map(|(key, _)| key).filter(|key| *key != "name").collect();
+        let is_read =
+            |key: &&str| *key != "name" && (*key != "image" || volume.releases().are_all_since(IMAGE_VOLUMES));
+        let sources: Vec<_> = volume.entries().map(|(key, _)| key).filter(is_read).collect();
         volume.at_most_one_of(&sources);
         sources.into_iter().for_each(|key| _ = volume.key(key).then(|field| source(key, field)));
     }
@@ -37,10 +41,10 @@ fn source(kind: &str, source: Field<'_>) {
         "emptyDir" => common::not_negative(source.get("sizeLimit")),
         "persistentVolumeClaim" => _ = source.requires(&["claimName"]),
         "gitRepo" => _ = source.requires(&["repository"]).get("directory").is(&RELATIVE_PATH),
-        "image" => _ = source.get("pullPolicy").since(35).one_of(&["Always", "IfNotPresent", "Never"]),
+        "image" => _ = source.get("pullPolicy").one_of(&["Always", "IfNotPresent", "Never"]),
         "csi" => {
             source.get("driver").required().is(&DRIVER_NAME);
-            source.get("nodePublishSecretRef").then(|secret| _ = secret.get("name").required());
+            source.get("nodePublishSecretRef").then(|secret| _ = secret.get("name").required().is(&SUBDOMAIN));
         }
         "ephemeral" => {
             let template = source.get("volumeClaimTemplate").required();

@@ -50,7 +50,10 @@ pub enum Outline {
     Path {
         variable: String,
     },
-    Other,
+    /// With the names that it reads, those of its loops and of libraries among them.
+    Other {
+        names: Vec<String>,
+    },
 }
 
 fn is_too_large(text: &str) -> bool {
@@ -68,11 +71,15 @@ fn parse(text: &str) -> Option<IdedExpr> {
 
 pub fn outline(text: &str) -> Outline {
     if is_too_large(text) {
-        return Outline::Other;
+        return Outline::Other { names: vec![] };
     }
     // The crate takes the newer macros, such as `all` with two variables, for errors.
     let Some(mut parsed) = parse(text) else {
-        return if text.contains('(') && text.contains(',') { Outline::Other } else { Outline::Malformed };
+        return if text.contains('(') && text.contains(',') {
+            Outline::Other { names: vec![] }
+        } else {
+            Outline::Malformed
+        };
     };
     while let Expr::Select(select) = parsed.expr {
         parsed = *select.operand;
@@ -81,7 +88,7 @@ pub fn outline(text: &str) -> Outline {
         Expr::Ident(variable) => Outline::Path { variable },
         Expr::Literal(LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_)) => Outline::Number,
         Expr::Literal(LiteralValue::String(_)) => Outline::Text,
-        _ => Outline::Other,
+        _ => Outline::Other { names: parsed.references().variables().into_iter().map(str::to_owned).collect() },
     }
 }
 
@@ -126,7 +133,9 @@ impl Programs {
             Ok(Value::Bool(true)) => Answer::Holds,
             Ok(Value::Bool(false)) => Answer::Fails,
             // The crate stops a loop at an error, where CEL lets a later item settle `exists`.
-            Err(ExecutionError::NoSuchKey(_)) if !text.contains(".exists(") && !text.contains('?') => Answer::Lacks,
+            Err(ExecutionError::NoSuchKey(_)) if ![".exists(", ".?", "[?"].iter().any(|part| text.contains(part)) => {
+                Answer::Lacks
+            }
             _ => Answer::Unknown,
         }
     }
