@@ -10,7 +10,10 @@ use crate::yaml::{FieldPath, Node, Step};
 
 /// Judges `value`, which stands at `path`.
 pub fn check(judge: &Judge<'_>, value: &Node, expected: Type, path: &mut FieldPath) {
-    let form = expected.form();
+    check_form(judge, value, (expected, expected.form()), path);
+}
+
+fn check_form(judge: &Judge<'_>, value: &Node, (expected, form): (Type, Form), path: &mut FieldPath) {
     if value.is_null() {
         return;
     } else if let Some((wanted, fix)) = wrong_type(value, form) {
@@ -25,9 +28,10 @@ pub fn check(judge: &Judge<'_>, value: &Node, expected: Type, path: &mut FieldPa
     }
     match form {
         Form::List(inner) | Form::Map(inner) => {
+            let inner = (inner, inner.form());
             for (step, child) in value.steps() {
                 path.push(step);
-                check(judge, child, inner, path);
+                check_form(judge, child, inner, path);
                 path.pop();
             }
         }
@@ -39,7 +43,7 @@ pub fn check(judge: &Judge<'_>, value: &Node, expected: Type, path: &mut FieldPa
                     continue;
                 };
                 path.push(Step::Key(key.clone()));
-                check(judge, child, member.value, path);
+                check_form(judge, child, (member.value, member.form()), path);
                 path.pop();
             }
         }

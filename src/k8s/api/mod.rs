@@ -11,9 +11,11 @@ mod releases;
 
 pub use releases::{KubeVersion, Releases};
 
+use std::cmp::Ordering;
 use std::sync::{LazyLock, OnceLock};
 
 use super::Id;
+use crate::base::memo::Once;
 use crate::yaml::Step;
 
 pub struct Kind {
@@ -51,6 +53,7 @@ pub struct Member {
     pub name: &'static str,
     pub value: Type,
     pub releases: Releases,
+    form: OnceLock<Form>,
 }
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
@@ -62,28 +65,40 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     include_str!("kinds.txt").lines().filter_map(kind).collect()
 });
 
-struct Object {
-    name: &'static str,
-    line: &'static str,
-    members: OnceLock<Vec<Member>>,
+const OBJECTS: &str = include_str!("objects.txt");
+
+/// The fields on the line of `objects.txt` that starts with `name`. The text is searched in halves, since
+/// an index of its lines would cost a small run more than all its lookups.
+fn line_of(name: &str) -> Option<&'static str> {
+    let mut lines = OBJECTS;
+    while !lines.is_empty() {
+        let start = memchr::memrchr(b'\n', &lines.as_bytes()[..lines.len() / 2]).map_or(0, |at| at + 1);
+        let end = memchr::memchr(b'\n', &lines.as_bytes()[start..]).map_or(lines.len(), |at| start + at);
+        let (found, fields) = lines[start..end].split_once(' ').unwrap_or((&lines[start..end], ""));
+        match found.cmp(name) {
+            Ordering::Equal => return Some(fields),
+            Ordering::Less => lines = lines.get(end + 1..).unwrap_or_default(),
+            Ordering::Greater => lines = &lines[..start],
+        }
+    }
+    None
 }
 
-static OBJECTS: LazyLock<Vec<Object>> = LazyLock::new(|| {
-    let object = |line: &'static str| {
-        let (name, line) = line.split_once(' ').unwrap_or((line, ""));
-        Object { name, line, members: OnceLock::new() }
+fn members_of(name: &'static str) -> Option<&'static [Member]> {
+    static DECODED: LazyLock<Once<&str, Option<&[Member]>>> = LazyLock::new(Once::default);
+    let member = |word: &'static str| {
+        let (name, rest) = word.split_once('=')?;
+        let (value, releases) = rest.split_once('@').unwrap_or((rest, ""));
+        let releases = Releases::from_table(releases).unwrap_or(Releases::ALL);
+        Some(Member { name, value: Type(value), releases, form: OnceLock::new() })
     };
-    include_str!("objects.txt").lines().map(object).collect()
-});
+    DECODED.get_or_make(name, || Some(&*line_of(name)?.split(' ').filter_map(member).collect::<Vec<_>>().leak()))
+}
 
-impl Object {
-    fn members(&self) -> &[Member] {
-        let member = |word: &'static str| {
-            let (name, rest) = word.split_once('=')?;
-            let (value, releases) = rest.split_once('@').unwrap_or((rest, ""));
-            Some(Member { name, value: Type(value), releases: Releases::from_table(releases).unwrap_or(Releases::ALL) })
-        };
-        self.members.get_or_init(|| self.line.split(' ').filter_map(member).collect())
+impl Member {
+    /// The form of its value.
+    pub fn form(&self) -> Form {
+        *self.form.get_or_init(|| self.value.form())
     }
 }
 
@@ -172,10 +187,7 @@ impl Type {
             "micro-time" => Form::MicroTime,
             name if name.starts_with('[') => Form::List(Self(&name[1..])),
             name if name.starts_with('{') => Form::Map(Self(&name[1..])),
-            name => match OBJECTS.binary_search_by_key(&name, |object| object.name) {
-                Ok(at) => Form::Object(OBJECTS[at].members()),
-                Err(_) => Form::Any,
-            },
+            name => members_of(name).map_or(Form::Any, Form::Object),
         }
     }
 
@@ -209,11 +221,12 @@ mod tests {
     #[test]
     fn the_tables_are_sorted_and_complete() {
         assert_eq!(KINDS.len(), include_str!("kinds.txt").lines().count());
-        assert!(KINDS.is_sorted_by_key(|kind| kind.name) && OBJECTS.is_sorted_by_key(|object| object.name));
+        assert!(KINDS.is_sorted_by_key(|kind| kind.name));
         assert_eq!(KINDS.iter().map(|kind| kind.releases.newest).max(), Some(Releases::ALL.newest));
-        for object in OBJECTS.iter() {
-            assert!(object.members().is_sorted_by_key(|member| member.name), "{}", object.name);
-            for member in object.members() {
+        for name in OBJECTS.lines().filter_map(|line| line.split(' ').next()) {
+            let members = members_of(name).unwrap();
+            assert!(members.is_sorted_by_key(|member| member.name), "{name}");
+            for member in members {
                 let inner = Type(member.value.0.trim_start_matches(['[', '{']));
                 assert_eq!(matches!(inner.form(), Form::Any), inner.0 == "any", "{}", inner.0);
             }
