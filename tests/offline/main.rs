@@ -13,4 +13,5 @@ mod manual;
 mod output;
 mod saved_files;
 mod secrets;
+mod server_rules;
 mod transcripts;

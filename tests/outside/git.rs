@@ -40,7 +40,7 @@ fn staged_files_build_only_what_they_feed() {
         ("base/a.env", None, "3 builds: 1 error"),
         ("base/web.yaml", Some(&*SERVICE.replace("web", "www")), "3 builds: 1 error"),
         ("prod/patch.yaml", Some(SERVICE), "1 build: 0 errors"),
-        ("overlays/mine/kustomization.yaml", Some("{kind: Component, namespace: Mine}"), "1 build: 1 error"),
+        ("overlays/mine/kustomization.yaml", Some("{kind: Component, namespace: Mine}"), "1 build: 2 errors"),
         ("overlays/mine/kustomization.yaml", None, "1 build: 1 error"),
         ("base/kustomization.yaml", None, "2 builds: 1 error"),
         ("base/unused.yaml", Some("{not: [yaml"), "0 builds: 0 errors"),

@@ -16,6 +16,7 @@ mod plugins;
 mod random_service;
 mod random_tree;
 mod remote;
+mod updates;
 mod verdicts;
 
 /// A path among the shared suites, which lie beside the checkout.

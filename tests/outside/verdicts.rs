@@ -44,3 +44,16 @@ fn random_services_agree() {
     assert!(differences.is_empty(), "{}", differences[..differences.len().min(20)].concat());
     assert!((count / 4..count * 3 / 4).contains(&valid), "both verdicts should be common");
 }
+
+#[test]
+fn the_gateway_apis_examples_get_its_own_verdicts() {
+    let (scratch, top) = (Scratch::new(), shared("real/gateway-api"));
+    let check = |path: &str| scratch.run(&format!("render check '{path}' --crds '{top}/config/crd/standard'"));
+    let valid = check(&format!("{top}/examples"));
+    assert!(valid.code == Some(0) && valid.stderr.contains(" 0 not checked"), "{valid:?}");
+    let invalid = scratch.run(&format!("find '{top}/hack' -name *.yaml")).succeeds();
+    for file in invalid.lines() {
+        assert!(check(file).stdout.contains("error[invalid-resource]"), "{file}");
+    }
+    assert!(invalid.lines().count() > 20);
+}

@@ -77,6 +77,12 @@ pub fn documents(yaml: &str) -> Vec<Value> {
         .collect()
 }
 
+/// The resources under `tests/seeds`.
+pub fn seeds() -> Vec<Value> {
+    let files = names_in("tests/seeds").into_iter().filter(|name| name.ends_with(".yaml"));
+    files.flat_map(|name| documents(&fs::read_to_string(project(&format!("tests/seeds/{name}"))).unwrap())).collect()
+}
+
 pub struct Scratch {
     pub path: PathBuf,
     _directory: tempfile::TempDir,

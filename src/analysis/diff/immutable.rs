@@ -14,11 +14,15 @@ enum Limit {
     Fixed,
     /// It may be added, and is fixed from then on.
     SetOnce,
+    /// It may change, and cannot be removed.
+    Kept,
+    /// Named items may come and go, and each is fixed.
+    EachFixed,
     /// All in it is fixed, except these paths, where `*` stands for each item of a list.
     FixedExcept(&'static [&'static str]),
 }
 
-use Limit::{Fixed, FixedExcept, SetOnce};
+use Limit::{EachFixed, Fixed, FixedExcept, Kept, SetOnce};
 
 const POD_EXCEPTIONS: &[&str] =
     &["containers.*.image", "initContainers.*.image", "activeDeadlineSeconds", "tolerations", "schedulingGates"];
@@ -48,6 +52,7 @@ const JOB_PLACEMENT: &[&str] = &[
 /// A kind, its paths with spaces between them, and what holds for each.
 const TABLE: &[(&str, &str, Limit)] = &[
     ("CSIDriver", "spec.attachRequired spec.volumeLifecycleModes", Fixed),
+    ("CSINode", "spec.drivers", EachFixed),
     ("CSIStorageCapacity", "nodeTopology storageClassName", Fixed),
     ("ClusterRoleBinding", "roleRef", Fixed),
     ("ClusterTrustBundle", "spec.signerName", Fixed),
@@ -63,9 +68,10 @@ const TABLE: &[(&str, &str, Limit)] = &[
         "spec.selector spec.completionMode spec.podFailurePolicy spec.successPolicy spec.backoffLimitPerIndex spec.managedBy",
         Fixed,
     ),
-    ("Node", "spec.podCIDR spec.podCIDRs spec.providerID", SetOnce),
+    ("Node", "spec.podCIDRs spec.providerID", SetOnce),
     ("PersistentVolume", "spec", FixedExcept(VOLUME_EXCEPTIONS)),
     ("PersistentVolume", "spec.nodeAffinity spec.csi.controllerExpandSecretRef", SetOnce),
+    ("PersistentVolume", "spec.volumeAttributesClassName", Kept),
     ("PersistentVolumeClaim", "spec", FixedExcept(CLAIM_EXCEPTIONS)),
     ("PersistentVolumeClaim", "spec.storageClassName spec.volumeName", SetOnce),
     ("Pod", "spec", FixedExcept(POD_EXCEPTIONS)),
@@ -132,6 +138,15 @@ impl<'a> Update<'a> {
         match limit {
             SetOnce if old.is_none() => {}
             Fixed | SetOnce => self.refused.extend((old != new).then(|| (path_of(path), CHANGE))),
+            Kept => self.refused.extend((old.is_some() && new.is_none()).then(|| (path_of(path), "the removal of"))),
+            EachFixed => {
+                let earlier = old.map_or(&[][..], Node::items);
+                for (at, item) in new.map_or(&[][..], Node::items).iter().enumerate() {
+                    if earlier.iter().any(|was| was.get("name") == item.get("name") && was != item) {
+                        self.refused.push((path_of(path).join(Step::Index(at)), CHANGE));
+                    }
+                }
+            }
             FixedExcept(exceptions) => {
                 let exceptions: Vec<Vec<_>> =
                     exceptions.iter().map(|exception| exception.split('.').collect()).collect();

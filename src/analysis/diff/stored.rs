@@ -88,6 +88,7 @@ fn fields(node: &Node, of_type: Type) -> Map {
         "JobSpec" if node.get("completions").is_none() && node.get("parallelism").is_none() => {
             fields.insert("completions".into(), Node::plain("1", node.span));
         }
+        "NodeSpec" => fold_pod_range(&mut fields),
         "ResourceQuotaSpec" => {
             fields
                 .get_mut("scopes")
@@ -114,6 +115,14 @@ fn is_default(holder_type: &str, key: &str, value: &Node, holder: &Node) -> bool
         Some((.., default)) => text.is_empty() || *value == Node::plain(*default, value.span),
         None if KEEP_ZEROS.contains(&holder_type) || KEPT_ZEROS.contains(&key) => false,
         None => text.is_empty() || value.as_integer() == Some(0) || value.as_boolean() == Some(false),
+    }
+}
+
+/// The server keeps only the list. Where the two disagree, the older field wins.
+fn fold_pod_range(node: &mut Map) {
+    let Some(only) = node.remove("podCIDR") else { return };
+    if node.get("podCIDRs").and_then(|listed| listed.items().first()) != Some(&only) {
+        node.insert("podCIDRs".into(), Node::list(vec![only.clone()], only.span));
     }
 }
 

@@ -19,6 +19,9 @@ use repository::{Mode, Repository, Tracked};
 
 const ATTRIBUTES: &str = ".gitattributes";
 
+/// The path and text of a `.gitattributes`.
+type AttributesFile = (PathBuf, Vec<u8>);
+
 /// Files as git would check them out: through its filters, and with each submodule at its recorded
 /// commit. Paths outside the repository are read from disk.
 pub struct GitSnapshot {
@@ -122,7 +125,7 @@ impl GitSnapshot {
     }
 
     /// The `.gitattributes` files that apply to `path`, unless the working tree has just the same ones.
-    fn own_attributes(&self, path: &Path) -> io::Result<Option<Vec<(PathBuf, Vec<u8>)>>> {
+    fn own_attributes(&self, path: &Path) -> io::Result<Option<Vec<AttributesFile>>> {
         let (mut own, mut differs) = (vec![], false);
         for directory in path.ancestors().skip(1).take_while(|directory| directory.starts_with(self.top())) {
             let file = directory.join(ATTRIBUTES);

@@ -148,9 +148,16 @@ pub fn policy(spec: Field<'_>, kind: &str) {
         );
         name.expect((SERVICE_NAME.accepts)(&name.text().to_lowercase()), "use letters and digits");
     });
+    let mut declared = vec![];
     for variable in spec.get("variables").items() {
-        variable.get("name").required().is(&C_IDENTIFIER);
         expression(variable.get("expression").required(), &VARIABLES);
+        uses_only(variable.get("expression"), &declared, spec);
+        declared.push(variable.get("name").required().is(&C_IDENTIFIER).text());
+    }
+    for entry in spec.get("validations").items().chain(spec.get("auditAnnotations").items()) {
+        for key in ["expression", "messageExpression", "valueExpression"] {
+            uses_only(entry.get(key), &declared, spec);
+        }
     }
     if kind == "MutatingAdmissionPolicy" {
         for mutation in spec.requires(&["reinvocationPolicy"]).get("mutations").required().items() {
@@ -160,6 +167,28 @@ pub fn policy(spec: Field<'_>, kind: &str) {
         }
     } else {
         validations(spec);
+    }
+}
+
+/// `params` and each of `variables` exist only if the policy declares them.
+fn uses_only(field: Field<'_>, declared: &[&str], policy: Field<'_>) {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
+    // After a quote or in a comment, these words may be mere text.
+    let code = field.text().split(['"', '\'']).next().unwrap_or_default();
+    let code = code.split("//").next().unwrap_or_default();
+    for mut path in code.split(|c| !is_in_name(c)).map(|path| path.split('.')) {
+        match (path.next(), path.next()) {
+            (Some("params"), Some(_)) if !policy.get("paramKind").is_set() && !code.contains("params,") => {
+                field.refuse("uses `params`, which needs a paramKind", "add spec.paramKind");
+            }
+            (Some("variables"), Some(name)) if !name.is_empty() && !declared.contains(&name) => {
+                field.refuse(
+                    format!("uses variables.{name}, which is not declared before it"),
+                    "add it to spec.variables",
+                );
+            }
+            _ => {}
+        }
     }
 }
 

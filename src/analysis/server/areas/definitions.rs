@@ -92,6 +92,8 @@ fn schema(field: Field<'_>) {
         field.get("type").refuse("is required", "name a type, or set x-kubernetes-preserve-unknown-fields: true");
     } else if !kind.is_empty() && !TYPES.contains(&kind) {
         field.get("type").one_of(&TYPES);
+    } else if kind != "object" && is_on("x-kubernetes-embedded-resource") {
+        field.get("type").refuse("must be object in an embedded resource", "write `type: object`");
     } else if kind == "array" && node.get("items").is_none_or(Node::is_null) {
         field.get("items").required_by(field.get("type"));
     }

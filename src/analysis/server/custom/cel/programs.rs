@@ -7,7 +7,7 @@ use kube_cel::cel::common::ast::{Expr, LiteralValue};
 use kube_cel::cel::extractors::This;
 use kube_cel::cel::objects::OptionalValue;
 use kube_cel::cel::parser::Parser;
-use kube_cel::cel::{Context, ExecutionError, IdedExpr, Value};
+use kube_cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, Value};
 
 use super::cost::{self, Bounds};
 use super::values;
@@ -147,12 +147,22 @@ fn functions(patterns: Arc<Patterns>) -> Context<'static> {
     context.add_function("matches", move |This(text): This<Arc<String>>, pattern: Arc<String>| {
         patterns.matches(&pattern, &text).ok_or_else(|| ExecutionError::function_error("matches", "unreadable pattern"))
     });
-    context.add_function("size", |This(value): This<Value>| match value {
+    context.add_function("size", size);
+    context
+}
+
+/// It resolves its own argument, because the crate's helper would not say that a key is missing.
+fn size(call: &FunctionContext<'_, '_>) -> Result<i64, ExecutionError> {
+    let value = match (&call.this, call.args) {
+        (Some(value), []) => value.clone(),
+        (None, [argument]) => call.ptx.resolve(argument)?,
+        _ => return Err(ExecutionError::NoSuchOverload),
+    };
+    match value {
         Value::String(text) => Ok(text.chars().count() as i64),
         Value::Bytes(bytes) => Ok(bytes.len() as i64),
         Value::List(items) => Ok(items.len() as i64),
         Value::Map(map) => Ok(map.map.len() as i64),
         _ => Err(ExecutionError::NoSuchOverload),
-    });
-    context
+    }
 }
