@@ -1,0 +1,204 @@
+//! Which sources are on this machine, and their files as each controller sees them.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::memo::Memo;
+use crate::base::paths;
+use crate::base::rule_name::RuleName;
+use crate::build::compose::Composer;
+use crate::build::options::Options;
+use crate::vfs::inputs::{Input, Inputs};
+use crate::vfs::loader::{Directory, Loader};
+use crate::vfs::view::{Archive, Contents, IGNORE_FILE};
+use crate::vfs::walk::{Visit, Walk};
+use crate::vfs::{Entry, GitOrigin};
+use crate::yaml::Spanned;
+
+pub struct Repositories {
+    composer: Composer,
+    pub top: PathBuf,
+    /// A URL or `KIND/NAME`, and where that is checked out.
+    mapped: Vec<(String, PathBuf)>,
+    origin: OnceLock<GitOrigin>,
+    /// By root and, for Flux, by the source's ignore patterns.
+    trees: Memo<(PathBuf, Option<String>), Tree>,
+}
+
+/// The host and path of a repository, however its URL is spelt.
+fn normalised(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    let (rest, has_scheme) = url.split_once("://").map_or((url.as_str(), false), |(_, rest)| (rest, true));
+    let (authority, path) = rest.split_once(if has_scheme { &['/'][..] } else { &['/', ':'] }).unwrap_or((rest, ""));
+    let host = authority.rsplit('@').next().unwrap_or_default().split(':').next().unwrap_or_default();
+    let path = path.trim_matches('/');
+    format!(
+        "{}/{}",
+        host.trim_start_matches("ssh.").trim_start_matches("www."),
+        path.strip_suffix(".git").unwrap_or(path)
+    )
+}
+
+impl Repositories {
+    pub fn new(composer: Composer, top: PathBuf, mapped: Vec<(String, PathBuf)>) -> Self {
+        Self { composer, top, mapped, origin: OnceLock::new(), trees: Memo::default() }
+    }
+
+    /// It sees the user's files, and no controller's view of them.
+    pub fn composer(&self) -> &Composer {
+        &self.composer
+    }
+
+    pub fn display_path(&self, path: &Path) -> String {
+        self.composer.loader().display_path(path)
+    }
+
+    /// Where `sources` in `render.yaml` says that this URL or `KIND/NAME` is.
+    pub fn mapped(&self, source: &str) -> Option<&Path> {
+        let wanted = normalised(source);
+        self.mapped.iter().find(|(known, _)| normalised(known) == wanted).map(|(_, path)| path.as_path())
+    }
+
+    /// The directory that holds `url` at `revision`, or why there is none.
+    pub fn checkout(&self, url: &str, revision: &str) -> std::result::Result<&Path, String> {
+        if let Some(path) = self.mapped(url) {
+            return Ok(path);
+        }
+        let origin = self.origin.get_or_init(|| GitOrigin::of(&self.top));
+        let branch = revision.strip_prefix("refs/heads/").unwrap_or(revision);
+        if !origin.urls.iter().any(|own| normalised(own) == normalised(url)) {
+            Err(format!("{url} is another repository, and is not under `sources` in render.yaml"))
+        } else if matches!(branch, "" | "HEAD") || origin.branches.iter().any(|own| own == branch) {
+            Ok(&self.top)
+        } else {
+            Err(format!("it follows another revision, {revision}"))
+        }
+    }
+
+    pub fn for_argo(&self, root: &Path) -> Tree {
+        self.remembered(root, None, || self.tree(root, Contents::Checkout))
+    }
+
+    /// `ignore` is the source's `spec.ignore`.
+    pub fn for_flux(&self, root: &Path, ignore: &str) -> Tree {
+        self.remembered(root, Some(ignore), || {
+            let tree = self.tree(root, Contents::Archive(Archive::new(root, ignore)));
+            tree.inputs.add(Input::EachNamed(IGNORE_FILE));
+            tree
+        })
+    }
+
+    /// An artifact that Flux puts together from other sources. `key` tells it from every other one.
+    pub fn for_copies(
+        &self,
+        name: &str,
+        key: &str,
+        copy: impl FnOnce(&Path, &Arc<Inputs>) -> BTreeMap<PathBuf, PathBuf>,
+    ) -> Tree {
+        let root = Path::new("/<artifact>").join(name.replace(['/', '.'], "-"));
+        self.remembered(&root, Some(key), || {
+            let inputs = Arc::default();
+            let copies = copy(&root, &inputs);
+            Tree { inputs, ..self.tree(&root, Contents::Copies(copies)) }
+        })
+    }
+
+    fn remembered(&self, root: &Path, detail: Option<&str>, make: impl FnOnce() -> Tree) -> Tree {
+        let Ok(tree) =
+            self.trees.get_or_make((root.to_owned(), detail.map(str::to_owned)), || Ok::<_, Infallible>(make()));
+        tree
+    }
+
+    fn tree(&self, root: &Path, contents: Contents) -> Tree {
+        // Both controllers run kustomize, which resolves `vars`. Flux lets it start no other program.
+        let given =
+            if matches!(contents, Contents::Checkout) { self.composer.options().clone() } else { Options::default() };
+        let options = Options { legacy_vars: true, refuses_diamonds: true, ..given };
+        let composer = Composer::new(self.composer.loader().within(root, contents), options);
+        Tree { composer, root: root.to_owned(), inputs: Arc::default(), files: Arc::default() }
+    }
+}
+
+/// One source.
+#[derive(Clone)]
+pub struct Tree {
+    pub composer: Composer,
+    pub root: PathBuf,
+    /// What decides which files it has.
+    inputs: Arc<Inputs>,
+    files: Arc<OnceLock<Vec<String>>>,
+}
+
+impl Tree {
+    pub fn recording_into(&self, inputs: &Arc<Inputs>) -> Self {
+        inputs.add_part(self.inputs.clone());
+        Self { composer: self.composer.recording_into(inputs), ..self.clone() }
+    }
+
+    pub fn loader(&self) -> &Loader {
+        self.composer.loader()
+    }
+
+    pub fn top(&self) -> Directory {
+        Directory::local(self.root.clone())
+    }
+
+    /// Follows a path from the top of the source.
+    pub fn directory(&self, path: &Spanned) -> Result<Directory> {
+        let inside = path.text().trim_start_matches('/');
+        if !paths::clean(&self.root.join(inside)).starts_with(&self.root) {
+            let message = format!("\"{}\" leads outside the repository", path.text());
+            return Err(Diagnostic::error(RuleName::OutsideRoot, path.span, message).hint("start the path at its top"));
+        }
+        match self.loader().resolve(&self.top(), Path::new(inside)) {
+            Ok((directory, Entry::Directory)) => Ok(Directory::local(directory)),
+            Ok(_) => {
+                Err(self.loader().missing(&self.top(), inside, path.span, &io::Error::other("it is not a directory")))
+            }
+            Err(error) => Err(self.loader().missing(&self.top(), inside, path.span, &error)),
+        }
+    }
+
+    /// The path of every file from the top, sorted. The caller records which of them it depends on.
+    pub fn files(&self) -> &[String] {
+        self.files.get_or_init(|| {
+            let loader = self.loader().recording_into(&Arc::default());
+            let file = |visit| match visit {
+                Visit::File(path) | Visit::Link(path) => Some(paths::display(&path, &self.root)),
+                _ => None,
+            };
+            let mut files: Vec<_> = Walk::new(&loader, &self.root).filter_map(file).collect();
+            files.sort_unstable();
+            files
+        })
+    }
+
+    /// Records that the build depends on every file that `pattern` could match.
+    pub fn depend_on_matches(&self, pattern: &str) {
+        let fixed = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{']));
+        self.loader().inputs().add(Input::Directory(paths::clean(&self.root.join(fixed.collect::<PathBuf>()))));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::normalised;
+
+    #[test]
+    fn every_usual_spelling_is_one_repository() {
+        for url in [
+            "https://git.example.org/team/shop",
+            "https://user:token@Git.Example.org/team/shop.git/",
+            "git@git.example.org:team/shop.git",
+            "ssh://git@git.example.org:2222/team/shop.git",
+            "git.example.org/team/shop",
+        ] {
+            assert_eq!(normalised(url), "git.example.org/team/shop", "{url}");
+        }
+        assert_ne!(normalised("https://git.example.org/team/shop2"), "git.example.org/team/shop");
+    }
+}

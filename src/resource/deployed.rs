@@ -1,0 +1,89 @@
+//! What a GitOps controller leaves on a resource: who applies it, and which of its values git does not hold.
+
+use super::Resource;
+use crate::base::source::Span;
+use crate::yaml::{FieldPath, Node, Step, Text};
+
+/// The build of a cluster that applies a resource.
+pub struct Owner {
+    pub build: String,
+    /// The cluster that it goes to. It is empty for the one in which the controller runs.
+    pub destination: String,
+    /// The Flux Kustomization's `spec`, if that has no `decryption`.
+    pub lacks_decryption: Option<Span>,
+}
+
+/// One `${NAME}` in a resource.
+#[derive(Clone)]
+pub struct VariableUse {
+    pub path: FieldPath,
+    pub name: Text,
+    pub state: VariableState,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum VariableState {
+    DefinedAt(Span),
+    /// Something outside git may define it.
+    Unknown,
+    /// Nothing can.
+    Undefined,
+}
+
+/// Whether SOPS wrote this in the place of a value.
+pub fn is_ciphertext(text: &str) -> bool {
+    text.starts_with("ENC[")
+}
+
+impl Resource {
+    pub fn is_encrypted(&self) -> bool {
+        self.body.dig(&["sops", "mac"]).is_some()
+    }
+
+    pub fn may_hold_unknowns(&self) -> bool {
+        self.marks.has_unknowns || self.is_encrypted()
+    }
+
+    pub fn is_unknown_text(&self, text: &str) -> bool {
+        (self.marks.has_unknowns && text.contains("${")) || (is_ciphertext(text) && self.is_encrypted())
+    }
+
+    /// Whether the cluster will get something else than `value`, or than a part of it.
+    pub fn is_unknown(&self, value: &Node) -> bool {
+        let is_unknown = |node: &Node| {
+            self.is_unknown_text(node.text()) || node.entries().iter().any(|(key, _)| self.is_unknown_text(key))
+        };
+        self.may_hold_unknowns() && value.any(&is_unknown)
+    }
+
+    /// The same for the field at `path`. One that is absent may be inside an unknown value, or have an unknown key.
+    pub fn is_unknown_at(&self, path: &[Step]) -> bool {
+        let has_unknown_key = path.iter().any(|step| matches!(step, Step::Key(key) if self.is_unknown_text(key)));
+        has_unknown_key
+            || self
+                .body
+                .at(path)
+                .map_or_else(|| self.is_unknown_text(self.body.closest(path).text()), |value| self.is_unknown(value))
+    }
+
+    /// The variables that went into the value at `path`, each with the line that defines it.
+    pub fn variables_at(&self, path: &[Step]) -> impl Iterator<Item = (&str, Span)> {
+        let is_there = move |used: &&VariableUse| std::ptr::eq(self.body.closest(&used.path), self.body.closest(path));
+        self.marks.variables.iter().filter(is_there).filter_map(|used| match used.state {
+            VariableState::DefinedAt(span) => Some((used.name.as_str(), span)),
+            _ => None,
+        })
+    }
+
+    pub fn destination(&self) -> &str {
+        self.marks.owner.as_ref().map_or("", |owner| &owner.destination)
+    }
+
+    pub fn is_flux_kustomization(&self) -> bool {
+        self.id.kind == "Kustomization" && self.id.group == "kustomize.toolkit.fluxcd.io"
+    }
+
+    pub fn is_helm_release(&self) -> bool {
+        self.id.kind == "HelmRelease" && self.id.group == "helm.toolkit.fluxcd.io"
+    }
+}

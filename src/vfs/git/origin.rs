@@ -1,0 +1,47 @@
+//! What git knows about a working tree besides its files. Outside a repository, all of it is empty.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use crate::base::paths;
+use crate::vfs::process::{git_apart, output_of};
+
+pub fn top_above(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|above| above.join(".git").exists())
+}
+
+fn ask(directory: &Path, arguments: &[&str]) -> Vec<u8> {
+    top_above(directory).and_then(|_| output_of(git_apart(directory).args(arguments)).ok()).unwrap_or_default()
+}
+
+/// Only git can tell, since a tracked file is not ignored even if a pattern matches it.
+pub fn ignored_below(directory: &Path) -> Vec<PathBuf> {
+    let listing = ask(directory, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+    let names = listing.split_str("\0").filter(|name| !name.is_empty());
+    names.map(|name| paths::clean(&directory.join(name.to_path_lossy()))).collect()
+}
+
+/// The names by which a controller may mean this working tree.
+pub struct Origin {
+    pub urls: Vec<String>,
+    /// The current branch and each remote's default one, or the usual ones where the clone does not say.
+    pub branches: Vec<String>,
+}
+
+impl Origin {
+    pub fn of(top: &Path) -> Self {
+        let text = |arguments| ask(top, arguments).to_str_lossy().into_owned();
+        let urls = text(&["remote", "--verbose"]);
+        let defaults = text(&["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"]);
+        let mut branches: Vec<_> = defaults.split_whitespace().map(str::to_owned).collect();
+        if branches.is_empty() {
+            branches = vec!["main".to_owned(), "master".to_owned()];
+        }
+        branches.extend(text(&["branch", "--show-current"]).split_whitespace().map(str::to_owned));
+        Self {
+            urls: urls.lines().filter_map(|row| row.split_whitespace().nth(1)).map(str::to_owned).collect(),
+            branches,
+        }
+    }
+}
