@@ -1,0 +1,191 @@
+//! Follows a starting directory to every build that it leads to.
+//!
+//! A build may need what another one holds, such as a ConfigMap of variables, wherever that is in the
+//! order. So the cluster is gone through again until every lookup has had its final answer, and a build
+//! is made anew only if its declaration or one of its answers has changed.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::index::Index;
+use super::member::{Member, Role, Task, Work};
+use super::repositories::Repositories;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
+use crate::base::{limits, parallel};
+use crate::kustomization::Pairs;
+use crate::vfs::inputs::Inputs;
+
+/// Answers that still change after this many rounds depend on themselves.
+const MOST_ROUNDS: usize = 8;
+
+pub struct Request<'a> {
+    pub repositories: &'a Repositories,
+    pub start: &'a Path,
+    /// Stand-ins for the variables that git does not hold.
+    pub variables: &'a Pairs,
+    /// Builds of another revision whose files are the same in this one.
+    pub reusable: &'a [Arc<Member>],
+    /// Called for each build that is made.
+    pub progress: &'a (dyn Fn() + Sync),
+}
+
+#[derive(Default)]
+pub struct Cluster {
+    pub start: PathBuf,
+    /// Each comes after the one that declares it.
+    pub members: Vec<Arc<Member>>,
+    /// For each member, the position of the one that declares it.
+    pub parents: Vec<Option<usize>>,
+    /// Circles, and limits that were met.
+    pub problems: Vec<Diagnostic>,
+}
+
+type Made = FxHashMap<(Role, String), Vec<Arc<Member>>>;
+
+impl Cluster {
+    pub fn follow(request: &Request<'_>) -> Self {
+        let mut made = Made::default();
+        request.reusable.iter().for_each(|member| remember(&mut made, member));
+        let name = request.repositories.display_path(request.start);
+        let mut first = Task { role: Role::Start, name, declaration: None, is_generated: false, home: String::new() };
+        let mut index = Index::default();
+        let mut cluster = Self::default();
+        for _ in 0..MOST_ROUNDS {
+            cluster = Self::round(request, &first, index, &mut made);
+            index = Index::default();
+            cluster.members.iter().flat_map(|member| member.resources()).for_each(|resource| index.add(resource));
+            if let Some(manager) = cluster.manager_of_start() {
+                first = manager.task.clone();
+            } else if cluster.members.iter().all(|member| member.agrees_with(&index)) {
+                return cluster;
+            }
+        }
+        let unsettled = cluster.members.iter().find(|member| !member.agrees_with(&index)).map(|member| {
+            let message = format!("{} reads values that depend on its own output", member.task.name);
+            Diagnostic::error(RuleName::Cycle, member.task.span(), message).in_build(&member.task.name)
+        });
+        cluster.problems.extend(unsettled);
+        cluster
+    }
+
+    /// `index` holds what the round before has found.
+    fn round(request: &Request<'_>, first: &Task, mut index: Index, made: &mut Made) -> Self {
+        let mut cluster = Self { start: request.start.to_owned(), ..Self::default() };
+        let mut seen = FxHashSet::from_iter([identity(first)]);
+        let mut level = vec![(first.clone(), None)];
+        while !level.is_empty() {
+            let members = parallel::map(&level, true, |(task, _)| {
+                reuse(made, task, &index).unwrap_or_else(|| {
+                    (request.progress)();
+                    Arc::new(Work::run(task, request, &index))
+                })
+            });
+            let known = cluster.members.len();
+            cluster.parents.extend(level.drain(..).map(|(_, parent)| parent));
+            cluster.members.extend(members);
+            for at in known..cluster.members.len() {
+                let member = cluster.members[at].clone();
+                remember(made, &member);
+                member.resources().iter().for_each(|resource| index.add(resource));
+                for child in member.children() {
+                    let is_new = seen.insert(identity(&child));
+                    if let Some(problem) = cluster.objection(at, &child, is_new, seen.len()) {
+                        let is_final = problem.is(RuleName::Limit);
+                        cluster.problems.push(problem.in_build(&member.task.name));
+                        if is_final {
+                            return cluster;
+                        }
+                    } else if is_new {
+                        level.push((child, Some(at)));
+                    }
+                }
+            }
+        }
+        cluster
+    }
+
+    /// The member at this position, and then each one above it.
+    pub fn lineage(&self, at: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(at), |&at| self.parents[at])
+    }
+
+    /// Why `child` of the member at `parent` is not followed. `count` is how many builds have been asked for.
+    fn objection(&self, parent: usize, child: &Task, is_new: bool, count: usize) -> Option<Diagnostic> {
+        let above: Vec<_> = self.lineage(parent).map(|at| &self.members[at]).collect();
+        let circle = |length: usize| {
+            let names: Vec<_> = above[..length].iter().rev().map(|member| member.task.name.as_str()).collect();
+            let message =
+                format!("these builds deploy each other in a circle: {} -> {}", names.join(" -> "), child.name);
+            Diagnostic::error(RuleName::Cycle, child.span(), message).hint("declare each of them once, above the other")
+        };
+        let deploys_same_path = |member: &&&Arc<Member>| member.path.is_some() && member.path == above[0].path;
+        if !is_new {
+            // A build may manage itself, and the first one may be declared anywhere below it.
+            let repeated = above.iter().position(|member| identity(&member.task) == identity(child))?;
+            (repeated > 0 && repeated + 1 < above.len() && self.manager_of_start().is_none())
+                .then(|| circle(repeated + 1))
+        } else if count > limits::CLUSTER_BUILDS {
+            Some(limits::exceeded(
+                child.span(),
+                format!("the cluster is past the limit of {} builds", limits::CLUSTER_BUILDS),
+            ))
+        } else if above.len() > limits::CLUSTER_DEPTH {
+            Some(limits::exceeded(
+                child.span(),
+                format!("builds are nested past the limit of {} levels", limits::CLUSTER_DEPTH),
+            ))
+        } else {
+            // Under a prefix, a directory that deploys itself has a new name in each turn.
+            (above.iter().filter(deploys_same_path).count() > 3).then(|| circle(above.len()))
+        }
+    }
+
+    /// The build that deploys the starting files themselves. Its settings, not ours, say what they become.
+    fn manager_of_start(&self) -> Option<&Arc<Member>> {
+        let start = self.members.first().filter(|first| first.task.role == Role::Start)?;
+        let files = start.inputs.used();
+        let has_deployers =
+            |member: &&Arc<Member>| member.resources().iter().any(|resource| Role::of(resource).is_some());
+        let declared: FxHashSet<_> = start.children().map(|child| child.span()).collect();
+        self.members[1..].iter().filter(has_deployers).find(|member| {
+            member.path.as_ref() == Some(&self.start)
+                || (member.children().any(|child| declared.contains(&child.span()))
+                    && files.is_subset(&member.inputs.used()))
+        })
+    }
+
+    /// The directory that Flux was bootstrapped with, which may lie above the start.
+    pub fn bootstrap_path(&self) -> Option<&Path> {
+        self.members.first().filter(|first| first.task.role == Role::Flux)?.path.as_deref()
+    }
+
+    pub fn inputs(&self) -> Arc<Inputs> {
+        let inputs = Arc::<Inputs>::default();
+        self.members.iter().for_each(|member| inputs.add_part(member.inputs.clone()));
+        inputs
+    }
+}
+
+fn identity(task: &Task) -> (Role, String, String) {
+    (task.role, task.name.clone(), task.home.clone())
+}
+
+fn remember(made: &mut Made, member: &Arc<Member>) {
+    let versions = made.entry((member.task.role, member.task.name.clone())).or_default();
+    if !versions.iter().any(|known| Arc::ptr_eq(known, member)) {
+        versions.push(member.clone());
+    }
+}
+
+fn reuse(made: &Made, task: &Task, index: &Index) -> Option<Arc<Member>> {
+    let written = |task: &Task| task.declaration.as_ref().map(|own| (own.body().clone(), own.marks.has_unknowns));
+    let fits = |known: &&Arc<Member>| {
+        (&known.task.home, known.task.is_generated) == (&task.home, task.is_generated)
+            && written(&known.task) == written(task)
+            && known.agrees_with(index)
+    };
+    made.get(&(task.role, task.name.clone()))?.iter().find(fits).cloned()
+}

@@ -1,0 +1,72 @@
+//! The first build of a cluster: what `flux bootstrap` was given, or what holds the root Applications.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::flux;
+use super::member::{Attempt, Role, Work};
+use crate::base::diagnostic::Result;
+use crate::base::paths;
+use crate::base::source::Span;
+use crate::build::rendering::Rendering;
+use crate::resource::{Resource, Size, read};
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::{Directory, Loader};
+use crate::vfs::{self, Entry};
+
+pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
+    work.member.path = Some(start.to_owned());
+    let composer = work.repositories.composer().recording_into(&work.member.inputs);
+    let (loader, directory) = (composer.loader(), Directory::local(start.to_owned()));
+    let entry = loader.entry(start).map_err(|error| loader.missing_path(start, Span::NONE, &error))?;
+    let as_flux = |work: &Work<'_>| {
+        let tree = work.open(&work.repositories.for_flux(&work.repositories.top, ""));
+        tree.composer.run(&flux::kustomization(&tree, &directory, None)?, vec![])
+    };
+    let rendering = if entry != Entry::Directory {
+        Rendering::of(read::as_kubectl_reads(&*loader.source_at(start)?, true, &mut Size::default())?, loader)
+    } else if loader.exists(&start.join("flux-system")) {
+        as_flux(work)?
+    } else if !loader.kustomization_names(&directory).is_empty() {
+        // Only Flux may read outside the directory, and only a build can tell whose this is.
+        composer
+            .build(&directory)
+            .or_else(|fault| as_flux(work).ok().filter(|built| is_for_flux(&built.resources)).ok_or(fault))?
+    } else {
+        let own = plain_files(loader, start)?;
+        let top = work.repositories.mapped("GitRepository/flux-system").unwrap_or(&work.repositories.top);
+        let is_bootstrap = own.iter().all(|resource| Role::of(resource).is_none())
+            || (is_for_flux(&own) && !own.iter().any(|resource| deploys_inside(resource, start, top)));
+        if is_bootstrap { as_flux(work)? } else { Rendering::of(own, loader) }
+    };
+    work.member.rendering = Some(rendering);
+    Ok(())
+}
+
+fn is_for_flux(resources: &[Arc<Resource>]) -> bool {
+    resources.iter().any(|resource| resource.is_flux_kustomization())
+}
+
+/// If a Kustomization deploys a directory below the start, then what lies there is not applied with the start.
+fn deploys_inside(resource: &Resource, start: &Path, top: &Path) -> bool {
+    let path = paths::clean(&top.join(resource.body().text_at(&["spec", "path"]).trim_start_matches('/')));
+    resource.is_flux_kustomization() && path.starts_with(start)
+}
+
+/// The manifests in one directory. Other data there is passed over.
+fn plain_files(loader: &Loader, directory: &Path) -> Result<Vec<Arc<Resource>>> {
+    loader.inputs().add(Input::Listing(directory.to_owned()));
+    let listed = loader.recording_into(&Arc::default()).list(directory);
+    let (mut resources, mut size) = (vec![], Size::default());
+    for path in listed.map_err(|error| loader.missing_path(directory, Span::NONE, &error))? {
+        let is_wanted = vfs::is_manifest_name(&path) && !vfs::is_hidden(&path) && !loader.is_stream(&path);
+        if is_wanted && let Ok(Some(file)) = loader.resolve_file(&loader.working_directory(), &path) {
+            let source = loader.inspect(&file)?;
+            if read::may_hold_manifests(&source) {
+                loader.inputs().add(Input::Used(file));
+                resources.extend(read::as_kubectl_reads(&source, false, &mut size)?);
+            }
+        }
+    }
+    Ok(resources)
+}
