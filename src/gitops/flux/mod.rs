@@ -1,0 +1,126 @@
+//! A Flux Kustomization, built as kustomize-controller builds it.
+
+mod artifact;
+mod expression;
+pub mod instance;
+pub mod release;
+mod source;
+mod substitute;
+mod variables;
+
+use std::path::Path;
+
+use super::editing::{self, Edited, ensure_known, is_on, text_at};
+use super::member::{Attempt, Work, not_built};
+use super::repositories::Tree;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
+use crate::base::rule_name::RuleName;
+use crate::base::source::Span;
+use crate::kustomization::Kustomization;
+use crate::resource::Resource;
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
+use crate::vfs::walk::{Visit, Walk};
+use crate::yaml::{Node, json};
+
+pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
+    let spec = declaration.body().get("spec").unwrap_or(declaration.body());
+    if let Some(remote) = spec.get("kubeConfig") {
+        work.member.destination = format!("{} {}", declaration.id().namespace, json::compact(remote));
+    }
+    ensure_known(declaration, spec, &["sourceRef", "path", "components"])?;
+    let source =
+        source::find(work, spec.get("sourceRef").unwrap_or(spec), declaration.id().effective_namespace(), &[])?;
+    let tree = work.open(&source.tree);
+    let path = text_at(spec, &["path"]);
+    let shown = paths::clean(&tree.root.join(path.text().trim_start_matches('/')));
+    work.member.path = Some(tree.loader().real_path(&shown));
+    let built = tree
+        .directory(&path)
+        .and_then(|directory| tree.composer.run(&kustomization(&tree, &directory, Some(spec))?, vec![]));
+    let mut rendering = match built {
+        Err(fault) if fault.is(RuleName::MissingFile) && source.has_other_parts => {
+            return not_built("its source includes other repositories");
+        }
+        Err(fault) if fault.is(RuleName::Helm) => {
+            return Err(fault.hint("Flux does not run `helmCharts`; write a HelmRelease").into());
+        }
+        built => built?,
+    };
+    rendering.resources.retain(|resource| {
+        !(resource.id().group == "kustomize.config.k8s.io" && resource.id().kind == "Kustomization")
+    });
+    // Parents hand such patches to all their children, most of which have nothing that they fit.
+    let blanket: Vec<_> =
+        spec.items_at(&["patches"]).iter().filter(|patch| patch.dig(&["target", "name"]).is_none()).collect();
+    let is_blanket = |span| blanket.iter().any(|patch| patch.any(&|part| part.span == span));
+    rendering.warnings.retain(|warning| !(warning.is(RuleName::NoTarget) && is_blanket(warning.span)));
+    if let Some(variables) = variables::of(work, declaration, spec)? {
+        substitute::all(&mut rendering.resources, &variables)?;
+    }
+    editing::stamp_for_flux(&mut rendering.resources, declaration)?;
+    work.member.rendering = Some(rendering);
+    Ok(())
+}
+
+/// The one in `directory`, or else the one that Flux generates, with `spec` merged into it.
+pub fn kustomization(tree: &Tree, directory: &Directory, spec: Option<&Node>) -> Result<Kustomization> {
+    let nothing = Node::null(Span::NONE);
+    let (spec, loader) = (spec.unwrap_or(&nothing), tree.loader());
+    let place = spec.get("path").unwrap_or(spec);
+    let (mut edited, file_name) = if loader.kustomization_names(directory).is_empty() {
+        let mut generated = Edited::empty(place);
+        generated.append("resources", manifests_below(tree, &directory.path, place.span)?);
+        (generated, KUSTOMIZATION_NAMES[0])
+    } else {
+        let (document, file_name) = Kustomization::document(loader, directory, place.span)?;
+        (Edited::of(&document, false), file_name)
+    };
+    if edited.items("resources").is_empty() {
+        // Flux adds this so that kustomize does not refuse the file as empty.
+        edited.set("buildMetadata", Node::list(vec![Node::string("originAnnotations", place.span)], place.span));
+    }
+    edited.replace("namespace", spec.get("targetNamespace"));
+    for key in ["namePrefix", "nameSuffix", "buildMetadata"] {
+        edited.replace(key, spec.get(key));
+    }
+    merge_patches_and_images(&mut edited, spec);
+    let is_wanted = |component: &&Node| {
+        !is_on(spec, &["ignoreMissingComponents"]) || loader.resolve(directory, Path::new(component.text())).is_ok()
+    };
+    edited.append("components", spec.items_at(&["components"]).iter().filter(is_wanted).cloned());
+    edited.decode(directory, file_name)
+}
+
+/// `spec` is that of a Kustomization, or a post-renderer's `kustomize`.
+fn merge_patches_and_images(edited: &mut Edited, spec: &Node) {
+    edited.append("patches", spec.items_at(&["patches"]).iter().cloned());
+    for image in spec.items_at(&["images"]) {
+        edited.merge_named("images", image.text_at(&["name"]), |own| {
+            let sets_version = ["newTag", "digest"].iter().any(|key| !image.text_at(&[key]).is_empty());
+            let is_replaced =
+                |key: &str| image.get(key).is_some() || (sets_version && matches!(key, "newTag" | "digest"));
+            let kept = own.map_or(&[][..], Node::entries).iter().filter(|(key, _)| !is_replaced(key));
+            Node::map_of(kept.chain(image.entries()).cloned(), image.span)
+        });
+    }
+}
+
+/// Every YAML file, and every directory that has a kustomization of its own.
+fn manifests_below(tree: &Tree, top: &Path, span: Span) -> Result<Vec<Node>> {
+    let (mut walk, mut found) = (Walk::new(tree.loader(), top), vec![]);
+    while let Some(visit) = walk.next() {
+        match visit {
+            Visit::Enter(path) if KUSTOMIZATION_NAMES.iter().any(|name| walk.holds(name)) => {
+                walk.skip_directory();
+                found.push(path);
+            }
+            Visit::File(path) if path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml") => {
+                found.push(path)
+            }
+            Visit::Unreadable(_, fault) | Visit::AbsentSubmodule(_, fault) => return Err(Diagnostic::at(fault, span)),
+            _ => {}
+        }
+    }
+    Ok(found.iter().map(|path| Node::string(format!("./{}", paths::display(path, top)), span)).collect())
+}

@@ -1,0 +1,57 @@
+//! Follows a `sourceRef` to files on this machine.
+
+use super::artifact;
+use crate::gitops::member::{Attempt, Stop, Work, not_built};
+use crate::gitops::repositories::Tree;
+use crate::kustomization::invalid;
+use crate::yaml::Node;
+
+const BOOTSTRAP: &str = "flux-system";
+
+pub struct Source {
+    pub tree: Tree,
+    /// Whether Flux adds files of other repositories to it.
+    pub has_other_parts: bool,
+}
+
+/// The kind, namespace and name that `reference` means from a resource in `namespace`.
+pub fn named<'a>(reference: &'a Node, namespace: &'a str) -> (&'a str, &'a str, &'a str) {
+    let given = Some(reference.text_at(&["namespace"])).filter(|given| !given.is_empty());
+    (reference.text_at(&["kind"]), given.unwrap_or(namespace), reference.text_at(&["name"]))
+}
+
+/// `within` are the generated artifacts that wait for this source.
+pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&str]) -> Attempt<Source> {
+    let ((kind, namespace, name), repositories) = (named(reference, namespace), work.repositories);
+    if kind.is_empty() || name.is_empty() {
+        return Err(invalid(reference.span, "a `sourceRef` with a `kind` and a `name` is required here").into());
+    }
+    let label = format!("{kind}/{name}");
+    let definition = work.find(kind, namespace, name);
+    let is_implied = definition.as_ref().is_some_and(|found| found.id().kind == "FluxInstance");
+    let spec =
+        definition.as_ref().and_then(|found| found.body().dig(if is_implied { &["spec", "sync"] } else { &["spec"] }));
+    let text = |keys: &[&str]| spec.map_or("", |spec| spec.text_at(keys));
+    let is_bootstrap = is_implied || (name == BOOTSTRAP && (namespace == BOOTSTRAP || definition.is_none()));
+    let mapped = repositories.mapped(&label).or_else(|| repositories.mapped(text(&["url"])));
+    let root = match (mapped, &definition) {
+        (Some(root), _) => root,
+        (None, _) if kind == "GitRepository" && is_bootstrap => &repositories.top,
+        (None, Some(generator)) if generator.id().kind == "ArtifactGenerator" => {
+            return artifact::assemble(work, generator, name, within);
+        }
+        (None, Some(_)) if kind == "GitRepository" => {
+            let wanted = ["commit", "name", "semver", "tag", "branch"].map(|key| text(&["ref", key]));
+            let revision = wanted.into_iter().find(|given| !given.is_empty()).unwrap_or_default();
+            repositories.checkout(text(&["url"]), revision).or_else(not_built::<&std::path::Path>)?
+        }
+        (None, Some(_)) => return not_built(format!("its source {label} is not under `sources` in render.yaml")),
+        (None, None) => {
+            return Err(Stop::NotBuilt(format!(
+                "its source {label} is neither in the cluster's files nor under `sources` in render.yaml"
+            )));
+        }
+    };
+    let has_other_parts = spec.is_some_and(|spec| !spec.items_at(&["include"]).is_empty());
+    Ok(Source { tree: repositories.for_flux(root, text(&["ignore"])), has_other_parts })
+}
