@@ -1,0 +1,198 @@
+//! A HelmRelease, rendered as helm-controller would. What its chart makes joins the build that holds it.
+
+use std::sync::Arc;
+
+use super::{merge_patches_and_images, source, variables};
+use crate::base::diagnostic::Result;
+use crate::base::parallel;
+use crate::base::source::Origin;
+use crate::build::generate::helm::merged;
+use crate::gitops::editing::{self, Edited, ensure_known, is_on, text_at};
+use crate::gitops::helm::{Chart, Release, Remote, Values};
+use crate::gitops::member::{Attempt, Stop, Work, not_built};
+use crate::kustomization::invalid;
+use crate::resource::Resource;
+use crate::vfs::loader::KUSTOMIZATION_NAMES;
+use crate::yaml::{Map, Node, Spanned, emit, parse};
+
+/// A release that cannot be rendered stays unmarked, which is how the reports count it.
+pub fn render_all(work: &mut Work<'_>) {
+    let own = work.member.resources().to_vec();
+    let mut releases = vec![];
+    for (at, declaration) in own.iter().enumerate().filter(|(_, resource)| resource.is_helm_release()) {
+        match prepare(work, &own, declaration) {
+            Ok(release) => releases.push((at, release)),
+            Err(Stop::Fault(fault)) if work.repositories.composer().options().helm.is_some() => {
+                work.member.problems.push(fault)
+            }
+            Err(_) => {}
+        }
+    }
+    let composer = work.repositories.composer();
+    let outputs = parallel::map(&releases, true, |(_, release)| release.render(composer));
+    for ((at, release), output) in releases.iter().zip(outputs) {
+        match output.and_then(|output| Ok(finish(work, &own[*at], release, output)?)) {
+            Ok(made) => {
+                if let Some(rendering) = &mut work.member.rendering {
+                    Arc::make_mut(&mut rendering.resources[*at]).marks.chart_is_rendered = true;
+                    rendering.resources.extend(made);
+                }
+            }
+            // The chart may only have refused the text that stands in for a value.
+            Err(Stop::Fault(fault)) if !own[*at].marks.has_unknowns => work.member.problems.push(fault),
+            Err(_) => release.chart.note_as_unread(work),
+        }
+    }
+}
+
+/// What the build itself holds goes first, so that no second round is needed for it.
+fn find(
+    work: &mut Work<'_>,
+    own: &[Arc<Resource>],
+    (kind, namespace, name): (&str, &str, &str),
+) -> Attempt<Arc<Resource>> {
+    let is_wanted = |resource: &&Arc<Resource>| {
+        let id = resource.id();
+        id.name == name && id.kind == kind && id.effective_namespace() == namespace
+    };
+    let found = own.iter().find(is_wanted).cloned().or_else(|| work.find(kind, namespace, name));
+    found.map_or_else(|| not_built(format!("{kind}/{name} is not in git")), Ok)
+}
+
+fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -> Attempt<Release> {
+    let (id, spec) = (declaration.id(), declaration.body().get("spec").unwrap_or(declaration.body()));
+    ensure_known(declaration, spec, &["chart", "chartRef", "valuesFrom"])?;
+    if spec.get("kubeConfig").is_some() {
+        return not_built("it goes to another cluster");
+    }
+    let (chart, mut values) = chart(work, own, spec, id.effective_namespace())?;
+    let target = text_at(spec, &["targetNamespace"]);
+    let default_name = target.given().map_or(id.name.to_string(), |target| format!("{target}-{}", id.name));
+    let mut release = Release::new(
+        chart,
+        text_at(spec, &["releaseName"]).given().map_or(default_name, str::to_owned),
+        Spanned::new(target.given().unwrap_or(id.effective_namespace()), target.span),
+        spec.get("values").unwrap_or(spec).span,
+    );
+    if work.repositories.composer().options().helm.is_none() {
+        release.chart.note_as_unread(work);
+        return not_built("it needs --enable-helm");
+    }
+    let mut all = Node::map(Map::default(), spec.span);
+    for reference in spec.items_at(&["valuesFrom"]) {
+        let wanted = (reference.text_at(&["kind"]), id.effective_namespace(), reference.text_at(&["name"]));
+        let holder = find(work, own, wanted).inspect_err(|_| release.chart.note_as_unread(work))?;
+        let key = reference.get("valuesKey").map_or("values.yaml", Node::text);
+        let text = match variables::entries(&holder).filter(|(name, ..)| *name == key).last() {
+            Some((.., Some(text))) => text,
+            // Helm can pass a variable on as text, and nothing can be done with ciphertext.
+            Some((_, written, None)) if holder.marks.has_unknowns && holder.id().kind == "ConfigMap" => written.clone(),
+            Some(_) => return not_built("its values are encrypted"),
+            None if is_on(reference, &["optional"]) => continue,
+            None => return Err(invalid(reference.span, format!("{} has no key \"{key}\"", holder.id())).into()),
+        };
+        release.has_unknowns |= holder.marks.has_unknowns;
+        match text_at(reference, &["targetPath"]).given() {
+            Some(path) => release.set(path, &text),
+            None => all = merged(all, &embedded_values(work, &text)?),
+        }
+    }
+    all = spec.get("values").filter(|inline| inline.is_map()).map_or(all.clone(), |inline| merged(all, inline));
+    release.note_secrets(&all);
+    values.push(Values::Text(emit::to_string(&all).into()));
+    release.values = values;
+    release.has_unknowns |= declaration.marks.has_unknowns;
+    release.includes_crds = spec.text_at(&["install", "crds"]) != "Skip" && !is_on(spec, &["install", "skipCRDs"]);
+    Ok(release)
+}
+
+fn embedded_values(work: &Work<'_>, text: &Node) -> Result<Node> {
+    let sources = work.repositories.composer().loader().sources();
+    let mut values = parse::document(&sources.add(Origin::Inline(text.span), text.text().to_owned()))?;
+    values.read_as_yaml_1_1();
+    values.for_each_mut(&mut |value| value.secret |= text.secret);
+    Ok(if values.is_null() { Node::map(Map::default(), text.span) } else { values })
+}
+
+/// The chart, and the files that take the place of its own values.
+fn chart(work: &mut Work<'_>, own: &[Arc<Resource>], spec: &Node, namespace: &str) -> Attempt<(Chart, Vec<Values>)> {
+    let Some(reference) = spec.get("chartRef") else {
+        return chart_of_template(work, own, spec.dig(&["chart", "spec"]).unwrap_or(spec), namespace);
+    };
+    let wanted @ (kind, namespace, _) = source::named(reference, namespace);
+    if kind == "ExternalArtifact" {
+        let tree = source::find(work, reference, namespace, &[])?.tree;
+        return Ok((Chart::local(&work.open(&tree), &Spanned::new(".", reference.span))?, vec![]));
+    }
+    let found = find(work, own, wanted)?;
+    let source = found.body().get("spec").unwrap_or(found.body());
+    ensure_known(&found, source, &["url", "ref", "chart", "version"])?;
+    if kind == "HelmChart" {
+        return chart_of_template(work, own, source, namespace);
+    }
+    let [digest, range, tag] = ["digest", "semver", "tag"].map(|key| source.text_at(&["ref", key]));
+    let mut remote = Remote::at(source.text_at(&["url"]), "", if range.is_empty() { tag } else { range });
+    (remote.digest, remote.is_plain_http) = (digest.to_owned(), is_on(source, &["insecure"]));
+    Ok((Chart::Remote(remote), vec![]))
+}
+
+fn chart_of_template(
+    work: &mut Work<'_>,
+    own: &[Arc<Resource>],
+    spec: &Node,
+    namespace: &str,
+) -> Attempt<(Chart, Vec<Values>)> {
+    let (reference, name) = (spec.get("sourceRef").unwrap_or(spec), text_at(spec, &["chart"]));
+    let (files, is_optional) = (spec.items_at(&["valuesFiles"]), is_on(spec, &["ignoreMissingValuesFiles"]));
+    if reference.text_at(&["kind"]) == "HelmRepository" {
+        let found = find(work, own, source::named(reference, namespace))?;
+        let source = found.body().get("spec").unwrap_or(found.body());
+        ensure_known(&found, source, &["url"])?;
+        let mut remote = Remote::at(source.text_at(&["url"]), name.text(), spec.text_at(&["version"]));
+        remote.is_plain_http = is_on(source, &["insecure"]);
+        let values = files.iter().map(|file| Values::InChart { path: file.text().to_owned(), is_optional });
+        return Ok((Chart::Remote(remote), values.collect()));
+    }
+    let tree = source::find(work, reference, namespace, &[])?.tree;
+    let tree = work.open(&tree);
+    let mut values = vec![];
+    for file in files {
+        match tree.loader().fetch(&tree.top(), &Spanned::new(file.text(), file.span)) {
+            Ok((_, bytes)) => values.push(Values::Text(bytes)),
+            Err(_) if is_optional => {}
+            Err(fault) => return Err(fault.into()),
+        }
+        if work.repositories.composer().options().helm.is_none() {
+            _ = tree.recording_into(&work.member.unread).loader().resolve(&tree.top(), file.text().as_ref());
+        }
+    }
+    Ok((Chart::local(&tree, &name)?, values))
+}
+
+/// Runs the post-renderers. Hooks pass them by, since one may share its name with a resource.
+fn finish(
+    work: &mut Work<'_>,
+    declaration: &Resource,
+    release: &Release,
+    output: Vec<Arc<Resource>>,
+) -> Result<Vec<Arc<Resource>>> {
+    let (hooks, mut resources): (Vec<_>, Vec<_>) =
+        output.into_iter().partition(|made| made.annotation("helm.sh/hook").is_some());
+    let composer = work.repositories.composer();
+    for step in declaration.body().items_at(&["spec", "postRenderers"]).iter().filter_map(|step| step.get("kustomize"))
+    {
+        let mut edited = Edited::empty(step);
+        merge_patches_and_images(&mut edited, step);
+        let built =
+            composer.run(&edited.decode(&composer.loader().working_directory(), KUSTOMIZATION_NAMES[0])?, resources)?;
+        work.member
+            .rendering
+            .iter_mut()
+            .for_each(|rendering| rendering.warnings.extend(built.warnings.iter().cloned()));
+        resources = built.resources;
+    }
+    editing::stamp_for_flux(&mut resources, declaration)?;
+    resources.extend(hooks);
+    editing::fill_namespace(work, &mut resources, &release.namespace)?;
+    Ok(resources)
+}
