@@ -1,0 +1,61 @@
+//! A source of plain files.
+
+use globset::{Glob, GlobMatcher};
+
+use crate::base::diagnostic::Result;
+use crate::base::paths;
+use crate::build::rendering::Rendering;
+use crate::gitops::editing::{is_on, text_at};
+use crate::gitops::member::{Attempt, Work, not_built};
+use crate::gitops::repositories::Tree;
+use crate::kustomization::invalid;
+use crate::resource::{Size, read};
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::Directory;
+use crate::vfs::walk::{Visit, Walk};
+use crate::yaml::{Node, Spanned};
+
+const SKIP_MARK: &str = "+argocd:skip-file-rendering";
+
+/// A pattern in which `*` crosses `/`.
+pub fn glob(pattern: &Spanned) -> Result<Option<GlobMatcher>> {
+    let built = pattern.given().map(Glob::new).transpose();
+    let built = built.map_err(|error| invalid(pattern.span, format!("this is no valid pattern: {}", error.kind())))?;
+    Ok(built.map(|glob| glob.compile_matcher()))
+}
+
+pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&Tree, &Directory)) -> Attempt<Rendering> {
+    let (loader, place) = (tree.loader(), text_at(source, &["path"]).span);
+    let [include, exclude] = ["include", "exclude"].map(|key| glob(&text_at(source, &["directory", key])));
+    let (include, exclude) = (include?, exclude?);
+    let takes_any_ending = is_on(source, &["directory", "disableExtensionFilter"]);
+    let (mut walk, mut resources, mut size) = (Walk::new(loader, &directory.path), vec![], Size::default());
+    while let Some(visit) = walk.next() {
+        let path = match visit {
+            Visit::Enter(inner) if inner != directory.path && !is_on(source, &["directory", "recurse"]) => {
+                walk.skip_directory();
+                continue;
+            }
+            Visit::File(path) | Visit::Link(path) => path,
+            Visit::Unreadable(_, fault) | Visit::AbsentSubmodule(_, fault) => return Err(fault.at(place).into()),
+            _ => continue,
+        };
+        let (name, ending) = (paths::display(&path, &directory.path), path.extension().unwrap_or_default());
+        let is_chosen = include.as_ref().is_none_or(|glob| glob.is_match(&name))
+            && !exclude.as_ref().is_some_and(|glob| glob.is_match(&name));
+        if is_chosen && ending == "jsonnet" {
+            work.member.unread.add(Input::Directory(directory.path.clone()));
+            work.settle(not_built::<()>("it has Jsonnet files"));
+        } else if is_chosen && (takes_any_ending || ["yaml", "yml", "json"].iter().any(|known| ending == *known)) {
+            let found = loader
+                .resolve_file(directory, &path)
+                .map_err(|error| loader.missing(directory, &name, place, &error))?;
+            let Some(file) = found.map(|file| loader.source_at(&file)).transpose()? else { continue };
+            let is_manifest = ["apiVersion", "kind", "metadata"].iter().all(|word| file.text.contains(word));
+            if is_manifest && !file.text.contains(SKIP_MARK) {
+                resources.extend(read::as_kubectl_reads(&file, false, &mut size)?);
+            }
+        }
+    }
+    Ok(Rendering::of(resources, loader))
+}

@@ -1,0 +1,106 @@
+//! A kustomize source. Argo CD runs `kustomize edit` for each override, so these change the file's own settings.
+
+use std::path::Path;
+
+use super::Application;
+use crate::base::diagnostic::Result;
+use crate::base::rule_name::RuleName;
+use crate::build::rendering::Rendering;
+use crate::gitops::editing::{Edited, is_on, text_at};
+use crate::gitops::member::{Attempt, Work, not_built};
+use crate::gitops::repositories::Tree;
+use crate::kustomization::{Kustomization, invalid};
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::Directory;
+use crate::yaml::{Node, Text};
+
+pub fn render(
+    application: &Application<'_>,
+    work: &Work<'_>,
+    source: &Node,
+    (tree, directory): (&Tree, &Directory),
+) -> Attempt<Rendering> {
+    let (document, file_name) = Kustomization::document(tree.loader(), directory, text_at(source, &["path"]).span)?;
+    let mut edited = Edited::of(&document, true);
+    if let Some(overrides) = source.get("kustomize") {
+        let expand = |value: &Node| application.with_environment(source, value);
+        for key in ["namePrefix", "nameSuffix", "namespace"] {
+            edited.replace(key, overrides.get(key));
+        }
+        overrides.items_at(&["images"]).iter().for_each(|image| set_image(&mut edited, &expand(image)));
+        for entry in overrides.items_at(&["replicas"]) {
+            let count = text_at(entry, &["count"]);
+            let replicas = Node::map_of(
+                [("name", text_at(entry, &["name"]).node()), ("count", Node::plain(count.text(), count.span))],
+                entry.span,
+            );
+            edited.merge_named("replicas", entry.text_at(&["name"]), |_| replicas);
+        }
+        add_metadata(&mut edited, overrides, &expand)?;
+        edited.append("patches", overrides.items_at(&["patches"]).iter().cloned());
+        let is_wanted = |component: &&Node| {
+            !edited.items("components").contains(component)
+                && (!is_on(overrides, &["ignoreMissingComponents"])
+                    || tree.loader().resolve(directory, Path::new(component.text())).is_ok())
+        };
+        let components: Vec<_> = overrides.items_at(&["components"]).iter().filter(is_wanted).cloned().collect();
+        edited.append("components", components);
+    }
+    match tree.composer.run(&edited.decode(directory, file_name)?, vec![]) {
+        Err(fault) if fault.is(RuleName::Helm) && tree.composer.options().helm.is_none() => {
+            work.member.unread.add(Input::Directory(directory.path.clone()));
+            tree.recording_into(&work.member.unread).composer.trace(directory.clone());
+            not_built("its kustomization has a Helm chart, which needs --enable-helm")
+        }
+        built => Ok(built?),
+    }
+}
+
+/// `written` is `[NAME=]IMAGE[:TAG][@DIGEST]`, where `*` keeps what the file has.
+fn set_image(edited: &mut Edited, written: &Node) {
+    let (name, image) =
+        written.text().split_once('=').map_or((None, written.text()), |(name, image)| (Some(name), image));
+    let (image, digest) = image.split_once('@').unwrap_or((image, ""));
+    let (image, tag) = image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((image, ""));
+    let (name, new_name) = name.map_or((image, ""), |name| (name, image));
+    edited.merge_named("images", name, |own| {
+        let entry = |(key, text): (&'static str, &str)| match text {
+            "" => None,
+            "*" => Some((key, own?.get(key)?.clone())),
+            _ => Some((key, Node::string(text, written.span))),
+        };
+        let entries = [("name", name), ("newName", new_name), ("newTag", tag), ("digest", digest)];
+        Node::map_of(entries.into_iter().filter_map(entry), written.span)
+    });
+}
+
+fn add_metadata(edited: &mut Edited, overrides: &Node, expand: &dyn Fn(&Node) -> Node) -> Result<()> {
+    let pairs = |key, is_expanded: bool| -> Vec<(Text, Node)> {
+        let value = |value: &Node| if is_expanded { expand(value) } else { Node::string(value.text(), value.span) };
+        overrides.entries_at(&[key]).iter().map(|(name, written)| (name.clone(), value(written))).collect()
+    };
+    let labels = pairs("commonLabels", true);
+    if is_on(overrides, &["labelWithoutSelector"]) && !labels.is_empty() {
+        let templates = Node::plain(is_on(overrides, &["labelIncludeTemplates"]).to_string(), overrides.span);
+        let entry = [("pairs", Node::map_of(labels, overrides.span)), ("includeTemplates", templates)];
+        edited.append("labels", [Node::map_of(entry, overrides.span)]);
+    } else {
+        add_pairs(edited, "commonLabels", labels, overrides, "forceCommonLabels")?;
+    }
+    let annotations = pairs("commonAnnotations", is_on(overrides, &["commonAnnotationsEnvsubst"]));
+    add_pairs(edited, "commonAnnotations", annotations, overrides, "forceCommonAnnotations")
+}
+
+fn add_pairs(edited: &mut Edited, key: &str, pairs: Vec<(Text, Node)>, overrides: &Node, force: &str) -> Result<()> {
+    let mut all = edited.get(key).and_then(Node::as_map).cloned().unwrap_or_default();
+    for (name, value) in pairs {
+        let span = value.span;
+        if let Some(own) = all.insert(name.clone(), value).filter(|_| !is_on(overrides, &[force])) {
+            return Err(invalid(span, format!("the kustomization has \"{name}\" under {key} already"))
+                .related(own.span, "it is set here")
+                .hint(format!("remove one, or set `{force}: true`")));
+        }
+    }
+    edited.set(key, Node::map(all, overrides.span));
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! An Argo CD Application, built as the repository server builds it.
+
+mod directory;
+mod helm;
+mod kustomize;
+pub mod sets;
+
+use std::sync::{Arc, LazyLock};
+
+use regex_lite::Regex;
+use rustc_hash::FxHashSet;
+
+use super::editing::{self, ensure_known, text_at};
+use super::member::{Attempt, Work, not_built};
+use super::repositories::Tree;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::paths;
+use crate::base::rule_name::RuleName;
+use crate::build::generate::helm::merged;
+use crate::build::rendering::Rendering;
+use crate::kustomization::{invalid, read_document};
+use crate::resource::Resource;
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::Directory;
+use crate::yaml::{Node, Spanned};
+
+const TOOLS: [&str; 4] = ["helm", "kustomize", "directory", "plugin"];
+
+struct Application<'a> {
+    resource: &'a Resource,
+    spec: &'a Node,
+    sources: &'a [Node],
+    namespace: Spanned,
+}
+
+pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
+    let spec = resource.body().get("spec").unwrap_or(resource.body());
+    let sources = match (spec.items_at(&["sources"]), spec.get("source").or(spec.dig(&["sourceHydrator", "drySource"])))
+    {
+        ([], Some(only)) => std::slice::from_ref(only),
+        ([], None) => return Err(invalid(spec.span, "an Application needs `source` or `sources`").into()),
+        (several, _) => several,
+    };
+    let cluster = ["server", "name"].map(|key| spec.text_at(&["destination", key])).concat();
+    if !matches!(cluster.trim_end_matches('/'), "" | "in-cluster" | "https://kubernetes.default.svc") {
+        work.member.destination = cluster;
+    }
+    let application = Application { resource, spec, sources, namespace: text_at(spec, &["destination", "namespace"]) };
+    let is_only_for_values = |source: &&Node| {
+        source.get("ref").is_some() && ["path", "chart"].iter().all(|key| source.text_at(&[key]).is_empty())
+    };
+    for source in sources.iter().filter(|source| !is_only_for_values(source)) {
+        let attempt = application.render(work, source).and_then(|built| Ok(application.finish(work, built)?));
+        if let Some(built) = work.settle(attempt) {
+            work.member.rendering = Some(match work.member.rendering.take() {
+                Some(earlier) => joined(earlier, built),
+                None => built,
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Of two sources that have one resource, the later wins.
+fn joined(mut earlier: Rendering, later: Rendering) -> Rendering {
+    let identity = |resource: &Resource| (resource.id().group.clone(), resource.id().in_full());
+    let replaced: FxHashSet<_> = later.resources.iter().map(|resource| identity(resource)).collect();
+    for gone in earlier.resources.extract_if(.., |resource| replaced.contains(&identity(resource))) {
+        let message = format!("{}: a later source of the Application has it too, and wins", gone.id());
+        earlier.warnings.push(Diagnostic::warning(RuleName::SharedResource, gone.span(), message).about(gone.id(), ""));
+    }
+    earlier.resources.extend(later.resources);
+    earlier.warnings.extend(later.warnings);
+    earlier
+}
+
+/// The repository that `url` and `revision` in `holder` name.
+fn repository(work: &Work<'_>, holder: &Node, revision: &str) -> Attempt<Tree> {
+    let root = work.repositories.checkout(holder.text_at(&["repoURL"]), text_at(holder, &[revision]).text());
+    Ok(work.open(&work.repositories.for_argo(root.or_else(not_built::<&std::path::Path>)?)))
+}
+
+impl Application<'_> {
+    fn render(&self, work: &mut Work<'_>, source: &Node) -> Attempt<Rendering> {
+        ensure_known(self.resource, source, &["repoURL", "path", "chart", "targetRevision"])?;
+        let is_in_registry = source.text_at(&["repoURL"]).starts_with("oci://") && source.get("helm").is_some();
+        if !source.text_at(&["chart"]).is_empty() || is_in_registry {
+            return helm::render(self, work, source, None);
+        }
+        let (tree, path) = (repository(work, source, "targetRevision")?, text_at(source, &["path"]));
+        work.member.path.get_or_insert(paths::clean(&tree.root.join(path.text().trim_start_matches('/'))));
+        let directory = tree.directory(&path)?;
+        let source = &self.with_overrides(&tree, &directory, source)?;
+        let has = |name| tree.loader().exists(&directory.path.join(name));
+        let named: Vec<_> =
+            TOOLS.into_iter().filter(|tool| source.get(tool).is_some_and(|block| !block.is_null())).collect();
+        let tool = match named[..] {
+            [only] => only,
+            [] if !tree.loader().kustomization_names(&directory).is_empty() => "kustomize",
+            [] if has("Chart.yaml") => "helm",
+            [] => "directory",
+            _ => return Err(invalid(source.span, format!("a source cannot have both {}", named.join(" and "))).into()),
+        };
+        match tool {
+            "kustomize" => kustomize::render(self, work, source, (&tree, &directory)),
+            "helm" => helm::render(self, work, source, Some((&tree, &directory))),
+            "directory" => directory::render(work, source, (&tree, &directory)),
+            _ => {
+                work.member.unread.add(Input::Directory(directory.path));
+                not_built("its source is a plugin")
+            }
+        }
+    }
+
+    /// Files in the directory may change any of the source's settings but where it is.
+    fn with_overrides(&self, tree: &Tree, directory: &Directory, source: &Node) -> Result<Node> {
+        let mut source = source.clone();
+        for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", self.resource.id().name)] {
+            if tree.loader().exists(&directory.path.join(&name)) {
+                let patch = read_document(tree.loader(), directory, &Spanned::new(name, source.span))?;
+                let tools = patch.entries().iter().filter(|(key, _)| TOOLS.contains(&key.as_str()));
+                source = merged(source, &Node::map_of(tools.cloned(), patch.span));
+            }
+        }
+        Ok(source)
+    }
+
+    /// Puts in Argo CD's `$ARGOCD_APP_NAME` and its kin. Those of the commit are not known, and stay.
+    fn with_environment(&self, source: &Node, value: &Node) -> Node {
+        static VARIABLE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$(?:\$|\{(\w+)\}|(\w+))").expect("the pattern is valid"));
+        let replace = |found: &regex_lite::Captures<'_>| {
+            match found.get(1).or(found.get(2)).map(|name| name.as_str()) {
+                None => "$",
+                Some("ARGOCD_APP_NAME") => &self.resource.id().name,
+                Some("ARGOCD_APP_NAMESPACE") => self.namespace.text(),
+                Some("ARGOCD_APP_PROJECT_NAME") => self.spec.text_at(&["project"]),
+                Some("ARGOCD_APP_SOURCE_PATH") => source.text_at(&["path"]),
+                Some("ARGOCD_APP_SOURCE_REPO_URL") => source.text_at(&["repoURL"]),
+                Some("ARGOCD_APP_SOURCE_TARGET_REVISION") => source.text_at(&["targetRevision"]),
+                Some(name) if name.starts_with("ARGOCD_APP_REVISION") => return format!("${{{name}}}"),
+                Some(_) if self.resource.marks.has_unknowns => &found[0],
+                Some(_) => "",
+            }
+            .to_owned()
+        };
+        Node::string(VARIABLE.replace_all(value.text(), replace), value.span)
+    }
+
+    fn finish(&self, work: &mut Work<'_>, mut rendering: Rendering) -> Result<Rendering> {
+        editing::fill_namespace(work, &mut rendering.resources, &self.namespace)?;
+        for resource in
+            rendering.resources.iter_mut().filter(|resource| resource.id().kind != "CustomResourceDefinition")
+        {
+            let resource = Arc::make_mut(resource);
+            let (id, own) = (resource.id(), &self.resource.id().name);
+            let namespace = if id.namespace.is_empty() { self.namespace.text() } else { &id.namespace };
+            let mark =
+                Node::string(format!("{own}:{}/{}:{namespace}/{}", id.group, id.kind, id.name), self.resource.span());
+            editing::stamp(resource, "annotations", &[("argocd.argoproj.io/tracking-id".into(), mark)])?;
+            resource.marks.has_unknowns |= resource.body().any(&|node| node.text().contains("${ARGOCD_APP_REVISION"));
+        }
+        Ok(rendering)
+    }
+}
