@@ -1,0 +1,78 @@
+//! An ApplicationSet, which fills one template with each set of parameters that its generators give.
+
+mod functions;
+mod generators;
+mod git;
+mod template;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
+use crate::build::generate::helm::merged;
+use crate::gitops::editing::ensure_known;
+use crate::gitops::member::{Attempt, Work};
+use crate::kustomization::invalid;
+use crate::resource::{Resource, Size};
+use crate::yaml::{FieldPath, Node, parse};
+use template::Style;
+
+/// Flat, with dots in the names, unless the set uses Go templates.
+type Parameters = serde_json::Map<String, serde_json::Value>;
+
+pub fn generate(work: &mut Work<'_>, set: &Resource) -> Attempt<()> {
+    let spec = set.body().get("spec").unwrap_or(set.body());
+    ensure_known(set, spec, &["generators"])?;
+    let Some(shared) = spec.get("template") else {
+        return Err(invalid(spec.span, "an ApplicationSet needs a `template`").into());
+    };
+    let style = Style::of(spec);
+    let (mut names, mut size) = (FxHashSet::default(), Size::default());
+    for generator in spec.items_at(&["generators"]) {
+        let own = generator.children().find_map(|settings| settings.get("template"));
+        let template = own.map_or_else(|| shared.clone(), |own| merged(shared.clone(), &without_blanks(own)));
+        let attempt = generators::run(work, &style, generator, 0);
+        for parameters in work.settle(attempt).unwrap_or_default() {
+            let application = application(set, &style, &template, &parameters)?;
+            size.grow(application.size(), generator.span)?;
+            if !names.insert(application.id().name.clone()) {
+                let message = format!("{} makes two Applications named \"{}\"", set.id(), application.id().name);
+                let place = application.span_of(&FieldPath::of(&["metadata", "name"]));
+                return Err(Diagnostic::error(RuleName::Duplicate, place, message)
+                    .hint("put a parameter in the name that tells them apart")
+                    .into());
+            }
+            work.member.generated.push(Arc::new(application));
+        }
+    }
+    Ok(())
+}
+
+/// A generator's own template must spell out the required fields, and leaves those empty that it does not mean.
+fn without_blanks(template: &Node) -> Node {
+    let given = template.entries().iter().filter(|(_, value)| !value.is_null() && value.as_scalar() != Some(""));
+    if template.is_map() {
+        Node::map_of(given.map(|(key, value)| (key.clone(), without_blanks(value))), template.span)
+    } else {
+        template.clone()
+    }
+}
+
+fn application(set: &Resource, style: &Style, template: &Node, parameters: &Parameters) -> Attempt<Resource> {
+    let mut body = style.fill_all(template, parameters)?;
+    if let Some(patch) = set.body().dig(&["spec", "templatePatch"]) {
+        let text = style.fill(patch.text(), patch.span, parameters)?;
+        let unreadable =
+            |_| Diagnostic::error(RuleName::Template, patch.span, "`templatePatch` does not give valid YAML");
+        for mut filled in parse::documents_in(&text, patch.span).map_err(unreadable)?.into_iter().filter(Node::is_map) {
+            filled.for_each_mut(&mut |node| node.span = patch.span);
+            body = merged(body, &filled);
+        }
+    }
+    let text = |text: &str| Node::string(text, template.span);
+    let metadata = Node::map_of([("namespace", text(&set.id().namespace))], template.span);
+    let fixed = [("apiVersion", text("argoproj.io/v1alpha1")), ("kind", text("Application")), ("metadata", metadata)];
+    Ok(Resource::new(merged(body, &Node::map_of(fixed, template.span))))
+}
