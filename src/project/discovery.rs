@@ -1,0 +1,163 @@
+//! Tells which of the builds that a search found are the starts of clusters, and which are deployed by those.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::build::{Build, Outcome, Recipe};
+use super::clusters::{Aids, ClusterBuild};
+use super::composition::Composition;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::parallel;
+use crate::gitops::{self, Role};
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
+
+/// With fewer files than this, threads cost more than they save.
+const PARALLEL_FILES: usize = 50;
+/// Trying these first saves following parts of a cluster before the whole. The result is the same.
+const LIKELY_NAMES: [&str; 5] = ["cluster", "flux", "bootstrap", "root", "argo"];
+
+/// For each file, whether it may hold something that deploys other builds.
+pub type Marks = FxHashMap<PathBuf, bool>;
+
+pub fn mark(loader: &Loader, files: Vec<PathBuf>, marks: &mut Marks) {
+    let unread: Vec<_> = files.into_iter().filter(|file| !marks.contains_key(file)).collect();
+    let found = parallel::map(&unread, unread.len() >= PARALLEL_FILES, |file| {
+        loader.skim(file).is_ok_and(|bytes| gitops::may_deploy(&encoding_rs::UTF_8.decode(&bytes).0))
+    });
+    marks.extend(unread.into_iter().zip(found));
+}
+
+fn directory_of(build: &Build) -> Option<&Path> {
+    match &build.recipe {
+        Recipe::Kustomization { directory, .. } | Recipe::Directory { directory, .. } => Some(directory),
+        _ => None,
+    }
+}
+
+/// A cluster that has been followed.
+struct Followed {
+    /// The position of the build that it was found by.
+    found_by: usize,
+    build: ClusterBuild,
+    used: FxHashSet<PathBuf>,
+}
+
+struct Discovery<'a> {
+    builds: &'a [Build],
+    marked: FxHashSet<&'a Path>,
+    /// The files of the clusters that sites name.
+    used_by_sites: FxHashSet<PathBuf>,
+    followed: Vec<Followed>,
+}
+
+/// Puts each cluster in the place of its start, and leaves out what the clusters deploy.
+pub fn with_clusters(builds: Vec<Build>, marks: &Marks, aids: Aids<'_>) -> Vec<Build> {
+    let marked = marks.iter().filter(|(_, is_marked)| **is_marked).map(|(file, _)| file.as_path()).collect();
+    let used_by_sites =
+        builds.iter().filter_map(Build::cluster).flat_map(|site| site.cluster.inputs().used()).collect();
+    let mut discovery = Discovery { builds: &builds, marked, used_by_sites, followed: vec![] };
+    discovery.follow_all(aids);
+    let Discovery { used_by_sites: mut used, followed, .. } = discovery;
+    let mut clusters = FxHashMap::default();
+    for Followed { found_by, mut build, used: own } in followed {
+        build.cluster.start = build.cluster.bootstrap_path().unwrap_or(&build.cluster.start).to_owned();
+        used.extend(own);
+        clusters.insert(found_by, build);
+    }
+    let mut all_clusters = clusters.values().chain(builds.iter().filter_map(Build::cluster));
+    let has_variables = all_clusters.any(|build| {
+        build.cluster.members.iter().any(|member| member.task.role == Role::Flux || !member.problems.is_empty())
+    });
+    let mut kept = vec![];
+    for (at, mut build) in builds.into_iter().enumerate() {
+        kept.extend(clusters.remove(&at).map(|cluster| Build::new(&build.project, Recipe::Cluster(Box::new(cluster)))));
+        if let Recipe::Directory { files, .. } = &mut build.recipe {
+            files.retain(|file| !used.contains(file));
+        }
+        build.may_be_for_flux = has_variables && directory_of(&build).is_some();
+        if !is_deployed(&build, &used, |_| true) {
+            kept.push(build);
+        }
+    }
+    kept
+}
+
+/// Whether the kustomization, or each plain file that `counts`, is among the `used` files.
+fn is_deployed(build: &Build, used: &FxHashSet<PathBuf>, counts: impl Fn(&Path) -> bool) -> bool {
+    match &build.recipe {
+        Recipe::Kustomization { directory, .. } => {
+            KUSTOMIZATION_NAMES.iter().any(|name| used.contains(&directory.join(name)))
+        }
+        Recipe::Directory { files, .. } => files.iter().filter(|file| counts(file)).all(|file| used.contains(file)),
+        _ => false,
+    }
+}
+
+impl Discovery<'_> {
+    fn follow_all(&mut self, aids: Aids<'_>) {
+        if self.marked.is_empty() {
+            return;
+        }
+        let mut candidates: Vec<_> =
+            self.builds.iter().enumerate().filter_map(|(at, build)| Some((at, build, directory_of(build)?))).collect();
+        candidates.sort_by_cached_key(|(_, build, directory)| {
+            let name = build.name();
+            (!LIKELY_NAMES.iter().any(|likely| name.contains(likely)), directory.components().count())
+        });
+        for (found_by, build, directory) in candidates {
+            let is_claimed = self
+                .followed
+                .iter()
+                .map(|other| &other.used)
+                .chain([&self.used_by_sites])
+                .any(|used| self.is_claimed(build, used));
+            if is_claimed || !self.leads_on(build) {
+                continue;
+            }
+            let Ok(build) = build.project.cluster_at(directory, &Composition::default(), aids) else { continue };
+            let used = build.cluster.inputs().used();
+            let earlier = std::mem::take(&mut self.followed);
+            self.followed =
+                earlier.into_iter().filter(|other| !self.is_claimed(&self.builds[other.found_by], &used)).collect();
+            self.followed.push(Followed { found_by, build, used });
+        }
+        self.drop_unreached();
+    }
+
+    fn is_claimed(&self, build: &Build, used: &FxHashSet<PathBuf>) -> bool {
+        is_deployed(build, used, |file| self.marked.contains(file))
+    }
+
+    /// Whether it holds something that deploys other builds, or might if it could be read.
+    fn leads_on(&self, build: &Build) -> bool {
+        let is_marked = |input: &Input| matches!(input, Input::File(file) if self.marked.contains(&**file));
+        build.trace().any(is_marked) && {
+            let Outcome { rendering, problems } = build.render();
+            problems.iter().any(Diagnostic::is_error)
+                || rendering.is_some_and(|built| built.resources.iter().any(|resource| Role::of(resource).is_some()))
+        }
+    }
+
+    /// What lies in a directory that Flux deploys, and is not reached from there, has been switched off. It is
+    /// no cluster of its own, and would lack the settings that its parent adds.
+    fn drop_unreached(&mut self) {
+        let clusters = self.followed.iter().map(|one| &one.build).chain(self.builds.iter().filter_map(Build::cluster));
+        let mut deployed = FxHashMap::<PathBuf, Vec<PathBuf>>::default();
+        for ClusterBuild { cluster, .. } in clusters {
+            for member in
+                cluster.members.iter().filter(|member| member.task.role == Role::Flux && member.rendering.is_some())
+            {
+                member
+                    .path
+                    .iter()
+                    .for_each(|path| deployed.entry(path.clone()).or_default().push(cluster.start.clone()));
+            }
+        }
+        self.followed.retain(|Followed { build: ClusterBuild { cluster, .. }, .. }| {
+            let mut deployers = cluster.start.ancestors().filter_map(|above| deployed.get(above)).flatten();
+            cluster.bootstrap_path().is_some() || deployers.all(|start| *start == cluster.start)
+        });
+    }
+}

@@ -1,0 +1,211 @@
+//! `render.yaml`, but for its sites.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde_json::{Value, json};
+
+use super::sites::{self, Site};
+use crate::base::diagnostic::{Diagnostic, Result, Severity};
+use crate::base::rule_name::RuleName;
+use crate::base::{paths, suggest};
+use crate::build::options::Options;
+use crate::k8s::api::KubeVersion;
+use crate::kustomization::{Fields, Reader, invalid};
+use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
+use crate::yaml::{Spanned, parse};
+
+const KEYS: [&str; 6] = ["sites", "options", "exclude", "crds", "rules", "sources"];
+const OPTIONS: [&str; 4] = ["enableHelm", "legacyVars", "kubeVersion", "nodePortRange"];
+const LEVELS: [&str; 3] = ["off", "warning", "error"];
+
+#[derive(Default)]
+pub struct Settings {
+    pub sites: Vec<Site>,
+    pub options: Choices,
+    pub exclude: Option<Gitignore>,
+    pub crds: Vec<Spanned<PathBuf>>,
+    /// `None` switches a rule off.
+    pub rules: Vec<(RuleName, Option<Severity>)>,
+    pub sources: Vec<(String, PathBuf)>,
+}
+
+/// The `options` of the file or of one site.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Choices {
+    enable_helm: Option<bool>,
+    legacy_vars: Option<bool>,
+    pub kube_version: Option<KubeVersion>,
+    pub node_port_range: Option<RangeInclusive<u16>>,
+}
+
+/// Reads a range like `30000-32767`, or says what was expected.
+pub fn node_port_range(text: &str) -> std::result::Result<RangeInclusive<u16>, &'static str> {
+    let range =
+        text.split_once('-').and_then(|(first, last)| Some(first.trim().parse().ok()?..=last.trim().parse().ok()?));
+    range.filter(|range| !range.is_empty()).ok_or("expected two ports, the lower one first, as in 30000-32767")
+}
+
+impl Choices {
+    pub(super) fn decode(holder: Fields<'_>) -> Result<Self> {
+        let forbidden = ["enableExec", "enableAlphaPlugins", "helmCommand"];
+        if let Some((key, value)) = holder
+            .get("options")
+            .iter()
+            .flat_map(|options| options.entries())
+            .find(|(key, _)| forbidden.contains(&key.as_str()))
+        {
+            return Err(Diagnostic::error(
+                RuleName::UnknownField,
+                value.span,
+                format!("\"{key}\" cannot be set in {PROJECT_FILE}"),
+            )
+            .hint("a pull request can edit this file, so pass it as a flag"));
+        }
+        let Some(options) = holder.map("options", &OPTIONS)? else { return Ok(Self::default()) };
+        let flag = |key| options.get(key).map(|_| options.flag(key).map(|flag| flag.value)).transpose();
+        fn parsed<T, E: std::fmt::Display>(
+            options: Fields<'_>,
+            key: &str,
+            parse: impl Fn(&str) -> std::result::Result<T, E>,
+        ) -> Result<Option<T>> {
+            options
+                .get(key)
+                .map(|value| parse(value.text()).map_err(|error| invalid(value.span, format!("`{key}`: {error}"))))
+                .transpose()
+        }
+        Ok(Self {
+            enable_helm: flag("enableHelm")?,
+            legacy_vars: flag("legacyVars")?,
+            kube_version: parsed(options, "kubeVersion", str::parse)?,
+            node_port_range: parsed(options, "nodePortRange", node_port_range)?,
+        })
+    }
+
+    /// These, and `others` where these say nothing.
+    pub fn or(&self, others: &Self) -> Self {
+        Self {
+            enable_helm: self.enable_helm.or(others.enable_helm),
+            legacy_vars: self.legacy_vars.or(others.legacy_vars),
+            kube_version: self.kube_version.or(others.kube_version),
+            node_port_range: self.node_port_range.clone().or(others.node_port_range.clone()),
+        }
+    }
+
+    /// Whether helm is enabled, and whether `vars` are.
+    pub(super) fn switches(&self) -> (bool, bool) {
+        (self.enable_helm == Some(true), self.legacy_vars == Some(true))
+    }
+
+    pub(super) fn added_to(&self, given: &Options) -> Options {
+        let (wants_helm, wants_vars) = self.switches();
+        let helm = given.helm.clone().or(given.helm_on_request.clone().filter(|_| wants_helm));
+        Options { helm, legacy_vars: given.legacy_vars || wants_vars, ..given.clone() }
+    }
+}
+
+impl Settings {
+    /// All is at its default if `root` has no such file.
+    pub fn read(loader: &Loader, root: &Path) -> Result<Self> {
+        let file = root.join(PROJECT_FILE);
+        if !loader.exists(&file) {
+            return Ok(Self::default());
+        }
+        let path = loader.resolve(&Directory::local(root.to_owned()), &file).map_or(file, |(path, _)| path);
+        let document = parse::document(&*loader.source_at(&path)?)?;
+        let fields = Reader::Strict.fields(&document, PROJECT_FILE, &KEYS)?;
+        let from_root = |path: &str| {
+            let path = paths::clean(&root.join(path));
+            loader.resolve(&Directory::local(root.to_owned()), &path).map_or(path, |(path, _)| path)
+        };
+        Ok(Self {
+            sites: sites::decode(fields, root)?,
+            options: Choices::decode(fields)?,
+            exclude: patterns(root, &fields.strings("exclude")?)?,
+            crds: fields
+                .strings("crds")?
+                .iter()
+                .map(|path| Spanned { value: from_root(path.text()), span: path.span })
+                .collect(),
+            rules: levels(fields)?,
+            sources: fields
+                .pairs("sources")?
+                .iter()
+                .map(|(source, path)| (source.to_string(), from_root(path.text())))
+                .collect(),
+        })
+    }
+}
+
+fn patterns(root: &Path, written: &[Spanned]) -> Result<Option<Gitignore>> {
+    let Some(first) = written.first() else { return Ok(None) };
+    let mut builder = GitignoreBuilder::new(root);
+    let refuse = |pattern: &Spanned, error| invalid(pattern.span, format!("this is no valid pattern: {error}"));
+    for pattern in written {
+        let text = pattern.text().strip_prefix("./").map_or(pattern.text().to_owned(), |inside| format!("/{inside}"));
+        builder.add_line(None, &text).map_err(|error| refuse(pattern, error))?;
+    }
+    builder.build().map(Some).map_err(|error| refuse(first, error))
+}
+
+fn levels(fields: Fields<'_>) -> Result<Vec<(RuleName, Option<Severity>)>> {
+    let names = RuleName::ADJUSTABLE.map(RuleName::as_str);
+    let Some(rules) = fields.map("rules", &names)? else { return Ok(vec![]) };
+    let given = RuleName::ADJUSTABLE.into_iter().filter_map(|rule| Some((rule, rules.get(rule.as_str())?)));
+    let level = |(rule, level): (RuleName, &crate::yaml::Node)| match level.text() {
+        // A tool that reads YAML 1.1 and writes it again turns `off` into `false`.
+        "off" | "false" => Ok((rule, None)),
+        "warning" => Ok((rule, Some(Severity::Warning))),
+        "error" => Ok((rule, Some(Severity::Error))),
+        other => Err(invalid(level.span, format!("the level of a rule cannot be \"{other}\""))
+            .hint(suggest::one_of(other, &LEVELS))),
+    };
+    given.map(level).collect()
+}
+
+/// The JSON Schema of `render.yaml`.
+pub fn schema() -> String {
+    let text = |description: &str| json!({"type": "string", "description": description});
+    let texts = |description: &str| json!({"type": "array", "items": {"type": "string"}, "description": description});
+    let flag = |description: &str| json!({"type": "boolean", "description": description});
+    let map_of = |values: Value, description: &str| json!({"type": "object", "additionalProperties": values, "description": description});
+    fn object<const N: usize>(keys: [&str; N], values: [Value; N]) -> Value {
+        let properties: serde_json::Map<_, _> = keys.into_iter().map(str::to_owned).zip(values).collect();
+        json!({"type": ["object", "null"], "properties": properties, "additionalProperties": false})
+    }
+    let options = object(
+        OPTIONS,
+        [
+            flag("As --enable-helm"),
+            flag("As --legacy-vars"),
+            json!({"type": ["string", "number"], "description": "As --kube-version"}),
+            json!({"type": "string", "pattern": "^[0-9]+ *- *[0-9]+$", "description": "As --node-port-range"}),
+        ],
+    );
+    let site = object(
+        sites::KEYS,
+        [
+            texts("Names or paths of bases"),
+            texts("Names or paths of overlays, applied in order"),
+            text("The file or directory that holds the committed output"),
+            text("In place of bases: the directory or file that Flux or Argo CD starts from"),
+            map_of(json!({"type": "string"}), "Stand-ins for the Flux variables that git does not hold"),
+            options.clone(),
+        ],
+    );
+    let mut schema = object(
+        KEYS,
+        [
+            map_of(site, "What to render, by name"),
+            options,
+            texts("Patterns, as in .gitignore, for what searches leave out"),
+            texts("As --crds"),
+            object(RuleName::ADJUSTABLE.map(RuleName::as_str), RuleName::ADJUSTABLE.map(|_| json!({"enum": LEVELS}))),
+            map_of(json!({"type": "string"}), "A source's URL or KIND/NAME, and where it is checked out"),
+        ],
+    );
+    schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    schema["title"] = PROJECT_FILE.into();
+    crate::yaml::json::pretty(&schema) + "\n"
+}

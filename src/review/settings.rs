@@ -1,0 +1,61 @@
+//! Adds what `render.yaml` says to the caller's options, which win.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::definitions;
+use crate::analysis::check::CheckOptions;
+use crate::base::diagnostic::Result;
+use crate::base::source::Span;
+use crate::project::Project;
+use crate::project::build::Build;
+use crate::project::composition::Composition;
+
+fn with_rules_and_crds(project: &Project, given: &CheckOptions) -> Result<CheckOptions> {
+    let (settings, mut options) = (project.settings()?, given.clone());
+    options.levels.clone_from(&settings.rules);
+    for path in &settings.crds {
+        let read = definitions::read(project, &[project.loader().display_path(&path.value).into()]);
+        options.crds = options
+            .crds
+            .and(&read.map_err(|error| if error.span == Span::NONE { error.at(path.span) } else { error })?);
+    }
+    Ok(options)
+}
+
+fn with_choices(
+    project: &Project,
+    composition: Option<&Composition>,
+    mut options: CheckOptions,
+) -> Result<CheckOptions> {
+    let general = &project.settings()?.options;
+    let choices = composition.map_or(general.clone(), |own| own.options.or(general));
+    options.kube_version = options.kube_version.or(choices.kube_version);
+    if !options.keeps_node_port_range && options.node_port_range == CheckOptions::default().node_port_range {
+        options.node_port_range = choices.node_port_range.unwrap_or(options.node_port_range);
+    }
+    Ok(options)
+}
+
+pub fn for_composition(project: &Project, composition: &Composition, given: &CheckOptions) -> Result<CheckOptions> {
+    with_choices(project, Some(composition), with_rules_and_crds(project, given)?)
+}
+
+/// The options of many builds. The CRDs of each project are read once.
+pub struct Configured<'a>(FxHashMap<&'a Path, Result<CheckOptions>>);
+
+impl<'a> Configured<'a> {
+    pub fn new(builds: &[&'a Build], given: &CheckOptions) -> Self {
+        let mut by_root = FxHashMap::default();
+        for Build { project, .. } in builds {
+            by_root.entry(project.root()).or_insert_with(|| with_rules_and_crds(project, given));
+        }
+        Self(by_root)
+    }
+
+    /// For one of the builds that it was made with.
+    pub fn of(&self, build: &Build) -> Result<CheckOptions> {
+        with_choices(&build.project, build.composition(), self.0[build.project.root()].clone()?)
+    }
+}
