@@ -1,0 +1,50 @@
+//! What a report did not look at.
+
+use std::collections::BTreeSet;
+
+use crate::build::rendering::Rendering;
+use crate::resource::deployed::VariableState;
+
+/// What lies behind the resources that were read, or beside them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Unseen {
+    /// Builds that could not be made in full, each with the reason.
+    pub builds: BTreeSet<(String, String)>,
+    /// HelmReleases whose charts were not rendered, as `NAMESPACE/NAME`.
+    pub helm_releases: BTreeSet<String>,
+    /// Flux variables whose values git does not hold.
+    pub variables: BTreeSet<String>,
+    /// Resources that SOPS has encrypted, as `Kind/name`.
+    pub encrypted: BTreeSet<String>,
+    /// Paths that `exclude` in `render.yaml` left out of the search.
+    pub excluded: BTreeSet<String>,
+}
+
+impl Unseen {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.builds.extend(other.builds);
+        self.helm_releases.extend(other.helm_releases);
+        self.variables.extend(other.variables);
+        self.encrypted.extend(other.encrypted);
+        self.excluded.extend(other.excluded);
+    }
+}
+
+impl Rendering {
+    /// What it stands for and does not hold.
+    pub fn unseen(&self) -> Unseen {
+        let mut unseen = Unseen { builds: self.not_built.iter().cloned().collect(), ..Unseen::default() };
+        for resource in &self.resources {
+            let id = resource.id();
+            if resource.is_helm_release() && !resource.marks.chart_is_rendered {
+                unseen.helm_releases.insert(format!("{}/{}", id.effective_namespace(), id.name));
+            } else if resource.is_encrypted() {
+                unseen.encrypted.insert(id.in_full());
+            }
+            let unknown = resource.marks.variables.iter().filter(|used| used.state == VariableState::Unknown);
+            unseen.variables.extend(unknown.map(|used| used.name.to_string()));
+        }
+        unseen
+    }
+}

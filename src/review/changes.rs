@@ -1,0 +1,219 @@
+//! `diff --rev` and `builds --rev`: what has changed in each build since a revision.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::listing::{self, ListedBuild, Part};
+use super::revision::{Pair, Sides};
+use super::settings::Configured;
+use super::{Progress, moves};
+use crate::analysis::check::CheckOptions;
+use crate::analysis::diff::{Change, Diff};
+use crate::analysis::unseen::Unseen;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::finding::{Finding, Note};
+use crate::base::rule_name::RuleName;
+use crate::base::source::Span;
+use crate::build::rendering::Rendering;
+use crate::gitops::Member;
+use crate::project::build::Build;
+use crate::vfs::inputs::Changes;
+
+/// What has changed since a revision.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct ChangeReport {
+    /// The builds whose output differs or may, new and deleted ones included.
+    pub builds: Vec<ListedBuild>,
+    /// The changes and ports of all those. Its warnings are among `findings`.
+    pub diff: Diff,
+    /// Builds that fail or could not be compared, and updates that a cluster would refuse.
+    pub findings: Vec<Finding>,
+    /// Whether something has changed that `diff` does not show.
+    pub has_unshown_changes: bool,
+    /// What was not looked at on the new side.
+    pub unseen: Unseen,
+}
+
+impl ChangeReport {
+    fn add(&mut self, other: Self) {
+        self.builds.extend(other.builds);
+        self.diff.opened.extend(other.diff.opened);
+        self.diff.closed.extend(other.diff.closed);
+        self.diff.changes.extend(other.diff.changes);
+        self.findings.extend(other.findings);
+        self.has_unshown_changes |= other.has_unshown_changes;
+        self.unseen.add(other.unseen);
+    }
+}
+
+/// Two sides of one build that can be compared. A side that does not have the build is empty.
+pub struct Comparison {
+    pub listed: ListedBuild,
+    pub old: Rendering,
+    pub new: Rendering,
+    pub moves: Vec<Change>,
+}
+
+pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Progress<'_>) -> ChangeReport {
+    let (pairs, changes) = (sides.pairs(), Changes::new(&sides.changed));
+    let builds: Vec<_> = pairs.iter().filter_map(|(old, new)| new.or(*old)).collect();
+    let (configured, mut all) = (Configured::new(&builds, given), ChangeReport::default());
+    let has_several_clusters = sides.new.builds.iter().filter_map(Build::cluster).count() > 1;
+    let reports = progress.each(&pairs.iter().zip(&builds).collect::<Vec<_>>(), |&(&pair, build)| {
+        let mut review = Review { pair, build, revision, changes: &changes, report: ChangeReport::default() };
+        let options = configured.of(build).unwrap_or_else(|_| given.clone());
+        review.run(options, has_several_clusters);
+        review.report
+    });
+    reports.into_iter().for_each(|report| all.add(report));
+    let mut seen = FxHashSet::default();
+    all.findings.retain(|finding| seen.insert((finding.file.clone(), finding.line, finding.message.clone())));
+    all.unseen.excluded.extend(sides.new.excluded.iter().cloned());
+    all
+}
+
+struct Review<'a> {
+    pair: Pair<'a>,
+    /// The new side, or the old one if it is gone.
+    build: &'a Build,
+    revision: &'a str,
+    changes: &'a Changes<'a>,
+    report: ChangeReport,
+}
+
+impl Review<'_> {
+    fn run(&mut self, mut options: CheckOptions, names_cluster: bool) {
+        let mut comparisons = self.comparisons();
+        if let Some(cluster) = self.build.cluster() {
+            moves::settle(&mut comparisons);
+            comparisons.retain(|comparison| cluster.is_in_focus(&comparison.listed.name));
+            self.report.builds.retain(|listed| cluster.is_in_focus(&listed.name));
+            let whole = cluster.outcome(&self.build.project, false).rendering.unwrap_or_default();
+            options.crds.add(&whole);
+            self.report.unseen = self.pair.1.map(|_| whole.unseen()).unwrap_or_default();
+            self.report.findings.extend(self.pair.1.into_iter().flat_map(listing::faults_of_search));
+        }
+        for Comparison { listed, old, new, moves } in comparisons {
+            let mut diff = Diff::for_cluster(&old, &new, &options);
+            diff.changes.retain(|change| moves.is_empty() || !moves::is_owners_mark(change));
+            let label = listed.cluster.as_ref().filter(|cluster| names_cluster && **cluster != listed.name);
+            let label = label.map_or(listed.name.clone(), |cluster| format!("{} of {cluster}", listed.name));
+            diff.opened.iter_mut().chain(&mut diff.closed).for_each(|port| port.build = Some(label.clone()));
+            diff.changes.splice(..0, moves);
+            for change in &mut diff.changes {
+                (change.build, change.cluster) = (Some(listed.name.clone()), listed.cluster.clone());
+            }
+            let findings = diff.warnings.drain(..).map(|warning| self.finding(self.build, &listed, warning)).collect();
+            self.report.add(ChangeReport { diff, findings, unseen: new.unseen(), ..ChangeReport::default() });
+        }
+    }
+
+    fn finding(&self, build: &Build, listed: &ListedBuild, diagnostic: Diagnostic) -> Finding {
+        build.finding(&if listed.cluster.is_some() { diagnostic.in_build(&listed.name) } else { diagnostic })
+    }
+
+    fn comparisons(&mut self) -> Vec<Comparison> {
+        let [old, new] = [self.pair.0, self.pair.1].map(|side| side.map(listing::parts).unwrap_or_default());
+        let key = |part: &Part| {
+            (part.listed.name.clone(), part.member.as_ref().map(|member| (member.task.role, member.task.home.clone())))
+        };
+        let mut unpaired: FxHashMap<_, _> = old.iter().enumerate().map(|(at, part)| (key(part), at)).collect();
+        let mut comparisons = vec![];
+        for part in &new {
+            comparisons.extend(self.compare(unpaired.remove(&key(part)).map(|at| &old[at]), Some(part)));
+        }
+        // What a build declares is not known while that build fails, and must not be shown as deleted.
+        let stopped: FxHashSet<_> = new.iter().filter(|part| part.listed.not_built.is_some()).map(key).collect();
+        let earlier = self.pair.0.and_then(Build::cluster).map(|build| &build.cluster);
+        let has_no_start = earlier.is_some() && new.first().is_some_and(|start| start.rendering.is_none());
+        for (at, part) in old.iter().enumerate().filter(|(_, part)| unpaired.contains_key(&key(part))) {
+            if has_no_start
+                || earlier.is_some_and(|cluster| cluster.lineage(at).any(|above| stopped.contains(&key(&old[above]))))
+            {
+                self.report.builds.push(ListedBuild {
+                    not_built: Some("what declares it does not build".to_owned()),
+                    ..part.listed.clone()
+                });
+                self.report.has_unshown_changes = true;
+            } else {
+                comparisons.extend(self.compare(Some(part), None));
+            }
+        }
+        comparisons
+    }
+
+    /// `None` if the two are the same, or cannot be compared.
+    fn compare(&mut self, old: Option<&Part>, new: Option<&Part>) -> Option<Comparison> {
+        let (part, members) = (new.or(old)?, [old, new].map(|side| side.and_then(|part| part.member.as_ref())));
+        if members[0].zip(members[1]).is_some_and(|(old, new)| Arc::ptr_eq(old, new)) {
+            return None;
+        }
+        let [mut before, mut after] = [old, new].map(|side| side.map(with_stand_ins).unwrap_or_default());
+        let has_same_output = before
+            .resources
+            .iter()
+            .map(|resource| resource.body())
+            .eq(after.resources.iter().map(|resource| resource.body()));
+        let doubt = self.doubt(old, new);
+        let is_listed =
+            members.iter().flatten().any(|member| member.is_listed()) || members[0].or(members[1]).is_none();
+        if is_listed && (!has_same_output || doubt || old.is_none() || new.is_none()) {
+            self.report.builds.push(part.listed.clone());
+        }
+        self.report.has_unshown_changes |= doubt;
+        self.report.unseen.add(after.unseen());
+        if has_same_output || new.is_some_and(Part::has_failed) {
+            return None;
+        } else if new.is_some_and(|new| new.rendering.is_none()) {
+            // It is still deployed, so only what stands in for it can be compared.
+            before.resources = members[0].map(|member| member.stand_ins.clone()).unwrap_or_default();
+        }
+        let sources = self.build.project.loader().sources();
+        (before.sources, after.sources) = (sources.clone(), sources.clone());
+        Some(Comparison { listed: part.listed.clone(), old: before, new: after, moves: vec![] })
+    }
+
+    /// Reports why the two sides cannot be compared in full, and says whether that is so.
+    fn doubt(&mut self, old: Option<&Part>, new: Option<&Part>) -> bool {
+        let (known, Some(part)) = (self.report.findings.len(), new.or(old)) else { return false };
+        for problem in new.iter().flat_map(|new| &new.problems) {
+            self.report.findings.push(self.finding(self.build, &part.listed, problem.clone()));
+        }
+        if let Some((old, build)) =
+            old.zip(self.pair.0).filter(|(old, _)| old.has_failed() && !new.is_some_and(Part::has_failed))
+        {
+            let mut finding = self.finding(build, &old.listed, old.problems[0].clone().into_warning());
+            let message =
+                format!("that is at the revision {}, so what the build lacked there is shown as added", self.revision);
+            finding.related.push(Note { message, file: None, line: None });
+            self.report.findings.push(finding);
+        }
+        let [before, after] = [old, new].map(|side| side.and_then(|part| part.member.as_deref()));
+        let declaration = |member: Option<&Member>| member?.task.declaration.as_ref()?.body().get("spec").cloned();
+        let is_unread = [before, after].into_iter().flatten().any(|member| self.changes.affect(&member.unread));
+        let reason = after.or(before).and_then(|member| member.not_built.as_deref());
+        if is_unread
+            || (reason.is_some()
+                && (declaration(before) != declaration(after)
+                    || before.is_some_and(|member| member.not_built.is_none())))
+        {
+            let why = reason.unwrap_or("a chart that it uses was not rendered");
+            let message = format!("{} has changed in ways that are not shown: {why}", part.listed.name);
+            let span = after.or(before).map_or(Span::NONE, |member| member.task.span());
+            self.report.findings.push(self.finding(
+                self.build,
+                &part.listed,
+                Diagnostic::warning(RuleName::NotChecked, span, message),
+            ));
+        }
+        self.report.findings.len() > known
+    }
+}
+
+fn with_stand_ins(part: &Part) -> Rendering {
+    let mut rendering = part.rendering.clone().unwrap_or_default();
+    rendering.resources.extend(part.member.iter().flat_map(|member| member.stand_ins.iter().cloned()));
+    rendering
+}

@@ -1,0 +1,156 @@
+//! The builds that a search found, with each cluster taken apart.
+
+use std::sync::Arc;
+
+use super::{Progress, check};
+use crate::analysis::unseen::Unseen;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::finding::Finding;
+use crate::build::rendering::Rendering;
+use crate::gitops::{Member, Role};
+use crate::project::Project;
+use crate::project::build::{Build, Outcome, Recipe};
+use crate::project::clusters::ClusterBuild;
+use crate::project::search::Subject;
+use crate::vfs::loader::Directory;
+
+/// What a build is made by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum BuildKind {
+    /// Bases and overlays.
+    Site,
+    /// A kustomization on its own.
+    Kustomization,
+    /// Plain files.
+    Directory,
+    /// A Flux Kustomization.
+    Flux,
+    /// An Argo CD Application, or an ApplicationSet that could not be followed.
+    Argocd,
+}
+
+/// One build.
+#[derive(Clone, Debug, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ListedBuild {
+    /// `NAMESPACE/NAME` for Flux and Argo CD, a site's name, or else the path.
+    pub name: String,
+    /// What it is made by.
+    pub kind: BuildKind,
+    /// Its directory, if that is on this machine. For a site, that of its `render.yaml`.
+    pub path: Option<String>,
+    /// The start of the cluster that deploys it.
+    pub cluster: Option<String>,
+    /// Why it could not be built, or not in full.
+    pub not_built: Option<String>,
+}
+
+/// The outcome of a search for builds.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct BuildList {
+    /// In the order in which they were found.
+    pub builds: Vec<ListedBuild>,
+    /// Why the list may be incomplete.
+    pub findings: Vec<Finding>,
+    /// What was not looked at.
+    pub unseen: Unseen,
+}
+
+/// A build with what it gives. A cluster has one for each member.
+pub struct Part {
+    pub listed: ListedBuild,
+    pub rendering: Option<Rendering>,
+    pub problems: Vec<Diagnostic>,
+    pub member: Option<Arc<Member>>,
+}
+
+impl Part {
+    pub fn has_failed(&self) -> bool {
+        self.problems.iter().any(Diagnostic::is_error)
+    }
+}
+
+pub fn parts(build: &Build) -> Vec<Part> {
+    if let Some(cluster) = build.cluster() {
+        return cluster.cluster.members.iter().map(|member| part_of_cluster(build, cluster, member)).collect();
+    }
+    let Outcome { rendering, problems } = build.render();
+    let (kind, path) = match &build.recipe {
+        Recipe::Site(_) | Recipe::Composition(_) => {
+            (BuildKind::Site, build.project.loader().display_path(build.project.root()))
+        }
+        Recipe::Kustomization { .. } => (BuildKind::Kustomization, build.name()),
+        _ => (BuildKind::Directory, build.name()),
+    };
+    let name = Some(build.name())
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| if kind == BuildKind::Site { "bases" } else { "files" }.to_owned());
+    let not_built = problems.first().map(|problem| problem.message.clone());
+    if rendering.is_none() && problems.is_empty() {
+        return vec![];
+    }
+    vec![Part {
+        listed: ListedBuild { name, kind, path: Some(path), cluster: None, not_built },
+        rendering,
+        problems,
+        member: None,
+    }]
+}
+
+fn part_of_cluster(build: &Build, cluster: &ClusterBuild, member: &Arc<Member>) -> Part {
+    let loader = build.project.loader();
+    let kind = match member.task.role {
+        Role::Flux | Role::FluxInstance => BuildKind::Flux,
+        Role::Application | Role::ApplicationSet => BuildKind::Argocd,
+        Role::Start if loader.kustomization_names(&Directory::local(cluster.cluster.start.clone())).is_empty() => {
+            BuildKind::Directory
+        }
+        Role::Start => BuildKind::Kustomization,
+    };
+    let path = member.path.as_ref().map(|path| loader.display_path(path));
+    let listed = ListedBuild {
+        name: member.task.name.clone(),
+        kind,
+        path,
+        cluster: Some(build.name()),
+        not_built: member.reason(),
+    };
+    Part {
+        listed,
+        rendering: member.rendering.clone(),
+        problems: member.problems.clone(),
+        member: Some(member.clone()),
+    }
+}
+
+/// What stopped the search itself, as against one build.
+pub fn faults_of_search(build: &Build) -> Vec<Finding> {
+    match &build.recipe {
+        Recipe::Cluster(own) => own.cluster.problems.iter().map(|problem| build.finding(problem)).collect(),
+        Recipe::Unreadable { error, .. } => vec![build.finding(error)],
+        _ => vec![],
+    }
+}
+
+pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) -> BuildList {
+    let (found, mut list) = (check::find(project, subjects, progress), BuildList::default());
+    let listed = progress.each(&found.builds, |build| {
+        let is_wanted = |part: &Part| {
+            part.member.as_ref().is_none_or(|member| member.is_listed())
+                && build.cluster().is_none_or(|own| own.is_in_focus(&part.listed.name))
+        };
+        let wanted = parts(build).into_iter().filter(is_wanted);
+        wanted.map(|part| (part.listed, part.rendering.map(|rendering| rendering.unseen()))).collect::<Vec<_>>()
+    });
+    for (build, unseen) in listed.into_iter().flatten() {
+        list.builds.push(build);
+        list.unseen.add(unseen.unwrap_or_default());
+    }
+    list.findings = found.builds.iter().flat_map(faults_of_search).collect();
+    list.unseen.excluded.extend(found.excluded);
+    list
+}

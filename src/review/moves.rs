@@ -1,0 +1,57 @@
+//! Resources that go from one build of a cluster to another, and so are neither deleted nor new.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::changes::Comparison;
+use crate::analysis::diff::{Change, ChangeKind};
+use crate::build::rendering::Rendering;
+use crate::resource::Resource;
+
+type Identity = (String, String, String);
+
+fn identity(resource: &Resource) -> Identity {
+    (resource.destination().to_owned(), resource.id().group.to_string(), resource.id().in_full())
+}
+
+fn only_in<'a>(side: &'a Rendering, other: &Rendering) -> impl Iterator<Item = &'a Arc<Resource>> + use<'a> {
+    let others: FxHashSet<_> = other.resources.iter().map(|resource| identity(resource)).collect();
+    side.resources.iter().filter(move |resource| !others.contains(&identity(resource)))
+}
+
+/// Hands each such resource's old state to the build that has it now, and notes the move in both.
+pub fn settle(comparisons: &mut [Comparison]) {
+    let mut gone = FxHashMap::default();
+    for (at, comparison) in comparisons.iter().enumerate() {
+        gone.extend(
+            only_in(&comparison.old, &comparison.new).map(|resource| (identity(resource), (at, resource.clone()))),
+        );
+    }
+    let mut moved = FxHashSet::default();
+    for to in 0..comparisons.len() {
+        let come: Vec<_> = only_in(&comparisons[to].new, &comparisons[to].old).cloned().collect();
+        for resource in come {
+            let Some((from, earlier)) = gone.remove(&identity(&resource)) else { continue };
+            let names = [from, to].map(|at| comparisons[at].listed.name.clone().into());
+            let change =
+                Change::of(&resource, ChangeKind::Moved, names, comparisons[to].new.sources.locate(resource.span()));
+            [from, to].into_iter().for_each(|at| comparisons[at].moves.push(change.clone()));
+            moved.insert((from, identity(&earlier)));
+            comparisons[to].old.resources.push(earlier);
+        }
+    }
+    for (at, comparison) in comparisons.iter_mut().enumerate().filter(|(_, comparison)| !comparison.moves.is_empty()) {
+        comparison.old.resources.retain(|resource| !moved.contains(&(at, identity(resource))));
+    }
+}
+
+/// Whether this is the mark by which a controller knows the resource's build, which a move says already.
+pub fn is_owners_mark(change: &Change) -> bool {
+    let marks = ["kustomize.toolkit.fluxcd.io/name", "argocd.argoproj.io/tracking-id"];
+    change.change == ChangeKind::Changed
+        && change
+            .field
+            .as_ref()
+            .is_some_and(|field| field.starts_with("metadata") && marks.iter().any(|mark| field.contains(mark)))
+}

@@ -1,0 +1,64 @@
+//! `check --rev`: the findings that a revision did not have.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Progress;
+use super::check::{CheckReport, check_each};
+use super::revision::Sides;
+use crate::analysis::check::CheckOptions;
+use crate::base::finding::Finding;
+use crate::build::transform::hash::is_hash;
+
+/// What makes two findings the same one. It has no line, and no file unless nothing else says where it is.
+type Identity = (&'static str, bool, Option<String>, String);
+
+fn identity(finding: &Finding) -> Identity {
+    let hash = finding.resource.as_ref().and_then(|name| name.rsplit('-').next()).filter(|last| is_hash(last));
+    let message = hash.map_or(finding.message.clone(), |hash| finding.message.replace(hash, ""));
+    let place = if finding.resource.is_some() { finding.field.clone() } else { finding.file.clone() };
+    (finding.rule, finding.is_error(), place, message)
+}
+
+pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_>) -> CheckReport {
+    let pairs = sides.pairs();
+    let old_builds: Vec<_> = pairs.iter().filter_map(|(old, _)| *old).collect();
+    let new_builds: Vec<_> = pairs.iter().filter_map(|(_, new)| *new).collect();
+    let mut old_reports = check_each(&old_builds, options, progress).into_iter();
+    let old_reports: Vec<_> =
+        pairs.iter().map(|(old, _)| old.and_then(|_| old_reports.next()).unwrap_or_default()).collect();
+    let mut reports = check_each(&new_builds, options, progress);
+
+    // A build that was renamed brings its findings along.
+    let deleted = pairs.iter().zip(&old_reports).filter(|((_, new), _)| new.is_none());
+    let of_deleted: FxHashSet<_> = deleted.flat_map(|(_, report)| report.findings.iter().map(identity)).collect();
+    let kept = pairs.iter().zip(&old_reports).filter(|((_, new), _)| new.is_some());
+    for (report, ((old, _), earlier)) in reports.iter_mut().zip(kept) {
+        let mut counts = FxHashMap::<_, usize>::default();
+        earlier.findings.iter().for_each(|finding| *counts.entry(identity(finding)).or_default() += 1);
+        // Of equal findings, those that stand where they stood are the old ones.
+        let files: FxHashSet<_> = earlier.findings.iter().map(|finding| (&finding.builds, &finding.file)).collect();
+        let lines: FxHashSet<_> = earlier.findings.iter().map(|finding| (&finding.file, finding.line)).collect();
+        let mut order: Vec<_> = report.findings.iter().enumerate().collect();
+        order.sort_by_key(|(_, own)| {
+            (!files.contains(&(&own.builds, &own.file)), !lines.contains(&(&own.file, own.line)))
+        });
+        let mut was_known = |finding: &Finding| match counts.get_mut(&identity(finding)) {
+            Some(count @ 1..) => {
+                *count -= 1;
+                true
+            }
+            _ => old.is_none() && of_deleted.contains(&identity(finding)),
+        };
+        let known: FxHashSet<_> =
+            order.into_iter().filter(|(_, finding)| was_known(finding)).map(|(at, _)| at).collect();
+        for (at, finding) in std::mem::take(&mut report.findings).into_iter().enumerate() {
+            if !known.contains(&at) {
+                report.findings.push(finding);
+            } else if finding.is_error() && finding.resource.is_none() {
+                // It failed before too, so nothing is known about what is new in it.
+                report.unseen.builds.extend(finding.builds.into_iter().map(|name| (name, finding.message.clone())));
+            }
+        }
+    }
+    CheckReport::joined(reports, &sides.new.excluded)
+}

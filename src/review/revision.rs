@@ -1,0 +1,141 @@
+//! Finds the builds in the working tree and at a revision, and which of them a change can have altered.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Progress, check};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::parallel;
+use crate::base::rule_name::RuleName;
+use crate::base::source::Span;
+use crate::project::Project;
+use crate::project::build::{Build, Recipe};
+use crate::project::clusters::Aids;
+use crate::project::search::{self, Found, Subject};
+use crate::vfs::GitSnapshot;
+use crate::vfs::inputs::Changes;
+use crate::vfs::loader::PROJECT_FILE;
+
+/// The old side of a comparison whose new side is the working tree.
+pub struct Revision {
+    pub(crate) name: String,
+    pub(crate) files: Arc<GitSnapshot>,
+}
+
+impl Revision {
+    /// In the repository that holds `directory`. `REV...` is the merge base of `REV` and `HEAD`.
+    pub fn open(directory: &Path, name: &str) -> io::Result<Self> {
+        Ok(Self { name: name.to_owned(), files: Arc::new(GitSnapshot::revision(directory, name)?.preferring_disk()) })
+    }
+}
+
+pub struct Sides {
+    pub old: Found,
+    pub new: Found,
+    pub changed: Vec<PathBuf>,
+}
+
+/// One build on the old side and on the new.
+pub type Pair<'a> = (Option<&'a Build>, Option<&'a Build>);
+
+impl Sides {
+    pub fn find(project: &Project, subjects: &[Subject], revision: &Revision, progress: &Progress<'_>) -> Result<Self> {
+        let (changed, mut new) = std::thread::scope(|scope| {
+            let asking = scope.spawn(|| revision.files.changes_in_working_tree());
+            let new = check::find(project, subjects, progress);
+            (asking.join().unwrap_or_else(|_| Err(io::Error::other("git was cut short"))), new)
+        });
+        let changed = changed.map_err(|error| {
+            Diagnostic::error(
+                RuleName::MissingFile,
+                Span::NONE,
+                format!("cannot compare with the revision {}: {error}", revision.name),
+            )
+        })?;
+        let changes = Changes::new(&changed);
+        let has_same_settings = !changed.iter().any(|path| path.ends_with(PROJECT_FILE));
+        let clusters = new.builds.iter().filter_map(Build::cluster).filter(|_| has_same_settings);
+        let members = clusters.flat_map(|build| &build.cluster.members);
+        let reusable: Vec<_> = members.filter(|member| !changes.affect(&member.inputs)).cloned().collect();
+        let mut marks = std::mem::take(&mut new.marks);
+        marks.retain(|file, _| !changes.touch(file));
+
+        let then = project.among(revision.files.clone());
+        let subjects: Vec<_> = subjects.iter().filter_map(|subject| as_it_was(subject, &then)).collect();
+        let mut old = search::search(
+            &then,
+            &subjects,
+            Aids { reusable: &reusable, progress: &|| progress.count_unforeseen() },
+            marks,
+        );
+        // A path that only one side has is new or deleted. One that neither has is still an error.
+        let is_absent = |build: &Build| matches!(&build.recipe, Recipe::Unreadable { path, .. } if !build.project.loader().exists(path));
+        let was_there = |build: &Build| matches!(&build.recipe, Recipe::Unreadable { path, error } if error.span == Span::NONE && then.loader().exists(path));
+        new.builds.retain(|build| !(is_absent(build) && was_there(build)));
+        old.builds.retain(|build| !is_absent(build));
+        Ok(Self { old, new, changed })
+    }
+
+    /// The builds whose two sides may differ, in the order of the new side, and then the deleted ones.
+    pub fn pairs(&self) -> Vec<Pair<'_>> {
+        let key = |build: &Build| {
+            let site = build
+                .composition()
+                .and_then(|own| own.site_name.clone())
+                .map(|name| (name, build.project.root().to_owned()));
+            (build.cluster().is_some(), site, build.name())
+        };
+        let mut unpaired: FxHashMap<_, _> = self.old.builds.iter().map(|build| (key(build), build)).collect();
+        let mut pairs: Vec<_> =
+            self.new.builds.iter().map(|build| (unpaired.remove(&key(build)), Some(build))).collect();
+        pairs.extend(
+            self.old.builds.iter().filter(|build| unpaired.contains_key(&key(build))).map(|build| (Some(build), None)),
+        );
+        let changes = Changes::new(&self.changed);
+        let may_differ = parallel::map(&pairs, parallel::has_started(), |pair| match pair {
+            (Some(old), Some(new)) => {
+                // Deleting a cluster's file leaves no trace on the new side, and a cluster may have taken over plain files.
+                let is_traced_twice = matches!(new.recipe, Recipe::Cluster(_) | Recipe::Directory { .. });
+                old.may_be_for_flux != new.may_be_for_flux
+                    || matches!(new.recipe, Recipe::Unreadable { .. } | Recipe::Input(_))
+                    || files_of(old) != files_of(new)
+                    || changes.affect(&new.trace())
+                    || (is_traced_twice && changes.affect(&old.trace()))
+            }
+            _ => true,
+        });
+        pairs.into_iter().zip(may_differ).filter(|(_, may_differ)| *may_differ).map(|(pair, _)| pair).collect()
+    }
+}
+
+fn files_of(build: &Build) -> &[PathBuf] {
+    if let Recipe::Directory { files, .. } | Recipe::Files(files) = &build.recipe { files } else { &[] }
+}
+
+/// `None` if it was not there yet.
+fn as_it_was(subject: &Subject, then: &Project) -> Option<Subject> {
+    Some(match subject {
+        Subject::Composition(composition) => {
+            let mut earlier = match &composition.site_name {
+                Some(name) => {
+                    let mut site = then.site(name).ok()?.composition;
+                    site.overlays
+                        .extend(composition.overlays.iter().filter(|overlay| overlay.span == Span::NONE).cloned());
+                    site
+                }
+                None if then.lacks_bases(composition) => return None,
+                None => composition.clone(),
+            };
+            // The build may be new, and a resource may have come to it from another.
+            earlier.app = None;
+            Subject::Composition(earlier)
+        }
+        Subject::Sites => Subject::Sites,
+        Subject::Path(path) => Subject::Path(path.clone()),
+        Subject::Repository(top) | Subject::FedBy { top, .. } => Subject::Repository(top.clone()),
+        Subject::Input(_) => return None,
+    })
+}
