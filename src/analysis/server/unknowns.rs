@@ -1,0 +1,38 @@
+//! No error may rest on a value that we do not know: a Flux variable, or what SOPS has encrypted.
+
+use super::judge::Refusal;
+use crate::resource::Resource;
+use crate::yaml::{FieldPath, Step};
+
+/// Those of `refusals` that hold whatever the unknown values turn out to be.
+pub fn certain(resource: &Resource, mut refusals: Vec<Refusal>) -> Vec<Refusal> {
+    let mut unknown = vec![];
+    resource.body().for_each_scalar(&mut FieldPath::default(), &mut |path, _| {
+        if !refusals.is_empty() && resource.is_unknown_at(path) {
+            unknown.push(path.clone());
+        }
+    });
+    refusals.retain(|refusal| {
+        // Decrypting removes this key.
+        let is_about_sops = resource.is_encrypted() && refusal.path.first() == Some(&Step::key("sops"));
+        let is_direct = resource.is_unknown_at(&refusal.path)
+            || refusal.because.as_ref().is_some_and(|other| resource.is_unknown_at(other));
+        !is_about_sops
+            && !is_direct
+            && (refusal.stands_alone || !unknown.iter().any(|path| may_bear_on(path, &refusal.path)))
+    });
+    refusals
+}
+
+/// Whether a rule about the field at `judged` could have read the one at `unknown`.
+fn may_bear_on(unknown: &[Step], judged: &[Step]) -> bool {
+    let last_key = |path: &[Step]| path.iter().rfind(|step| matches!(step, Step::Key(_))).cloned();
+    let holder = &unknown[..unknown.iter().rposition(|step| matches!(step, Step::Key(_))).unwrap_or(0)];
+    let has = |path: &[Step], key| path.contains(&Step::key(key));
+    let is_free_text = ["annotations", "env", "args", "command", "image"].into_iter().any(|key| has(unknown, key));
+    // A type decides about its neighbours, names must agree with names, and a selector with labels.
+    let is_related = judged.starts_with(holder)
+        || last_key(unknown) == last_key(judged)
+        || (has(unknown, "labels") && has(judged, "selector"));
+    is_related && !is_free_text
+}

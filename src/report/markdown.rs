@@ -1,0 +1,109 @@
+//! A diff as Markdown that fits in a pull request's comment. Users' text stands only inside code spans and blocks.
+
+use super::changes::{NO_CHANGES, NONE_SHOWN};
+use super::sections::{self, Section};
+use super::{count, printable, unseen};
+use crate::analysis::diff::Diff;
+use crate::review::changes::ChangeReport;
+
+/// GitHub takes 65,536 characters in a comment. The rest is for the closing lines, and for the user's own.
+const MOST_BYTES: usize = 60_000;
+const MOST_BYTES_OF_PORTS: usize = 35_000;
+const MOST_BYTES_OF_FINDINGS: usize = 45_000;
+const LONGEST_LINE: usize = 400;
+const MOST_LINES_IN_A_SECTION: usize = 100;
+const MOST_LINES_UNFOLDED: usize = 15;
+
+/// More backticks than `text` has in a row, and no fewer than `least`.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or_default().max(least))
+}
+
+/// A long line keeps both its ends.
+fn shortened(text: &str) -> String {
+    let text = printable(text);
+    if text.len() <= LONGEST_LINE {
+        return text.into_owned();
+    }
+    let (head, tail) =
+        (text.floor_char_boundary(LONGEST_LINE / 2), text.ceil_char_boundary(text.len() - LONGEST_LINE / 3));
+    format!("{} [{} bytes cut] {}", &text[..head], tail - head, &text[tail..])
+}
+
+fn code(text: &str) -> String {
+    let (text, padding) = (shortened(text), if text.contains('`') { " " } else { "" });
+    format!("{0}{padding}{text}{padding}{0}", fence(&text, 1))
+}
+
+struct Page {
+    text: String,
+    cut: Vec<String>,
+}
+
+impl Page {
+    /// Adds the parts that fit in a page of `most_bytes`, and counts the others as `noun`.
+    fn add(&mut self, parts: impl Iterator<Item = String>, most_bytes: usize, noun: &str) {
+        let mut left_out = 0;
+        for part in parts {
+            if self.text.len() + part.len() <= most_bytes { self.text += &part } else { left_out += 1 }
+        }
+        self.cut.extend((left_out > 0).then(|| count(left_out, noun)));
+    }
+}
+
+fn section(section: &Section<'_>) -> String {
+    let has_places = !section.builds.is_empty();
+    let lines: Vec<_> = section.changes.iter().flat_map(|change| sections::lines(change, has_places)).collect();
+    let line =
+        |(sign, rest): &(char, String)| format!("{} {}\n", if *sign == '~' { '!' } else { *sign }, shortened(rest));
+    let mut block: String = lines.iter().take(MOST_LINES_IN_A_SECTION).map(line).collect();
+    if lines.len() > MOST_LINES_IN_A_SECTION {
+        block += &format!("  [{} cut]\n", count(lines.len() - MOST_LINES_IN_A_SECTION, "more line"));
+    }
+    let mut block = format!("{0}diff\n{block}{0}\n", fence(&block, 3));
+    if lines.len() > MOST_LINES_UNFOLDED {
+        block = format!("<details><summary>{}</summary>\n\n{block}\n</details>\n", count(lines.len(), "line"));
+    }
+    let builds = if has_places { format!("In {}\n\n", code(&section.builds)) } else { String::new() };
+    format!("\n#### {}\n\n{builds}{block}", code(&section.resources))
+}
+
+/// `remarks` are lines of a list, which come after the ports.
+fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, when_empty: &str) -> String {
+    let text =
+        if diff.changes.is_empty() { when_empty.to_owned() } else { format!("### {}\n", sections::summary(diff)) };
+    let mut page = Page { text, cut: vec![] };
+    if !(diff.changes.is_empty() && remarks.is_empty()) {
+        page.text.push('\n');
+    }
+    let headlines = sections::headlines(diff).into_iter().map(|(verb, what)| format!("- **{verb}** {}\n", code(&what)));
+    page.add(headlines, MOST_BYTES_OF_PORTS, "summary line");
+    page.add(remarks.into_iter(), MOST_BYTES_OF_FINDINGS, "finding");
+    page.add(sections.iter().map(section), MOST_BYTES, "section");
+    if !page.cut.is_empty() {
+        page.text += &format!(
+            "\n**Cut to fit a comment:** {}. `--format text` and `--format json` show everything.\n",
+            page.cut.join(", ")
+        );
+    }
+    page.text
+}
+
+/// The diff of one build.
+pub fn diff_markdown(diff: &Diff) -> String {
+    let warnings = diff.warnings.iter().map(|warning| format!("- **warning** {}\n", code(&warning.message)));
+    page(diff, &sections::by_resource(diff), warnings.collect(), NO_CHANGES)
+}
+
+/// The changes of many builds, each edit once, with what was not looked at.
+pub fn changes_markdown(report: &ChangeReport) -> String {
+    let unseen = unseen::rows(&report.unseen)
+        .into_iter()
+        .map(|(what, names)| format!("- **not looked at** {what}: {}\n", code(&names)));
+    let findings = report.findings.iter().map(|finding| {
+        let place = finding.file.as_ref().zip(finding.line).map(|(file, line)| format!("{file}:{line}: "));
+        format!("- **{}** {}\n", finding.severity, code(&(place.unwrap_or_default() + &finding.message)))
+    });
+    let when_empty = if report.has_unshown_changes { NONE_SHOWN } else { NO_CHANGES };
+    page(&report.diff, &sections::by_edit(&report.diff), unseen.chain(findings).collect(), when_empty)
+}

@@ -1,0 +1,163 @@
+//! A diff in the parts that text and Markdown both show: the ports, what is lost, and the changes.
+
+use std::hash::Hash;
+use std::time::Duration;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use similar::{ChangeTag, TextDiff};
+
+use crate::analysis::diff::{Change, ChangeKind, Diff};
+use crate::analysis::exposure::ports::Port;
+
+/// With these go the things in them, or their data.
+const HOLDERS: [&str; 4] = ["Namespace/", "PersistentVolumeClaim/", "PersistentVolume/", "CustomResourceDefinition/"];
+/// A text with fewer lines than this is shown whole.
+const MANY_LINES: usize = 4;
+
+/// Changes that reach the same resources in the same builds.
+pub struct Section<'a> {
+    pub resources: String,
+    /// Empty for a diff of one build.
+    pub builds: String,
+    pub changes: Vec<&'a Change>,
+}
+
+fn in_namespace(name: &str, namespace: Option<&String>) -> String {
+    namespace.map_or_else(|| name.to_owned(), |namespace| format!("{name} in {namespace}"))
+}
+
+/// In the order in which each key first comes.
+fn grouped<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), FxHashMap::default());
+    for item in items {
+        let at = *positions.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(at + 1), Vec::new);
+        groups[at].push(item);
+    }
+    groups
+}
+
+fn joined(names: impl Iterator<Item = String>) -> String {
+    let mut seen = FxHashSet::default();
+    names.filter(|name| seen.insert(name.clone())).collect::<Vec<_>>().join(", ")
+}
+
+pub fn summary(diff: &Diff) -> String {
+    format!("Ports: {} opened, {} closed", diff.opened.len(), diff.closed.len())
+}
+
+fn describe(port: &Port) -> String {
+    let name = port.name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
+    let pin = port.node_port.map(|pin| format!(", pinned at {pin}")).unwrap_or_default();
+    format!(
+        "{}: {name}{}/{} ({}{pin})",
+        in_namespace(&port.owner(), port.namespace.as_ref()),
+        port.port,
+        port.protocol,
+        port.reach
+    )
+}
+
+/// What a reviewer must not miss, each with its verb: the ports, and removals that take other things along.
+pub fn headlines(diff: &Diff) -> Vec<(&'static str, String)> {
+    let mut lines = vec![];
+    for (verb, ports) in [("opened", &diff.opened), ("closed", &diff.closed)] {
+        for group in grouped(ports, |port| describe(port)) {
+            let builds = joined(group.iter().filter_map(|port| port.build.clone()));
+            lines.push((
+                verb,
+                if builds.is_empty() { describe(group[0]) } else { format!("{} by {builds}", describe(group[0])) },
+            ));
+        }
+    }
+    let is_holder = |change: &&Change| HOLDERS.iter().any(|kind| change.resource.starts_with(kind));
+    let lost = diff
+        .changes
+        .iter()
+        .filter(|change| change.change == ChangeKind::Removed && change.field.is_none())
+        .filter(is_holder);
+    for group in grouped(lost, |change| (&change.resource, &change.namespace)) {
+        lines.push((
+            "DELETED",
+            format!("{}, with all that it holds", in_namespace(&group[0].resource, group[0].namespace.as_ref())),
+        ));
+    }
+    lines
+}
+
+pub fn by_resource(diff: &Diff) -> Vec<Section<'_>> {
+    let groups = diff.changes.chunk_by(|a, b| (&a.resource, &a.namespace) == (&b.resource, &b.namespace));
+    let section = |group: &'_ [Change]| in_namespace(&group[0].resource, group[0].namespace.as_ref());
+    groups
+        .map(|group| Section { resources: section(group), builds: String::new(), changes: group.iter().collect() })
+        .collect()
+}
+
+/// One edit stands once, however many resources and builds it reaches.
+pub fn by_edit(diff: &Diff) -> Vec<Section<'_>> {
+    let edits = grouped(&diff.changes, |change| {
+        let what =
+            if change.field.is_some() { line(change).1 } else { format!("{} {}", change.first_name, line(change).1) };
+        (&change.file, change.line, line(change).0, what)
+    });
+    let reach = |edit: &[&Change]| {
+        let has_one_namespace = edit.iter().all(|change| change.namespace == edit[0].namespace);
+        let resources = joined(edit.iter().map(|change| change.resource.clone()));
+        let build = |change: &&Change| match (change.build.as_deref().unwrap_or_default(), &change.cluster) {
+            (name, Some(cluster)) if name != cluster => format!("{name} of {cluster}"),
+            (name, _) => name.to_owned(),
+        };
+        (
+            in_namespace(&resources, edit[0].namespace.as_ref().filter(|_| has_one_namespace)),
+            joined(edit.iter().map(build)),
+        )
+    };
+    let sections = grouped(edits.iter().map(|edit| (reach(edit), edit[0])), |(reach, _)| reach.clone());
+    let section = |group: Vec<((String, String), _)>| {
+        let (resources, builds) = group[0].0.clone();
+        Section { resources, builds, changes: group.into_iter().map(|(_, change)| change).collect() }
+    };
+    sections.into_iter().map(section).collect()
+}
+
+/// A sign as in a unified diff, and the rest of the line.
+pub fn line(change: &Change) -> (char, String) {
+    let Change { old, new, .. } = change;
+    match (change.change, &change.field) {
+        (ChangeKind::Added, None) => ('+', "the whole resource is added".to_owned()),
+        (ChangeKind::Moved, None) => {
+            ('~', format!("moves from the build {old} to {new}, and may be pruned in between"))
+        }
+        (_, None) => ('-', "the whole resource is removed".to_owned()),
+        (ChangeKind::Added, Some(field)) => ('+', format!("{field}: {new}")),
+        (ChangeKind::Removed, Some(field)) => ('-', format!("{field}: {old}")),
+        (ChangeKind::Changed, Some(field)) => ('~', format!("{field}: {old} -> {new}")),
+        (ChangeKind::Moved, Some(field)) => ('~', format!("{field}: moved from position {old} to {new}")),
+    }
+}
+
+/// Like [`line`], but of a long text only the lines that change. `has_place` adds the file and line.
+pub fn lines(change: &Change, has_place: bool) -> Vec<(char, String)> {
+    let place =
+        change.file.as_ref().zip(change.line).filter(|_| has_place).map(|(file, line)| format!("  ({file}:{line})"));
+    let texts = change
+        .old
+        .as_str()
+        .zip(change.new.as_str())
+        .filter(|(old, new)| old.lines().count().max(new.lines().count()) >= MANY_LINES);
+    let (Some((old, new)), Some(field)) = (texts, &change.field) else {
+        let (sign, rest) = line(change);
+        return vec![(sign, rest + &place.unwrap_or_default())];
+    };
+    let mut lines = vec![('~', format!("{field}: these lines change{}", place.unwrap_or_default()))];
+    // Past the deadline the answer is longer than it need be, and still right.
+    let compared = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+    for step in compared.iter_all_changes().filter(|step| step.tag() != ChangeTag::Equal) {
+        let number = step.new_index().or(step.old_index()).unwrap_or_default() + 1;
+        lines.push((
+            if step.tag() == ChangeTag::Insert { '+' } else { '-' },
+            format!("  {number}: {}", step.value().trim_end_matches('\n')),
+        ));
+    }
+    lines
+}
