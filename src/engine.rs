@@ -1,24 +1,29 @@
 //! The library's entry point. Each method hands its work to the layer that does it.
 
-use crate::analysis::server::custom::Definitions;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::analysis::check::CheckOptions;
 use crate::analysis::explain::{self, Explanation};
 use crate::analysis::exposure::ports::{self, Port};
+use crate::analysis::server::custom::Definitions;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::source::{Location, Span};
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::project::Project;
+use crate::project::clusters::Aids;
 use crate::project::composition::Composition;
 use crate::project::listing::{CatalogueKind, Listing};
-use crate::project::search::{self, Subject};
+use crate::project::search::Subject;
 use crate::project::sites::Site;
-use crate::review::check::{CheckReport, check_builds};
-use crate::review::{definitions, placement};
+use crate::review::changes::{self, ChangeReport};
+use crate::review::check::{CheckReport, check_all};
+use crate::review::listing::{self, BuildList};
+use crate::review::new_findings::check_since;
+use crate::review::revision::{Revision, Sides};
+use crate::review::{Progress, Report, definitions, placement, settings};
 use crate::rewrite::output::Output;
 use crate::rewrite::starter;
 use crate::vfs::FileSystem;
@@ -81,6 +86,16 @@ impl Engine {
         self.project.compose(composition)
     }
 
+    /// Like [`Self::render`], but of a cluster it gives what could be built, with the errors of the other builds.
+    pub fn render_partly(
+        &self,
+        composition: &Composition,
+        progress: Report<'_>,
+    ) -> Result<(Rendering, Vec<Diagnostic>)> {
+        let progress = Progress::new(progress);
+        self.project.compose_partly(composition, Aids { reusable: &[], progress: &|| progress.count_unforeseen() })
+    }
+
     /// Earlier output as it stands: a file, or a directory of files. Paths start at the working directory.
     pub fn read_output(&self, path: &Path) -> Result<Rendering> {
         self.project.read_output(path)
@@ -93,7 +108,57 @@ impl Engine {
         options: &CheckOptions,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> CheckReport {
-        check_builds(&search::find_builds(&self.project, subjects), options, progress)
+        check_all(&self.project, subjects, options, &Progress::new(progress))
+    }
+
+    /// Like [`Self::check`], with only the findings that are new since `revision`.
+    pub fn check_since(
+        &self,
+        revision: &Revision,
+        subjects: &[Subject],
+        options: &CheckOptions,
+        progress: Report<'_>,
+    ) -> Result<CheckReport> {
+        let progress = &Progress::new(progress);
+        Ok(check_since(&Sides::find(&self.project, subjects, revision, progress)?, options, progress))
+    }
+
+    /// What has changed in every build of the subjects since `revision`.
+    pub fn changes_since(
+        &self,
+        revision: &Revision,
+        subjects: &[Subject],
+        options: &CheckOptions,
+        progress: Report<'_>,
+    ) -> Result<ChangeReport> {
+        let progress = &Progress::new(progress);
+        Ok(changes::since(
+            &Sides::find(&self.project, subjects, revision, progress)?,
+            &revision.name,
+            options,
+            progress,
+        ))
+    }
+
+    /// Every build of the subjects.
+    pub fn builds(&self, subjects: &[Subject], progress: Report<'_>) -> BuildList {
+        listing::list(&self.project, subjects, &Progress::new(progress))
+    }
+
+    /// What to look at when the user names nothing: the sites, the root's own bases, or the working directory.
+    /// `None` if there is none of these, now or at `revision`.
+    pub fn default_subject(&self, revision: Option<&Revision>) -> Option<Subject> {
+        self.project.default_subject().or_else(|| self.project.among(revision?.files.clone()).default_subject())
+    }
+
+    /// Whether none of the bases that a composition names is there.
+    pub fn lacks_bases(&self, composition: &Composition) -> bool {
+        self.project.lacks_bases(composition)
+    }
+
+    /// `options` with what `render.yaml` adds for this composition, for [`Rendering::check`].
+    pub fn check_options(&self, composition: &Composition, options: &CheckOptions) -> Result<CheckOptions> {
+        settings::for_composition(&self.project, composition, options)
     }
 
     /// The CustomResourceDefinitions in these files, directories and kustomizations, for [`CheckOptions::crds`].

@@ -25,6 +25,7 @@
 //! | `resource` | A body with its log of writes, and the indexed set of them |
 //! | `kustomization` | The typed model of a kustomization, and the inputs that it names |
 //! | `build` | The pipeline from kustomizations to a rendering: generators, transformers, diamonds, overlays |
+//! | `gitops` | What Flux and Argo CD make of a repository: clusters, their sources, variables and charts |
 //! | `project` | The root, `render.yaml`, names, the type for a build and the search for builds |
 //! | `analysis` | Plain functions over renderings: check, diff, ports and explain |
 //! | `review` | Runs those over many builds |
@@ -42,6 +43,7 @@ mod engine;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
+mod gitops;
 mod k8s;
 mod kustomization;
 mod project;
@@ -57,6 +59,7 @@ pub use analysis::diff::{Allowance, Change, ChangeKind, Diff};
 pub use analysis::explain::{Event, Explanation};
 pub use analysis::exposure::{Reach, ports::Port};
 pub use analysis::server::{Gap, custom::Definitions};
+pub use analysis::unseen::Unseen;
 pub use base::diagnostic::{Details, Diagnostic, Severity};
 pub use base::source::{Location, Span};
 pub use build::compose::finish::KUSTOMIZE_VERSION;
@@ -67,7 +70,11 @@ pub use k8s::api::KubeVersion;
 pub use project::composition::Composition;
 pub use project::listing::{CatalogueKind, CatalogueKind as Shelf, Listing};
 pub use project::search::Subject;
+pub use project::settings::{node_port_range, schema as settings_schema};
 pub use project::sites::Site;
+pub use review::changes::ChangeReport;
 pub use review::check::CheckReport;
+pub use review::listing::{BuildKind, BuildList, ListedBuild};
+pub use review::revision::Revision;
 pub use rewrite::output::{NamedBy, Output, WriteOptions};
 pub use vfs::{Disk, Entry, FileSystem, GitSnapshot};

@@ -5,3 +5,4 @@ pub mod diff;
 pub mod explain;
 pub mod exposure;
 pub mod server;
+pub mod unseen;

@@ -46,6 +46,8 @@ pub struct Details {
     pub field: Option<String>,
     /// Whether its source line is known to hold nothing secret.
     pub(crate) is_quotable: bool,
+    /// Which of a cluster's builds it is about.
+    pub(crate) build: Option<String>,
 }
 
 impl Diagnostic {
@@ -61,6 +63,7 @@ impl Diagnostic {
             resource: None,
             field: None,
             is_quotable: false,
+            build: None,
         }))
     }
 
@@ -99,6 +102,11 @@ impl Diagnostic {
 
     pub(crate) fn quotable(mut self, is_quotable: bool) -> Self {
         self.0.is_quotable = is_quotable;
+        self
+    }
+
+    pub(crate) fn in_build(mut self, name: &str) -> Self {
+        self.0.build = Some(name.to_owned());
         self
     }
 

@@ -29,6 +29,8 @@ pub struct Finding {
     pub related: Vec<Note>,
     /// The site, kustomization or path in which `check` first met it.
     pub subject: Option<String>,
+    /// The names of the builds in which it was found.
+    pub builds: Vec<String>,
     #[serde(skip)]
     pub(crate) excerpt: Option<String>,
     /// The file and line that ask for the build in which it was met.
@@ -80,7 +82,8 @@ impl From<&Diagnostic> for Finding {
             column: None,
             hint: diagnostic.hint.clone(),
             related: vec![],
-            subject: None,
+            subject: diagnostic.build.clone(),
+            builds: diagnostic.build.iter().cloned().collect(),
             excerpt: None,
             build_file: None,
         }

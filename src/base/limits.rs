@@ -19,6 +19,12 @@ pub const BUILD_VALUES: usize = 16_000_000;
 pub const BUILD_BYTES: usize = 512 << 20;
 pub const BUILD_WRITES: usize = 5_000_000;
 pub const SYMLINK_HOPS: usize = 40;
+pub const CLUSTER_BUILDS: usize = 20_000;
+/// Of Kustomizations and Applications that deploy each other.
+pub const CLUSTER_DEPTH: usize = 32;
+pub const GENERATED_APPLICATIONS: usize = 10_000;
+pub const TEMPLATE_BYTES: usize = 1 << 20;
+pub const TEMPLATE_ITERATIONS: u64 = 10_000;
 
 pub fn exceeded(span: Span, what: impl Into<String>) -> Diagnostic {
     Diagnostic::error(RuleName::Limit, span, what).hint("docs/limits.md lists the limits")

@@ -5,6 +5,12 @@ use std::path::{Component, Path, PathBuf};
 /// The directory under which the shipped bases, overlays and patches appear.
 pub const CATALOGUE: &str = "/<catalogue>";
 
+/// The directory for what is kept between runs.
+pub fn cache() -> Option<PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").filter(|value| !value.is_empty()).map(PathBuf::from);
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("render"))
+}
+
 /// Removes `.` and `..` without looking at the disk, as kustomize does before it follows links.
 pub fn clean(path: &Path) -> PathBuf {
     let mut cleaned = PathBuf::with_capacity(path.as_os_str().len());

@@ -39,6 +39,8 @@ pub enum RuleName {
     ReplacementFailed,
     SelectorAdded,
     StaleReference,
+    Substitution,
+    Template,
     TiedField,
     Vars,
     WrongType,
@@ -60,6 +62,10 @@ pub enum RuleName {
     UntrustedRoleLabel,
     PhantomNode,
     InvalidWaiver,
+    UndefinedVariable,
+    BrokenDependency,
+    SharedResource,
+    NotDecrypted,
 
     // Reviewing
     NotChecked,
@@ -68,6 +74,38 @@ pub enum RuleName {
 }
 
 impl RuleName {
+    /// The findings that leave a rendering whole, so that `rules` in `render.yaml` can give them another level.
+    pub const ADJUSTABLE: [Self; 28] = [
+        Self::LeftoverVar,
+        Self::UndefinedVariable,
+        Self::InvalidService,
+        Self::InvalidResource,
+        Self::NodePortRange,
+        Self::NodePortClash,
+        Self::EtcdExposed,
+        Self::BrokenDependency,
+        Self::NotDecrypted,
+        Self::HardcodedNodePort,
+        Self::UnpinnedUrl,
+        Self::DexWithoutTls,
+        Self::DexPlaceholderIssuer,
+        Self::HostPort,
+        Self::UnknownTargetPort,
+        Self::BrokenReference,
+        Self::SharedResource,
+        Self::UntrustedRoleLabel,
+        Self::PhantomNode,
+        Self::InvalidWaiver,
+        Self::BroadReject,
+        Self::ImageSkipped,
+        Self::MovedSubject,
+        Self::NamespaceSkipped,
+        Self::NoTarget,
+        Self::SelectorAdded,
+        Self::StaleReference,
+        Self::TiedField,
+    ];
+
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::Encoding => "encoding",
@@ -104,6 +142,8 @@ impl RuleName {
             Self::ReplacementFailed => "replacement-failed",
             Self::SelectorAdded => "selector-added",
             Self::StaleReference => "stale-reference",
+            Self::Substitution => "substitution",
+            Self::Template => "template",
             Self::TiedField => "tied-field",
             Self::Vars => "vars",
             Self::WrongType => "wrong-type",
@@ -123,6 +163,10 @@ impl RuleName {
             Self::UntrustedRoleLabel => "untrusted-role-label",
             Self::PhantomNode => "phantom-node",
             Self::InvalidWaiver => "invalid-waiver",
+            Self::UndefinedVariable => "undefined-variable",
+            Self::BrokenDependency => "broken-dependency",
+            Self::SharedResource => "shared-resource",
+            Self::NotDecrypted => "not-decrypted",
             Self::NotChecked => "not-checked",
             Self::RefusedChange => "refused-change",
             Self::IgnoredChange => "ignored-change",

@@ -93,7 +93,8 @@ impl Source {
 #[derive(Default)]
 struct Table {
     sources: Vec<Arc<Source>>,
-    by_origin: FxHashMap<Origin, usize>,
+    /// Two revisions of a file have one origin.
+    by_origin: FxHashMap<Origin, Vec<usize>>,
 }
 
 /// Every text that a run has loaded.
@@ -117,13 +118,12 @@ impl Sources {
     /// The same origin and text give the same source, so equal spans mean the same written value.
     pub fn add(&self, origin: Origin, text: String) -> Arc<Source> {
         let mut table = self.table();
-        if let Some(&known) = table.by_origin.get(&origin)
-            && table.sources[known].text == text
-        {
-            return table.sources[known].clone();
+        let mut versions = table.by_origin.get(&origin).into_iter().flatten().map(|&known| &table.sources[known]);
+        if let Some(known) = versions.find(|known| known.text == text) {
+            return known.clone();
         }
         let index = table.sources.len();
-        table.by_origin.insert(origin.clone(), index);
+        table.by_origin.entry(origin.clone()).or_default().push(index);
         let start = Span { source: index as u32 + 1, offset: 0 };
         let source =
             Arc::new(Source { text, start, origin, line_starts: OnceLock::new(), mentions_secret: OnceLock::new() });

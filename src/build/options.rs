@@ -18,6 +18,10 @@ pub struct Options {
     pub exec_functions: bool,
     /// Lets `helmCharts` run helm.
     pub helm: Option<HelmOptions>,
+    /// Takes the place of `helm` where `render.yaml` has `enableHelm`. Without it, that file cannot enable helm.
+    pub helm_on_request: Option<HelmOptions>,
+    /// For a build that a controller's own kustomize runs, which cannot combine two copies of a resource.
+    pub(crate) refuses_diamonds: bool,
 }
 
 /// How to run helm.

@@ -28,6 +28,10 @@ pub struct Rendering {
     /// The texts that its spans point into.
     pub(crate) sources: Arc<Sources>,
     pub(crate) inputs: Arc<Inputs>,
+    /// Whether it is all that could be built of a cluster, so that what it lacks is not there.
+    pub(crate) is_cluster: bool,
+    /// The builds of that cluster that are missing from it, each with the reason.
+    pub(crate) not_built: Vec<(String, String)>,
 }
 
 /// The source of a value.
@@ -53,7 +57,7 @@ impl Rendering {
     /// Resources that were read through `loader`.
     pub(crate) fn of(resources: Vec<Arc<Resource>>, loader: &Loader) -> Self {
         let (sources, inputs) = (loader.sources().clone(), loader.inputs().clone());
-        Self { resources, warnings: vec![], overlays: vec![], notes: vec![], sources, inputs }
+        Self { resources, sources, inputs, ..Self::default() }
     }
 
     /// Whether it may come out differently once these files are added, changed or deleted; in doubt,

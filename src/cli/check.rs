@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use render::report::{self, Finding};
-use render::{CheckReport, Subject};
+use anyhow::{Result, bail};
+use render::CheckReport;
+use render::report::{self, Finding, count};
 
 use super::destination::Destination;
-use super::flags::{Building, Checking, Selection};
+use super::flags::{Building, Checking, SELECTING, Selection};
 use super::workspace::Workspace;
 use super::{Reported, console, hook};
 
@@ -23,20 +23,25 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-With no path it checks what the flags select, or else every site.
+With no path it checks what the flags select, or else every site, or else this directory.
 
 Examples:
   render check --overlay nodeport
   render check clusters/ --format github
+  render check . --rev origin/main...
   render check --staged")]
 pub struct Args {
     /// A file, a kustomization, a directory to search for them, or - for stdin
-    #[arg(value_name = "PATH", conflicts_with_all = ["bases", "overlays", "site"])]
+    #[arg(value_name = "PATH", conflicts_with_all = SELECTING)]
     paths: Vec<PathBuf>,
 
-    /// Check the sites and kustomizations that staged changes affect, as they are in the git index
-    #[arg(long, conflicts_with_all = ["paths", "bases", "overlays", "site"])]
+    /// Check the builds that staged changes affect, as they are in the git index
+    #[arg(long, conflicts_with_all = SELECTING, conflicts_with_all = ["paths", "rev"])]
     staged: bool,
+
+    /// Report only what is new since this git revision; REV... is the merge base with HEAD
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
 
     #[command(flatten)]
     selection: Selection,
@@ -55,42 +60,39 @@ pub struct Args {
     building: Building,
 }
 
-fn staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, Vec<Subject>)> {
-    let (files, subject) = hook::staged(root)?;
-    Ok((Workspace::new(Arc::new(files), root, args.building.options())?, vec![subject]))
-}
-
-fn on_disk(args: &Args, root: Option<&Path>) -> Result<(Workspace, Vec<Subject>)> {
-    let workspace = Workspace::on_disk(root, args.building.options())?;
-    let subject = |path: &PathBuf| match path.to_str() {
-        Some("-") => Subject::input(std::io::stdin().lock()).context("cannot read standard input"),
-        _ => Ok(Subject::Path(path.clone())),
-    };
-    let subjects = if !args.paths.is_empty() {
-        args.paths.iter().map(subject).collect::<Result<_>>()?
-    } else if args.selection.is_empty() && !workspace.engine.sites().is_ok_and(|sites| sites.is_empty()) {
-        vec![Subject::Sites]
+fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
+    let (workspace, staged) = if args.staged {
+        let (files, subject) = hook::staged(root)?;
+        (Workspace::new(Arc::new(files), root, args.building.options())?, Some(subject))
     } else {
-        vec![Subject::Composition(workspace.composition(&args.selection)?)]
+        (Workspace::on_disk(root, args.building.options())?, None)
     };
-    Ok((workspace, subjects))
+    let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
+    let subjects = staged
+        .map_or_else(|| workspace.subjects(&args.paths, &args.selection, revision.as_ref()), |one| Ok(vec![one]))?;
+    let options = args.checking.options(&workspace)?;
+    let outcome = workspace.accept(console::Progress::during(|progress| match &revision {
+        Some(revision) => workspace.engine.check_since(revision, &subjects, &options, progress),
+        None => Ok(workspace.engine.check(&subjects, &options, progress)),
+    }))?;
+    Ok((workspace, outcome))
 }
 
-fn summary(outcome: &CheckReport) -> String {
-    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+fn summary(outcome: &CheckReport, is_since_a_revision: bool) -> String {
     let errors = outcome.findings.iter().filter(|finding| finding.is_error()).count();
     let warnings = outcome.findings.len() - errors;
-    format!("checked {}: {}, {}\n", count(outcome.checked, "build"), count(errors, "error"), count(warnings, "warning"))
+    let [build, error, warning] = if is_since_a_revision {
+        ["affected build", "new error", "new warning"]
+    } else {
+        ["build", "error", "warning"]
+    };
+    format!("checked {}: {}, {}\n", count(outcome.checked, build), count(errors, error), count(warnings, warning))
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let (workspace, subjects) = if args.staged { staged(args, root)? } else { on_disk(args, root)? };
-    let options = args.checking.options(&workspace)?;
-    let progress = console::Progress::start();
-    let outcome = workspace.engine.check(&subjects, &options, &|done, total| progress.show(done, total));
-    progress.clear();
-    if outcome.checked == 0 && outcome.findings.is_empty() && !args.staged {
+    let (workspace, outcome) = check(args, root)?;
+    if outcome.checked == 0 && outcome.findings.is_empty() && !args.staged && args.rev.is_none() {
         bail!("there is nothing to check: no site, kustomization or manifest was found");
     }
     let findings = &outcome.findings;
@@ -103,9 +105,10 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
             Format::Sarif => report::sarif(&workspace.engine.place_in_repository(findings)),
         },
     )?;
-    console::diagnose(&summary(&outcome));
+    console::diagnose(&summary(&outcome, args.rev.is_some()));
     if outcome.coverage.checked + outcome.coverage.not_checked() > 0 {
         console::diagnose(&report::coverage(&outcome.coverage));
     }
+    console::diagnose(&report::unseen(&outcome.unseen));
     if findings.iter().any(Finding::is_error) { Err(Reported.into()) } else { Ok(()) }
 }

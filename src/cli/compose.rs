@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use render::{NamedBy, Site, WriteOptions};
+use render::{NamedBy, Site, WriteOptions, report};
 
 use super::destination::ManifestDestination;
-use super::flags::{Building, Checking, ManifestFormat, Selection};
+use super::flags::{Building, Checking, ManifestFormat, SELECTING, Selection};
 use super::workspace::Workspace;
 use super::{Reported, console, destination, hook};
 
@@ -18,7 +18,7 @@ pub struct Args {
     selection: Selection,
 
     /// Write the output of every site in render.yaml
-    #[arg(long, conflicts_with_all = ["bases", "overlays", "site", "output", "format"])]
+    #[arg(long, conflicts_with_all = SELECTING, conflicts_with_all = ["output", "format"])]
     all: bool,
     /// With --all --verify, compare the inputs and the output as they are in the git index
     #[arg(long, requires_all = ["all", "verify"])]
@@ -47,9 +47,14 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     }
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
-    let rendering = workspace.render(&workspace.composition(&args.selection)?)?;
-    workspace.report(&rendering.check(&args.checking.advisory_options(&workspace)?))?;
-    if rendering.is_empty() {
+    let composition = workspace.composition(&args.selection)?;
+    let rendering = workspace.render(&composition)?;
+    let options =
+        workspace.accept(workspace.engine.check_options(&composition, &args.checking.advisory_options(&workspace)?))?;
+    workspace.report(&rendering.check(&options))?;
+    if composition.is_cluster() {
+        console::diagnose(&report::unseen(&rendering.unseen()));
+    } else if rendering.is_empty() {
         console::warning("the bases hold no resources");
     }
     args.destination.deliver(&workspace.engine, &rendering)
@@ -83,11 +88,15 @@ fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
     let (mut output, mut has_failed) = (workspace.engine.output(), false);
     let options = args.checking.advisory_options(workspace)?;
     for site in sites {
+        let options = workspace.accept(workspace.engine.check_options(&site.composition, &options))?;
         let rendered = workspace.engine.render(&site.composition);
         let found = rendered.as_ref().map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&options));
         has_failed |= workspace.report_for_site(&found, &site.name).is_err();
         if let (Ok(rendering), Some(path)) = (&rendered, &site.output) {
             rendering.notes().iter().for_each(|note| console::note(note));
+            if site.composition.is_cluster() {
+                console::diagnose(&report::unseen(&rendering.unseen()));
+            }
             let is_json = path.extension().is_some_and(|extension| extension == "json");
             let format = if is_json { ManifestFormat::Json } else { ManifestFormat::Yaml };
             let is_directory = site.output_is_directory || path.is_dir();

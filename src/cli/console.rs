@@ -66,21 +66,17 @@ pub struct Progress(Option<Instant>);
 impl Progress {
     const PATIENCE: Duration = Duration::from_millis(300);
 
-    pub fn start() -> Self {
-        Self(io::stderr().is_terminal().then(Instant::now))
+    /// Runs `work`, which is given the function to call with the counts.
+    pub fn during<T>(work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
+        let progress = Self(io::stderr().is_terminal().then(Instant::now));
+        let result = work(&|done, total| progress.write(&format!("building {done}/{total}")));
+        progress.write("");
+        result
     }
 
     fn write(&self, line: &str) {
         if self.0.is_some_and(|start| start.elapsed() > Self::PATIENCE) {
             _ = io::stderr().write_all(format!("\r{line:32}\r").as_bytes());
         }
-    }
-
-    pub fn show(&self, done: usize, total: usize) {
-        self.write(&format!("checking {done}/{total}"));
-    }
-
-    pub fn clear(&self) {
-        self.write("");
     }
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use render::{Allowance, Composition, Diff, GitSnapshot, Rendering, report};
+use render::{Allowance, Change, Composition, Diff, GitSnapshot, Rendering, report};
 
 use super::destination::Destination;
-use super::flags::{Building, Cluster, Selection, Unchecked};
-use super::workspace::{Workspace, working_directory};
-use super::{Reported, console};
+use super::flags::{Building, SELECTING, Selection, Server, Unchecked};
+use super::workspace::{Workspace, print_findings, working_directory};
+use super::{Reported, console, usage_error};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -21,13 +21,19 @@ enum Format {
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-The old side is the same bases with no overlay or, for a site, its committed output.
+With --rev it compares every build below the paths, or else every site, or else this directory. Without it,
+the old side is the same bases with no overlay or, for a site, its committed output.
 
 Examples:
+  render diff . --rev origin/main... --format markdown
   render diff --overlay loadbalancer --from nodeport
-  render diff --site gcp --rev origin/main --format markdown
+  render diff --site gcp --rev origin/main
   render diff --base vendor/ --overlay clusterip --only 'Service/*:spec'")]
 pub struct Args {
+    /// With --rev, a directory to search for builds
+    #[arg(value_name = "PATH", requires = "rev", conflicts_with_all = SELECTING, conflicts_with_all = ["from", "from_file"])]
+    paths: Vec<PathBuf>,
+
     /// Compare with the same bases under this overlay; repeatable
     #[arg(long, value_name = "OVERLAY", group = "old")]
     from: Vec<String>,
@@ -36,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", group = "old")]
     from_file: Option<PathBuf>,
 
-    /// Compare with what the same command renders at this git revision
+    /// Compare with this git revision; REV... is the merge base with HEAD
     #[arg(long, value_name = "REV", group = "old")]
     rev: Option<String>,
 
@@ -61,7 +67,7 @@ pub struct Args {
     #[command(flatten)]
     building: Building,
     #[command(flatten)]
-    cluster: Cluster,
+    server: Server,
 
     #[command(flatten)]
     unchecked: Unchecked,
@@ -84,6 +90,7 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition, root:
                 Ok(Rendering::default())
             }
             Some(_) => then.engine.render(&then.composition(&args.selection)?),
+            None if then.engine.lacks_bases(composition) => Ok(Rendering::default()),
             None => then.engine.render(composition),
         };
         return then.accept(rendered).inspect_err(|_| console::note(&format!("that is at the revision {revision}")));
@@ -93,6 +100,7 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition, root:
         (Some(path), _) => workspace.engine.read_output(path),
         (None, Some(path)) if path.exists() => workspace.engine.read_output(&path),
         (None, Some(_)) => Ok(Rendering::default()),
+        (None, None) if composition.is_cluster() => return Err(usage_error("a cluster needs --rev or --from-file")),
         (None, None) => workspace.engine.render(&composition.with_overlays(&args.from)),
     })
 }
@@ -100,10 +108,20 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition, root:
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
-    let composition = workspace.composition(&args.selection)?;
-    let new = workspace.render_unchecked(&composition)?;
-    let diff =
-        Diff::for_cluster(&old_side(args, &workspace, &composition, root)?, &new, &args.cluster.options(&workspace)?);
+    let composition = (!args.selection.is_empty()).then(|| workspace.composition(&args.selection)).transpose()?;
+    match &args.rev {
+        Some(revision) if composition.as_ref().is_none_or(Composition::is_cluster) => {
+            many_builds(args, &workspace, revision, root)
+        }
+        _ => one_build(args, &workspace, &composition.unwrap_or_default(), root),
+    }
+}
+
+fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root: Option<&Path>) -> Result<()> {
+    let new = workspace.render_unchecked(composition)?;
+    let options = workspace.accept(workspace.engine.check_options(composition, &args.server.options(workspace)?))?;
+    let mut diff = Diff::for_cluster(&old_side(args, workspace, composition, root)?, &new, &options);
+    diff.changes.iter_mut().for_each(|change| change.build = change.build.take().or(args.selection.site.clone()));
     args.destination.deliver_report(
         &workspace.engine,
         &match args.format {
@@ -113,9 +131,40 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         },
     )?;
     workspace.report(&diff.warnings)?;
-    let mut has_failed = args.exit_code && !diff.changes.is_empty();
+    console::diagnose(&report::unseen(&new.unseen()));
+    judge(args, &diff.changes)
+}
+
+fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<&Path>) -> Result<()> {
+    let revision = workspace.revision(revision, &args.paths, root)?;
+    let subjects = workspace.subjects(&args.paths, &args.selection, Some(&revision))?;
+    let options = args.server.options(workspace)?;
+    let changed =
+        console::Progress::during(|progress| workspace.engine.changes_since(&revision, &subjects, &options, progress));
+    let changed = workspace.accept(changed)?;
+    args.destination.deliver_report(
+        &workspace.engine,
+        &match args.format {
+            Format::Text => report::changes(&changed),
+            Format::Json => report::json(&changed.diff.changes),
+            Format::Markdown => report::changes_markdown(&changed),
+        },
+    )?;
+    let all_build = print_findings(&changed.findings);
+    console::diagnose(&report::unseen(&changed.unseen));
+    judge(args, &changed.diff.changes)?;
+    if changed.has_unshown_changes && (args.exit_code || !args.only.is_empty()) {
+        console::error("a build has changed that could not be compared");
+        return Err(Reported.into());
+    }
+    all_build
+}
+
+/// Fails under `--exit-code` and `--only`.
+fn judge(args: &Args, changes: &[Change]) -> Result<()> {
+    let mut has_failed = args.exit_code && !changes.is_empty();
     for change in
-        diff.changes.iter().filter(|change| !args.only.is_empty() && !args.only.iter().any(|only| only.covers(change)))
+        changes.iter().filter(|change| !args.only.is_empty() && !args.only.iter().any(|only| only.covers(change)))
     {
         let field = change.field.as_ref().map(|field| format!(":{field}")).unwrap_or_default();
         console::error(&format!("{}{field} changes, and no --only allows that", change.resource));

@@ -7,6 +7,9 @@ use std::path::PathBuf;
 
 use super::workspace::Workspace;
 
+/// The flags of [`Selection`], for those that take their place.
+pub const SELECTING: [&str; 5] = ["bases", "overlays", "site", "cluster", "app"];
+
 #[derive(Args)]
 #[command(next_help_heading = "What to render")]
 pub struct Selection {
@@ -21,11 +24,23 @@ pub struct Selection {
     /// The bases and overlays of a site in render.yaml; --overlay adds to them
     #[arg(long, value_name = "SITE", conflicts_with = "bases")]
     pub site: Option<String>,
+
+    /// All that Flux or Argo CD deploys, from the bootstrap directory or what holds the root Applications
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["bases", "overlays", "site"])]
+    pub cluster: Option<String>,
+
+    /// One build of the cluster, as NAMESPACE/NAME or a name that is unique
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["bases", "overlays"])]
+    pub app: Option<String>,
 }
 
 impl Selection {
     pub fn is_empty(&self) -> bool {
-        self.bases.is_empty() && self.overlays.is_empty() && self.site.is_none()
+        self.bases.is_empty()
+            && self.overlays.is_empty()
+            && self.site.is_none()
+            && self.cluster.is_none()
+            && self.app.is_none()
     }
 }
 
@@ -53,7 +68,7 @@ pub struct Building {
     #[arg(long, value_enum, default_value_t, value_name = "RESTRICTOR")]
     load_restrictor: LoadRestrictor,
 
-    /// Let `helmCharts` run helm
+    /// Run helm for `helmCharts`, HelmReleases and Helm sources
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
     enable_helm: Option<bool>,
 
@@ -94,7 +109,8 @@ impl Building {
         options.legacy_vars = self.legacy_vars;
         options.unrestricted_loading = self.load_restrictor == LoadRestrictor::None;
         options.exec_functions = self.enable_alpha_plugins && self.enable_exec;
-        options.helm = (self.enable_helm == Some(true)).then_some(helm);
+        options.helm = (self.enable_helm == Some(true)).then(|| helm.clone());
+        options.helm_on_request = self.enable_helm.is_none().then_some(helm);
         options
     }
 }
@@ -111,15 +127,15 @@ pub struct Checking {
     strict: bool,
 
     /// The cluster's node ports [default: 30000-32767]
-    #[arg(long, value_name = "FIRST-LAST", value_parser = port_range)]
+    #[arg(long, value_name = "FIRST-LAST", value_parser = render::node_port_range)]
     node_port_range: Option<RangeInclusive<u16>>,
     #[command(flatten)]
-    cluster: Cluster,
+    server: Server,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Checks")]
-pub struct Cluster {
+pub struct Server {
     /// The cluster's release, such as 1.34 [default: refuse only what 1.30 to 1.37 all refuse]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
@@ -128,19 +144,13 @@ pub struct Cluster {
     crds: Vec<PathBuf>,
 }
 
-impl Cluster {
+impl Server {
     pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
         let mut options = CheckOptions::default();
         options.kube_version = self.kube_version;
         options.crds = workspace.accept(workspace.engine.definitions(&self.crds))?;
         Ok(options)
     }
-}
-
-fn port_range(text: &str) -> Result<RangeInclusive<u16>, &'static str> {
-    let range =
-        text.split_once('-').and_then(|(first, last)| Some(first.trim().parse().ok()?..=last.trim().parse().ok()?));
-    range.filter(|range| !range.is_empty()).ok_or("expected two ports, the lower one first, as in 30000-32767")
 }
 
 impl Checking {
@@ -152,8 +162,9 @@ impl Checking {
     }
 
     pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
-        let mut options = self.cluster.options(workspace)?;
+        let mut options = self.server.options(workspace)?;
         (options.skip_rules, options.strict) = (self.no_check, self.strict);
+        options.keeps_node_port_range = self.node_port_range.is_some();
         options.node_port_range = self.node_port_range.clone().unwrap_or(options.node_port_range);
         Ok(options)
     }

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file with its arguments, its help and its entry function.
 
 mod build;
+mod builds;
 mod check;
 mod compose;
 pub mod console;
@@ -38,6 +39,7 @@ Examples:
   render --overlay loadbalancer@istio-ingressgateway --overlay dex-behind-gateway
   render --base ./vendor/istio.yaml --overlay clusterip
   render --all --verify
+  render diff . --rev origin/main...
   render build ./clusters/prod";
 
 /// Turns Kubernetes bases and named overlays into final YAML, and checks it
@@ -62,13 +64,15 @@ enum Command {
     Build(build::Args),
     /// List the bases, overlays and patches
     List(list::Args),
+    /// List the sites, kustomizations, Flux Kustomizations and Argo CD Applications
+    Builds(builds::Args),
     /// Build and check, and print only the findings
     Check(check::Args),
     /// Show every port, who can reach it, and which line opened it
     Ports(ports::Args),
     /// Show every write to a field, or a resource with its patched lines marked
     Explain(explain::Args),
-    /// Show what changes between two renderings
+    /// Show what changes between two renderings, or in every build since a revision
     Diff(diff::Args),
     /// Start your own base or overlay
     Init(init::Args),
@@ -104,6 +108,7 @@ pub fn run() -> Result<()> {
         None => compose::run(&compose, root),
         Some(Command::Build(args)) => build::run(&args, root),
         Some(Command::List(args)) => list::run(&args, root),
+        Some(Command::Builds(args)) => builds::run(&args, root),
         Some(Command::Check(args)) => check::run(&args, root),
         Some(Command::Ports(args)) => ports::run(&args, root),
         Some(Command::Explain(args)) => explain::run(&args, root),

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use render::report;
 
+use super::console;
 use super::destination::Destination;
 use super::flags::{Building, ReportFormat, Selection, Unchecked};
 use super::workspace::Workspace;
@@ -34,12 +35,19 @@ pub struct Args {
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
-    let ports = workspace.engine.ports(&*workspace.render_unchecked(&workspace.composition(&args.selection)?)?);
+    let (rendering, is_whole) = workspace.render_partly(&workspace.composition(&args.selection)?)?;
+    workspace.report(rendering.warnings())?;
+    if is_whole.is_err() && args.destination.output.is_some() {
+        return is_whole;
+    }
+    let ports = workspace.engine.ports(&rendering);
     args.destination.deliver_report(
         &workspace.engine,
         &match args.format {
             ReportFormat::Text => report::ports(&ports),
             ReportFormat::Json => report::json(&ports),
         },
-    )
+    )?;
+    console::diagnose(&report::unseen(&rendering.unseen()));
+    is_whole
 }

@@ -4,12 +4,12 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use render::report::{self, Finding};
-use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering};
+use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering, Revision, Subject};
 
 use super::flags::Selection;
-use super::{Reported, console};
+use super::{Reported, console, usage_error};
 
 pub struct Workspace {
     /// The process ends soon after, and freeing every tree one by one would only delay that.
@@ -36,11 +36,11 @@ impl Workspace {
 
     /// Prints diagnostics, and fails if one is an error.
     pub fn report(&self, diagnostics: &[Diagnostic]) -> Result<()> {
-        print_findings(diagnostics.iter().map(|one| self.engine.finding(one)).collect())
+        print_findings(&diagnostics.iter().map(|one| self.engine.finding(one)).collect::<Vec<_>>())
     }
 
     pub fn report_for_site(&self, diagnostics: &[Diagnostic], site: &str) -> Result<()> {
-        print_findings(diagnostics.iter().map(|one| self.engine.finding(one).met_in_site(site)).collect())
+        print_findings(&diagnostics.iter().map(|one| self.engine.finding(one).met_in_site(site)).collect::<Vec<_>>())
     }
 
     /// The value, or the error printed.
@@ -49,17 +49,62 @@ impl Workspace {
     }
 
     pub fn composition(&self, selection: &Selection) -> Result<Composition> {
-        let Some(name) = &selection.site else {
-            let composition = Composition::new(&selection.bases, &selection.overlays);
-            return composition.read_input(std::io::stdin().lock()).context("cannot read standard input");
+        let composition = match (&selection.site, &selection.cluster) {
+            (Some(name), _) => self.accept(self.engine.site(name))?.composition.and_overlays(&selection.overlays),
+            (None, Some(start)) => Composition::of_cluster(start),
+            (None, None) if selection.app.is_some() => return Err(usage_error("--app needs --cluster or --site")),
+            (None, None) => {
+                let composition = Composition::new(&selection.bases, &selection.overlays);
+                composition.read_input(std::io::stdin().lock()).context("cannot read standard input")?
+            }
         };
-        Ok(self.accept(self.engine.site(name))?.composition.and_overlays(&selection.overlays))
+        Ok(selection.app.iter().fold(composition, |composition, name| composition.only_app(name)))
+    }
+
+    /// What the paths or the flags name, or else what the project has.
+    pub fn subjects(
+        &self,
+        paths: &[PathBuf],
+        selection: &Selection,
+        revision: Option<&Revision>,
+    ) -> Result<Vec<Subject>> {
+        let subject = |path: &PathBuf| match path.to_str() {
+            Some("-") => Subject::input(std::io::stdin().lock()).context("cannot read standard input"),
+            _ => Ok(Subject::Path(path.clone())),
+        };
+        if !paths.is_empty() {
+            return paths.iter().map(subject).collect();
+        } else if !selection.is_empty() {
+            return Ok(vec![Subject::Composition(self.composition(selection)?)]);
+        }
+        Ok(vec![self.engine.default_subject(revision).unwrap_or_else(|| {
+            console::note("there is no site, kustomization or manifest here, so this is about the shipped bases");
+            Subject::Composition(Composition::default())
+        })])
+    }
+
+    /// In the repository of the first path, or of `--root`, or of the working directory.
+    pub fn revision(&self, name: &str, paths: &[PathBuf], root: Option<&Path>) -> Result<Revision> {
+        let here = root.map_or_else(working_directory, |_| Ok(self.engine.root().to_owned()))?;
+        let directories: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let top = |path: &PathBuf| path.ancestors().find(|above| above.join(".git").exists()).map(Path::to_owned);
+        let start = directories.first().and_then(top).unwrap_or(here);
+        if let Some(other) = directories.iter().find(|path| top(path) != directories.first().and_then(top)) {
+            bail!("{} is in another repository than the first path, so --rev cannot be for both", other.display());
+        }
+        Revision::open(&start, name).with_context(|| format!("cannot read the revision {name}"))
+    }
+
+    /// Of a cluster, what could be built, and whether that is all. The errors of the rest are printed.
+    pub fn render_partly(&self, composition: &Composition) -> Result<(ManuallyDrop<Rendering>, Result<()>)> {
+        let (rendering, errors) =
+            self.accept(console::Progress::during(|progress| self.engine.render_partly(composition, progress)))?;
+        rendering.notes().iter().for_each(|note| console::note(note));
+        Ok((ManuallyDrop::new(rendering), self.report(&errors)))
     }
 
     pub fn render(&self, composition: &Composition) -> Result<ManuallyDrop<Rendering>> {
-        let rendering = self.accept(self.engine.render(composition))?;
-        rendering.notes().iter().for_each(|note| console::note(note));
-        Ok(ManuallyDrop::new(rendering))
+        self.render_partly(composition).and_then(|(rendering, is_whole)| is_whole.map(|()| rendering))
     }
 
     /// A rendering for a report: the build's warnings are printed, and no rule is run.
@@ -75,8 +120,9 @@ impl From<Engine> for Workspace {
     }
 }
 
-fn print_findings(findings: Vec<Finding>) -> Result<()> {
-    console::diagnose(&report::findings(&findings));
+/// Fails if one is an error.
+pub fn print_findings(findings: &[Finding]) -> Result<()> {
+    console::diagnose(&report::findings(findings));
     if findings.iter().any(Finding::is_error) { Err(Reported.into()) } else { Ok(()) }
 }
 

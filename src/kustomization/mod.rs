@@ -15,6 +15,6 @@ pub mod transformers;
 pub mod vars;
 
 pub use configurations::Configurations;
-pub use model::{Kustomization, OpenApi};
+pub use model::{FIELDS, Kustomization, OpenApi};
 pub use named_inputs::NamedInput;
 pub use reader::{Fields, Pairs, Reader, invalid, read_document};

@@ -14,7 +14,7 @@ use crate::vfs::inputs::Input;
 use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::{Node, Spanned, Text};
 
-const FIELDS: [&str; 34] = [
+pub const FIELDS: [&str; 34] = [
     "apiVersion",
     "kind",
     "metadata",
@@ -104,6 +104,12 @@ impl Kustomization {
     }
 
     fn read(loader: &Loader, directory: &Directory, named_at: Span) -> Result<Self> {
+        let (document, file_name) = Self::document(loader, directory, named_at)?;
+        Self::decode(&document, directory.clone(), file_name)
+    }
+
+    /// The one in `directory` as it is written, and the name of its file.
+    pub fn document(loader: &Loader, directory: &Directory, named_at: Span) -> Result<(Node, &'static str)> {
         let shown = || loader.display_path(&directory.path);
         let file_name = match loader.kustomization_names(directory)[..] {
             [name] => name,
@@ -114,8 +120,7 @@ impl Kustomization {
             }
             ref names => return Err(invalid(named_at, format!("\"{}\" has both {}", shown(), names.join(" and ")))),
         };
-        let document = read_document(loader, directory, &Spanned::new(file_name, named_at))?;
-        Self::decode(&document, directory.clone(), file_name)
+        Ok((read_document(loader, directory, &Spanned::new(file_name, named_at))?, file_name))
     }
 
     pub fn decode(document: &Node, directory: Directory, file_name: &'static str) -> Result<Self> {

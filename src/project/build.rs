@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Project;
+use super::clusters::{Aids, ClusterBuild};
 use super::composition::Composition;
 use super::lookup::Lookup;
 use super::sites::Site;
@@ -21,10 +22,13 @@ use crate::vfs::{self, Entry};
 pub struct Build {
     pub project: Project,
     pub recipe: Recipe,
+    /// It lies beside a Flux cluster that does not deploy it, so a `${NAME}` in it is not known, and not wrong.
+    pub may_be_for_flux: bool,
 }
 
 pub enum Recipe {
-    Site(Site),
+    Site(Box<Site>),
+    Cluster(Box<ClusterBuild>),
     /// Bases and overlays from the command line.
     Composition(Composition),
     Kustomization {
@@ -71,15 +75,45 @@ impl From<Result<Rendering>> for Outcome {
 }
 
 impl Build {
+    pub fn new(project: &Project, recipe: Recipe) -> Self {
+        Self { project: project.clone(), recipe, may_be_for_flux: false }
+    }
+
+    pub fn cluster(&self) -> Option<&ClusterBuild> {
+        if let Recipe::Cluster(cluster) = &self.recipe { Some(cluster) } else { None }
+    }
+
+    pub fn composition(&self) -> Option<&Composition> {
+        match &self.recipe {
+            Recipe::Site(site) => Some(&site.composition),
+            Recipe::Composition(composition) => Some(composition),
+            Recipe::Cluster(cluster) => Some(&cluster.composition),
+            _ => None,
+        }
+    }
+
     pub fn render(&self) -> Outcome {
+        let mut outcome = self.follow_recipe();
+        for resource in
+            outcome.rendering.iter_mut().filter(|_| self.may_be_for_flux).flat_map(|built| &mut built.resources)
+        {
+            if resource.body().any(&|node| node.text().contains("${")) {
+                Arc::make_mut(resource).marks.has_unknowns = true;
+            }
+        }
+        outcome
+    }
+
+    fn follow_recipe(&self) -> Outcome {
         let project = self.project.recording();
         let loader = project.loader();
         match &self.recipe {
             Recipe::Site(site) => project.compose(&site.composition).into(),
             Recipe::Composition(composition) => project.compose(composition).into(),
+            Recipe::Cluster(cluster) => cluster.outcome(&project, false),
             Recipe::Kustomization { directory, was_named } => project.kustomization(directory, *was_named),
             Recipe::Directory { directory, files } => {
-                loader.inputs().add(Input::Directory(directory.clone()));
+                loader.inputs().add(Input::Listing(directory.clone()));
                 project.plain_files(files.iter().map(|file| loader.inspect(file)), false)
             }
             Recipe::Files(paths) => project.plain_files(paths.iter().map(|path| loader.source_at(path)), true),
@@ -97,14 +131,14 @@ impl Build {
     pub fn trace(&self) -> Arc<Inputs> {
         let project = self.project.recording();
         let inputs = project.loader().inputs();
+        inputs.add_part(project.trace_settings());
         match &self.recipe {
-            Recipe::Site(Site { composition, .. }) | Recipe::Composition(composition) => {
-                project.note_project_file(composition);
-                Lookup::new(&project, composition).trace();
-            }
+            Recipe::Site(site) => Lookup::new(&project, &site.composition).trace(),
+            Recipe::Composition(composition) => Lookup::new(&project, composition).trace(),
+            Recipe::Cluster(build) => inputs.add_part(build.cluster.inputs()),
             Recipe::Kustomization { directory, .. } => project.composer.trace(Directory::local(directory.clone())),
             Recipe::Directory { directory, files } => {
-                inputs.add(Input::Directory(directory.clone()));
+                inputs.add(Input::Listing(directory.clone()));
                 files.iter().for_each(|file| inputs.add(Input::File(file.clone())));
             }
             Recipe::Files(files) => files.iter().for_each(|file| inputs.add(Input::File(file.clone()))),
@@ -120,6 +154,8 @@ impl Build {
     pub fn name(&self) -> String {
         let path = match &self.recipe {
             Recipe::Site(site) => return site.name.clone(),
+            Recipe::Composition(Composition { site_name: Some(name), .. }) => return name.clone(),
+            Recipe::Cluster(build) => &build.cluster.start,
             Recipe::Kustomization { directory, .. } | Recipe::Directory { directory, .. } => directory,
             Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => path,
             Recipe::Files(files) if files.len() == 1 => &files[0],
@@ -129,35 +165,51 @@ impl Build {
     }
 
     /// The file and line that ask for this build.
-    fn file(&self) -> Option<(String, usize)> {
+    fn file(&self, diagnostic: &Diagnostic) -> Option<(String, usize)> {
         let loader = self.project.loader();
         let span = match &self.recipe {
             Recipe::Kustomization { directory, .. } => {
                 let name = loader.kustomization_names(&Directory::local(directory.clone())).into_iter().next()?;
                 return Some((loader.display_path(&directory.join(name)), 1));
             }
-            Recipe::Site(Site { composition, .. }) | Recipe::Composition(composition) => composition.site?,
-            _ => return None,
+            Recipe::Cluster(build) => build
+                .cluster
+                .members
+                .iter()
+                .find(|member| Some(&member.task.name) == diagnostic.build.as_ref())?
+                .task
+                .span(),
+            _ => self.composition()?.site?,
         };
         loader.sources().locate(span).map(|location| (location.file, location.line))
     }
 
     /// `diagnostic`, with its line and with the name of this build.
     pub fn finding(&self, diagnostic: &Diagnostic) -> Finding {
-        let finding =
-            Finding { build_file: self.file(), ..Finding::locate(diagnostic, self.project.loader().sources()) };
-        match (&self.recipe, self.name()) {
-            (Recipe::Site(_), name) => finding.met_in_site(&name),
-            (_, path) if !path.is_empty() => finding.met_at(&path),
-            _ => finding,
+        let located = Finding::locate(diagnostic, self.project.loader().sources());
+        let (name, mut finding) = (self.name(), Finding { build_file: self.file(diagnostic), ..located });
+        match (&self.recipe, &diagnostic.build) {
+            (_, Some(member)) if *member != name => {
+                return Finding { subject: Some(format!("{member} of {name}")), ..finding.met_at(&name) };
+            }
+            (Recipe::Site(_), _) => finding = finding.met_in_site(&name),
+            (Recipe::Composition(_), _) => {}
+            _ if !name.is_empty() => finding = finding.met_at(&name),
+            _ => {}
         }
+        Finding { builds: Vec::from_iter(Some(name).filter(|name| !name.is_empty())), ..finding }
     }
 }
 
 impl Project {
-    /// Applies the overlays to the bases.
+    /// Applies the overlays to the bases, or follows the cluster.
     pub fn compose(&self, composition: &Composition) -> Result<Rendering> {
-        let project = self.recording();
+        if composition.is_cluster() {
+            let (rendering, problems) = self.compose_partly(composition, Aids::default())?;
+            return problems.into_iter().next().map_or(Ok(rendering), Err);
+        }
+        composition.ensure_consistent()?;
+        let project = self.recording().with_choices(&composition.options)?;
         project.note_project_file(composition);
         let mut lookup = Lookup::new(&project, composition);
         let composed = lookup.overlays().and_then(|overlays| {
@@ -168,6 +220,40 @@ impl Project {
             Ok(rendering) => Ok(Rendering { notes: [lookup.notes, rendering.notes].concat(), ..rendering }),
             Err(error) => Err(lookup.notes.into_iter().fold(error, |error, note| error.related(Span::NONE, note))),
         }
+    }
+
+    /// For a cluster, what could be built and the errors of the rest.
+    pub fn compose_partly(&self, composition: &Composition, aids: Aids<'_>) -> Result<(Rendering, Vec<Diagnostic>)> {
+        if !composition.is_cluster() {
+            return Ok((self.compose(composition)?, vec![]));
+        }
+        let Outcome { rendering, mut problems } = self.cluster(composition, aids)?.outcome(self, true);
+        let rendering = rendering.unwrap_or_default();
+        if let (Some(_), Some((name, reason)), []) = (&composition.app, rendering.not_built.first(), &problems[..]) {
+            problems.push(Diagnostic::error(
+                RuleName::NotChecked,
+                Span::NONE,
+                format!("{name} cannot be built: {reason}"),
+            ));
+        }
+        Ok((rendering, problems))
+    }
+
+    /// What every build of the project is judged by: `render.yaml`, and the CRDs that it names.
+    pub fn trace_settings(&self) -> Arc<Inputs> {
+        let inputs = Arc::<Inputs>::default();
+        let composer = self.composer.recording_into(&inputs);
+        _ = composer.loader().resolve_file(&self.root_directory(), PROJECT_FILE.as_ref());
+        for path in self.settings().iter().flat_map(|settings| &settings.crds) {
+            inputs.add(Input::Directory(path.value.clone()));
+            composer.trace(Directory::local(path.value.clone()));
+        }
+        inputs
+    }
+
+    /// Whether none of the bases that the command line names is there.
+    pub fn lacks_bases(&self, composition: &Composition) -> bool {
+        Lookup::new(self, composition).lacks_bases()
     }
 
     /// A site is written in `render.yaml`, so that is one of its inputs.
@@ -232,9 +318,7 @@ impl Project {
     fn plain_files(&self, sources: impl IntoIterator<Item = Result<Arc<Source>>>, were_named: bool) -> Outcome {
         let (mut resources, mut problems, mut size) = (vec![], vec![], Size::default());
         for source in sources {
-            let is_other_data =
-                |source: &Arc<Source>| !(source.text.contains("apiVersion") && source.text.contains("kind"));
-            if !were_named && source.as_ref().is_ok_and(is_other_data) {
+            if !were_named && source.as_ref().is_ok_and(|source| !read::may_hold_manifests(source)) {
                 continue;
             }
             match source.and_then(|source| Ok((read::as_kubectl_reads(&source, were_named, &mut size)?, source))) {

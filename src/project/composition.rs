@@ -3,7 +3,10 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use super::settings::Choices;
+use crate::base::diagnostic::Result;
 use crate::base::source::Span;
+use crate::kustomization::{Pairs, invalid};
 use crate::vfs;
 use crate::yaml::Spanned;
 
@@ -14,7 +17,14 @@ pub struct Composition {
     pub(crate) overlays: Vec<Spanned>,
     /// Where `render.yaml` defines it. Paths in a site start at the root, and others at the working directory.
     pub(crate) site: Option<Span>,
+    pub(crate) site_name: Option<String>,
     pub(crate) input: Option<Arc<[u8]>>,
+    /// In place of bases: where Flux or Argo CD starts.
+    pub(crate) cluster: Option<Spanned>,
+    /// One build of that cluster.
+    pub(crate) app: Option<String>,
+    pub(crate) variables: Pairs,
+    pub(crate) options: Choices,
 }
 
 fn arguments(texts: &[String]) -> Vec<Spanned> {
@@ -25,6 +35,36 @@ impl Composition {
     /// With no bases, the default ones are used.
     pub fn new(bases: &[String], overlays: &[String]) -> Self {
         Self { bases: arguments(bases), overlays: arguments(overlays), ..Self::default() }
+    }
+
+    /// All that a cluster gets. `start` is what `flux bootstrap` was given, or what holds the root Applications.
+    pub fn of_cluster(start: &str) -> Self {
+        Self { cluster: Some(Spanned::new(start, Span::NONE)), ..Self::default() }
+    }
+
+    /// One build of the cluster, by `NAMESPACE/NAME` or by a name that is unique.
+    pub fn only_app(self, name: &str) -> Self {
+        Self { app: Some(name.to_owned()), ..self }
+    }
+
+    /// Whether it stands for a cluster, and not for bases.
+    pub fn is_cluster(&self) -> bool {
+        self.cluster.is_some()
+    }
+
+    pub(crate) fn ensure_consistent(&self) -> Result<()> {
+        let of_bases = self.bases.iter().chain(&self.overlays).next();
+        match (&self.cluster, of_bases, self.variables.first()) {
+            (Some(_), Some(name), _) => Err(invalid(name.span, "a cluster takes no bases or overlays")
+                .hint("its Kustomizations or Applications say what is deployed")),
+            (None, _, Some((_, value))) => {
+                Err(invalid(value.span, "`variables` stand in for Flux's, and so need `cluster`"))
+            }
+            (None, ..) if self.app.is_some() => {
+                Err(invalid(Span::NONE, "--app needs a cluster, and this site has none"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Reads what the base `-` stands for, if there is one.

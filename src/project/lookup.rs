@@ -134,6 +134,16 @@ impl<'a> Lookup<'a> {
         }
     }
 
+    pub fn lacks_bases(&mut self) -> bool {
+        let Composition { bases, site, .. } = self.composition;
+        let is_absent = |name: &Spanned| {
+            name.text() != "-"
+                && !is_remote(name.text())
+                && self.find(CatalogueKind::Bases, name).is_err_and(|error| error.is(RuleName::UnknownName))
+        };
+        site.is_none() && !bases.is_empty() && bases.iter().all(is_absent)
+    }
+
     fn local_base(&mut self, name: &Spanned) -> Result<Vec<Found>> {
         let found = match self.find(CatalogueKind::Bases, name)? {
             (path, Entry::Directory) => self.expand(path, name.span)?,

@@ -3,35 +3,58 @@
 #[cfg(test)]
 mod affected_tests;
 pub mod build;
+pub mod clusters;
 pub mod composition;
+mod discovery;
 pub mod listing;
 mod lookup;
 pub mod search;
+pub mod settings;
 pub mod sites;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::memo::Once;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::compose::Composer;
 use crate::build::options::Options;
+use crate::gitops::Repositories;
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::vfs::{Entry, FileSystem};
+use settings::{Choices, Settings};
 
 /// Cheap to clone: clones share what has been read and built.
 #[derive(Clone)]
 pub struct Project {
     root: Arc<Path>,
     composer: Composer,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    /// The caller's, without what `render.yaml` adds.
+    given: Options,
+    settings: Result<Settings>,
+    /// By the switches of a site's `options`.
+    composers: Once<(bool, bool), Composer>,
+    /// By the top of the repository, and by whether helm is enabled.
+    repositories: Once<(PathBuf, bool), Arc<Repositories>>,
 }
 
 impl Project {
     /// A project at the working directory, in which the catalogue never stands in for a missing directory.
     pub fn without_catalogue(files: Arc<dyn FileSystem>, working_directory: PathBuf, options: Options) -> Self {
         let loader = Loader::new(files, working_directory.clone(), !options.unrestricted_loading);
-        Self { root: working_directory.into(), composer: Composer::new(loader, options) }
+        Self::new(&working_directory, loader, options, Ok(Settings::default()))
+    }
+
+    fn new(root: &Path, loader: Loader, given: Options, settings: Result<Settings>) -> Self {
+        let options = settings.as_ref().map_or_else(|_| given.clone(), |settings| settings.options.added_to(&given));
+        let shared = Shared { given, settings, composers: Once::default(), repositories: Once::default() };
+        Self { root: root.into(), composer: Composer::new(loader, options), shared: Arc::new(shared) }
     }
 
     /// The project at `given`, or else at the nearest directory upward with a `render.yaml`, or else here.
@@ -48,18 +71,45 @@ impl Project {
         Ok(self.at(&root))
     }
 
-    /// Another project among the same files.
+    /// Another project among the same files. What the catalogue stands in for depends on the root, so it
+    /// shares no built base with this one.
     fn at(&self, root: &Path) -> Self {
-        Self { root: root.into(), composer: self.composer.with_root(root) }
+        self.through(self.loader().with_root(root), root)
+    }
+
+    /// The same project at another revision.
+    pub fn among(&self, files: Arc<dyn FileSystem>) -> Self {
+        self.through(self.loader().at(files).with_root(&self.root), &self.root)
+    }
+
+    fn through(&self, loader: Loader, root: &Path) -> Self {
+        let settings = Settings::read(&loader, root);
+        Self::new(root, loader, self.shared.given.clone(), settings)
+    }
+
+    pub fn settings(&self) -> Result<&Settings> {
+        self.shared.settings.as_ref().map_err(Diagnostic::clone)
+    }
+
+    /// The same project under a site's `options`.
+    fn with_choices(&self, own: &Choices) -> Result<Self> {
+        let general = &self.settings()?.options;
+        let choices = own.or(general);
+        if choices.switches() == general.switches() {
+            return Ok(self.clone());
+        }
+        let make = || Composer::new(self.loader().clone(), choices.added_to(&self.shared.given));
+        let composer = self.shared.composers.get_or_make(choices.switches(), make);
+        Ok(Self { composer: composer.recording_into(self.loader().inputs()), ..self.clone() })
     }
 
     /// The same project, with a record of inputs of its own.
     fn recording(&self) -> Self {
-        Self { root: self.root.clone(), composer: self.composer.recording() }
+        Self { composer: self.composer.recording(), ..self.clone() }
     }
 
     fn without_streams(&self) -> Self {
-        Self { root: self.root.clone(), composer: self.composer.without_streams() }
+        Self { composer: self.composer.without_streams(), ..self.clone() }
     }
 
     pub fn root(&self) -> &Path {

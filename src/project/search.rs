@@ -5,31 +5,33 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::Project;
-use super::build::{Build, Recipe};
+use super::build::{Build, Outcome, Recipe};
+use super::clusters::Aids;
 use super::composition::Composition;
+use super::discovery::{self, Marks};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::base::{parallel, paths};
 use crate::vfs::inputs::Changes;
-use crate::vfs::loader::{KUSTOMIZATION_NAMES, PROJECT_FILE};
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, PROJECT_FILE};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Entry};
 
 /// What to check.
 #[non_exhaustive]
 pub enum Subject {
-    /// Bases with overlays.
+    /// Bases with overlays, or a cluster.
     Composition(Composition),
     /// Every site of the root.
     Sites,
-    /// A file, a kustomization, or a directory to search for both and for sites.
+    /// A file, a kustomization, or a directory to search for both, for sites and for clusters.
     Path(PathBuf),
     /// Like a directory given as `Path`, with its hidden sites and kustomizations too.
     Repository(PathBuf),
     /// Manifests from standard input.
     Input(Vec<u8>),
-    /// The sites and kustomizations below `top` that one of the `changed` files feeds.
+    /// The builds below `top` that one of the `changed` files feeds.
     FedBy {
         /// Where to search.
         top: PathBuf,
@@ -45,31 +47,61 @@ impl Subject {
     }
 }
 
+/// What a search has found.
+#[derive(Default)]
+pub struct Found {
+    pub builds: Vec<Build>,
+    /// The directories and files that `exclude` left out.
+    pub excluded: Vec<String>,
+    pub marks: Marks,
+}
+
+/// The builds as they stand in their directories, with no cluster followed.
 pub fn find_builds(project: &Project, subjects: &[Subject]) -> Vec<Build> {
-    let mut search = Search { first: project, other_projects: vec![], builds: vec![], named_files: vec![] };
-    subjects.iter().for_each(|subject| search.add_subject(subject));
-    if !search.named_files.is_empty() {
-        search.builds.push(Build { project: project.clone(), recipe: Recipe::Files(search.named_files) });
+    Search::run(project, subjects, None, Marks::default()).builds
+}
+
+/// The builds as they are deployed. `marks` are those of files that are known not to have changed.
+pub fn search(project: &Project, subjects: &[Subject], aids: Aids<'_>, marks: Marks) -> Found {
+    Search::run(project, subjects, Some(aids), marks)
+}
+
+impl Project {
+    /// What the commands take when they are given nothing. `None` if the project has no build of its own.
+    pub fn default_subject(&self) -> Option<Subject> {
+        let (loader, here) = (self.loader(), Subject::Path(".".into()));
+        let is_build = |build: &Build| {
+            let Outcome { rendering, problems } = build.render();
+            rendering.is_some() || problems.iter().any(Diagnostic::is_error)
+        };
+        if !self.sites().is_ok_and(|sites| sites.is_empty()) {
+            Some(Subject::Sites)
+        } else if !loader.kustomization_names(&Directory::local(self.root().join("bases"))).is_empty() {
+            Some(Subject::Composition(Composition::default()))
+        } else {
+            find_builds(self, std::slice::from_ref(&here)).iter().any(is_build).then_some(here)
+        }
     }
-    search.builds
 }
 
 struct Search<'a> {
     first: &'a Project,
     other_projects: Vec<Project>,
-    builds: Vec<Build>,
+    /// `None` if clusters are not followed.
+    aids: Option<Aids<'a>>,
+    found: Found,
     named_files: Vec<PathBuf>,
+    /// Every manifest that a walk has met, in kustomizations too.
+    met_files: Vec<PathBuf>,
 }
 
 /// Who chose the directory that is searched.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Start {
-    /// The user did, so the plain files in it count too.
+    /// The user did, so what is hidden in it is left out.
     Named,
-    /// It is the top of a repository. Plain files count, except in hidden directories.
+    /// It is the top of a repository. Its hidden sites and kustomizations count, and its hidden plain files do not.
     Repository,
-    /// It is the top of a repository, of which only the sites and kustomizations count.
-    Staged,
 }
 
 /// A directory that the walk is in.
@@ -77,28 +109,70 @@ struct Level {
     project: Project,
     /// Files in or below a kustomization or a chart are its business: they may be patches or templates.
     skips_files: bool,
+    is_in_chart: bool,
     files: Vec<PathBuf>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn run(first: &'a Project, subjects: &[Subject], aids: Option<Aids<'a>>, marks: Marks) -> Found {
+        let found = Found { marks, ..Found::default() };
+        let mut search = Self { first, other_projects: vec![], aids, found, named_files: vec![], met_files: vec![] };
+        if first.settings().is_err() {
+            // Its options and rules would change every other answer.
+            search.add_sites(first);
+            return search.found;
+        }
+        let mut fed = vec![];
+        for subject in subjects {
+            if let Subject::FedBy { top, changed } = subject {
+                let all = Self::run(first, &[Subject::Repository(top.clone())], aids, Marks::default());
+                fed.extend(affected(all.builds, &Changes::new(changed)));
+            }
+            search.add_subject(subject);
+        }
+        let Self { mut found, named_files, met_files, .. } = search;
+        if let Some(aids) = aids {
+            discovery::mark(first.loader(), met_files, &mut found.marks);
+            found.builds = discovery::with_clusters(found.builds, &found.marks, aids);
+        }
+        found.builds.extend(fed);
+        if !named_files.is_empty() {
+            found.builds.push(Build::new(first, Recipe::Files(named_files)));
+        }
+        found
+    }
+
     fn add(&mut self, project: &Project, recipe: Recipe) {
-        self.builds.push(Build { project: project.clone(), recipe });
+        self.found.builds.push(Build::new(project, recipe));
     }
 
     fn add_subject(&mut self, subject: &Subject) {
         match subject {
+            Subject::Composition(composition) if composition.is_cluster() => self.add_cluster(self.first, composition),
             Subject::Composition(composition) => self.add(self.first, Recipe::Composition(composition.clone())),
             Subject::Input(bytes) => self.add(self.first, Recipe::Input(bytes.clone())),
             Subject::Sites => self.add_sites(self.first),
             Subject::Repository(top) => self.walk(top, Start::Repository),
             Subject::Path(written) => self.add_path(written),
-            Subject::FedBy { top, changed } => {
-                let (known, changes) = (self.builds.len(), Changes::new(changed));
-                self.walk(top, Start::Staged);
-                let found = self.builds.split_off(known);
-                self.builds.extend(found.into_iter().filter(|build| changes.affect(&build.trace())));
-            }
+            Subject::FedBy { .. } => {}
         }
+    }
+
+    fn add_cluster(&mut self, project: &Project, composition: &Composition) {
+        let Some(aids) = self.aids else { return };
+        let recipe = match project.cluster(composition, aids) {
+            Ok(cluster) => Recipe::Cluster(Box::new(cluster)),
+            Err(error) => {
+                let from = if composition.site.is_some() {
+                    project.root_directory()
+                } else {
+                    project.loader().working_directory()
+                };
+                let path = paths::clean(&from.path.join(composition.cluster.as_ref().map_or("", |start| start.text())));
+                Recipe::Unreadable { path, error }
+            }
+        };
+        self.add(project, recipe);
     }
 
     fn add_path(&mut self, written: &Path) {
@@ -133,18 +207,59 @@ impl Search<'_> {
 
     fn add_sites(&mut self, project: &Project) {
         match project.sites() {
-            Ok(sites) => sites.into_iter().for_each(|site| self.add(project, Recipe::Site(site))),
+            Ok(sites) => {
+                for site in sites {
+                    if site.composition.is_cluster() {
+                        self.add_cluster(project, &site.composition)
+                    } else {
+                        self.add(project, Recipe::Site(Box::new(site)))
+                    }
+                }
+            }
             Err(error) => self.add(project, Recipe::Unreadable { path: project.root().join(PROJECT_FILE), error }),
         }
+    }
+
+    /// Whether `exclude` leaves this out. It does not hold inside an excluded directory that the user has named.
+    fn is_excluded(&mut self, project: &Project, top: &Path, path: &Path, is_directory: bool) -> bool {
+        let Some(patterns) = project.settings().ok().and_then(|settings| settings.exclude.as_ref()) else {
+            return false;
+        };
+        // `vendor/**` matches all in the directory, and not the directory itself.
+        let covers = |directory: &Path| {
+            directory.starts_with(project.root())
+                && patterns.matched_path_or_any_parents(directory.join("\u{1}"), false).is_ignore()
+        };
+        let is_match = path.starts_with(project.root())
+            && if is_directory { covers(path) } else { patterns.matched(path, false).is_ignore() };
+        let is_excluded = is_match && !covers(top);
+        self.found.excluded.extend(is_excluded.then(|| project.loader().display_path(path)));
+        is_excluded
     }
 
     fn walk(&mut self, top: &Path, start: Start) {
         let loader = self.first.loader();
         let mut walk = if start == Start::Named { Walk::without_hidden(loader, top) } else { Walk::new(loader, top) };
+        let ignored = loader.ignored(top);
+        let ignored: FxHashSet<_> = ignored.iter().filter(|path| *path != top).collect();
         let mut level =
-            Level { project: self.first.without_streams(), skips_files: start == Start::Staged, files: vec![] };
+            Level { project: self.first.without_streams(), skips_files: false, is_in_chart: false, files: vec![] };
         let mut outer_levels = vec![];
         while let Some(visit) = walk.next() {
+            if let Visit::Enter(path)
+            | Visit::File(path)
+            | Visit::Link(path)
+            | Visit::Stream(path)
+            | Visit::AbsentSubmodule(path, _) = &visit
+            {
+                let is_directory = matches!(visit, Visit::Enter(_) | Visit::AbsentSubmodule(..));
+                if ignored.contains(path) || self.is_excluded(&level.project, top, path, is_directory) {
+                    if matches!(visit, Visit::Enter(_)) {
+                        walk.skip_directory();
+                    }
+                    continue;
+                }
+            }
             match visit {
                 Visit::Enter(directory) => {
                     let was_named = start == Start::Named && directory == top;
@@ -153,7 +268,10 @@ impl Search<'_> {
                     inner.skips_files |= is_hidden;
                     outer_levels.push(std::mem::replace(&mut level, inner));
                 }
-                Visit::File(file) if !level.skips_files && vfs::is_manifest_name(&file) => level.files.push(file),
+                Visit::File(file) if !level.is_in_chart && vfs::is_manifest_name(&file) => {
+                    level.files.extend((!level.skips_files).then(|| file.clone()));
+                    self.met_files.push(file);
+                }
                 Visit::Link(link) if !level.skips_files => self.add_link(link, top, &mut level),
                 Visit::Stream(path) if !level.skips_files && vfs::is_manifest_name(&path) => {
                     self.skip(
@@ -216,6 +334,20 @@ impl Search<'_> {
         if is_kustomization {
             self.add(&project, Recipe::Kustomization { directory, was_named });
         }
-        Level { project, skips_files: outer.skips_files || is_kustomization || walk.holds("Chart.yaml"), files: vec![] }
+        let is_in_chart = !is_kustomization && (outer.is_in_chart || walk.holds("Chart.yaml"));
+        Level { project, skips_files: outer.skips_files || is_kustomization || is_in_chart, is_in_chart, files: vec![] }
     }
+}
+
+/// The builds that `changes` can alter.
+fn affected(builds: Vec<Build>, changes: &Changes<'_>) -> Vec<Build> {
+    let verdicts = parallel::map(&builds, parallel::has_started(), |build| changes.affect(&build.trace()));
+    let mut builds: Vec<_> =
+        builds.into_iter().zip(verdicts).filter(|(_, is_affected)| *is_affected).map(|(build, _)| build).collect();
+    for build in builds.iter_mut().filter(|build| !changes.affect(&build.project.trace_settings())) {
+        if let Recipe::Cluster(cluster) = &mut build.recipe {
+            cluster.focus_on(changes);
+        }
+    }
+    builds
 }

@@ -1,16 +1,18 @@
 //! `render.yaml`: named compositions.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
-use crate::kustomization::{Reader, invalid};
+use crate::kustomization::{Fields, invalid};
 use crate::project::Project;
 use crate::project::composition::Composition;
+use crate::project::settings::{Choices, Settings};
 use crate::vfs::loader::PROJECT_FILE;
-use crate::yaml::parse;
+
+pub(super) const KEYS: [&str; 6] = ["bases", "overlays", "output", "cluster", "variables", "options"];
 
 /// A composition that is checked in under a name.
 #[derive(Clone, Debug)]
@@ -26,33 +28,40 @@ pub struct Site {
     pub output_is_directory: bool,
 }
 
+pub(super) fn decode(file: Fields<'_>, root: &Path) -> Result<Vec<Site>> {
+    let Some(listed) = file.get("sites") else { return Ok(vec![]) };
+    if !listed.is_map() {
+        return Err(invalid(listed.span, "`sites` must be a map from each site's name to its bases and overlays"));
+    }
+    let mut sites: Vec<Site> = vec![];
+    for (name, entry) in listed.entries() {
+        let fields = file.reader.fields(entry, &format!("the site {name}"), &KEYS)?;
+        let written = fields.string("output")?;
+        let output = written.as_ref().map(|output| paths::clean(&root.join(output.text())));
+        if let Some(other) = sites.iter().find(|other| output.is_some() && other.output == output) {
+            return Err(invalid(entry.span, format!("the sites {} and {name} have the same output", other.name)));
+        }
+        let composition = Composition {
+            bases: fields.strings("bases")?,
+            overlays: fields.strings("overlays")?,
+            cluster: fields.string("cluster")?,
+            variables: fields.pairs("variables")?,
+            options: Choices::decode(fields)?,
+            site: Some(entry.span),
+            site_name: Some(name.to_string()),
+            ..Composition::default()
+        };
+        composition.ensure_consistent()?;
+        let output_is_directory = written.is_some_and(|output| output.text().ends_with('/'));
+        sites.push(Site { name: name.to_string(), composition, output, output_is_directory });
+    }
+    Ok(sites)
+}
+
 impl Project {
     /// The sites of the root's `render.yaml`, in the order written. None if there is no such file.
     pub fn sites(&self) -> Result<Vec<Site>> {
-        let (loader, root) = (self.loader(), self.root_directory());
-        if !loader.exists(&root.path.join(PROJECT_FILE)) {
-            return Ok(vec![]);
-        }
-        let path = loader.resolve(&root, PROJECT_FILE.as_ref()).map_or(root.path.join(PROJECT_FILE), |(path, _)| path);
-        let (document, reader) = (parse::document(&*loader.source_at(&path)?)?, Reader::Strict);
-        let Some(listed) = reader.fields(&document, PROJECT_FILE, &["sites"])?.get("sites") else { return Ok(vec![]) };
-        if !listed.is_map() {
-            return Err(invalid(listed.span, "`sites` must be a map from each site's name to its bases and overlays"));
-        }
-        let mut sites: Vec<Site> = vec![];
-        for (name, entry) in listed.entries() {
-            let fields = reader.fields(entry, &format!("the site {name}"), &["bases", "overlays", "output"])?;
-            let (bases, overlays) = (fields.strings("bases")?, fields.strings("overlays")?);
-            let written = fields.string("output")?;
-            let output = written.as_ref().map(|output| paths::clean(&root.path.join(output.text())));
-            if let Some(other) = sites.iter().find(|other| output.is_some() && other.output == output) {
-                return Err(invalid(entry.span, format!("the sites {} and {name} have the same output", other.name)));
-            }
-            let composition = Composition { bases, overlays, site: Some(entry.span), input: None };
-            let output_is_directory = written.is_some_and(|output| output.text().ends_with('/'));
-            sites.push(Site { name: name.to_string(), composition, output, output_is_directory });
-        }
-        Ok(sites)
+        Ok(Settings::read(self.loader(), self.root())?.sites)
     }
 
     /// The site of that name.

@@ -14,7 +14,8 @@ pub fn coverage(coverage: &Coverage) -> String {
             Gap::NoSchema => "no schema (pass their CRDs with --crds PATH)",
             Gap::UnreadableRule => "a rule or pattern of the CRD could not be evaluated",
             Gap::OnlyStructure => "only fields and metadata were checked",
-            Gap::Encrypted => "encrypted",
+            Gap::Encrypted => "their encrypted values were not checked",
+            Gap::UnknownValue => "the values that git does not hold were not checked",
         };
         let mut by_count: Vec<_> = kinds.iter().collect();
         by_count.sort_by_key(|(_, count)| std::cmp::Reverse(**count));

@@ -5,19 +5,29 @@ mod annotations;
 mod changes;
 mod coverage;
 mod findings;
+mod markdown;
 mod sarif;
+mod sections;
 mod table;
 mod tables;
+mod unseen;
 
 pub use crate::base::finding::{Finding, Note};
 pub use annotations::github;
-pub use changes::{diff, diff_markdown};
+pub use changes::{changes, diff};
 pub use coverage::coverage;
 pub use findings::findings;
+pub use markdown::{changes_markdown, diff_markdown};
 pub use sarif::sarif;
-pub use tables::{explanation, listings, ports};
+pub use tables::{builds, explanation, listings, ports};
+pub use unseen::unseen;
 
 use std::borrow::Cow;
+
+/// As in "1 build" and "2 builds".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
 
 /// Any report as one JSON value.
 pub fn json(value: &impl serde::Serialize) -> String {

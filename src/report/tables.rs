@@ -7,6 +7,7 @@ use super::table::Table;
 use crate::analysis::explain::Explanation;
 use crate::analysis::exposure::ports::Port;
 use crate::project::listing::Listing;
+use crate::review::listing::ListedBuild;
 
 fn cell(value: Option<&impl ToString>) -> String {
     value.map(ToString::to_string).unwrap_or_default()
@@ -28,10 +29,32 @@ pub fn listings(listings: &[Listing]) -> String {
     table.finish() + legend
 }
 
+/// A row for each build.
+pub fn builds(builds: &[ListedBuild]) -> String {
+    let mut table = Table::new(&["NAME", "KIND", "PATH", "CLUSTER", "NOT BUILT"]);
+    for build in builds {
+        let style = if build.not_built.is_some() { AnsiColor::Yellow.on_default() } else { Style::new() };
+        let [path, cluster, reason] = [&build.path, &build.cluster, &build.not_built].map(|text| cell(text.as_ref()));
+        table.push(style, [build.name.clone(), format!("{:?}", build.kind).to_lowercase(), path, cluster, reason]);
+    }
+    table.finish()
+}
+
 /// A row for each port, with the open ones in colour.
 pub fn ports(ports: &[Port]) -> String {
-    let mut table =
-        Table::new(&["NAMESPACE", "SERVICE", "NAME", "PORT", "TYPE", "REACH", "PIN", "DNS", "OPENED BY", "PINNED BY"]);
+    let mut table = Table::new(&[
+        "NAMESPACE",
+        "SERVICE",
+        "NAME",
+        "PORT",
+        "TYPE",
+        "REACH",
+        "PIN",
+        "DNS",
+        "OPENED BY",
+        "PINNED BY",
+        "BUILD",
+    ]);
     for port in ports {
         let style = if port.is_open() { AnsiColor::Yellow.on_default().bold() } else { Style::new() };
         let cells = [
@@ -45,6 +68,7 @@ pub fn ports(ports: &[Port]) -> String {
             cell(port.hostname.as_ref()),
             cell(port.opened_by.as_ref()),
             cell(port.pinned_by.as_ref()),
+            cell(port.build.as_ref()),
         ];
         table.push(style, cells);
     }

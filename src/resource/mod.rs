@@ -1,6 +1,7 @@
 //! A resource with its identity and history, the indexed set of them, and selectors over that set.
 
 pub mod copied_secrets;
+pub mod deployed;
 mod history;
 mod lineage;
 pub mod read;
@@ -72,6 +73,12 @@ pub struct Marks {
     /// For `buildMetadata`.
     pub origin: Option<Arc<str>>,
     pub transformed_by: Vec<Arc<str>>,
+    pub owner: Option<Arc<deployed::Owner>>,
+    pub variables: Vec<deployed::VariableUse>,
+    /// Each `${` in it stands for a value that git does not hold.
+    pub has_unknowns: bool,
+    /// For a HelmRelease: what its chart makes is in the rendering too.
+    pub chart_is_rendered: bool,
 }
 
 impl Resource {

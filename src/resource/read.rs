@@ -59,6 +59,11 @@ pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool, total: &mut Si
     Ok(unwrap_lists(&documents, &["LimitRange"])?.into_iter().map(Arc::new).collect())
 }
 
+/// A file without these words is other data, and need not even be YAML.
+pub fn may_hold_manifests(source: &Source) -> bool {
+    source.text.contains("apiVersion") && source.text.contains("kind")
+}
+
 /// The settings of many tools have an `apiVersion` and a `kind` too, but those have no `metadata`.
 fn is_meant_as_resource(document: &Node) -> bool {
     let id = Id::of(document);

@@ -1,74 +1,120 @@
 //! Renders and judges many builds, and reports each finding once.
 
 use std::path::PathBuf;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Progress;
+use super::settings::Configured;
 use crate::analysis::check::{CheckOptions, Coverage, check};
+use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
-use crate::base::parallel;
 use crate::base::rule_name::RuleName;
+use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
+use crate::project::clusters::{Aids, ClusterBuild};
+use crate::project::search::{self, Found, Subject};
 
-/// With fewer builds than this, threads cost more than they save.
-const PARALLEL_BUILDS: usize = 4;
+/// A change to one build of a cluster can cause these in another.
+const ACROSS_BUILDS: [RuleName; 4] =
+    [RuleName::NodePortClash, RuleName::BrokenDependency, RuleName::SharedResource, RuleName::UndefinedVariable];
 
 /// The outcome of a check.
+#[derive(Default)]
 #[non_exhaustive]
 pub struct CheckReport {
     /// What was found, each once.
     pub findings: Vec<Finding>,
-    /// How many sites, kustomizations and sets of plain files were judged.
+    /// How many builds were judged.
     pub checked: usize,
     /// Which of their resources were judged as the API server would.
     pub coverage: Coverage,
+    /// What was not looked at.
+    pub unseen: Unseen,
 }
 
-/// `progress` is told how many builds are done, and of how many.
-pub fn check_builds(builds: &[Build], options: &CheckOptions, progress: &(dyn Fn(usize, usize) + Sync)) -> CheckReport {
-    let done = AtomicUsize::new(0);
-    let verdicts = parallel::map(builds, builds.len() >= PARALLEL_BUILDS, |build| {
-        let found = judge(build, options);
-        progress(done.fetch_add(1, Relaxed) + 1, builds.len());
-        found
-    });
-    let checked = builds
-        .iter()
-        .zip(&verdicts)
-        .filter(|(build, found)| found.is_some() && !matches!(build.recipe, Recipe::Skipped { .. }))
-        .count();
-    let bases = included_directories(builds);
-    let (mut findings, mut coverage) = (DistinctFindings::default(), Coverage::default());
-    for (build, found) in builds.iter().zip(verdicts) {
-        let is_base = matches!(&build.recipe, Recipe::Kustomization { directory, .. } if bases.contains(directory));
-        let (diagnostics, covered) = found.unwrap_or_default();
-        coverage.add(covered);
-        for diagnostic in diagnostics {
-            let may_be_filled_in = is_base
-                && !options.strict
-                && (diagnostic.is(RuleName::LeftoverVar) || diagnostic.is(RuleName::InvalidResource));
-            findings.add(build.finding(&if may_be_filled_in { diagnostic.into_warning() } else { diagnostic }));
+impl CheckReport {
+    pub(super) fn joined(reports: impl IntoIterator<Item = Self>, excluded: &[String]) -> Self {
+        let (mut all, mut findings) = (Self::default(), DistinctFindings::default());
+        for report in reports {
+            report.findings.into_iter().for_each(|finding| findings.add(finding));
+            all.checked += report.checked;
+            all.coverage.add(report.coverage);
+            all.unseen.add(report.unseen);
         }
+        all.unseen.excluded.extend(excluded.iter().cloned());
+        Self { findings: findings.in_order, ..all }
     }
-    CheckReport { findings: findings.in_order, checked, coverage }
 }
 
-/// `None` if there turns out to be nothing to judge.
-fn judge(build: &Build, options: &CheckOptions) -> Option<(Vec<Diagnostic>, Coverage)> {
+pub fn find(project: &Project, subjects: &[Subject], progress: &Progress<'_>) -> Found {
+    search::search(
+        project,
+        subjects,
+        Aids { reusable: &[], progress: &|| progress.count_unforeseen() },
+        Default::default(),
+    )
+}
+
+pub fn check_all(
+    project: &Project,
+    subjects: &[Subject],
+    options: &CheckOptions,
+    progress: &Progress<'_>,
+) -> CheckReport {
+    let found = find(project, subjects, progress);
+    CheckReport::joined(check_each(&found.builds.iter().collect::<Vec<_>>(), options, progress), &found.excluded)
+}
+
+/// A report for each build.
+pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'_>) -> Vec<CheckReport> {
+    let configured = Configured::new(builds, given);
+    let verdicts = progress.each(builds, |build| match configured.of(build) {
+        Ok(options) => judge(build, &options),
+        Err(error) => (vec![error], CheckReport::default()),
+    });
+    let bases = included_directories(builds);
+    let locate = |(build, (diagnostics, report)): (&&Build, (Vec<Diagnostic>, CheckReport))| {
+        let is_base = matches!(&build.recipe, Recipe::Kustomization { directory, .. } if bases.contains(directory));
+        let finding = |diagnostic: Diagnostic| {
+            let may_be_filled_in = is_base
+                && !given.strict
+                && (diagnostic.is(RuleName::LeftoverVar) || diagnostic.is(RuleName::InvalidResource));
+            build.finding(&if may_be_filled_in { diagnostic.into_warning() } else { diagnostic })
+        };
+        CheckReport { findings: diagnostics.into_iter().map(finding).collect(), ..report }
+    };
+    builds.iter().zip(verdicts).map(locate).collect()
+}
+
+/// What is wrong, and the rest of the report.
+fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport) {
     let Outcome { rendering, mut problems } = build.render();
-    if rendering.is_none() && problems.is_empty() {
-        return None;
+    let is_build = (rendering.is_some() || !problems.is_empty()) && !matches!(build.recipe, Recipe::Skipped { .. });
+    let mut report = CheckReport { checked: usize::from(is_build), ..CheckReport::default() };
+    if let Some(rendering) = rendering {
+        let (found, coverage) = check(&rendering, options);
+        problems.extend(found);
+        (report.coverage, report.unseen) = (coverage, rendering.unseen());
     }
-    let (found, coverage) = rendering.map(|rendering| check(&rendering, options)).unwrap_or_default();
-    problems.extend(found);
-    Some((problems, coverage))
+    if let Some(cluster) = build.cluster() {
+        let judged =
+            cluster.cluster.members.iter().filter(|member| member.rendering.is_some() || !member.problems.is_empty());
+        report.checked = judged.filter(|member| cluster.is_in_focus(&member.task.name)).count();
+        problems.retain(|problem| is_in_focus(cluster, problem));
+    }
+    (problems, report)
+}
+
+fn is_in_focus(cluster: &ClusterBuild, finding: &Diagnostic) -> bool {
+    let may_come_from_elsewhere =
+        cluster.composition.app.is_none() && ACROSS_BUILDS.iter().any(|rule| finding.is(*rule));
+    may_come_from_elsewhere || finding.build.as_ref().is_none_or(|name| cluster.is_in_focus(name))
 }
 
 /// The kustomizations that were built as a part of something else.
-fn included_directories(builds: &[Build]) -> FxHashSet<PathBuf> {
+fn included_directories(builds: &[&Build]) -> FxHashSet<PathBuf> {
     let projects: FxHashMap<_, _> = builds.iter().map(|build| (build.project.root(), &build.project)).collect();
     projects.values().flat_map(|project| project.composer().included()).collect()
 }
@@ -80,14 +126,17 @@ type Identity = (&'static str, Option<String>, Option<(usize, usize)>, Option<St
 struct DistinctFindings {
     in_order: Vec<Finding>,
     positions: FxHashMap<Identity, usize>,
+    /// The position of a finding, and the name of a build that it lists.
+    builds: FxHashSet<(usize, String)>,
 }
 
 impl DistinctFindings {
     /// Of two that differ only in severity, the error stays.
     fn add(&mut self, finding: Finding) {
         // Prefixes give one line's resource another name in each build.
-        let is_about_the_line =
-            [RuleName::InvalidResource, RuleName::BrokenReference].map(RuleName::as_str).contains(&finding.rule);
+        let is_about_the_line = [RuleName::InvalidResource, RuleName::BrokenReference, RuleName::UndefinedVariable]
+            .map(RuleName::as_str)
+            .contains(&finding.rule);
         let cause =
             finding.resource.as_ref().filter(|_| is_about_the_line).and_then(|name| finding.message.strip_prefix(name));
         let place = finding.line.zip(finding.column);
@@ -99,10 +148,15 @@ impl DistinctFindings {
             cause.unwrap_or(&finding.message).to_owned(),
         );
         let position = *self.positions.entry(identity).or_insert(self.in_order.len());
-        match self.in_order.get_mut(position) {
-            None => self.in_order.push(finding),
-            Some(known) if finding.is_error() && !known.is_error() => *known = finding,
-            Some(_) => {}
+        let Some(known) = self.in_order.get_mut(position) else {
+            self.builds.extend(finding.builds.iter().map(|name| (position, name.clone())));
+            return self.in_order.push(finding);
+        };
+        let mut builds = std::mem::take(&mut known.builds);
+        builds.extend(finding.builds.iter().filter(|name| self.builds.insert((position, (*name).clone()))).cloned());
+        if finding.is_error() && !known.is_error() {
+            *known = finding;
         }
+        known.builds = builds;
     }
 }

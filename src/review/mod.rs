@@ -1,5 +1,14 @@
 //! Runs the analyses over many builds, and gathers what they say.
 
+pub mod changes;
 pub mod check;
 pub mod definitions;
+pub mod listing;
+mod moves;
+pub mod new_findings;
 pub mod placement;
+mod progress;
+pub mod revision;
+pub mod settings;
+
+pub use progress::{Progress, Report};

@@ -1,24 +1,22 @@
 //! Gives each finding a place in the repository, which is the only kind that a CI system can show.
 
-use std::path::{Path, PathBuf};
-
 use crate::base::finding::{Finding, Note};
 use crate::base::paths;
 use crate::project::Project;
 use crate::vfs::Entry;
 use crate::vfs::loader::PROJECT_FILE;
+use crate::vfs::origin::top_above;
 
 /// Paths start at the top of the repository afterwards. A finding in the catalogue, a remote or a program's
 /// output moves to the nearest line of the user's that takes part, and keeps its own place as a note.
 pub fn place_in_repository(project: &Project, findings: &[Finding]) -> Vec<Finding> {
     let loader = project.loader();
     let here = loader.working_directory().path;
-    let top_above = |path: &Path| path.ancestors().find(|above| above.join(".git").exists()).map(PathBuf::from);
-    let top = top_above(&here).or_else(|| top_above(project.root())).unwrap_or(here.clone());
+    let top = top_above(&here).or_else(|| top_above(project.root())).unwrap_or(&here);
     let in_repository = |file: &str| {
         let path = paths::clean(&here.join(file));
         let is_file = matches!(loader.entry(&path), Ok(Entry::File(_) | Entry::Symlink(_)));
-        (is_file && path.starts_with(&top)).then(|| paths::display(&path, &top))
+        (is_file && path.starts_with(top)).then(|| paths::display(&path, top))
     };
     let project_file = in_repository(&loader.display_path(&project.root().join(PROJECT_FILE)));
     let place = |finding: &Finding| {

@@ -1,7 +1,7 @@
 //! The machine's own files.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{Entry, FileSystem, read_limited};
@@ -28,6 +28,10 @@ impl FileSystem for Disk {
         let file = fs::File::open(path)?;
         let size = file.metadata()?.len();
         read_limited(file, size)
+    }
+
+    fn ignored(&self, directory: &Path) -> Vec<PathBuf> {
+        super::origin::ignored_below(directory)
     }
 
     fn is_stream(&self, path: &Path) -> bool {

@@ -1,5 +1,6 @@
 //! What a build depends on, and the one answer to "does this change affect that build?".
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -18,6 +19,10 @@ pub enum Input {
     Missing(PathBuf),
     /// A directory in which every file counts, at any depth.
     Directory(PathBuf),
+    /// A directory in which the files count, and those further down do not.
+    Listing(PathBuf),
+    /// Every file of this name, wherever it is.
+    EachNamed(&'static str),
     /// Another program ran, and may have read any file.
     Anything,
 }
@@ -45,6 +50,18 @@ impl Inputs {
         self.record().parts.push(part);
     }
 
+    /// The files whose contents went into the result.
+    pub fn used(self: &Arc<Self>) -> FxHashSet<PathBuf> {
+        let mut used = FxHashSet::default();
+        self.any(|input| {
+            if let Input::Used(path) = input {
+                used.insert(path.clone());
+            }
+            false
+        });
+        used
+    }
+
     pub fn any(self: &Arc<Self>, mut test: impl FnMut(&Input) -> bool) -> bool {
         let (mut unvisited, mut seen) = (vec![self.clone()], FxHashSet::default());
         while let Some(inputs) = unvisited.pop() {
@@ -63,6 +80,8 @@ pub struct Changes<'a> {
     paths: FxHashSet<&'a Path>,
     /// The paths and every directory above them.
     holders: FxHashSet<&'a Path>,
+    parents: FxHashSet<&'a Path>,
+    names: FxHashSet<&'a OsStr>,
 }
 
 impl<'a> Changes<'a> {
@@ -70,6 +89,8 @@ impl<'a> Changes<'a> {
         Self {
             paths: paths.iter().map(PathBuf::as_path).collect(),
             holders: paths.iter().flat_map(|path| path.ancestors()).collect(),
+            parents: paths.iter().filter_map(|path| path.parent()).collect(),
+            names: paths.iter().filter_map(|path| path.file_name()).collect(),
         }
     }
 
@@ -82,13 +103,24 @@ impl<'a> Changes<'a> {
             | Input::Link(path)
             | Input::Missing(path)
             | Input::Directory(path) => self.touch(path),
+            Input::Listing(directory) => self.parents.contains(&**directory) || self.replace(directory),
+            Input::EachNamed(name) => self.names.contains(OsStr::new(name)),
             Input::Anything => !self.paths.is_empty(),
         })
     }
 
-    /// A change above `path` is a link or a submodule that leads elsewhere now. A change below it
-    /// counts even for a file, which may have been a directory before.
-    fn touch(&self, path: &Path) -> bool {
-        self.holders.contains(path) || path.ancestors().any(|above| self.paths.contains(above))
+    /// Whether a file that went into the result has changed. A listing that is longer or shorter does not count.
+    pub fn edit(&self, inputs: &Arc<Inputs>) -> bool {
+        inputs.any(|input| matches!(input, Input::Used(path) if self.touch(path)))
+    }
+
+    /// A change below `path` counts even for a file, which may have been a directory before.
+    pub fn touch(&self, path: &Path) -> bool {
+        self.holders.contains(path) || self.replace(path)
+    }
+
+    /// A change above `path` is a link or a submodule that leads elsewhere now.
+    fn replace(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| self.paths.contains(above))
     }
 }

@@ -8,10 +8,12 @@ mod links;
 pub(crate) mod loader;
 pub(crate) mod process;
 pub(crate) mod remote;
+pub(crate) mod view;
 pub(crate) mod walk;
 
 pub use disk::Disk;
 pub use git::GitSnapshot;
+pub(crate) use git::origin::{self, Origin as GitOrigin};
 pub(crate) use links::resolve;
 
 use std::ffi::OsString;
@@ -40,6 +42,16 @@ pub trait FileSystem: Send + Sync {
 
     /// The names in a directory, in any order.
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>>;
+
+    /// Like [`Self::read`], for a search: a cheaper copy may answer, which can differ in its line ends.
+    fn skim(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.read(path)
+    }
+
+    /// The paths in or below `directory` that git ignores. A directory stands for all that is in it.
+    fn ignored(&self, _directory: &Path) -> Vec<PathBuf> {
+        vec![]
+    }
 
     /// Whether a file of unknown size is a pipe or a device, which a read could wait on for ever.
     fn is_stream(&self, _path: &Path) -> bool {

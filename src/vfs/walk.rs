@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
 use super::Entry;
 use super::loader::Loader;
 use crate::base::diagnostic::Diagnostic;
@@ -27,7 +25,7 @@ pub enum Visit {
 pub struct Walk<'a> {
     loader: &'a Loader,
     start: Option<PathBuf>,
-    excluded: Gitignore,
+    skips_hidden: bool,
     open: Vec<OpenDirectory>,
 }
 
@@ -39,13 +37,12 @@ struct OpenDirectory {
 
 impl<'a> Walk<'a> {
     pub fn new(loader: &'a Loader, directory: &Path) -> Self {
-        Self { loader, start: Some(directory.to_owned()), excluded: Gitignore::empty(), open: vec![] }
+        Self { loader, start: Some(directory.to_owned()), skips_hidden: false, open: vec![] }
     }
 
     /// Leaves out the names that start with a dot.
     pub fn without_hidden(loader: &'a Loader, directory: &Path) -> Self {
-        let excluded = GitignoreBuilder::new(directory).add_line(None, ".*").and_then(|patterns| patterns.build());
-        Self { excluded: excluded.expect("the pattern is valid"), ..Self::new(loader, directory) }
+        Self { skips_hidden: true, ..Self::new(loader, directory) }
     }
 
     /// Whether the directory that was entered last has an entry of this name.
@@ -93,11 +90,10 @@ impl Iterator for Walk<'_> {
                 return self.open.pop().map(|directory| Visit::Leave(directory.path));
             };
             directory.visited += 1;
-            let entry = self.loader.entry(&path);
-            if self.excluded.matched(&path, matches!(entry, Ok(Entry::Directory))).is_ignore() {
+            if self.skips_hidden && super::is_hidden(&path) {
                 continue;
             }
-            return Some(match entry {
+            return Some(match self.loader.entry(&path) {
                 Ok(Entry::Directory) => self.enter(path),
                 Ok(Entry::File(0)) if self.loader.is_stream(&path) => Visit::Stream(path),
                 Ok(Entry::File(_)) => Visit::File(path),

@@ -28,7 +28,7 @@ impl Findings {
         problem: impl AsRef<str>,
         complete: impl FnOnce(Diagnostic) -> Diagnostic,
     ) {
-        if waivers::waives(resource, self.rule.name) {
+        if waivers::waives(resource, self.rule.name) || (!self.rule.judges_unknowns && resource.is_unknown_at(path)) {
             return;
         }
         let (id, value) = (resource.id(), resource.body().closest(path));
@@ -36,7 +36,9 @@ impl Findings {
         let finding = Diagnostic::new(self.rule.severity, self.rule.id, resource.span_of(path), message)
             .about(id, labelled(resource.body(), path))
             .quotable(id.kind != "Secret" && !resource.conceals(path, value));
-        self.found.push(complete(finding));
+        let note = |finding: Diagnostic, (name, span)| finding.related(span, format!("${{{name}}} is set here"));
+        let finding = resource.variables_at(path).filter(|_| value.as_scalar().is_some()).fold(complete(finding), note);
+        self.found.push(resource.marks.owner.iter().fold(finding, |finding, owner| finding.in_build(&owner.build)));
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {

@@ -10,6 +10,7 @@ use crate::analysis::server::custom::Definitions;
 use crate::k8s::api::KubeVersion;
 pub use coverage::Coverage;
 pub use rules::{RULES, Rule};
+use std::collections::BTreeMap;
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::RangeInclusive;
@@ -18,7 +19,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::exposure::Topology;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::rule_name::RuleName;
 use crate::build::rendering::Rendering;
 use crate::resource::Resource;
 use findings::Findings;
@@ -40,6 +42,10 @@ pub struct CheckOptions {
     pub crds: Definitions,
     /// Makes `invalid-resource` a warning, for a caller whose job is to print the manifests.
     pub is_advisory: bool,
+    /// Makes `node_port_range` win over `render.yaml` even where it is the default one.
+    pub keeps_node_port_range: bool,
+    /// The `rules` of `render.yaml`, where `None` is off.
+    pub(crate) levels: Vec<(RuleName, Option<Severity>)>,
 }
 
 impl Default for CheckOptions {
@@ -51,12 +57,16 @@ impl Default for CheckOptions {
             kube_version: None,
             crds: Definitions::default(),
             is_advisory: false,
+            keeps_node_port_range: false,
+            levels: vec![],
         }
     }
 }
 
 /// What a rule looks at.
 struct Context<'a> {
+    rendering: &'a Rendering,
+    /// Those of the rendering that go to one destination.
     resources: &'a [Arc<Resource>],
     topology: Topology<'a>,
     options: &'a CheckOptions,
@@ -77,10 +87,29 @@ impl<'a> Context<'a> {
 
 /// The warnings of the build, and then what the rules find.
 pub fn check(rendering: &Rendering, options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
-    let (by_rules, coverage) =
-        if options.skip_rules { Default::default() } else { run_rules(&rendering.resources, options) };
-    let found = rendering.warnings.iter().cloned().chain(by_rules);
-    (if options.strict { found.map(Diagnostic::into_error).collect() } else { found.collect() }, coverage)
+    let (mut found, mut coverage) = (rendering.warnings.clone(), Coverage::default());
+    let mut destinations = BTreeMap::<_, Vec<_>>::new();
+    for resource in rendering.resources.iter().filter(|_| !options.skip_rules) {
+        destinations.entry(resource.destination()).or_default().push(resource.clone());
+    }
+    for resources in destinations.values() {
+        let (by_rules, covered) = run_rules(rendering, resources, options);
+        found.extend(by_rules);
+        coverage.add(covered);
+    }
+    (found.into_iter().filter_map(|finding| options.at_its_level(finding)).collect(), coverage)
+}
+
+impl CheckOptions {
+    /// `None` for a finding of a rule that is off.
+    fn at_its_level(&self, finding: Diagnostic) -> Option<Diagnostic> {
+        let level = self
+            .levels
+            .iter()
+            .find(|(rule, _)| finding.is(*rule))
+            .map_or(Some(finding.severity), |(_, level)| *level)?;
+        Some(if self.strict || level == Severity::Error { finding.into_error() } else { finding.into_warning() })
+    }
 }
 
 impl Rendering {
@@ -90,8 +119,13 @@ impl Rendering {
     }
 }
 
-fn run_rules(resources: &[Arc<Resource>], options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
+fn run_rules(
+    rendering: &Rendering,
+    resources: &[Arc<Resource>],
+    options: &CheckOptions,
+) -> (Vec<Diagnostic>, Coverage) {
     let context = Context {
+        rendering,
         resources,
         topology: Topology::new(resources),
         options,

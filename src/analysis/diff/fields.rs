@@ -4,36 +4,52 @@ use serde_json::Value;
 
 use super::embedded::{self, file_in};
 use super::{Change, ChangeKind};
+use crate::base::source::Span;
 use crate::build::patch::identity;
+use crate::build::rendering::Rendering;
 use crate::k8s::Shape;
 use crate::resource::{MASK, Resource, item_step};
 use crate::yaml::{Alignment, FieldPath, Node, Step, json};
 
-/// Either side may be absent.
-pub fn compare(old: Option<&Resource>, new: Option<&Resource>, changes: &mut Vec<Change>) {
+/// Each pair has the old side first. Either resource may be absent.
+pub fn compare(sides: [Option<&Resource>; 2], renderings: [&Rendering; 2], changes: &mut Vec<Change>) {
+    let [old, new] = sides;
     let Some(resource) = new.or(old) else { return };
-    let mut walk = Walk { resource, path: FieldPath::default(), changes };
+    let mut walk = Walk { resource, old, renderings, path: FieldPath::default(), is_inside_text: false, changes };
     walk.values(old.map(Resource::body), new.map(Resource::body), Shape::of(resource.id(), None));
 }
 
 struct Walk<'a> {
     resource: &'a Resource,
+    old: Option<&'a Resource>,
+    renderings: [&'a Rendering; 2],
     path: FieldPath,
+    /// Values inside a string do not know their own lines.
+    is_inside_text: bool,
     changes: &'a mut Vec<Change>,
 }
 
 impl Walk<'_> {
-    fn record(&mut self, change: ChangeKind, old: Value, new: Value) {
-        let id = self.resource.id();
+    /// `written` is the new value, or the old one if that is gone.
+    fn record(&mut self, change: ChangeKind, written: &Node, old: Value, new: Value) {
+        let is_gone = change == ChangeKind::Removed;
+        let holder = self.old.filter(|_| is_gone).unwrap_or(self.resource);
+        let own = if self.is_inside_text { holder.span_of(&self.path) } else { written.span };
+        let span = if change == ChangeKind::Changed { self.changed_variable(own).unwrap_or(own) } else { own };
+        let place = self.renderings[usize::from(!is_gone)].sources.locate(span);
+        let field = (!self.path.is_empty()).then(|| self.path.to_string());
         self.changes.push(Change {
-            resource: id.to_string(),
-            namespace: (!id.namespace.is_empty()).then(|| id.namespace.to_string()),
-            field: (!self.path.is_empty()).then(|| self.path.to_string()),
-            change,
-            old,
-            new,
+            field,
             path: self.path.clone(),
+            ..Change::of(self.resource, change, [old, new], place)
         });
+    }
+
+    /// Where the line that uses a variable is the same, the edit is in the line that sets it.
+    fn changed_variable(&self, own: Span) -> Option<Span> {
+        let old = self.old.filter(|old| !self.resource.marks.variables.is_empty() && old.span_of(&self.path) == own)?;
+        let earlier: Vec<_> = old.variables_at(&self.path).collect();
+        self.resource.variables_at(&self.path).find(|used| !earlier.contains(used)).map(|(_, span)| span)
     }
 
     fn below(&mut self, step: Step, visit: impl FnOnce(&mut Self)) {
@@ -50,8 +66,8 @@ impl Walk<'_> {
         match (old, new) {
             _ if old == new => {}
             (Some(old), Some(new)) => self.different(old, new, shape),
-            (Some(old), None) => self.record(ChangeKind::Removed, self.shown(old), Value::Null),
-            (None, Some(new)) => self.record(ChangeKind::Added, Value::Null, self.shown(new)),
+            (Some(old), None) => self.record(ChangeKind::Removed, old, self.shown(old), Value::Null),
+            (None, Some(new)) => self.record(ChangeKind::Added, new, Value::Null, self.shown(new)),
             (None, None) => {}
         }
     }
@@ -68,15 +84,17 @@ impl Walk<'_> {
             self.lists(old, new, shape);
         } else if self.resource.conceals(&self.path, old) || self.resource.conceals(&self.path, new) {
             // Committed output does not say which values came out of a Secret, so one side speaks for both.
-            self.record(ChangeKind::Changed, MASK.into(), MASK.into());
+            self.record(ChangeKind::Changed, new, MASK.into(), MASK.into());
         } else if let Some((old_file, new_file)) = file_in(old).zip(file_in(new)).filter(|(old, new)| old != new) {
+            let outer = std::mem::replace(&mut self.is_inside_text, true);
             self.different(&old_file, &new_file, Shape::Unknown);
+            self.is_inside_text = outer;
             if !(embedded::has_same_remarks(old.text(), new.text()) && embedded::is_written_alike(&old_file, &new_file))
             {
-                self.record(ChangeKind::Changed, self.shown(old), self.shown(new));
+                self.record(ChangeKind::Changed, new, self.shown(old), self.shown(new));
             }
         } else {
-            self.record(ChangeKind::Changed, self.shown(old), self.shown(new));
+            self.record(ChangeKind::Changed, new, self.shown(old), self.shown(new));
         }
     }
 
@@ -98,7 +116,7 @@ impl Walk<'_> {
         for (index, (item, partner)) in new.iter().zip(alignment.partners).enumerate() {
             self.below(item_step(item, index), |walk| {
                 if let Some(before) = partner.filter(|_| !in_order[index]) {
-                    walk.record(ChangeKind::Moved, before.into(), index.into());
+                    walk.record(ChangeKind::Moved, item, before.into(), index.into());
                 }
                 walk.values(partner.map(|before| &old[before]), Some(item), shape.item());
             });

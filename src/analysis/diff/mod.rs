@@ -19,6 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::exposure::ports::{self, Port};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Location;
 use crate::build::rendering::Rendering;
 use crate::k8s::Id;
 use crate::resource::Resource;
@@ -35,7 +36,8 @@ pub enum ChangeKind {
     Removed,
     /// It has another value.
     Changed,
-    /// A list item has another place among the others; `old` and `new` are positions.
+    /// A list item has another place among the others, and `old` and `new` are positions. With no `field`,
+    /// the resource has gone to another build of its cluster, and they are the names of the builds.
     Moved,
 }
 
@@ -55,8 +57,46 @@ pub struct Change {
     pub old: serde_json::Value,
     /// The value after, or null.
     pub new: serde_json::Value,
+    /// The name of the build that it is in, if that has one.
+    pub build: Option<String>,
+    /// The cluster of that build.
+    pub cluster: Option<String>,
+    /// The file that wrote the new value, or the old one if that is gone.
+    pub file: Option<String>,
+    /// The line there, from 1.
+    pub line: Option<usize>,
     #[serde(skip)]
     path: FieldPath,
+    /// The resource's kind and name before any prefix, which are the same in each build that has it.
+    #[serde(skip)]
+    pub(crate) first_name: String,
+}
+
+impl Change {
+    /// Of the whole resource, until the caller says more.
+    pub(crate) fn of(
+        resource: &Resource,
+        change: ChangeKind,
+        [old, new]: [serde_json::Value; 2],
+        place: Option<Location>,
+    ) -> Self {
+        let (id, (kind, name, _)) = (resource.id(), resource.first_identity());
+        let (file, line) = place.map(|place| (place.file, place.line)).unzip();
+        Self {
+            resource: id.to_string(),
+            namespace: (!id.namespace.is_empty()).then(|| id.namespace.to_string()),
+            field: None,
+            change,
+            old,
+            new,
+            build: resource.marks.owner.as_ref().map(|owner| owner.build.clone()),
+            cluster: None,
+            file,
+            line,
+            path: FieldPath::default(),
+            first_name: format!("{kind}/{name}"),
+        }
+    }
 }
 
 /// All differences between two renderings.
@@ -74,7 +114,7 @@ pub struct Diff {
 }
 
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
-fn name_without_hash(id: &Id) -> Option<&str> {
+pub fn name_without_hash(id: &Id) -> Option<&str> {
     let (stem, hash) = id.name.rsplit_once('-')?;
     ((id.is_core("ConfigMap") || id.is_core("Secret")) && is_hash(hash)).then_some(stem)
 }
@@ -110,14 +150,14 @@ impl Diff {
         let mut diff = Self::default();
         for &(before, after) in &pairs {
             let count = diff.changes.len();
-            fields::compare(before, Some(after), &mut diff.changes);
+            fields::compare([before, Some(after)], [old, new], &mut diff.changes);
             if let Some(before) = before.filter(|_| diff.changes.len() > count) {
                 hazards::find(before, after, server, &mut diff.warnings);
             }
         }
         let removed: Vec<_> = unpaired.into_iter().flatten().collect();
         hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
-        removed.into_iter().for_each(|gone| fields::compare(Some(gone), None, &mut diff.changes));
+        removed.into_iter().for_each(|gone| fields::compare([Some(gone), None], [old, new], &mut diff.changes));
 
         let open_ports = |rendering| {
             let mut found = ports::list(rendering);

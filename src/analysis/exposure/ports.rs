@@ -41,6 +41,9 @@ pub struct Port {
     pub opened_by: Option<Attribution>,
     /// The write that pinned its node port.
     pub pinned_by: Option<Attribution>,
+    /// The build that holds it, where a report covers several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
 }
 
 impl Port {
@@ -85,6 +88,7 @@ pub(crate) fn list(rendering: &Rendering) -> Vec<Port> {
             hostname: None,
             opened_by: None,
             pinned_by: None,
+            build: resource.marks.owner.as_ref().map(|owner| owner.build.clone()),
         };
         if let Some(service) = Service::of(resource) {
             let last_writes = resource.log().iter().enumerate().map(|(at, write)| (&write.path[..], at)).collect();

@@ -139,11 +139,19 @@ impl<'a> Service<'a> {
         number(self.field("healthCheckNodePort"))
     }
 
+    fn is_unknown(self, key: &str) -> bool {
+        self.field(key).is_some_and(|value| self.resource.is_unknown(value))
+    }
+
     pub fn reach(self) -> Reach {
         match self.service_type() {
             ServiceType::LoadBalancer => Reach::LoadBalancer,
             ServiceType::NodePort => Reach::Nodes,
-            ServiceType::ClusterIp if !self.items("externalIPs").is_empty() => Reach::ExternalIp,
+            // In doubt, a port is open.
+            _ if self.is_unknown("type") => Reach::LoadBalancer,
+            ServiceType::ClusterIp if !self.items("externalIPs").is_empty() || self.is_unknown("externalIPs") => {
+                Reach::ExternalIp
+            }
             _ => Reach::Cluster,
         }
     }

@@ -23,12 +23,17 @@ impl<'a> Workload<'a> {
     }
 
     pub fn host_network(&self) -> Option<FieldPath> {
-        self.pod.spec.get("hostNetwork").is_some_and(Node::is_true).then(|| self.pod.spec_path.key("hostNetwork"))
+        let may_be_on = |value: &Node| value.is_true() || self.resource.is_unknown(value);
+        self.pod.spec.get("hostNetwork").is_some_and(may_be_on).then(|| self.pod.spec_path.key("hostNetwork"))
     }
 
     pub fn host_ports(&self) -> Vec<HostPort<'a>> {
         let host_port = |(path, declaration): (FieldPath, &'a Node)| {
-            let number_at = |key| declaration.get(key)?.as_integer().filter(|&number| number != 0);
+            // A number that is not known is given as 0.
+            let number_at = |key| {
+                let value = declaration.get(key)?;
+                value.as_integer().filter(|&number| number != 0).or(self.resource.is_unknown(value).then_some(0))
+            };
             let (number, opening) = match number_at("hostPort") {
                 Some(number) => (number, path.key("hostPort")),
                 None => (number_at("containerPort")?, self.host_network()?),

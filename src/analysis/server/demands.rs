@@ -26,6 +26,11 @@ impl Field<'_> {
         self.refuse(format!("cannot be {}", self.shown()), fix);
     }
 
+    /// For a value that is wrong whatever the other fields hold.
+    fn refuse_alone(self, fix: String) {
+        self.judge.standing_alone(|| self.refuse_value(fix));
+    }
+
     /// Refuses the value unless it `is_right`.
     pub fn expect(self, is_right: bool, fix: &str) -> Self {
         if self.is_set() && !is_right {
@@ -92,7 +97,7 @@ impl Field<'_> {
 
     pub fn is(self, syntax: &Syntax) -> Self {
         if self.is_set() && !(syntax.accepts)(self.text()) {
-            self.refuse_value(format!("use {}", syntax.description));
+            self.refuse_alone(format!("use {}", syntax.description));
         }
         self
     }
@@ -111,21 +116,21 @@ impl Field<'_> {
 
     pub fn one_of(self, choices: &[&str]) -> Self {
         if self.is_set() && !choices.contains(&self.text()) {
-            self.refuse_value(suggest::one_of(self.text(), choices));
+            self.refuse_alone(suggest::one_of(self.text(), choices));
         }
         self
     }
 
     pub fn within(self, range: RangeInclusive<i64>) -> Self {
         if self.number().is_some_and(|number| !range.contains(&number)) {
-            self.refuse_value(format!("use a number from {} to {}", range.start(), range.end()));
+            self.refuse_alone(format!("use a number from {} to {}", range.start(), range.end()));
         }
         self
     }
 
     pub fn at_least(self, least: i64) -> Self {
         if self.number().is_some_and(|number| number < least) {
-            self.refuse_value(format!("use {least} or more"));
+            self.refuse_alone(format!("use {least} or more"));
         }
         self
     }

@@ -18,6 +18,8 @@ pub struct Refusal {
     pub because: Option<FieldPath>,
     /// False where some of the releases in question store the resource, which then cannot work.
     pub is_certain: bool,
+    /// Whether it follows from this field alone.
+    pub stands_alone: bool,
 }
 
 pub struct Judge<'a> {
@@ -30,6 +32,7 @@ pub struct Judge<'a> {
     /// A field is refused once, and nothing more is said of what is in it.
     settled: RefCell<FxHashSet<FieldPath>>,
     is_certain: Cell<bool>,
+    stands_alone: Cell<bool>,
 }
 
 /// The place of the resource itself.
@@ -38,7 +41,15 @@ const TOP: usize = usize::MAX;
 impl<'a> Judge<'a> {
     pub fn new(resource: &'a Resource, releases: Releases) -> Self {
         let (places, refusals, settled) = Default::default();
-        Self { resource, releases, places, refusals, settled, is_certain: Cell::new(true) }
+        Self {
+            resource,
+            releases,
+            places,
+            refusals,
+            settled,
+            is_certain: Cell::new(true),
+            stands_alone: Cell::new(false),
+        }
     }
 
     /// `body` is the resource's own, or a copy with defaults filled in.
@@ -73,7 +84,8 @@ impl<'a> Judge<'a> {
     pub fn refuse(&self, path: FieldPath, problem: String, fix: String, because: Option<FieldPath>) {
         if !self.is_settled(&path) && !because.as_ref().is_some_and(|other| self.is_settled(other)) {
             self.settle(path.clone());
-            self.refusals.borrow_mut().push(Refusal { path, problem, fix, because, is_certain: self.is_certain.get() });
+            let (is_certain, stands_alone) = (self.is_certain.get(), self.stands_alone.get());
+            self.refusals.borrow_mut().push(Refusal { path, problem, fix, because, is_certain, stands_alone });
         }
     }
 
@@ -82,6 +94,13 @@ impl<'a> Judge<'a> {
         let outer = self.is_certain.replace(self.releases.are_all_since(minor));
         rules();
         self.is_certain.set(outer);
+    }
+
+    /// Runs rules that read nothing but the field which they refuse.
+    pub fn standing_alone(&self, rules: impl FnOnce()) {
+        let outer = self.stands_alone.replace(true);
+        rules();
+        self.stands_alone.set(outer);
     }
 
     pub fn has_refusals(&self) -> bool {

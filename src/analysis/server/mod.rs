@@ -11,6 +11,7 @@ mod judge;
 mod schedule;
 mod structure;
 mod syntax;
+mod unknowns;
 mod unserved;
 
 pub use judge::Refusal;
@@ -33,6 +34,8 @@ pub enum Gap {
     OnlyStructure,
     /// SOPS has encrypted it.
     Encrypted,
+    /// It holds a Flux variable whose value git does not.
+    UnknownValue,
 }
 
 pub struct Verdict {
@@ -43,16 +46,20 @@ pub struct Verdict {
 pub fn judge(resource: &Resource, releases: Releases, catalog: &Catalog<'_>) -> Verdict {
     let judge = Judge::new(resource, releases);
     let gap = apply_rules(&judge, catalog);
-    Verdict { refusals: judge.into_refusals(), gap }
+    if !resource.may_hold_unknowns() {
+        return Verdict { refusals: judge.into_refusals(), gap };
+    }
+    let own_gap = if resource.is_encrypted() { Gap::Encrypted } else { Gap::UnknownValue };
+    Verdict { refusals: unknowns::certain(resource, judge.into_refusals()), gap: gap.or(Some(own_gap)) }
 }
 
 fn apply_rules(judge: &Judge<'_>, catalog: &Catalog<'_>) -> Option<Gap> {
     let (id, body) = (judge.resource.id(), judge.resource.body());
-    if body.dig(&["sops", "mac"]).is_some() {
-        return Some(Gap::Encrypted);
+    if judge.resource.is_unknown_text(&id.kind) || judge.resource.is_unknown_text(&id.api_version()) {
+        return None;
     }
     if let Some(kind) = Kind::of(id).filter(|kind| kind.releases.overlap(judge.releases)) {
-        structure::check(judge, body, kind.body, &mut FieldPath::default());
+        judge.standing_alone(|| structure::check(judge, body, kind.body, &mut FieldPath::default()));
         areas::check(judge.top(body), kind)
     } else if let Some(definition) = catalog.find(id) {
         custom::check(judge, definition, catalog)

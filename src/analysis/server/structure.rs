@@ -76,7 +76,7 @@ fn refuse_key(
         None => suggest::one_of(key, &names),
     };
     let name = holder_type.name();
-    let article = if name.starts_with(['A', 'E', 'I', 'O', 'U']) { "an" } else { "a" };
+    let article = if name.starts_with(['A', 'E', 'I', 'O', 'U']) || name.starts_with("HTTP") { "an" } else { "a" };
     judge.refuse(path, format!("is not a field of {article} {name}"), fix, None);
     settle_what_was_meant(judge, parent, key, holder, &names);
 }

@@ -10,6 +10,7 @@ use super::{Accumulation, copies, lost_writes};
 use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
+use crate::build::options::Options;
 use crate::build::transform::vars;
 use crate::k8s::Shape;
 use crate::resource::{Author, Breadth, Deletion, Resource, Write};
@@ -28,7 +29,7 @@ fn overlap(branches: &[Branch]) -> bool {
     branches.len() > 1 && !ids.all(|(source, id)| seen.insert((source, &id.name, id.effective_namespace())))
 }
 
-pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
+pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>, options: &Options) -> Result<()> {
     if overlap(&branches) {
         branches.sort_by(|a, b| a.path.cmp(&b.path));
     }
@@ -45,6 +46,12 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>) -> Result<()> {
         for mut resource in resources {
             let Draft { set, schema, .. } = &mut into.draft;
             match set.find(resource.id()).filter(|&at| set.get(at).span() == resource.span()) {
+                Some(_) if options.refuses_diamonds => {
+                    let message =
+                        format!("{} is included twice, which the controller's kustomize refuses", resource.id());
+                    return Err(Diagnostic::error(RuleName::Duplicate, resource.span(), message)
+                        .hint("include it once, or let the controller deploy what `render` prints"));
+                }
                 Some(at) => {
                     kin.unite(branch, at);
                     let merged = merged_copies.entry(at).or_insert_with(|| vec![Arc::new(set.get(at).clone())]);

@@ -18,7 +18,7 @@ mod trace;
 use std::cell::RefCell;
 use std::hash::Hash;
 use std::ops::Add;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -79,15 +79,17 @@ impl Composer {
         Self { loader, options: Arc::new(options), memos: Arc::default() }
     }
 
-    /// A composer for another project among the same files. What the catalogue stands in for depends
-    /// on the root, so it shares no results with this one.
-    pub fn with_root(&self, root: &Path) -> Self {
-        Self { loader: self.loader.with_root(root), options: self.options.clone(), memos: Arc::default() }
-    }
-
     /// The same composer, with a record of inputs of its own.
     pub fn recording(&self) -> Self {
         Self { loader: self.loader.recording(), options: self.options.clone(), memos: self.memos.clone() }
+    }
+
+    pub fn recording_into(&self, inputs: &Arc<Inputs>) -> Self {
+        Self { loader: self.loader.recording_into(inputs), ..self.clone() }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
     }
 
     pub fn without_streams(&self) -> Self {
@@ -134,11 +136,20 @@ impl Composer {
 
     /// What `kustomize build` gives for a directory.
     pub fn build(&self, directory: &Directory) -> Result<Rendering> {
-        let (kustomization, spent) = (self.open(directory, Span::NONE)?, Spent::default());
-        let mut built = Accumulation::default();
-        let settings = Settings::of(&kustomization, &mut built.draft.warnings)?;
+        self.run(&*self.open(directory, Span::NONE)?, vec![])
+    }
+
+    /// Builds a kustomization that may be in no file, on top of `resources`.
+    pub fn run(&self, kustomization: &Kustomization, resources: Vec<Arc<Resource>>) -> Result<Rendering> {
+        let (mut built, spent) = (Accumulation::default(), Spent::default());
+        resources.into_iter().try_for_each(|resource| built.draft.set.push(resource).map(drop))?;
+        let settings = Settings::of(kustomization, &mut built.draft.warnings)?;
         let top = Scope::top(&spent, settings.tracks_origins());
-        self.accumulate(&kustomization, &mut built, top.enter(directory, &Spanned::new(".", Span::NONE))?)?;
+        self.accumulate(
+            kustomization,
+            &mut built,
+            top.enter(&kustomization.directory, &Spanned::new(".", Span::NONE))?,
+        )?;
         finish::finish(built, settings, &self.options, &self.loader)
     }
 
@@ -309,6 +320,6 @@ impl Composer {
             branches.truncate(at + 1);
             branches.extend(parallel::map(&targets[at + 1..], worth_threads, |target| branch(target, &scope)));
         }
-        join(into, branches.into_iter().collect::<Result<_>>()?)
+        join(into, branches.into_iter().collect::<Result<_>>()?, &self.options)
     }
 }

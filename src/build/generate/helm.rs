@@ -46,7 +46,7 @@ fn failure(chart: &HelmChart, error: &std::io::Error) -> Diagnostic {
     Diagnostic::error(RuleName::Helm, chart.span, credentials::redact_for(chart.repo.text(), &error.to_string()))
 }
 
-fn option(name: &str, value: impl AsRef<std::ffi::OsStr>) -> OsString {
+pub fn option(name: &str, value: impl AsRef<std::ffi::OsStr>) -> OsString {
     let mut option = OsString::from(format!("--{name}="));
     option.push(value);
     option
@@ -192,7 +192,7 @@ impl Helm<'_> {
 }
 
 /// `winner` laid over `values`. Each value keeps its type, and a null stays: to helm it removes a default.
-fn merged(mut values: Node, winner: &Node) -> Node {
+pub fn merged(mut values: Node, winner: &Node) -> Node {
     let Some(map) = values.as_map_mut().filter(|_| winner.is_map()) else { return winner.clone() };
     for (key, value) in winner.entries() {
         let value = map.remove(key).map_or_else(|| value.clone(), |own| merged(own, value));

@@ -2,6 +2,7 @@
 
 mod blobs;
 mod export;
+pub mod origin;
 mod repository;
 
 use std::collections::BTreeSet;
@@ -32,6 +33,11 @@ pub struct GitSnapshot {
     submodules: FxHashMap<PathBuf, OnceLock<Result<GitSnapshot, String>>>,
     blobs: Blobs,
     exported: Mutex<FxHashSet<PathBuf>>,
+    /// `None` for the index.
+    revision: Option<String>,
+    /// Where the working tree may differ.
+    differing: OnceLock<Result<FxHashSet<PathBuf>, String>>,
+    prefers_disk: bool,
 }
 
 /// Who answers for a path.
@@ -48,10 +54,34 @@ impl GitSnapshot {
         Ok(Self::of(repository.staged_files()?, repository))
     }
 
-    /// The repository that holds `directory`, at `revision`.
+    /// The repository that holds `directory`, at `revision`. `REV...` is the merge base of `REV` and `HEAD`.
     pub fn revision(directory: &Path, revision: &str) -> io::Result<Self> {
         let repository = Repository::holding(directory)?;
-        Ok(Self::of(repository.files_at(revision)?, repository))
+        let resolved = repository.resolve(revision)?;
+        Ok(Self { revision: Some(resolved.clone()), ..Self::of(repository.files_at(&resolved)?, repository) })
+    }
+
+    /// For a comparison with the working tree, whose copy of a file is as good wherever git finds no difference.
+    pub(crate) fn preferring_disk(self) -> Self {
+        Self { prefers_disk: true, ..self }
+    }
+
+    /// The paths at which the working tree may differ from this. What git ignores is left out.
+    pub(crate) fn changes_in_working_tree(&self) -> io::Result<Vec<PathBuf>> {
+        let differing = self.differing().as_ref().map_err(|reason| io::Error::other(reason.clone()))?;
+        Ok(with_converted_directories(differing.iter().cloned().collect()))
+    }
+
+    fn differing(&self) -> &Result<FxHashSet<PathBuf>, String> {
+        let list = || {
+            let sides: Vec<_> = self.revision.as_deref().into_iter().chain(["--"]).collect();
+            Ok([self.repository.differences(&sides)?, self.repository.unwatched()?].into_iter().flatten().collect())
+        };
+        self.differing.get_or_init(|| list().map_err(|error: io::Error| error.to_string()))
+    }
+
+    fn is_same_on_disk(&self, path: &Path) -> bool {
+        self.files.contains_key(path) && self.differing().as_ref().is_ok_and(|differing| !differing.contains(path))
     }
 
     /// The files that the next commit would add, change or delete. A change to a `.gitattributes`
@@ -93,7 +123,18 @@ impl GitSnapshot {
         }
         let submodules = files.iter().filter(|(_, file)| file.mode == Mode::Submodule);
         let submodules = submodules.map(|(path, _)| (path.clone(), OnceLock::new())).collect();
-        Self { repository, files, directories, submodules, blobs: Blobs::default(), exported: Mutex::default() }
+        let (blobs, exported, differing) = Default::default();
+        Self {
+            repository,
+            files,
+            directories,
+            submodules,
+            blobs,
+            exported,
+            revision: None,
+            differing,
+            prefers_disk: false,
+        }
     }
 
     fn holder_of(&self, path: &Path) -> io::Result<Holder<'_>> {
@@ -173,9 +214,18 @@ impl FileSystem for GitSnapshot {
         match (self.holder_of(path)?, self.files.get(path)) {
             (Holder::Disk, _) => Disk.read(path),
             (Holder::Submodule(submodule), _) => submodule.read(path),
+            (Holder::This, Some(_)) if self.prefers_disk && self.is_same_on_disk(path) => Disk.read(path),
             (Holder::This, Some(file)) => self.read_tracked(path, file, crate::base::limits::FILE_BYTES),
             (Holder::This, None) => Err(io::ErrorKind::NotFound.into()),
         }
+    }
+
+    fn skim(&self, path: &Path) -> io::Result<Vec<u8>> {
+        if self.is_same_on_disk(path) { Disk.read(path) } else { self.read(path) }
+    }
+
+    fn ignored(&self, directory: &Path) -> Vec<PathBuf> {
+        if self.is_on_disk(directory) { Disk.ignored(directory) } else { vec![] }
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {

@@ -110,6 +110,42 @@ impl Repository {
         listing.split_str("\0").filter(|name| !name.is_empty()).map(|name| self.top.join(path_in(name))).collect()
     }
 
+    /// The object that `revision` names. With `...` after it, that is its merge base with `HEAD`.
+    pub fn resolve(&self, revision: &str) -> io::Result<String> {
+        let name = revision.strip_suffix("...").unwrap_or(revision);
+        let line = |output: Vec<u8>| output.trim().to_str_lossy().into_owned();
+        let is_shallow =
+            || self.ask(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|said| said.starts_with(b"true"));
+        let Ok(tree) = self.ask(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{tree}}")]) else {
+            let fetch = match name.split_once('/').filter(|(_, branch)| !branch.contains(['~', '^'])) {
+                Some(("origin", branch)) => format!("git fetch --unshallow origin {branch}:refs/remotes/{name}"),
+                _ => "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'".to_owned(),
+            };
+            return Err(io::Error::other(if is_shallow() {
+                format!("this clone is shallow and lacks it; run `{fetch}`, or check out with `fetch-depth: 0`")
+            } else {
+                "git knows no branch, tag or commit of that name".to_owned()
+            }));
+        };
+        if name == revision {
+            return Ok(line(tree));
+        }
+        self.ask(&["merge-base", "--end-of-options", name, "HEAD"]).map(line).map_err(|_| {
+            io::Error::other(if is_shallow() {
+                "this clone is shallow and lacks the merge base; run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
+            } else {
+                "it has no history in common with HEAD"
+            })
+        })
+    }
+
+    /// The files that `git diff` does not look at: the untracked ones, and those that it was told to take on trust.
+    pub fn unwatched(&self) -> io::Result<Vec<PathBuf>> {
+        let listing = self.ask(&["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"])?;
+        let rows = listing.split_str("\0").filter_map(|row| row.split_once_str(" "));
+        Ok(rows.filter(|(tag, _)| *tag != b"H").map(|(_, name)| paths::clean(&self.top.join(path_in(name)))).collect())
+    }
+
     pub fn files_at(&self, revision: &str) -> io::Result<FxHashMap<PathBuf, Tracked>> {
         let listing = self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision])?;
         Ok(self

@@ -12,12 +12,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::memo::Memo;
+use crate::base::memo::{Memo, Once};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Sources, Span};
 use crate::base::{credentials, paths, suggest};
 use crate::vfs::catalogue::Catalogue;
 use crate::vfs::inputs::{Input, Inputs};
+use crate::vfs::view::{Contents, View};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Disk, Entry, FileSystem, remote};
 use crate::yaml::{Node, Spanned, parse};
@@ -41,6 +42,7 @@ pub struct Loader {
     root: Option<Arc<Path>>,
     inputs: Arc<Inputs>,
     refuses_streams: bool,
+    view: Option<Arc<View>>,
 }
 
 /// What all the handles of one run share.
@@ -49,8 +51,9 @@ struct Store {
     sources: Arc<Sources>,
     /// Whether a kustomization may read only the files in or below its own directory.
     restricted: bool,
-    outside: outside::Outside,
-    parsed: Memo<Span, Arc<Vec<Node>>>,
+    outside: Arc<outside::Outside>,
+    parsed: Arc<Memo<Span, Arc<Vec<Node>>>>,
+    ignored: Once<PathBuf, Arc<[PathBuf]>>,
 }
 
 impl Directory {
@@ -62,8 +65,45 @@ impl Directory {
 impl Loader {
     pub fn new(files: Arc<dyn FileSystem>, working_directory: PathBuf, restricted: bool) -> Self {
         let sources = Arc::new(Sources::new(working_directory));
-        let store = Store { files, sources, restricted, outside: Default::default(), parsed: Memo::default() };
-        Self { store: Arc::new(store), root: None, inputs: Arc::default(), refuses_streams: false }
+        let (outside, parsed, ignored) = Default::default();
+        Self::of(Store { files, sources, restricted, outside, parsed, ignored })
+    }
+
+    fn of(store: Store) -> Self {
+        Self { store: Arc::new(store), root: None, inputs: Arc::default(), refuses_streams: false, view: None }
+    }
+
+    /// A handle on another revision. What is the same in both is parsed and fetched once.
+    pub fn at(&self, files: Arc<dyn FileSystem>) -> Self {
+        let Store { sources, restricted, outside, parsed, .. } = &*self.store;
+        let (sources, outside, parsed) = (sources.clone(), outside.clone(), parsed.clone());
+        Self::of(Store { files, sources, restricted: *restricted, outside, parsed, ignored: Once::default() })
+    }
+
+    /// A handle that sees only what a controller has of the source at `root`. The catalogue is no part of that.
+    pub fn within(&self, root: &Path, contents: Contents) -> Self {
+        let view = View::new(self.store.files.clone(), root.to_owned(), contents, &self.ignored(root));
+        Self { root: None, view: Some(Arc::new(view)), refuses_streams: true, ..self.clone() }
+    }
+
+    /// What git ignores in or below `directory`.
+    pub fn ignored(&self, directory: &Path) -> Arc<[PathBuf]> {
+        self.store.ignored.get_or_make(directory.to_owned(), || self.store.files.ignored(directory).into())
+    }
+
+    /// Where the user finds what this handle sees at `path`.
+    pub fn real_path(&self, path: &Path) -> PathBuf {
+        self.view.as_ref().map_or_else(|| path.to_owned(), |view| view.real_path(path))
+    }
+
+    /// The same handle, which records into `inputs`.
+    pub fn recording_into(&self, inputs: &Arc<Inputs>) -> Self {
+        Self { inputs: inputs.clone(), ..self.clone() }
+    }
+
+    /// The bytes of a file that is only searched, and so is no input.
+    pub fn skim(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.files_at(path).skim(path)
     }
 
     pub fn with_root(&self, root: &Path) -> Self {
@@ -91,11 +131,15 @@ impl Loader {
     }
 
     pub fn display_path(&self, path: &Path) -> String {
-        self.sources().display_path(path)
+        self.sources().display_path(&self.real_path(path))
     }
 
     fn files_at(&self, path: &Path) -> &dyn FileSystem {
-        if path.starts_with(paths::CATALOGUE) { &Catalogue } else { &*self.store.files }
+        match &self.view {
+            Some(view) => &**view,
+            None if path.starts_with(paths::CATALOGUE) => &Catalogue,
+            None => &*self.store.files,
+        }
     }
 
     fn files_in(&self, from: &Directory, path: &Path) -> &dyn FileSystem {
@@ -173,7 +217,7 @@ impl Loader {
     }
 
     fn read_in(&self, files: &dyn FileSystem, path: &Path) -> io::Result<Vec<u8>> {
-        self.inputs.add(Input::Used(path.to_owned()));
+        self.inputs.add(Input::Used(self.real_path(path)));
         self.read_unless_stream(files, path)
     }
 
@@ -201,7 +245,7 @@ impl Loader {
     /// Reads a resolved path that the user named or a search found.
     pub fn source_at(&self, path: &Path) -> Result<Arc<Source>> {
         let bytes = self.bytes_at(path).map_err(|error| unreadable(&self.display_path(path), Span::NONE, &error))?;
-        self.sources().decode(Origin::File(path.to_owned()), &bytes)
+        self.sources().decode(Origin::File(self.real_path(path)), &bytes)
     }
 
     /// The documents of a source, parsed once however often they are asked for.
@@ -246,12 +290,16 @@ impl Loader {
     fn read_allowed(&self, from: &Directory, path: PathBuf, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
         self.ensure_allowed(from, &path, reference)?;
         let bytes = self.read_in(self.files_in(from, &path), &path);
-        Ok((Origin::File(path), bytes.map_err(|error| unreadable(reference.text(), reference.span, &error))?))
+        Ok((
+            Origin::File(self.real_path(&path)),
+            bytes.map_err(|error| unreadable(reference.text(), reference.span, &error))?,
+        ))
     }
 
     /// Refuses a file that the kustomization in `from` may not read.
     pub fn ensure_allowed(&self, from: &Directory, path: &Path, reference: &Spanned) -> Result<()> {
-        if path.starts_with(&from.path) || !(self.store.restricted || from.checkout.is_some()) {
+        let is_restricted = self.store.restricted && !self.view.as_ref().is_some_and(|view| view.is_unrestricted());
+        if path.starts_with(&from.path) || !(is_restricted || from.checkout.is_some()) {
             return Ok(());
         }
         let message = format!("\"{}\" leads outside the directory of this kustomization", reference.text());

@@ -15,6 +15,9 @@ use crate::base::source::Span;
 use crate::vfs::Entry;
 use crate::vfs::remote::{self, GitUrl};
 
+/// What another program gave, or why it failed.
+pub type Answer = std::result::Result<Arc<str>, String>;
+
 #[derive(Default)]
 pub struct Outside {
     scratch: Mutex<Option<TempDir>>,
@@ -22,6 +25,7 @@ pub struct Outside {
     checkouts: Once<(String, String, bool), std::result::Result<Arc<Path>, String>>,
     downloads: Once<String, std::result::Result<Arc<[u8]>, Arc<io::Error>>>,
     pulled_charts: Once<PathBuf, Result<PathBuf>>,
+    answers: Once<String, Answer>,
 }
 
 impl Loader {
@@ -51,6 +55,11 @@ impl Loader {
     /// Runs `pull` for the first build that needs the chart at `location`. It gives the chart's real place.
     pub fn pull_once(&self, location: &Path, pull: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
         self.store.outside.pulled_charts.get_or_make(location.to_owned(), pull)
+    }
+
+    /// Runs `ask` once for each `question`, so that even a program with random output answers both revisions alike.
+    pub fn ask_once(&self, question: String, ask: impl FnOnce() -> Answer) -> Answer {
+        self.store.outside.answers.get_or_make(question, ask)
     }
 
     pub(super) fn download(&self, url: &str) -> io::Result<Vec<u8>> {

@@ -2,11 +2,12 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
 use super::GitUrl;
+use crate::base::paths;
 use crate::vfs::process::{git_apart, run_within};
 
 /// Gives the directory of the checkout: in the cache if `url` is pinned to a commit, and else in `scratch`.
@@ -37,8 +38,7 @@ fn cache_entry(url: &GitUrl) -> Option<(PathBuf, String)> {
     if !url.is_pinned() {
         return None;
     }
-    let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let cache = set("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?.join("render/checkouts");
+    let cache = paths::cache()?.join("checkouts");
     let digest = Sha256::digest(format!("{}\0{}", url.repository, url.submodules));
     let repository: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
     Some((cache, format!("{repository}-{}", url.reference)))

@@ -3,6 +3,7 @@
 mod broken_references;
 mod dex;
 mod etcd;
+mod gitops;
 mod host_port;
 mod leftover_var;
 mod node_ports;
@@ -27,6 +28,7 @@ pub struct Rule {
     pub(super) id: RuleName,
     pub(super) run: fn(&Context<'_>, &mut Findings),
     pub(super) hides_later_findings: bool,
+    pub(super) judges_unknowns: bool,
 }
 
 impl Rule {
@@ -36,23 +38,31 @@ impl Rule {
         description: &'static str,
         run: fn(&Context<'_>, &mut Findings),
     ) -> Self {
-        Self { name: id.as_str(), id, severity, description, run, hides_later_findings: false }
+        Self { name: id.as_str(), id, severity, description, run, hides_later_findings: false, judges_unknowns: false }
     }
 
     /// For a rule that finds a value to be unusable, which leaves later rules nothing to add.
     pub(super) const fn conclusive(self) -> Self {
         Self { hides_later_findings: true, ..self }
     }
+
+    /// For a rule whose findings hold even where git does not hold the value.
+    pub(super) const fn despite_unknowns(self) -> Self {
+        Self { judges_unknowns: true, ..self }
+    }
 }
 
 /// Every rule.
-pub static RULES: [Rule; 16] = [
+pub static RULES: [Rule; 20] = [
     leftover_var::RULE,
+    gitops::UNDEFINED_VARIABLE,
     refusals::SERVICE,
     refusals::RESOURCE,
     node_ports::OUT_OF_RANGE,
     node_ports::CLASH,
     etcd::RULE,
+    gitops::BROKEN_DEPENDENCY,
+    gitops::NOT_DECRYPTED,
     node_ports::HARDCODED,
     urls::RULE,
     dex::WITHOUT_TLS,
@@ -60,6 +70,7 @@ pub static RULES: [Rule; 16] = [
     host_port::RULE,
     target_port::RULE,
     broken_references::RULE,
+    gitops::SHARED_RESOURCE,
     role_label::RULE,
     phantom_node::RULE,
     waivers::RULE,

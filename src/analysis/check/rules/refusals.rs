@@ -25,6 +25,9 @@ pub const RESOURCE: Rule = Rule::new(
 )
 .conclusive();
 
+const LOST_QUOTES: &str =
+    "Flux drops the quotes around a variable; define `quote: '\"'`, and write ${quote}${NAME}${quote}";
+
 fn run(context: &Context<'_>, findings: &mut Findings, of_services: bool) {
     let options = context.options;
     let (releases, catalog) = (Releases::of(options.kube_version), Catalog::new(context.resources, &options.crds));
@@ -37,8 +40,10 @@ fn run(context: &Context<'_>, findings: &mut Findings, of_services: bool) {
 }
 
 fn report(resource: &Resource, refusal: Refusal, is_advice: bool, findings: &mut Findings) {
-    let Refusal { path, problem, fix, because, is_certain } = refusal;
+    let Refusal { path, problem, fix, because, is_certain, .. } = refusal;
     let field = if path.is_empty() { "it".to_owned() } else { labelled(resource.body(), &path).to_string() };
+    let has_lost_quotes = problem.starts_with("must be a string") && resource.variables_at(&path).next().is_some();
+    let fix = if has_lost_quotes { LOST_QUOTES.to_owned() } else { fix };
     findings.add_with(resource, &path, format!("{field} {problem}"), |finding: Diagnostic| {
         let mut finding = finding.hint(fix);
         if let Some(other) = because.filter(|other| resource.body().at(other).is_some_and(|value| !value.is_null())) {

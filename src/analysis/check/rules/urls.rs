@@ -6,6 +6,7 @@ use crate::base::rule_name::RuleName;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};
 use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
 pub const RULE: Rule = Rule::new(
     RuleName::UnpinnedUrl,
@@ -53,6 +54,11 @@ pub fn mentions<'a>(context: &Context<'a>) -> Vec<Mention<'a>> {
 }
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
+    let is_unrendered = |resource: &Arc<Resource>| resource.is_helm_release() && !resource.marks.chart_is_rendered;
+    // The Service may be in what was not built.
+    if !context.rendering.not_built.is_empty() || context.resources.iter().any(is_unrendered) {
+        return;
+    }
     let mut served = FxHashSet::default();
     for service in &context.topology.services {
         served.extend(service.pins().iter().map(|pin| pin.number));

@@ -50,6 +50,13 @@ impl Definitions {
     pub fn add(&mut self, rendering: &Rendering) -> usize {
         add_to(Arc::make_mut(&mut self.index), &rendering.resources)
     }
+
+    /// These, which win, and `others`.
+    pub(crate) fn and(&self, others: &Self) -> Self {
+        let mut index = Index::clone(&others.index);
+        self.index.iter().for_each(|(key, own)| index.entry(key.clone()).or_default().extend_from_slice(own));
+        Self { index: Arc::new(index), tools: self.tools.clone() }
+    }
 }
 
 impl fmt::Debug for Definitions {

@@ -1,0 +1,72 @@
+//! `render builds`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use render::{CheckOptions, report};
+
+use super::console;
+use super::destination::Destination;
+use super::flags::{Building, ReportFormat, SELECTING, Selection, Unchecked};
+use super::workspace::{Workspace, print_findings};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+With no path it takes what the flags select, or else every site, or else this directory.
+
+Examples:
+  render builds .
+  render builds --cluster clusters/production --rev origin/main... --format json")]
+pub struct Args {
+    /// A directory to search
+    #[arg(value_name = "PATH", conflicts_with_all = SELECTING)]
+    paths: Vec<PathBuf>,
+
+    /// List only the builds whose output differs from this git revision's; REV... is the merge base with HEAD
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+
+    #[command(flatten)]
+    selection: Selection,
+
+    #[command(flatten)]
+    destination: Destination,
+
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    format: ReportFormat,
+
+    #[command(flatten)]
+    building: Building,
+
+    #[command(flatten)]
+    unchecked: Unchecked,
+}
+
+pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
+    args.destination.validate()?;
+    let workspace = Workspace::on_disk(root, args.building.options())?;
+    let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
+    let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
+    let (builds, findings, unseen) = workspace.accept(console::Progress::during(|progress| match &revision {
+        Some(revision) => {
+            let mut changed =
+                workspace.engine.changes_since(revision, &subjects, &CheckOptions::default(), progress)?;
+            changed.findings.retain(|finding| finding.is_error());
+            Ok((changed.builds, changed.findings, changed.unseen))
+        }
+        None => {
+            let all = workspace.engine.builds(&subjects, progress);
+            Ok((all.builds, all.findings, all.unseen))
+        }
+    }))?;
+    args.destination.deliver_report(
+        &workspace.engine,
+        &match args.format {
+            ReportFormat::Text => report::builds(&builds),
+            ReportFormat::Json => report::json(&builds),
+        },
+    )?;
+    console::diagnose(&report::unseen(&unseen));
+    print_findings(&findings)
+}
