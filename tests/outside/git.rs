@@ -42,7 +42,7 @@ fn staged_files_build_only_what_they_feed() {
         ("prod/patch.yaml", Some(SERVICE), "1 build: 0 errors"),
         ("overlays/mine/kustomization.yaml", Some("{kind: Component, namespace: Mine}"), "1 build: 2 errors"),
         ("overlays/mine/kustomization.yaml", None, "1 build: 1 error"),
-        ("base/kustomization.yaml", None, "2 builds: 1 error"),
+        ("base/kustomization.yaml", None, "3 builds: 1 error"),
         ("base/unused.yaml", Some("{not: [yaml"), "0 builds: 0 errors"),
     ] {
         let scratch = repository();

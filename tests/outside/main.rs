@@ -5,6 +5,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod changed_builds;
+mod charts;
 mod cluster;
 mod containers;
 mod git;
@@ -16,6 +18,7 @@ mod plugins;
 mod random_service;
 mod random_tree;
 mod remote;
+mod revisions;
 mod updates;
 mod verdicts;
 

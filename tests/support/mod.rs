@@ -132,3 +132,25 @@ pub fn fenced_blocks<'a>(text: &'a str, language: &str) -> Vec<(&'a str, &'a str
     };
     parts.chunks(2).filter_map(block).collect()
 }
+
+/// A Flux Kustomization of this repository. `more` are further entries of its `spec`, each with a comma before it.
+pub fn flux(name: &str, path: &str, more: &str) -> String {
+    format!(
+        "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {name}, namespace: flux-system}}\n\
+         spec: {{sourceRef: {{kind: GitRepository, name: flux-system}}, path: {path}{more}}}\n"
+    )
+}
+
+/// An Application. `source` is its `source` or `sources`, with the key.
+pub fn application(name: &str, source: &str) -> String {
+    format!(
+        "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}\n\
+         spec: {{destination: {{namespace: {name}}}, {source}}}\n"
+    )
+}
+
+/// The text under `key` in each element of a JSON report.
+pub fn column(report: &Value, key: &str) -> Vec<String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    report.as_array().unwrap().iter().map(|element| text(&element[key])).collect()
+}
