@@ -32,3 +32,11 @@ pub fn map<T: Sync, R: Send>(items: &[T], worth_threads: bool, work: impl Fn(&T)
     }
     items.iter().map(work).collect()
 }
+
+/// For two pieces of work of which one mostly waits for another program.
+pub fn both<A, B: Send>(own: impl FnOnce() -> A, waiting: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let other = scope.spawn(waiting);
+        (own(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

@@ -37,7 +37,7 @@ fn wrong_type(what: &str, wanted: &str, found: &Node) -> Diagnostic {
 
 /// The configuration file that `reference` names, with the booleans of YAML 1.1.
 pub fn read_document(loader: &Loader, from: &Directory, reference: &Spanned) -> Result<Node> {
-    let mut document = parse::document(&*loader.source(from, reference)?)?;
+    let mut document = parse::document(&*loader.skimming().source(from, reference)?)?;
     document.read_as_yaml_1_1();
     Ok(document)
 }

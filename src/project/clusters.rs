@@ -75,7 +75,8 @@ impl ClusterBuild {
         names.sort_unstable();
         names.dedup();
         let short = |name: &'_ str| name.rsplit('/').next().unwrap_or_default().to_owned();
-        let is_meant = |name: &&str| if names.contains(&wanted) { *name == wanted } else { short(name) == wanted };
+        let is_in_full = names.contains(&wanted);
+        let is_meant = |name: &&str| if is_in_full { *name == wanted } else { short(name) == wanted };
         let matching: Vec<_> = names.iter().copied().filter(is_meant).collect();
         let refuse = |problem: &str| {
             Diagnostic::error(RuleName::UnknownName, Span::NONE, format!("{problem} named \"{wanted}\""))

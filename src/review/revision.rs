@@ -43,11 +43,8 @@ pub type Pair<'a> = (Option<&'a Build>, Option<&'a Build>);
 
 impl Sides {
     pub fn find(project: &Project, subjects: &[Subject], revision: &Revision, progress: &Progress<'_>) -> Result<Self> {
-        let (changed, mut new) = std::thread::scope(|scope| {
-            let asking = scope.spawn(|| revision.files.changes_in_working_tree());
-            let new = check::find(project, subjects, progress);
-            (asking.join().unwrap_or_else(|_| Err(io::Error::other("git was cut short"))), new)
-        });
+        let (mut new, changed) =
+            parallel::both(|| check::find(project, subjects, progress), || revision.files.changes_in_working_tree());
         let changed = changed.map_err(|error| {
             Diagnostic::error(
                 RuleName::MissingFile,

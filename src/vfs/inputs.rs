@@ -121,6 +121,7 @@ impl<'a> Changes<'a> {
 
     /// A change above `path` is a link or a submodule that leads elsewhere now.
     fn replace(&self, path: &Path) -> bool {
-        path.ancestors().any(|above| self.paths.contains(above))
+        // The names alone rule out nearly every path, and are far cheaper to look up.
+        path.iter().any(|name| self.names.contains(name)) && path.ancestors().any(|above| self.paths.contains(above))
     }
 }

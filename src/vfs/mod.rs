@@ -43,7 +43,7 @@ pub trait FileSystem: Send + Sync {
     /// The names in a directory, in any order.
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>>;
 
-    /// Like [`Self::read`], for a search: a cheaper copy may answer, which can differ in its line ends.
+    /// Like [`Self::read`], but a cheaper copy may answer, which can differ in its line ends.
     fn skim(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.read(path)
     }

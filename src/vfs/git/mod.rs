@@ -15,6 +15,7 @@ use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Disk, Entry, FileSystem};
+use crate::base::parallel;
 use blobs::Blobs;
 use repository::{Mode, Repository, Tracked};
 
@@ -38,6 +39,8 @@ pub struct GitSnapshot {
     /// Where the working tree may differ.
     differing: OnceLock<Result<FxHashSet<PathBuf>, String>>,
     prefers_disk: bool,
+    /// For the index: where it differs from `HEAD`.
+    staged: Option<Vec<PathBuf>>,
 }
 
 /// Who answers for a path.
@@ -51,7 +54,9 @@ impl GitSnapshot {
     /// What is staged in the repository that holds `directory`.
     pub fn index(directory: &Path) -> io::Result<Self> {
         let repository = Repository::holding(directory)?;
-        Ok(Self::of(repository.staged_files()?, repository))
+        let (listed, staged) = parallel::both(|| repository.staged_files(), || repository.differences(&["--cached"]));
+        let (files, differing) = listed?;
+        Ok(Self { differing: Ok(differing).into(), staged: Some(staged?), ..Self::of(files, repository) })
     }
 
     /// The repository that holds `directory`, at `revision`. `REV...` is the merge base of `REV` and `HEAD`.
@@ -87,7 +92,10 @@ impl GitSnapshot {
     /// The files that the next commit would add, change or delete. A change to a `.gitattributes`
     /// can alter any file beside or below it, so its directory is listed too.
     pub fn staged_changes(&self) -> io::Result<Vec<PathBuf>> {
-        self.repository.differences(&["--cached"]).map(with_converted_directories)
+        self.staged
+            .clone()
+            .map_or_else(|| self.repository.differences(&["--cached"]), Ok)
+            .map(with_converted_directories)
     }
 
     /// Like [`Self::staged_changes`], for what `to` has changed since it left the history of `from`.
@@ -134,6 +142,7 @@ impl GitSnapshot {
             revision: None,
             differing,
             prefers_disk: false,
+            staged: None,
         }
     }
 

@@ -148,32 +148,39 @@ impl Repository {
 
     pub fn files_at(&self, revision: &str) -> io::Result<FxHashMap<PathBuf, Tracked>> {
         let listing = self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision])?;
-        Ok(self
-            .tracked_in(&listing, |[mode, _kind, object]| Tracked { mode: mode_of(mode), object: object.to_owned() }))
+        let file = |([mode, _kind, object], path): ([&str; 3], _)| {
+            (path, Tracked { mode: mode_of(mode), object: object.to_owned() })
+        };
+        Ok(self.rows_in(&listing).map(file).collect())
     }
 
-    pub fn staged_files(&self) -> io::Result<FxHashMap<PathBuf, Tracked>> {
-        let mut files = self.tracked_in(&self.ask(&["ls-files", "--stage", "-z"])?, |[mode, object, stage]| Tracked {
-            mode: if stage == "0" { mode_of(mode) } else { Mode::Unmerged },
-            object: object.to_owned(),
-        });
-        // `git add -N` lists a file as empty, and the commit will not hold it.
+    /// The files of the index, and those of them that may be different in the working tree.
+    pub fn staged_files(&self) -> io::Result<(FxHashMap<PathBuf, Tracked>, FxHashSet<PathBuf>)> {
+        let listing = self.ask(&["ls-files", "-z", "-v", "--stage", "--cached", "--modified"])?;
+        let (mut files, mut differing) = (FxHashMap::default(), FxHashSet::default());
+        for ([tag, mode, object, stage], path) in self.rows_in(&listing) {
+            differing.extend((tag != "H").then(|| path.clone()));
+            files.insert(
+                path,
+                Tracked { mode: if stage == "0" { mode_of(mode) } else { Mode::Unmerged }, object: object.to_owned() },
+            );
+        }
+        // `git add -N` lists a file as empty and as modified, and the commit will not hold it.
         for (empty_file, empty_tree) in EMPTY_OBJECTS {
-            if files.values().any(|file| file.object == empty_file) {
+            if differing.iter().any(|path| files.get(path).is_some_and(|file| file.object == empty_file)) {
                 let committed: FxHashSet<_> = self.differences(&["--cached", empty_tree, "--"])?.into_iter().collect();
                 files.retain(|path, file| file.object != empty_file || committed.contains(path));
             }
         }
-        Ok(files)
+        Ok((files, differing))
     }
 
-    fn tracked_in(&self, listing: &[u8], read: impl Fn([&str; 3]) -> Tracked) -> FxHashMap<PathBuf, Tracked> {
-        let row = |row: &[u8]| {
+    /// The columns and the path of each row.
+    fn rows_in<'a, const N: usize>(&self, listing: &'a [u8]) -> impl Iterator<Item = ([&'a str; N], PathBuf)> {
+        listing.split_str("\0").filter_map(|row| {
             let (columns, name) = row.split_once_str("\t")?;
-            let columns = columns.to_str().ok()?.split(' ').collect::<Vec<_>>().try_into().ok()?;
-            Some((self.top.join(path_in(name)), read(columns)))
-        };
-        listing.split_str("\0").filter_map(row).collect()
+            Some((columns.to_str().ok()?.split(' ').collect::<Vec<_>>().try_into().ok()?, self.top.join(path_in(name))))
+        })
     }
 
     /// The paths that `git diff` names, whatever the user's settings would hide.

@@ -42,6 +42,7 @@ pub struct Loader {
     root: Option<Arc<Path>>,
     inputs: Arc<Inputs>,
     refuses_streams: bool,
+    skims: bool,
     view: Option<Arc<View>>,
 }
 
@@ -70,7 +71,14 @@ impl Loader {
     }
 
     fn of(store: Store) -> Self {
-        Self { store: Arc::new(store), root: None, inputs: Arc::default(), refuses_streams: false, view: None }
+        Self {
+            store: Arc::new(store),
+            root: None,
+            inputs: Arc::default(),
+            refuses_streams: false,
+            skims: false,
+            view: None,
+        }
     }
 
     /// A handle on another revision. What is the same in both is parsed and fetched once.
@@ -120,6 +128,11 @@ impl Loader {
     /// For what a search found: nobody is going to write to a pipe there, so reading one would never end.
     pub fn without_streams(&self) -> Self {
         Self { refuses_streams: true, ..self.clone() }
+    }
+
+    /// For files whose line ends make no difference.
+    pub fn skimming(&self) -> Self {
+        Self { skims: true, ..self.clone() }
     }
 
     pub fn inputs(&self) -> &Arc<Inputs> {
@@ -225,7 +238,7 @@ impl Loader {
         if self.refuses_streams && files.is_stream(path) {
             return Err(io::Error::other("it is a pipe or a device"));
         }
-        files.read(path)
+        if self.skims { files.skim(path) } else { files.read(path) }
     }
 
     /// Like [`Self::source_at`], for a file that may turn out to be of no use. The caller records it if it is.
