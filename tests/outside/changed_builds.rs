@@ -38,12 +38,10 @@ fn edit(scratch: &Scratch, file: &str, random: &mut Rng) -> bool {
     match random.usize(..8) {
         0 => fs::remove_file(scratch.path.join(file)).unwrap(),
         1 => {
-            drop(scratch.write(
-                &Path::new(file).with_file_name("added.yaml").to_string_lossy(),
-                SERVICE.replace("web", "added"),
-            ))
+            _ = scratch
+                .write(&Path::new(file).with_file_name("added.yaml").to_string_lossy(), SERVICE.replace("web", "added"))
         }
-        2 => drop(scratch.write(file, format!("# A title\n{text}"))),
+        2 => _ = scratch.write(file, format!("# A title\n{text}")),
         3 => {
             lines.drain(at..lines.len().min(at + 1));
             scratch.write(file, lines.join("\n") + "\n");
