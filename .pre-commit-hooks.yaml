@@ -3,7 +3,7 @@
 - &check
   id: render-check
   name: render check
-  description: Builds and checks the sites and kustomizations that staged changes affect.
+  description: Checks the builds that staged changes affect, as they will be deployed.
   entry: render check --staged
   language: python
   pass_filenames: false

@@ -84,6 +84,18 @@ def tenants_with_equal_labels(out: Path, count: int) -> list[str]:
     return ["check", str(out / "all")]
 
 
+def flux_kustomizations(out: Path, count: int) -> list[str]:
+    def kustomization(at: int) -> dict[str, Any]:
+        source = {"kind": "GitRepository", "name": "flux-system"}
+        spec = {"sourceRef": source, "path": f"apps/a{at}", "postBuild": {"substitute": {"PORT": "80"}}}
+        return {**resource("Kustomization", f"a{at}", spec=spec), "apiVersion": "kustomize.toolkit.fluxcd.io/v1"}
+
+    for at in range(count):
+        write(out / f"apps/a{at}/service.yaml", resource("Service", f"a{at}", spec={"ports": [{"port": "${PORT}"}]}))
+    write(out / "cluster/apps.yaml", *map(kustomization, range(count)))
+    return ["check", str(out), "--root", str(out)]
+
+
 # Each with its smaller size, which is large enough that start-up does not hide the growth.
 GROWING: list[tuple[Writer, int]] = [
     (patches_each_for_a_resource, 2000),
@@ -92,6 +104,7 @@ GROWING: list[tuple[Writer, int]] = [
     (overlays, 500),
     (overlays_in_a_diamond, 500),
     (tenants_with_equal_labels, 300),
+    (flux_kustomizations, 500),
     (list_items, 5000),
     (keys_in_one_map, 10000),
 ]

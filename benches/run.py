@@ -120,6 +120,9 @@ def growth(scratch: Path) -> None:
         output(commands[0])
         more, fewer = fastest(*commands)
         row(work, more, fewer, "ms", more / fewer)
+        if work.startswith("Flux"):
+            more, fewer = map(peak_mib, commands)
+            row(f"Memory, {work}", more, fewer, "MiB", more / fewer)
 
 
 def main() -> None:

@@ -1,7 +1,10 @@
 //! Keeps the README and `docs/` true: their examples are run, and their reference parts generated.
 
-use crate::support::{Scratch, fenced_blocks, names_in, project};
 use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{self, Scratch, column, fenced_blocks, names_in, project};
 
 /// `page` with the real output under each `$ command` of its `console` blocks.
 /// A `yaml` block under a line "`PATH`:" is a file that those commands can use.
@@ -69,7 +72,8 @@ fn the_readme_commands_work_in_order_and_its_table_has_every_overlay() {
     let lines = fenced_blocks(&page, "sh").into_iter().flat_map(|(_, block)| block.lines());
     let commands: Vec<_> = lines.filter(|line| line.starts_with("render ")).collect();
     assert!(!commands.is_empty());
-    for command in commands {
+    // What compares with a revision needs git, and `tests/outside` runs that.
+    for command in commands.iter().filter(|command| !command.contains("--rev")) {
         scratch.run(command.trim_end_matches("| kubectl apply -f -")).succeeds();
     }
     for overlay in names_in("overlays") {
@@ -82,5 +86,55 @@ fn each_shell_has_completions() {
     for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
         let script = Scratch::new().run(&format!("render completions {shell}")).succeeds();
         assert!(script.contains("overlay") && script.contains("staged"), "{shell}");
+    }
+}
+
+/// The schema and the reader take their keys from the same tables.
+#[test]
+fn the_schema_of_render_yaml_is_fresh_and_fits_the_reader() {
+    let (file, fresh) = (project("schema/render.schema.json"), render::settings_schema());
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        fs::write(&file, &fresh).unwrap();
+    }
+    assert_eq!(fs::read_to_string(file).unwrap(), fresh, "the schema is stale; run INSTA_UPDATE=always cargo test");
+    let schema: Value = serde_json::from_str(&fresh).unwrap();
+    let rules = schema["properties"]["rules"]["properties"].as_object().unwrap();
+    assert!(render::RULES.iter().all(|rule| rules.contains_key(rule.name)));
+
+    // Each key takes a value of its type, whatever else may be wrong with that, and refuses another.
+    let mut unvisited = vec![(vec![], &schema)];
+    while let Some((keys, part)) = unvisited.pop() {
+        let inner = part["properties"].as_object().into_iter().flatten().map(|(key, inner)| (key.as_str(), inner));
+        let any_name = Some(("any", &part["additionalProperties"])).filter(|(_, inner)| inner.is_object());
+        unvisited.extend(inner.chain(any_name).map(|(key, inner)| ([&keys[..], &[key]].concat(), inner)));
+        let (right, wrong) = match part["type"].as_str() {
+            Some("boolean") => (json!(true), json!("text")),
+            Some("array") => (json!([]), json!({"a": "b"})),
+            Some("string") => (json!("1-2"), json!(["text"])),
+            _ if part["enum"].is_array() => (part["enum"][1].clone(), json!("other")),
+            _ if keys.last() == Some(&"kubeVersion") => (json!(1.34), json!(true)),
+            _ => (json!({}), json!(["text"])),
+        };
+        let said = |value: Value| {
+            let file = keys.iter().rev().fold(value, |inner, key| json!({*key: inner}));
+            Scratch::new().write("render.yaml", file.to_string()).run("render --all").stderr
+        };
+        let (accepted, refused) = (said(right), said(wrong));
+        assert!(!accepted.contains("must be") && !accepted.contains("unknown field"), "{keys:?}: {accepted}");
+        assert!(refused.contains("render.yaml:1:") && refused != accepted, "{keys:?}: {refused}");
+    }
+}
+
+#[test]
+fn the_flux_and_argo_cd_examples_open_one_port_in_production_only() {
+    for (example, clusters) in
+        [("flux", ["clusters/staging", "clusters/production"]), ("argocd", ["staging", "production"])]
+    {
+        let scratch = Scratch::new();
+        let run = |line: &str| support::run(scratch.command(line).current_dir(project("examples").join(example)), b"");
+        assert!(run("render check --strict").stderr.contains(": 0 errors, 0 warnings"), "{example}");
+        let ports = clusters
+            .map(|cluster| column(&run(&format!("render ports --cluster {cluster} --format json")).json(), "reach"));
+        assert_eq!(ports, [["cluster"], ["load-balancer"]], "{example}");
     }
 }
