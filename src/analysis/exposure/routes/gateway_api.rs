@@ -1,0 +1,242 @@
+//! The Gateway API's five kinds of route. One counts only where a listener admits it.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Backend, Field, Gate, Matching, PortName, Reader, Way, common_hosts};
+use crate::analysis::exposure::Topology;
+use crate::resource::Resource;
+use crate::yaml::Node;
+
+const GROUP: &str = "gateway.networking.k8s.io";
+const KINDS: [&str; 5] = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"];
+const LISTS: &str =
+    "parentRefs hostnames rules rules.backendRefs rules.backendRefs.filters rules.filters rules.matches";
+
+struct Listener<'a> {
+    settings: Field<'a>,
+    gate: Arc<Gate>,
+}
+
+struct Known<'a> {
+    /// By kind, namespace and name.
+    parents: FxHashMap<(&'a str, &'a str, &'a str), Vec<Listener<'a>>>,
+    /// The kind and namespace that may refer, and the namespace and name of the Service. An empty name is any.
+    grants: FxHashSet<[&'a str; 4]>,
+    namespaces: FxHashMap<&'a str, &'a Resource>,
+}
+
+pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology: &Topology<'a>) {
+    if resources.is_empty() {
+        return;
+    }
+    let namespaces = topology.resources.iter().filter(|resource| resource.id().is_core("Namespace"));
+    let namespaces = namespaces.map(|namespace| (namespace.id().name.as_str(), &**namespace)).collect();
+    let mut known = Known { parents: FxHashMap::default(), grants: FxHashSet::default(), namespaces };
+    for resource in &resources {
+        let (id, spec) = (resource.id(), Field::spec(resource));
+        match id.kind.as_str() {
+            // One that cannot be read is like one that is not there, and so may be open.
+            "Gateway" | "ListenerSet" | "XListenerSet"
+                if reader.has_lists(&spec, "listeners listeners.allowedRoutes.kinds")
+                    && spec.get("listeners").exists() =>
+            {
+                known.parents.insert((&id.kind, spec.namespace(), &id.name), listeners(&spec));
+            }
+            "ReferenceGrant" if reader.has_lists(&spec, "from to") => {
+                let services = spec
+                    .get("to")
+                    .items()
+                    .into_iter()
+                    .filter(|to| to.get("kind").text() == "Service" && to.get("group").text().is_empty());
+                for (to, from) in
+                    services.flat_map(|to| spec.get("from").items().into_iter().map(move |from| (to.clone(), from)))
+                {
+                    known.grants.insert([
+                        from.get("kind").text(),
+                        from.get("namespace").text(),
+                        spec.namespace(),
+                        to.get("name").text(),
+                    ]);
+                }
+            }
+            _ => {}
+        }
+    }
+    for route in resources.iter().filter(|resource| KINDS.contains(&resource.id().kind.as_str())) {
+        let spec = Field::spec(route);
+        if reader.has_lists(&spec, LISTS) {
+            known.route(reader, &spec);
+        }
+    }
+}
+
+/// A Gateway gets a load balancer, unless Istio is told to give it a Service inside the cluster.
+fn listeners<'a>(spec: &Field<'a>) -> Vec<Listener<'a>> {
+    let (id, class) = (spec.resource.id(), spec.get("gatewayClassName").text());
+    let setting = spec
+        .resource
+        .annotation("networking.istio.io/service-type")
+        .or(spec.get("infrastructure.annotations").node.and_then(|all| all.get("networking.istio.io/service-type")));
+    let is_inside = setting.map(Node::text) == Some("ClusterIP") || class.ends_with("waypoint");
+    let service = |port| vec![(spec.namespace().to_owned(), format!("{}-{class}", id.name), port)];
+    let listener = |settings: Field<'a>| {
+        let behind = settings.get("port").number().filter(|_| is_inside).map(service);
+        Listener { settings, gate: Gate::of(spec.resource, behind) }
+    };
+    spec.get("listeners").items().into_iter().map(listener).collect()
+}
+
+impl<'a> Known<'a> {
+    fn route(&self, reader: &mut Reader<'a>, spec: &Field<'a>) {
+        let kind = spec.resource.id().kind.as_str();
+        let ways: Vec<_> = spec.get("parentRefs").items().iter().flat_map(|parent| self.ways(spec, parent)).collect();
+        let leads_nowhere = |rule: &Field<'a>| !rule.get("backendRefs").exists() && !rule.get("filters").exists();
+        let is_nameless = |parent: &Field<'a>| parent.get("name").text().is_empty();
+        if !spec.get("parentRefs").exists()
+            || spec.get("parentRefs").items().iter().any(is_nameless)
+            || spec.get("rules").items().iter().all(leads_nowhere)
+        {
+            reader.give_up(spec.resource, "it lacks a parent's name or a backend");
+        }
+        for rule in spec.get("rules").items() {
+            let references = rule.get("backendRefs").items();
+            let filters = references.iter().chain([&rule]).flat_map(|holder| holder.get("filters").items());
+            let mirrors: Vec<_> =
+                filters.map(|filter| filter.get("requestMirror.backendRef")).filter(Field::exists).collect();
+            let mut backends = vec![];
+            for reference in references.iter().chain(&mirrors) {
+                match (reference.get("group").text(), reference.get("kind").text_or("Service")) {
+                    ("" | "core", "Service") => backends.extend(self.backend(reference, kind)),
+                    _ if !ways.is_empty() => reader.give_up(spec.resource, "a backend is no Service"),
+                    _ => {}
+                }
+            }
+            reader.add(backends, &ways, &paths(&rule, kind));
+        }
+    }
+
+    /// `None` for one in another namespace, which no ReferenceGrant there allows.
+    fn backend(&self, reference: &Field<'a>, kind: &'a str) -> Option<Backend<'a>> {
+        let (written, own) = (reference.get("name"), reference.namespace());
+        let (namespace, name) = (reference.get("namespace").text_or(own), written.text());
+        let is_granted = ["", name].iter().any(|name| self.grants.contains(&[kind, own, namespace, name]));
+        let port = reference.get("port").number().map_or(PortName::Any, PortName::Number);
+        let protocol = if kind == "UDPRoute" { "UDP" } else { "TCP" };
+        (namespace == own || is_granted || reference.resource.marks.has_unknowns).then_some(Backend {
+            written,
+            namespace,
+            name,
+            port,
+            protocol,
+        })
+    }
+
+    fn ways(&self, spec: &Field<'a>, parent: &Field<'a>) -> Vec<Way<'a>> {
+        let (kind, hosts) = (parent.get("kind").text_or("Gateway"), spec.get("hostnames").texts());
+        let (namespace, name) = (parent.get("namespace").text_or(spec.namespace()), parent.get("name").text());
+        let on = |gate: &Arc<Gate>, own: &[&str], tls| -> Vec<_> {
+            common_hosts(own, &hosts)
+                .into_iter()
+                .map(|host| Way { gate: gate.clone(), host, path: None, tls })
+                .collect()
+        };
+        let Some(listeners) = self.parents.get(&(kind, namespace, name)) else {
+            // A Service as the parent makes it a route of the mesh.
+            let gate = Gate::absent(namespace, name);
+            return if matches!(kind, "Service" | "ServiceEntry") {
+                vec![]
+            } else {
+                on(&gate, &[], spec.resource.id().kind == "TLSRoute")
+            };
+        };
+        let admitting = listeners
+            .iter()
+            .filter(|listener| is_chosen(parent, &listener.settings) && self.admits(&listener.settings, spec));
+        let ways = admitting.flat_map(|Listener { settings, gate }| {
+            on(
+                gate,
+                settings.get("hostname").shown().as_slice(),
+                matches!(settings.get("protocol").text(), "HTTPS" | "TLS"),
+            )
+        });
+        ways.collect()
+    }
+
+    fn admits(&self, listener: &Field<'a>, route: &Field<'a>) -> bool {
+        let kind = route.resource.id().kind.as_str();
+        let suits_protocol = match listener.get("protocol").text() {
+            "HTTP" | "HTTPS" => matches!(kind, "HTTPRoute" | "GRPCRoute"),
+            "TLS" => kind == "TLSRoute" || (kind == "TCPRoute" && listener.get("tls.mode").text() != "Passthrough"),
+            "TCP" => kind == "TCPRoute",
+            "UDP" => kind == "UDPRoute",
+            _ => true,
+        };
+        let listed = listener.get("allowedRoutes.kinds").items();
+        let is_listed = listed.is_empty()
+            || listed.iter().any(|one| one.get("kind").text() == kind && one.get("group").text_or(GROUP) == GROUP);
+        let from = listener.get("allowedRoutes.namespaces");
+        let is_from_allowed = match from.get("from").text_or("Same") {
+            "Same" => route.namespace() == listener.namespace(),
+            "Selector" => self.may_select(&from.get("selector"), route.namespace()),
+            "None" => false,
+            _ => true,
+        };
+        (suits_protocol && is_listed && is_from_allowed)
+            || listener.get("allowedRoutes").is_unknown()
+            || route.resource.is_unknown_text(route.namespace())
+    }
+
+    /// Of a namespace that is not in the rendering, only the label with its name is known.
+    fn may_select(&self, selector: &Field<'a>, namespace: &'a str) -> bool {
+        let label = |key: &str| match (key, self.namespaces.get(namespace)) {
+            ("kubernetes.io/metadata.name", _) => Some(Some(namespace)),
+            (_, Some(known)) if !known.marks.has_unknowns => {
+                Some(known.body().dig(&["metadata", "labels", key]).map(Node::text))
+            }
+            _ => None,
+        };
+        let holds = |expression: &Field<'a>| {
+            let Some(own) = label(expression.get("key").text()) else { return true };
+            let is_listed = own.is_some_and(|own| expression.get("values").texts().contains(&own));
+            match expression.get("operator").text() {
+                "In" => is_listed,
+                "NotIn" => !is_listed,
+                "Exists" => own.is_some(),
+                "DoesNotExist" => own.is_none(),
+                _ => true,
+            }
+        };
+        let pairs = selector.get("matchLabels").node.map_or(&[][..], Node::entries);
+        pairs.iter().all(|(key, value)| label(key).is_none_or(|own| own == Some(value.text())))
+            && selector.get("matchExpressions").items().iter().all(holds)
+    }
+}
+
+fn is_chosen(parent: &Field<'_>, listener: &Field<'_>) -> bool {
+    let section = parent.get("sectionName");
+    let has_name = section.text().is_empty() || section.is_unknown() || section.text() == listener.get("name").text();
+    has_name && parent.get("port").number().zip(listener.get("port").number()).is_none_or(|(wanted, own)| wanted == own)
+}
+
+fn paths<'a>(rule: &Field<'a>, kind: &str) -> Vec<(&'a str, Matching)> {
+    let everything = ("/", Matching::Prefix);
+    let path = |entry: &Field<'a>| {
+        let matching = match entry.get("path.type").text() {
+            "Exact" => Matching::Exact,
+            "RegularExpression" => Matching::Pattern,
+            _ => Matching::Prefix,
+        };
+        entry
+            .get("path.value")
+            .shown()
+            .or(entry.get("method.service").shown())
+            .map_or(everything, |path| (path, matching))
+    };
+    match &rule.get("matches").items()[..] {
+        _ if !matches!(kind, "HTTPRoute" | "GRPCRoute") => vec![],
+        [] => vec![everything],
+        entries => entries.iter().map(path).collect(),
+    }
+}

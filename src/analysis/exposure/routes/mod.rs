@@ -1,0 +1,259 @@
+//! Reads routes. Each family has a file, which tells a [`Reader`] what its resources lead to.
+
+mod gateway_api;
+mod ingress;
+mod istio;
+mod openshift;
+
+use std::sync::Arc;
+
+use super::Topology;
+use crate::resource::Resource;
+use crate::yaml::{FieldPath, Node, Step};
+
+/// Groups, and those of their kinds that expose something which we do not follow.
+const NOT_FOLLOWED: [(&str, &str); 13] = [
+    ("apisix.apache.org", "ApisixRoute"),
+    ("configuration.konghq.com", "TCPIngress UDPIngress"),
+    ("elbv2.k8s.aws", "TargetGroupBinding"),
+    ("gateway.solo.io", "VirtualService"),
+    ("getambassador.io", "Mapping TCPMapping"),
+    ("k8s.nginx.org", "TransportServer VirtualServer"),
+    ("networking.gke.io", "MultiClusterIngress"),
+    ("projectcontour.io", "HTTPProxy"),
+    ("serving.knative.dev", "DomainMapping Route Service"),
+    ("serving.kserve.io", "InferenceGraph InferenceService"),
+    ("traefik.containo.us", "IngressRoute IngressRouteTCP IngressRouteUDP"),
+    ("traefik.io", "IngressRoute IngressRouteTCP IngressRouteUDP"),
+    ("zalando.org", "RouteGroup"),
+];
+/// Hosts, paths, listeners and backends multiply. A resource with more combinations is counted as not followed.
+const MOST_WAYS: usize = 20_000;
+
+/// The namespace, name and number of a Service's port, which need not be in the rendering.
+pub type PortKey = (String, String, i64);
+
+/// Where callers enter. Routes that share a listener share one of these.
+pub struct Gate {
+    pub name: Option<String>,
+    /// `None` if it is open, or may be. Otherwise it is as open as the most open of these.
+    pub behind: Option<Vec<PortKey>>,
+    /// Its listeners, which would say whether callers speak TLS, are not in the rendering.
+    pub is_absent: bool,
+}
+
+impl Gate {
+    fn open(name: Option<String>) -> Arc<Self> {
+        Arc::new(Self { name, behind: None, is_absent: false })
+    }
+
+    fn absent(namespace: &str, name: &str) -> Arc<Self> {
+        Arc::new(Self { name: Some(format!("{namespace}/{name}")), behind: None, is_absent: true })
+    }
+
+    fn of(gateway: &Resource, behind: Option<Vec<PortKey>>) -> Arc<Self> {
+        let name = format!("{}/{}", gateway.id().effective_namespace(), gateway.id().name);
+        Arc::new(Self { name: Some(name), behind, is_absent: false })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Matching {
+    #[default]
+    Prefix,
+    Exact,
+    Pattern,
+}
+
+/// What a caller asks for, and where.
+#[derive(Clone)]
+pub struct Way<'a> {
+    pub gate: Arc<Gate>,
+    /// `None` is any host.
+    pub host: Option<String>,
+    /// `None` for what is not HTTP.
+    pub path: Option<(&'a str, Matching)>,
+    pub tls: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum PortName<'a> {
+    Any,
+    Number(i64),
+    Name(&'a str),
+    /// The number on the pods' side.
+    Target(i64),
+}
+
+#[derive(Clone)]
+pub struct Backend<'a> {
+    /// The value that names the Service.
+    pub written: Field<'a>,
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub port: PortName<'a>,
+    pub protocol: &'static str,
+}
+
+pub struct Route<'a> {
+    pub backend: Backend<'a>,
+    pub ways: Vec<Way<'a>>,
+}
+
+/// A place in a resource, which may hold nothing.
+#[derive(Clone)]
+pub struct Field<'a> {
+    pub resource: &'a Resource,
+    pub path: FieldPath,
+    node: Option<&'a Node>,
+}
+
+impl<'a> Field<'a> {
+    fn spec(resource: &'a Resource) -> Self {
+        Self { resource, path: FieldPath::default(), node: Some(resource.body()) }.get("spec")
+    }
+
+    /// `keys` has dots between them.
+    fn get(&self, keys: &str) -> Self {
+        keys.split('.').fold(self.clone(), |holder, key| {
+            let node = holder.node.and_then(|node| node.get(key)).filter(|node| !node.is_null());
+            Self { path: holder.path.key(key), node, ..holder }
+        })
+    }
+
+    fn exists(&self) -> bool {
+        self.node.is_some()
+    }
+
+    fn text(&self) -> &'a str {
+        self.node.map_or("", Node::text)
+    }
+
+    fn text_or(&self, default: &'a str) -> &'a str {
+        Some(self.text()).filter(|text| !text.is_empty()).unwrap_or(default)
+    }
+
+    /// The text as a report may show it, if there is any.
+    fn shown(&self) -> Option<&'a str> {
+        Some(if self.node?.secret { crate::resource::MASK } else { self.text() }).filter(|text| !text.is_empty())
+    }
+
+    /// `None` if it is absent or not known, which restricts nothing.
+    fn number(&self) -> Option<i64> {
+        self.text().parse().ok().filter(|number| *number != 0)
+    }
+
+    fn namespace(&self) -> &'a str {
+        self.resource.id().effective_namespace()
+    }
+
+    fn is_unknown(&self) -> bool {
+        self.node.is_some_and(|node| self.resource.is_unknown(node))
+    }
+
+    fn items(&self) -> Vec<Self> {
+        let item =
+            |(at, node)| Self { resource: self.resource, path: self.path.join(Step::Index(at)), node: Some(node) };
+        self.node.map_or(&[][..], Node::items).iter().enumerate().map(item).collect()
+    }
+
+    fn texts(&self) -> Vec<&'a str> {
+        self.items().iter().filter_map(Self::shown).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Reader<'a> {
+    pub routes: Vec<Route<'a>>,
+    /// What may open something and was not followed, each with the reason.
+    pub not_followed: Vec<(&'a Resource, String)>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn read(topology: &Topology<'a>) -> Self {
+        let (mut reader, resources) = (Self::default(), topology.resources.iter().map(|resource| &**resource));
+        let in_group =
+            |group: &'static str| resources.clone().filter(move |resource| resource.id().group.starts_with(group));
+        for resource in resources.clone() {
+            match (resource.id().group.as_str(), resource.id().kind.as_str()) {
+                ("networking.k8s.io" | "extensions", "Ingress") => ingress::read(&mut reader, resource),
+                ("route.openshift.io" | "", "Route") => openshift::read(&mut reader, resource),
+                (group, kind)
+                    if NOT_FOLLOWED
+                        .iter()
+                        .any(|known| known.0 == group && known.1.split(' ').any(|name| name == kind)) =>
+                {
+                    reader.give_up(resource, "routes of this kind are not followed");
+                }
+                _ => {}
+            }
+        }
+        gateway_api::read(&mut reader, in_group("gateway.networking.").collect(), topology);
+        istio::read(&mut reader, in_group("networking.istio.io").collect(), topology);
+        reader
+    }
+
+    fn give_up(&mut self, resource: &'a Resource, reason: impl Into<String>) {
+        self.not_followed.push((resource, reason.into()));
+    }
+
+    /// Gives up on a resource unless it has a `spec`, and a list of maps or of text at each of these paths in it
+    /// that it uses. A path goes through the items of the lists on its way.
+    fn has_lists(&mut self, spec: &Field<'a>, paths: &str) -> bool {
+        fn is_sound(node: &Node, keys: &[&str]) -> bool {
+            match keys.split_first() {
+                _ if node.is_null() => true,
+                None => node.is_list(),
+                Some(_) if node.is_list() => node.items().iter().all(|item| !item.is_list() && is_sound(item, keys)),
+                Some((key, rest)) => node.is_map() && node.get(key).is_none_or(|inner| is_sound(inner, rest)),
+            }
+        }
+        let is_wrong = |path: &&str| {
+            !spec.node.is_some_and(|spec| spec.is_map() && is_sound(spec, &path.split('.').collect::<Vec<_>>()))
+        };
+        let wrong = paths.split(' ').find(is_wrong);
+        wrong.inspect(|path| self.give_up(spec.resource, format!("spec.{path} cannot be read"))).is_none()
+    }
+
+    /// Each way leads to each backend, with each of `paths` unless there is none.
+    fn add(&mut self, backends: Vec<Backend<'a>>, ways: &[Way<'a>], paths: &[(&'a str, Matching)]) {
+        for backend in backends.iter().filter(|_| !ways.is_empty()) {
+            if ways.len().saturating_mul(paths.len().max(1)).saturating_mul(backends.len()) > MOST_WAYS {
+                return self.give_up(backend.written.resource, format!("one rule has more than {MOST_WAYS} ways in"));
+            }
+            let with_paths =
+                ways.iter().flat_map(|way| paths.iter().map(|path| Way { path: Some(*path), ..way.clone() }));
+            let ways = if paths.is_empty() { ways.to_vec() } else { with_paths.collect() };
+            self.routes.push(Route { backend: backend.clone(), ways });
+        }
+    }
+}
+
+/// Whether `pattern`, which may be `*` or start with `*.`, takes in all that `host` does.
+fn covers_host(pattern: &str, host: &str) -> bool {
+    let (pattern, host) = (pattern.to_ascii_lowercase(), host.to_ascii_lowercase());
+    pattern == host || pattern.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix))
+}
+
+/// The hosts that both sides accept. An empty side accepts any, and so may a value that is not known.
+fn common_hosts(listener: &[&str], route: &[&str]) -> Vec<Option<String>> {
+    let [listener, route] = [listener, route].map(|hosts| if hosts.is_empty() { &["*"] } else { hosts });
+    let is_unknown = |host: &str| host.contains("${") || host == crate::resource::MASK;
+    let narrower = |own: &str, wanted: &str| match covers_host(own, wanted) || is_unknown(own) || is_unknown(wanted) {
+        true => Some(if wanted == "*" { own } else { wanted }.to_owned()),
+        false => covers_host(wanted, own).then(|| own.to_owned()),
+    };
+    let pairs = route.iter().flat_map(|wanted| listener.iter().filter_map(|own| narrower(own, wanted)));
+    let mut hosts: Vec<_> = pairs.map(|host| Some(host).filter(|host| host != "*")).collect();
+    hosts.dedup();
+    hosts
+}
+
+/// The namespace and name of the Service that a host name means from `namespace`, if it can mean one.
+pub fn service_named<'a>(host: &'a str, namespace: &'a str) -> Option<(&'a str, &'a str)> {
+    match host.split('.').collect::<Vec<_>>()[..] {
+        [name] => Some((namespace, name)),
+        [name, namespace] | [name, namespace, "svc", ..] => Some((namespace, name)),
+        _ => None,
+    }
+}

@@ -1,0 +1,29 @@
+//! OpenShift's Route. The router is part of the platform, and is open.
+
+use super::{Backend, Field, Gate, Matching, PortName, Reader, Way};
+use crate::resource::Resource;
+
+pub fn read<'a>(reader: &mut Reader<'a>, route: &'a Resource) {
+    let spec = Field::spec(route);
+    if !reader.has_lists(&spec, "alternateBackends") {
+        return;
+    }
+    let target = spec.get("port.targetPort");
+    let port = match target.number() {
+        Some(number) => PortName::Target(number),
+        None if target.is_unknown() || target.text().is_empty() => PortName::Any,
+        None => PortName::Name(target.text()),
+    };
+    let backend = |entry: Field<'a>| {
+        let written = entry.get("name");
+        Backend { namespace: written.namespace(), name: written.text(), written, port, protocol: "TCP" }
+    };
+    let backends = [spec.get("to")].into_iter().chain(spec.get("alternateBackends").items()).map(backend).collect();
+    let host = spec.get("host").shown().map(|host| match host.split_once('.') {
+        Some((_, domain)) if spec.get("wildcardPolicy").text() == "Subdomain" => format!("*.{domain}"),
+        _ => host.to_owned(),
+    });
+    let tls = spec.get("tls").exists() && spec.get("tls.insecureEdgeTerminationPolicy").text() != "Allow";
+    let way = Way { gate: Gate::open(None), host, path: None, tls };
+    reader.add(backends, &[way], &[(spec.get("path").shown().unwrap_or("/"), Matching::Prefix)]);
+}
