@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::analysis::check::CheckOptions;
 use crate::analysis::explain::{self, Explanation};
-use crate::analysis::exposure::ports::{self, Port};
+use crate::analysis::exposure::{Port, ports};
 use crate::analysis::server::custom::Definitions;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
@@ -179,7 +179,13 @@ impl Engine {
 
     /// Every Service port and host port of a rendering.
     pub fn ports(&self, rendering: &Rendering) -> Vec<Port> {
-        ports::list(rendering)
+        ports::survey(rendering).ports
+    }
+
+    /// The same ports for a table that is kept in the file `output`. Their paths are the same whichever directory
+    /// the command is run from.
+    pub fn place_ports(&self, ports: &[Port], output: &Path) -> Vec<Port> {
+        placement::place_ports(&self.project, ports, output)
     }
 
     /// The same findings with paths from the top of the repository, as SARIF and GitHub's annotations

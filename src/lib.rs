@@ -57,7 +57,7 @@ mod yaml;
 pub use analysis::check::{CheckOptions, Coverage, RULES, Rule};
 pub use analysis::diff::{Allowance, Change, ChangeKind, Diff};
 pub use analysis::explain::{Event, Explanation};
-pub use analysis::exposure::{Reach, ports::Port};
+pub use analysis::exposure::{Port, Reach, Route, widening::Shift};
 pub use analysis::server::{Gap, custom::Definitions};
 pub use analysis::unseen::Unseen;
 pub use base::diagnostic::{Details, Diagnostic, Severity};

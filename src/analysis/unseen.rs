@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::exposure::ports;
 use crate::build::rendering::Rendering;
 use crate::resource::deployed::VariableState;
 
@@ -17,6 +18,8 @@ pub struct Unseen {
     pub variables: BTreeSet<String>,
     /// Resources that SOPS has encrypted, as `Kind/name`.
     pub encrypted: BTreeSet<String>,
+    /// Routes and gateways that may open something and were not followed, each with the reason.
+    pub routes: BTreeSet<(String, String)>,
     /// Paths that `exclude` in `render.yaml` left out of the search.
     pub excluded: BTreeSet<String>,
 }
@@ -27,11 +30,17 @@ impl Unseen {
         self.helm_releases.extend(other.helm_releases);
         self.variables.extend(other.variables);
         self.encrypted.extend(other.encrypted);
+        self.routes.extend(other.routes);
         self.excluded.extend(other.excluded);
     }
 }
 
 impl Rendering {
+    /// [`Self::unseen`], with the routes that a report on its ports does not follow.
+    pub fn unseen_with_routes(&self) -> Unseen {
+        Unseen { routes: ports::survey(self).not_followed, ..self.unseen() }
+    }
+
     /// What it stands for and does not hold.
     pub fn unseen(&self) -> Unseen {
         let mut unseen = Unseen { builds: self.not_built.iter().cloned().collect(), ..Unseen::default() };

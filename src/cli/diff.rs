@@ -131,7 +131,7 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
         },
     )?;
     workspace.report(&diff.warnings)?;
-    console::diagnose(&report::unseen(&new.unseen()));
+    console::diagnose(&report::unseen(&new.unseen_with_routes()));
     judge(args, &diff.changes)
 }
 

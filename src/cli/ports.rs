@@ -7,8 +7,16 @@ use render::report;
 
 use super::console;
 use super::destination::Destination;
-use super::flags::{Building, ReportFormat, Selection, Unchecked};
+use super::flags::{Building, Selection, Unchecked};
 use super::workspace::Workspace;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Mermaid,
+}
 
 #[derive(clap::Args)]
 #[command(
@@ -23,7 +31,7 @@ pub struct Args {
 
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
-    format: ReportFormat,
+    format: Format,
 
     #[command(flatten)]
     building: Building,
@@ -40,14 +48,18 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     if is_whole.is_err() && args.destination.output.is_some() {
         return is_whole;
     }
-    let ports = workspace.engine.ports(&rendering);
+    let mut ports = workspace.engine.ports(&rendering);
+    if let Some(output) = &args.destination.output {
+        ports = workspace.engine.place_ports(&ports, output);
+    }
     args.destination.deliver_report(
         &workspace.engine,
         &match args.format {
-            ReportFormat::Text => report::ports(&ports),
-            ReportFormat::Json => report::json(&ports),
+            Format::Text => report::ports(&ports),
+            Format::Json => report::json(&ports),
+            Format::Mermaid => report::mermaid(&ports),
         },
     )?;
-    console::diagnose(&report::unseen(&rendering.unseen()));
+    console::diagnose(&report::unseen(&rendering.unseen_with_routes()));
     is_whole
 }

@@ -2,7 +2,7 @@
 
 use super::changes::{NO_CHANGES, NONE_SHOWN};
 use super::sections::{self, Section};
-use super::{count, printable, unseen};
+use super::{count, picture, printable, unseen};
 use crate::analysis::diff::Diff;
 use crate::review::changes::ChangeReport;
 
@@ -10,6 +10,7 @@ use crate::review::changes::ChangeReport;
 const MOST_BYTES: usize = 60_000;
 const MOST_BYTES_OF_PORTS: usize = 35_000;
 const MOST_BYTES_OF_FINDINGS: usize = 45_000;
+const MOST_BYTES_OF_PICTURE: usize = 5_000;
 const LONGEST_LINE: usize = 400;
 const MOST_LINES_IN_A_SECTION: usize = 100;
 const MOST_LINES_UNFOLDED: usize = 15;
@@ -79,6 +80,10 @@ fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, when_empty:
     let headlines = sections::headlines(diff).into_iter().map(|(verb, what)| format!("- **{verb}** {}\n", code(&what)));
     page.add(headlines, MOST_BYTES_OF_PORTS, "summary line");
     page.add(remarks.into_iter(), MOST_BYTES_OF_FINDINGS, "finding");
+    if !(diff.opened.is_empty() && diff.widened.is_empty()) {
+        let wider = diff.opened.iter().chain(diff.widened.iter().map(|shift| &shift.port));
+        page.text += &format!("\n```mermaid\n{}```\n", picture::draw(wider, MOST_BYTES_OF_PICTURE));
+    }
     page.add(sections.iter().map(section), MOST_BYTES, "section");
     if !page.cut.is_empty() {
         page.text += &format!(

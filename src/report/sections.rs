@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{ChangeTag, TextDiff};
 
 use crate::analysis::diff::{Change, ChangeKind, Diff};
-use crate::analysis::exposure::ports::Port;
+use crate::analysis::exposure::widening::Shift;
+use crate::analysis::exposure::{Port, Reach};
 
 /// With these go the things in them, or their data.
 const HOLDERS: [&str; 4] = ["Namespace/", "PersistentVolumeClaim/", "PersistentVolume/", "CustomResourceDefinition/"];
@@ -43,46 +44,56 @@ fn joined(names: impl Iterator<Item = String>) -> String {
 }
 
 pub fn summary(diff: &Diff) -> String {
-    format!("Ports: {} opened, {} closed", diff.opened.len(), diff.closed.len())
+    let shifts =
+        [(&diff.widened, "widened"), (&diff.narrowed, "narrowed")].into_iter().filter(|(shifts, _)| !shifts.is_empty());
+    let shifts: String = shifts.map(|(shifts, verb)| format!(", {} {verb}", shifts.len())).collect();
+    format!("Ports: {} opened, {} closed{shifts}", diff.opened.len(), diff.closed.len())
+}
+
+fn name_of(port: &Port) -> String {
+    let name = port.name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
+    format!("{}: {name}{}", in_namespace(&port.owner(), port.namespace.as_ref()), port.number())
 }
 
 fn describe(port: &Port) -> String {
-    let name = port.name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
-    let pin = port.node_port.map(|pin| format!(", pinned at {pin}")).unwrap_or_default();
+    let reach = (port.reach != Reach::Route).then(|| port.reach.to_string());
+    let pin = port.node_port.map(|pin| format!("pinned at {pin}"));
+    let on_nodes = (port.reach == Reach::LoadBalancer && port.has_node_port).then(|| "every node".to_owned());
+    let routes = port.routes.iter().map(ToString::to_string);
     format!(
-        "{}: {name}{}/{} ({}{pin})",
-        in_namespace(&port.owner(), port.namespace.as_ref()),
-        port.port,
-        port.protocol,
-        port.reach
+        "{} ({})",
+        name_of(port),
+        joined(reach.into_iter().chain(on_nodes).chain(pin).chain(super::tables::limits_of(port)).chain(routes))
     )
 }
 
 /// What a reviewer must not miss, each with its verb: the ports, and removals that take other things along.
-pub fn headlines(diff: &Diff) -> Vec<(&'static str, String)> {
-    let mut lines = vec![];
-    for (verb, ports) in [("opened", &diff.opened), ("closed", &diff.closed)] {
-        for group in grouped(ports, |port| describe(port)) {
-            let builds = joined(group.iter().filter_map(|port| port.build.clone()));
-            lines.push((
-                verb,
-                if builds.is_empty() { describe(group[0]) } else { format!("{} by {builds}", describe(group[0])) },
-            ));
-        }
-    }
-    let is_holder = |change: &&Change| HOLDERS.iter().any(|kind| change.resource.starts_with(kind));
-    let lost = diff
-        .changes
-        .iter()
-        .filter(|change| change.change == ChangeKind::Removed && change.field.is_none())
-        .filter(is_holder);
-    for group in grouped(lost, |change| (&change.resource, &change.namespace)) {
-        lines.push((
+pub fn headlines<'a>(diff: &'a Diff) -> Vec<(&'static str, String)> {
+    let whole = |verb, ports: &'a [Port]| ports.iter().map(move |port| (verb, describe(port), &port.build));
+    let shifted = |verb, shifts: &'a [Shift]| {
+        shifts.iter().map(move |Shift { port, reasons }| {
+            (verb, format!("{} ({})", name_of(port), reasons.join(", ")), &port.build)
+        })
+    };
+    let is_lost = |change: &&Change| {
+        change.change == ChangeKind::Removed
+            && change.field.is_none()
+            && HOLDERS.iter().any(|kind| change.resource.starts_with(kind))
+    };
+    let lost = diff.changes.iter().filter(is_lost).map(|change| {
+        (
             "DELETED",
-            format!("{}, with all that it holds", in_namespace(&group[0].resource, group[0].namespace.as_ref())),
-        ));
-    }
-    lines
+            format!("{} (with all that it holds)", in_namespace(&change.resource, change.namespace.as_ref())),
+            &change.build,
+        )
+    });
+    let wider = whole("opened", &diff.opened).chain(shifted("widened", &diff.widened));
+    let all = wider.chain(lost).chain(whole("closed", &diff.closed)).chain(shifted("narrowed", &diff.narrowed));
+    let line = |group: Vec<(&'static str, String, &Option<String>)>| {
+        let (builds, (verb, what, _)) = (joined(group.iter().filter_map(|(.., build)| (*build).clone())), &group[0]);
+        (*verb, if builds.is_empty() { what.clone() } else { format!("{what} by {builds}") })
+    };
+    grouped(all, |(verb, what, _)| (*verb, what.clone())).into_iter().map(line).collect()
 }
 
 pub fn by_resource(diff: &Diff) -> Vec<Section<'_>> {

@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use super::printable;
 use super::table::Table;
 use crate::analysis::explain::Explanation;
-use crate::analysis::exposure::ports::Port;
+use crate::analysis::exposure::{Port, Reach};
 use crate::project::listing::Listing;
 use crate::review::listing::ListedBuild;
 
@@ -42,28 +42,38 @@ pub fn builds(builds: &[ListedBuild]) -> String {
 
 /// A row for each port, with the open ones in colour.
 pub fn ports(ports: &[Port]) -> String {
-    let mut table = Table::new(&[
+    const HEADINGS: [&str; 13] = [
         "NAMESPACE",
         "SERVICE",
         "NAME",
         "PORT",
+        "TARGET",
         "TYPE",
         "REACH",
+        "CALLERS",
         "PIN",
         "DNS",
         "OPENED BY",
         "PINNED BY",
         "BUILD",
-    ]);
+    ];
+    let mut table = Table::new(&HEADINGS);
+    let mut routes = Table::new(&["SERVICE", "PORT", "REACHED AT", "GATEWAY", "ROUTE", "WRITTEN AT"]);
     for port in ports {
         let style = if port.is_open() { AnsiColor::Yellow.on_default().bold() } else { Style::new() };
+        // A target matters where it decides what an outside caller gets.
+        let target =
+            Some(&port.target_port).filter(|target| port.is_open() && !target.is_null() && **target != port.port);
+        let no_nodes = (port.reach == Reach::LoadBalancer && !port.has_node_port).then(|| "no node port".to_owned());
         let cells = [
             cell(port.namespace.as_ref()),
             cell(port.service.as_ref().or(port.workload.as_ref())),
             cell(port.name.as_ref()),
-            format!("{}/{}", port.port, port.protocol),
+            port.number(),
+            cell(target).replace('"', ""),
             cell(port.service_type.as_ref()),
             port.reach.to_string(),
+            limits_of(port).chain(no_nodes).collect::<Vec<_>>().join(", "),
             cell(port.node_port.as_ref()),
             cell(port.hostname.as_ref()),
             cell(port.opened_by.as_ref()),
@@ -71,10 +81,39 @@ pub fn ports(ports: &[Port]) -> String {
             cell(port.build.as_ref()),
         ];
         table.push(style, cells);
+        for route in &port.routes {
+            let service = port.namespace.iter().chain(&port.service).cloned().collect::<Vec<_>>().join("/");
+            let place = route.file.as_ref().zip(route.line).map(|(file, line)| format!("{file}:{line}"));
+            let resource = format!("{}/{}", route.kind, route.name);
+            routes.push(
+                Style::new(),
+                [
+                    service,
+                    port.number(),
+                    route.to_string(),
+                    cell(route.gateway.as_ref()),
+                    resource,
+                    cell(place.as_ref()),
+                ],
+            );
+        }
     }
+    let routes = if ports.iter().all(|port| port.routes.is_empty()) { String::new() } else { routes.finish() + "\n" };
     let open = ports.iter().filter(|port| port.is_open()).count();
     let pinned = ports.iter().filter(|port| port.node_port.is_some()).count();
-    format!("{}\n{open} of {} ports open, {pinned} pinned\n", table.finish(), ports.len())
+    format!("{}\n{routes}{open} of {} ports open, {pinned} pinned\n", table.finish(), ports.len())
+}
+
+/// From where and at which addresses a port can be called, where it says so.
+pub(super) fn limits_of(port: &Port) -> impl Iterator<Item = String> {
+    let listed = |word: &str, items: &[String]| (!items.is_empty()).then(|| format!("{word} {}", items.join(" ")));
+    [
+        port.internal.then(|| "internal".to_owned()),
+        listed("from", &port.source_ranges),
+        listed("at", &port.external_ips),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// The marked resource, or a row for each write to the field.

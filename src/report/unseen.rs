@@ -1,5 +1,7 @@
 //! What a report did not look at, as text for people.
 
+use std::collections::BTreeMap;
+
 use super::printable;
 use crate::analysis::unseen::Unseen;
 
@@ -13,6 +15,8 @@ pub(super) fn rows(unseen: &Unseen) -> Vec<(String, String)> {
             if names.len() > MOST_NAMED { format!(" and {} more", names.len() - MOST_NAMED) } else { String::new() };
         (!names.is_empty()).then(|| (format!("{} {rest}", super::count(names.len(), noun)), shown.join(", ") + &more))
     };
+    let mut routes = BTreeMap::<_, Vec<_>>::new();
+    unseen.routes.iter().for_each(|(route, reason)| routes.entry(reason).or_default().push(route));
     [
         row(
             "build",
@@ -29,6 +33,7 @@ pub(super) fn rows(unseen: &Unseen) -> Vec<(String, String)> {
         row("path", "that `exclude` leaves out", unseen.excluded.iter().collect()),
     ]
     .into_iter()
+    .chain(routes.into_iter().map(|(reason, names)| row("route", &format!("({reason})"), names)))
     .flatten()
     .collect()
 }

@@ -41,6 +41,8 @@ impl ChangeReport {
         self.builds.extend(other.builds);
         self.diff.opened.extend(other.diff.opened);
         self.diff.closed.extend(other.diff.closed);
+        self.diff.widened.extend(other.diff.widened);
+        self.diff.narrowed.extend(other.diff.narrowed);
         self.diff.changes.extend(other.diff.changes);
         self.findings.extend(other.findings);
         self.has_unshown_changes |= other.has_unshown_changes;
@@ -95,18 +97,36 @@ impl Review<'_> {
             self.report.unseen = self.pair.1.map(|_| whole.unseen()).unwrap_or_default();
             self.report.findings.extend(self.pair.1.into_iter().flat_map(listing::faults_of_search));
         }
+        self.compare_ports(&comparisons, names_cluster);
         for Comparison { listed, old, new, moves } in comparisons {
-            let mut diff = Diff::for_cluster(&old, &new, &options);
+            let mut diff = Diff::of_resources(&old, &new, &options);
             diff.changes.retain(|change| moves.is_empty() || !moves::is_owners_mark(change));
-            let label = listed.cluster.as_ref().filter(|cluster| names_cluster && **cluster != listed.name);
-            let label = label.map_or(listed.name.clone(), |cluster| format!("{} of {cluster}", listed.name));
-            diff.opened.iter_mut().chain(&mut diff.closed).for_each(|port| port.build = Some(label.clone()));
             diff.changes.splice(..0, moves);
             for change in &mut diff.changes {
                 (change.build, change.cluster) = (Some(listed.name.clone()), listed.cluster.clone());
             }
             let findings = diff.warnings.drain(..).map(|warning| self.finding(self.build, &listed, warning)).collect();
             self.report.add(ChangeReport { diff, findings, unseen: new.unseen(), ..ChangeReport::default() });
+        }
+    }
+
+    /// A route, its gateway and its Service may be in three builds. One that cannot be compared counts as it was.
+    fn compare_ports(&mut self, comparisons: &[Comparison], names_cluster: bool) {
+        let Some(first) = comparisons.first() else { return };
+        let whole = |build: &Build| build.cluster()?.outcome(&build.project, false).rendering;
+        let old = self.pair.0.and_then(whole).unwrap_or_else(|| first.old.clone());
+        let replaced: FxHashSet<_> = comparisons.iter().flat_map(|one| &one.old.resources).map(Arc::as_ptr).collect();
+        let kept = old.resources.iter().filter(|resource| !replaced.contains(&Arc::as_ptr(resource)));
+        let new = Rendering {
+            resources: kept.chain(comparisons.iter().flat_map(|one| &one.new.resources)).cloned().collect(),
+            ..first.new.clone()
+        };
+        self.report.diff.set_ports(&old, &new);
+        self.report.unseen.routes = new.unseen_with_routes().routes;
+        for port in self.report.diff.ports_mut() {
+            let name = port.build.take().unwrap_or_else(|| first.listed.name.clone());
+            let cluster = first.listed.cluster.as_ref().filter(|cluster| names_cluster && **cluster != name);
+            port.build = Some(cluster.map(|cluster| format!("{name} of {cluster}")).unwrap_or(name));
         }
     }
 

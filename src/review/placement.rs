@@ -1,5 +1,8 @@
 //! Gives each finding a place in the repository, which is the only kind that a CI system can show.
 
+use std::path::Path;
+
+use crate::analysis::exposure::Port;
 use crate::base::finding::{Finding, Note};
 use crate::base::paths;
 use crate::project::Project;
@@ -39,4 +42,29 @@ pub fn place_in_repository(project: &Project, findings: &[Finding]) -> Vec<Findi
         Finding { file, line, column: None, ..placed }
     };
     findings.iter().map(place).collect()
+}
+
+/// Paths start at the root if that has a `render.yaml`, or else at the top of the repository, or else beside `output`.
+pub fn place_ports(project: &Project, ports: &[Port], output: &Path) -> Vec<Port> {
+    let loader = project.loader();
+    let here = loader.working_directory().path;
+    let output = paths::clean(&here.join(output));
+    let root = Some(project.root()).filter(|root| loader.exists(&root.join(PROJECT_FILE)));
+    let start = root.or_else(|| top_above(&output)).or(output.parent()).unwrap_or(&here);
+    let place = |shown: &mut String| {
+        let path = paths::clean(&here.join(&*shown));
+        if loader.exists(&path) {
+            *shown = paths::display(&path, start);
+        }
+    };
+    let mut placed = ports.to_vec();
+    for port in &mut placed {
+        let writers = [&mut port.opened_by, &mut port.pinned_by].into_iter().flatten().map(|writer| &mut writer.file);
+        writers
+            .chain(port.routes.iter_mut().map(|route| &mut route.file))
+            .chain([&mut port.build])
+            .flatten()
+            .for_each(place);
+    }
+    placed
 }

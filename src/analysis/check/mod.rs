@@ -10,7 +10,6 @@ use crate::analysis::server::custom::Definitions;
 use crate::k8s::api::KubeVersion;
 pub use coverage::Coverage;
 pub use rules::{RULES, Rule};
-use std::collections::BTreeMap;
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::RangeInclusive;
@@ -88,12 +87,8 @@ impl<'a> Context<'a> {
 /// The warnings of the build, and then what the rules find.
 pub fn check(rendering: &Rendering, options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
     let (mut found, mut coverage) = (rendering.warnings.clone(), Coverage::default());
-    let mut destinations = BTreeMap::<_, Vec<_>>::new();
-    for resource in rendering.resources.iter().filter(|_| !options.skip_rules) {
-        destinations.entry(resource.destination()).or_default().push(resource.clone());
-    }
-    for resources in destinations.values() {
-        let (by_rules, covered) = run_rules(rendering, resources, options);
+    for resources in if options.skip_rules { vec![] } else { rendering.by_destination() } {
+        let (by_rules, covered) = run_rules(rendering, &resources, options);
         found.extend(by_rules);
         coverage.add(covered);
     }

@@ -15,9 +15,10 @@ pub use scope::Allowance;
 
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::analysis::exposure::ports::{self, Port};
+use crate::analysis::exposure::widening::{self, PortChanges, Shift};
+use crate::analysis::exposure::{Port, ports};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Location;
 use crate::build::rendering::Rendering;
@@ -107,6 +108,10 @@ pub struct Diff {
     pub opened: Vec<Port>,
     /// Ports that were open and are now closed or gone.
     pub closed: Vec<Port>,
+    /// Open ports that more callers can reach than before.
+    pub widened: Vec<Shift>,
+    /// Open ports that some callers can no longer reach. One can be widened as well.
+    pub narrowed: Vec<Shift>,
     /// By resource, in the order of the new rendering, with removed resources last.
     pub changes: Vec<Change>,
     /// What a live cluster would refuse or ignore. The spans are the new rendering's.
@@ -139,6 +144,26 @@ impl Diff {
 
     /// The same, with the release and the CRDs in `cluster` to say which updates are refused.
     pub fn for_cluster(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
+        let mut diff = Self::of_resources(old, new, cluster);
+        diff.set_ports(old, new);
+        diff
+    }
+
+    /// Compares the ports, which in a cluster depend on all its builds together.
+    pub(crate) fn set_ports(&mut self, old: &Rendering, new: &Rendering) {
+        let PortChanges { opened, closed, widened, narrowed } =
+            widening::compare(ports::survey(old).ports, ports::survey(new).ports);
+        (self.opened, self.closed, self.widened, self.narrowed) = (opened, closed, widened, narrowed);
+    }
+
+    /// Every port that it names.
+    pub(crate) fn ports_mut(&mut self) -> impl Iterator<Item = &mut Port> {
+        let shifted = self.widened.iter_mut().chain(&mut self.narrowed).map(|shift| &mut shift.port);
+        self.opened.iter_mut().chain(&mut self.closed).chain(shifted)
+    }
+
+    /// All but the ports.
+    pub(crate) fn of_resources(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
         let server = (Releases::of(cluster.kube_version), &Catalog::new(&new.resources, &cluster.crds));
         let mut unpaired: Vec<_> = old.resources.iter().map(|resource| Some(&**resource)).collect();
         let mut pairs: Vec<_> = new.resources.iter().map(|resource| (None, &**resource)).collect();
@@ -158,18 +183,6 @@ impl Diff {
         let removed: Vec<_> = unpaired.into_iter().flatten().collect();
         hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
         removed.into_iter().for_each(|gone| fields::compare([Some(gone), None], [old, new], &mut diff.changes));
-
-        let open_ports = |rendering| {
-            let mut found = ports::list(rendering);
-            found.retain(Port::is_open);
-            found
-        };
-        let (before, after) = (open_ports(old), open_ports(new));
-        let identity = |port: &Port| (port.namespace.clone(), port.owner(), port.port, port.protocol.clone());
-        let was_open: FxHashSet<_> = before.iter().map(|port| (identity(port), port.reach)).collect();
-        let is_open: FxHashSet<_> = after.iter().map(identity).collect();
-        diff.opened = after.into_iter().filter(|port| !was_open.contains(&(identity(port), port.reach))).collect();
-        diff.closed = before.into_iter().filter(|port| !is_open.contains(&identity(port))).collect();
         diff
     }
 }

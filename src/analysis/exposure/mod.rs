@@ -1,12 +1,20 @@
 //! Who can reach what in a rendering. `check`, `ports` and `diff` all take their answers from here.
 
+mod clouds;
 mod entrances;
+mod port;
 pub mod ports;
+mod routes;
+mod routing;
 mod service;
 mod topology;
+pub mod widening;
 mod workloads;
 
 pub use entrances::{Entrances, Reported};
+pub use port::{Port, Route};
+use routes::Matching;
+use routing::Routing;
 pub use service::{Pin, Reach, Service, ServiceType};
 pub use topology::Topology;
-pub use workloads::Workload;
+pub use workloads::{ADDED_LABELS, Workload};

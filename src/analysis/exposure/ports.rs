@@ -1,62 +1,19 @@
 //! The table behind `render ports`.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::service::ServicePort;
-use super::{Reach, Service, Workload};
+use super::{Port, Reach, Route, Routing, Service, Topology, Workload};
 use crate::build::rendering::{Attribution, Rendering};
-use crate::resource::{Author, MASK, labelled};
-use crate::yaml::{FieldPath, Node, Step};
+use crate::resource::{Author, MASK, Resource, labelled};
+use crate::yaml::{FieldPath, Node, Step, json};
 
+const MOST_PODS: usize = 4;
 const HOSTNAME_ANNOTATIONS: [&str; 2] =
     ["external-dns.kubernetes.io/hostname", "external-dns.alpha.kubernetes.io/hostname"];
-
-/// A port of a Service, or one that a pod takes on its node.
-#[derive(Clone, Debug, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Port {
-    /// The namespace, if the resource names one.
-    pub namespace: Option<String>,
-    /// The Service's name; `None` for a host port.
-    pub service: Option<String>,
-    /// `Kind/name`, for a host port.
-    pub workload: Option<String>,
-    /// The port's name.
-    pub name: Option<String>,
-    /// The port's number.
-    pub port: i64,
-    /// TCP, UDP or SCTP.
-    pub protocol: String,
-    /// The Service's type.
-    #[serde(rename = "type")]
-    pub service_type: Option<String>,
-    /// The pinned node port.
-    pub node_port: Option<i64>,
-    /// Who can connect.
-    pub reach: Reach,
-    /// The name that external-dns is asked to publish.
-    pub hostname: Option<String>,
-    /// The write that made it reachable from outside; `None` if it is closed.
-    pub opened_by: Option<Attribution>,
-    /// The write that pinned its node port.
-    pub pinned_by: Option<Attribution>,
-    /// The build that holds it, where a report covers several.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub build: Option<String>,
-}
-
-impl Port {
-    /// Whether anything outside the cluster can connect.
-    pub fn is_open(&self) -> bool {
-        self.reach != Reach::Cluster
-    }
-
-    /// `Service/name`, or the workload.
-    pub fn owner(&self) -> String {
-        self.service.as_ref().map(|name| format!("Service/{name}")).or(self.workload.clone()).unwrap_or_default()
-    }
-}
 
 fn given(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
@@ -67,16 +24,61 @@ fn shown(value: Option<&Node>) -> Option<String> {
     value.and_then(|value| given(if value.secret { MASK } else { value.text() }))
 }
 
+/// The ports of a rendering, and what may open others and was not followed.
+#[derive(Default)]
+pub struct Survey {
+    pub ports: Vec<Port>,
+    pub not_followed: BTreeSet<(String, String)>,
+}
+
 /// Every Service port and host port of a rendering, in its order.
-pub(crate) fn list(rendering: &Rendering) -> Vec<Port> {
-    let mut ports = vec![];
-    for resource in &rendering.resources {
-        let attribute = |path: &[Step]| {
-            let value = resource.body().closest(path);
-            rendering.attribute(resource, Author::of(value), value.span)
-        };
-        let row = |declaration: &Node, port, reach| Port {
-            namespace: given(&resource.id().namespace),
+pub fn survey(rendering: &Rendering) -> Survey {
+    let mut survey = Survey::default();
+    for resources in rendering.by_destination() {
+        let topology = Topology::new(&resources);
+        let routing = Routing::new(&topology);
+        let mut pods = FxHashMap::default();
+        for selection in &topology.selections {
+            let names: Vec<_> = topology
+                .selected_by(selection)
+                .take(MOST_PODS)
+                .map(|workload| workload.resource.id().to_string())
+                .collect();
+            pods.extend(selection.services.iter().map(|service| (std::ptr::from_ref(service.resource), names.clone())));
+        }
+        for resource in &resources {
+            let rows = Rows { rendering, resource };
+            if let Some(service) = Service::of(resource) {
+                survey.ports.extend(rows.of_service(service, &routing, &pods[&Arc::as_ptr(resource)]));
+            }
+            survey.ports.extend(Workload::of(resource).iter().flat_map(Workload::host_ports).map(|port| Port {
+                workload: Some(resource.id().to_string()),
+                opened_by: Some(rows.attribute(resource, &port.opening)),
+                ..rows.row(port.declaration, port.number, Reach::Host)
+            }));
+        }
+        survey
+            .not_followed
+            .extend(routing.not_followed.into_iter().map(|(resource, reason)| (resource.id().in_full(), reason)));
+    }
+    survey
+}
+
+/// Makes the rows of one resource.
+struct Rows<'a> {
+    rendering: &'a Rendering,
+    resource: &'a Resource,
+}
+
+impl<'a> Rows<'a> {
+    fn attribute(&self, resource: &Resource, path: &[Step]) -> Attribution {
+        let value = resource.body().closest(path);
+        self.rendering.attribute(resource, Author::of(value), value.span)
+    }
+
+    fn row(&self, declaration: &Node, port: i64, reach: Reach) -> Port {
+        Port {
+            namespace: given(&self.resource.id().namespace),
             service: None,
             workload: None,
             name: shown(declaration.get("name")),
@@ -88,27 +90,80 @@ pub(crate) fn list(rendering: &Rendering) -> Vec<Port> {
             hostname: None,
             opened_by: None,
             pinned_by: None,
-            build: resource.marks.owner.as_ref().map(|owner| owner.build.clone()),
+            routes: vec![],
+            internal: false,
+            source_ranges: vec![],
+            external_ips: vec![],
+            target_port: serde_json::Value::Null,
+            has_node_port: false,
+            pods: vec![],
+            destination: self.resource.destination().to_owned(),
+            build: self.resource.marks.owner.as_ref().map(|owner| owner.build.clone()),
+        }
+    }
+
+    fn of_service(&self, service: Service<'a>, routing: &Routing<'a>, pods: &[String]) -> Vec<Port> {
+        let (resource, is_balanced) = (self.resource, service.reach() == Reach::LoadBalancer);
+        let last_writes = resource.log().iter().enumerate().map(|(at, write)| (&write.path[..], at)).collect();
+        let of_service = |declaration, number, reach| Port {
+            service: given(&resource.id().name),
+            service_type: shown(service.field("type")).or_else(|| given(service.type_name())),
+            ..self.row(declaration, number, reach)
         };
-        if let Some(service) = Service::of(resource) {
-            let last_writes = resource.log().iter().enumerate().map(|(at, write)| (&write.path[..], at)).collect();
-            ports.extend(service.ports().map(|port| Port {
-                service: given(&resource.id().name),
-                service_type: shown(service.field("type")).or_else(|| given(service.type_name())),
+        let ranges = service.source_ranges().into_iter().filter(|_| is_balanced);
+        let ranges: Vec<_> =
+            ranges.map(|(range, holder)| if holder.secret { MASK } else { range }.to_owned()).collect();
+        let allocates = service.field("allocateLoadBalancerNodePorts").and_then(Node::as_boolean) != Some(false);
+        let mut rows = vec![];
+        for (at, port) in service.ports().enumerate() {
+            let routed = routing
+                .to(service, at)
+                .next()
+                .map(|(backend, _)| self.attribute(backend.written.resource, &backend.written.path));
+            let reach =
+                if service.reach() == Reach::Cluster && routed.is_some() { Reach::Route } else { service.reach() };
+            let target = port.target().map(|target| if target.secret { MASK.into() } else { json::to_value(target) });
+            rows.push(Port {
                 node_port: port.node_port(),
                 hostname: HOSTNAME_ANNOTATIONS.iter().find_map(|key| shown(resource.annotation(key))),
-                opened_by: opening(service, &port, &last_writes).map(|path| attribute(&path)),
-                pinned_by: port.node_port().map(|_| attribute(&port.path.key("nodePort"))),
-                ..row(port.node, port.number(), service.reach())
-            }));
+                opened_by: opening(service, &port, &last_writes).map(|path| self.attribute(resource, &path)).or(routed),
+                pinned_by: port.node_port().map(|_| self.attribute(resource, &port.path.key("nodePort"))),
+                routes: self.routes(routing, service, at),
+                internal: is_balanced && service.is_marked_internal(),
+                source_ranges: ranges.clone(),
+                external_ips: service.items("externalIPs").iter().filter_map(|address| shown(Some(address))).collect(),
+                target_port: target.unwrap_or_default(),
+                has_node_port: reach == Reach::Nodes || (is_balanced && (allocates || port.node_port().is_some())),
+                pods: pods.to_vec(),
+                ..of_service(port.node, port.number(), reach)
+            });
         }
-        ports.extend(Workload::of(resource).iter().flat_map(Workload::host_ports).map(|port| Port {
-            workload: Some(resource.id().to_string()),
-            opened_by: Some(attribute(&port.opening)),
-            ..row(port.declaration, port.number, Reach::Host)
-        }));
+        if service.needs_health_check() {
+            let (pin, field) =
+                (service.health_check_port(), |key| self.attribute(resource, &FieldPath::of(&["spec", key])));
+            rows.push(Port {
+                name: Some("(health check)".to_owned()),
+                node_port: pin,
+                opened_by: Some(field("externalTrafficPolicy")),
+                pinned_by: pin.map(|_| field("healthCheckNodePort")),
+                ..of_service(resource.body(), pin.unwrap_or_default(), Reach::Nodes)
+            });
+        }
+        rows
     }
-    ports
+
+    fn routes(&self, routing: &Routing<'a>, service: Service<'a>, at: usize) -> Vec<Route> {
+        let mut seen = FxHashSet::default();
+        let routes = routing.to(service, at).map(|(backend, way)| {
+            let (id, Attribution { file, line, .. }) =
+                (backend.written.resource.id(), self.attribute(backend.written.resource, &backend.written.path));
+            let (path, matching) = way.path.map(|(path, matching)| (path.to_owned(), matching)).unzip();
+            let (kind, name, host, gateway) =
+                (id.kind.to_string(), id.name.to_string(), way.host.clone(), way.gate.name.clone());
+            Route { kind, name, host, path, tls: way.tls, gateway, file, line, matching: matching.unwrap_or_default() }
+        });
+        routes.filter(|route| seen.insert(route.clone())).collect()
+    }
 }
 
 /// The Service's type opens a port, unless the port was added to a Service that was open already.

@@ -20,6 +20,8 @@ pub enum Reach {
     ExternalIp,
     /// Whoever can reach a node that runs the pod.
     Host,
+    /// Whoever can reach a gateway with a route to it. Nothing else opens the port.
+    Route,
 }
 
 impl std::fmt::Display for Reach {
@@ -30,6 +32,7 @@ impl std::fmt::Display for Reach {
             Self::LoadBalancer => "load balancer",
             Self::ExternalIp => "external IP",
             Self::Host => "host",
+            Self::Route => "route",
         })
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::workloads::label_family;
 use super::{Service, ServiceType, Workload};
 use crate::resource::Resource;
 use crate::yaml::Node;
@@ -16,6 +17,8 @@ pub struct Topology<'a> {
     pub selections: Vec<Selection<'a>>,
     /// For each workload, the selections that hold it.
     pub selections_of: Vec<Vec<usize>>,
+    /// The workloads by namespace, by a label's key and by what tells its values apart. Each is under `None` too.
+    by_label: FxHashMap<(Option<&'a str>, &'a str, &'a str), Vec<usize>>,
 }
 
 /// The Services that have one selector, and what it selects. Tenants with equal labels all select
@@ -26,29 +29,21 @@ pub struct Selection<'a> {
     pub workloads: Vec<usize>,
 }
 
-pub fn has_labels(labels: Option<&Node>, selector: &Node) -> bool {
-    let has =
-        |key, value: &Node| labels.and_then(|labels| labels.get(key)).is_some_and(|own| own.text() == value.text());
-    selector.entries().iter().all(|(key, value)| has(key, value))
-}
-
 impl<'a> Topology<'a> {
     pub fn new(resources: &'a [Arc<Resource>]) -> Self {
         let services: Vec<_> = resources.iter().filter_map(|resource| Service::of(resource)).collect();
         let workloads: Vec<_> = resources.iter().filter_map(|resource| Workload::of(resource)).collect();
         let mut by_label = FxHashMap::<_, Vec<usize>>::default();
         for (at, workload) in workloads.iter().enumerate() {
-            for (key, value) in workload.pod.labels().map_or(&[][..], Node::entries) {
-                by_label.entry((workload.resource.id().effective_namespace(), key, value.text())).or_default().push(at);
+            for (key, value) in workload.labels() {
+                for namespace in [Some(workload.resource.id().effective_namespace()), None] {
+                    by_label.entry((namespace, key, value)).or_default().push(at);
+                }
             }
         }
-        let select = |namespace, selector: &'a Node| {
-            let holders = selector.entries().iter().map(|(key, value)| by_label.get(&(namespace, key, value.text())));
-            let fewest = holders.min_by_key(|holders| holders.map_or(0, Vec::len))??;
-            Some(fewest.iter().copied().filter(|&at| has_labels(workloads[at].pod.labels(), selector)).collect())
-        };
+        let mut topology = Self { resources, services, workloads, selections: vec![], selections_of: vec![], by_label };
         let (mut selections, mut by_selector) = (Vec::<Selection<'a>>::new(), FxHashMap::default());
-        for &service in &services {
+        for &service in &topology.services {
             let namespace = service.resource.id().effective_namespace();
             let selector = service.field("selector").filter(|_| service.service_type() != ServiceType::ExternalName);
             let mut pairs: Vec<_> =
@@ -56,16 +51,32 @@ impl<'a> Topology<'a> {
             pairs.sort_unstable();
             let at = *by_selector.entry((namespace, pairs)).or_insert(selections.len());
             if at == selections.len() {
-                let workloads = selector.and_then(|selector| select(namespace, selector)).unwrap_or_default();
+                let workloads =
+                    selector.map(|selector| topology.with_labels(Some(namespace), selector)).unwrap_or_default();
                 selections.push(Selection { services: vec![], workloads });
             }
             selections[at].services.push(service);
         }
-        let mut selections_of = vec![vec![]; workloads.len()];
+        let mut selections_of = vec![vec![]; topology.workloads.len()];
         for (at, selection) in selections.iter().enumerate() {
             selection.workloads.iter().for_each(|&workload| selections_of[workload].push(at));
         }
-        Self { resources, services, workloads, selections, selections_of }
+        (topology.selections, topology.selections_of) = (selections, selections_of);
+        topology
+    }
+
+    /// The positions of the workloads whose pods a selector takes, in one namespace or in all.
+    pub fn with_labels(&self, namespace: Option<&str>, selector: &Node) -> Vec<usize> {
+        let holders = selector
+            .entries()
+            .iter()
+            .map(|(key, value)| self.by_label.get(&(namespace, key, label_family(key, value.text()))));
+        let fewest = holders.min_by_key(|holders| holders.map_or(0, Vec::len)).flatten();
+        let is_taken =
+            |at: &usize| selector.entries().iter().all(|(key, value)| self.workloads[*at].has_label(key, value.text()));
+        let mut taken: Vec<_> = fewest.into_iter().flatten().copied().filter(is_taken).collect();
+        taken.dedup();
+        taken
     }
 
     pub fn selected_by(&self, selection: &Selection<'a>) -> impl Iterator<Item = &Workload<'a>> {

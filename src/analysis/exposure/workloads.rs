@@ -1,8 +1,36 @@
 //! A resource that runs pods, and the ports that they have.
 
+use std::net::IpAddr;
+
 use crate::k8s::pods::Pod;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node};
+
+const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+const JOB_NAMES: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
+
+/// The labels that controllers add to pods, so that no template shows them, each with the kinds that get it.
+pub const ADDED_LABELS: [(&str, &[&str]); 10] = [
+    ("apps.kubernetes.io/pod-index", &["StatefulSet"]),
+    ("batch.kubernetes.io/controller-uid", &["Job", "CronJob"]),
+    ("batch.kubernetes.io/job-completion-index", &["Job", "CronJob"]),
+    ("controller-revision-hash", &["DaemonSet", "StatefulSet"]),
+    ("controller-uid", &["Job", "CronJob"]),
+    ("pod-template-generation", &["DaemonSet"]),
+    ("pod-template-hash", &["Deployment"]),
+    (JOB_NAMES[0], &["Job"]),
+    (JOB_NAMES[1], &["Job"]),
+    (POD_NAME, &["StatefulSet"]),
+];
+
+/// What all the values that one workload's pods may have under `key` have in common.
+pub fn label_family<'a>(key: &str, value: &'a str) -> &'a str {
+    match key {
+        POD_NAME => value.rsplit_once('-').map_or(value, |(set, _)| set),
+        _ if JOB_NAMES.contains(&key) || ADDED_LABELS.iter().all(|(added, _)| *added != key) => value,
+        _ => "",
+    }
+}
 
 pub struct Workload<'a> {
     pub resource: &'a Resource,
@@ -22,6 +50,31 @@ impl<'a> Workload<'a> {
         Some(Self { resource, pod: Pod::of(&resource.id().kind, resource.body())? })
     }
 
+    /// The keys of its template's labels and of those that its controller adds, each with its [`label_family`].
+    pub fn labels(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        let id = self.resource.id();
+        let own = self
+            .pod
+            .labels()
+            .map_or(&[][..], Node::entries)
+            .iter()
+            .map(|(key, value)| (key.as_str(), label_family(key, value.text())));
+        let added = ADDED_LABELS.iter().filter(|(_, kinds)| kinds.contains(&id.kind.as_str()));
+        own.chain(
+            added.map(|(key, _)| {
+                (*key, if *key == POD_NAME || JOB_NAMES.contains(key) { id.name.as_str() } else { "" })
+            }),
+        )
+    }
+
+    /// Whether some of its pods have this label, or may.
+    pub fn has_label(&self, key: &str, value: &str) -> bool {
+        match self.pod.labels().and_then(|labels| labels.get(key)) {
+            Some(own) => own.text() == value,
+            None => self.labels().any(|added| added == (key, label_family(key, value))),
+        }
+    }
+
     pub fn host_network(&self) -> Option<FieldPath> {
         let may_be_on = |value: &Node| value.is_true() || self.resource.is_unknown(value);
         self.pod.spec.get("hostNetwork").is_some_and(may_be_on).then(|| self.pod.spec_path.key("hostNetwork"))
@@ -34,13 +87,20 @@ impl<'a> Workload<'a> {
                 let value = declaration.get(key)?;
                 value.as_integer().filter(|&number| number != 0).or(self.resource.is_unknown(value).then_some(0))
             };
-            let (number, opening) = match number_at("hostPort") {
+            let is_loopback =
+                declaration.text_at(&["hostIP"]).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+            let (number, opening) = match number_at("hostPort").filter(|_| !is_loopback) {
                 Some(number) => (number, path.key("hostPort")),
                 None => (number_at("containerPort")?, self.host_network()?),
             };
             Some(HostPort { number, declaration, opening })
         };
-        self.pod.ports().filter_map(host_port).collect()
+        let mut ports: Vec<_> = self.pod.ports().filter_map(host_port).collect();
+        if let Some(opening) = self.host_network().filter(|_| ports.is_empty()) {
+            // Whatever the pod listens on is open, declared or not.
+            ports.push(HostPort { number: 0, declaration: self.pod.spec, opening });
+        }
+        ports
     }
 
     /// The containers that run `program`, going by their command, or by their image if they have none.

@@ -20,7 +20,7 @@ pub const WITHOUT_TLS: Rule = Rule::new(
 pub const PLACEHOLDER_ISSUER: Rule = Rule::new(
     RuleName::DexPlaceholderIssuer,
     Severity::Warning,
-    "dex is reachable from outside, directly or through the gateway, with an issuer at `dex.example.com`. No login can work.",
+    "dex is reachable from outside, directly or through a route, with an issuer at `dex.example.com`. No login can work.",
     placeholder_issuer,
 );
 
@@ -66,8 +66,12 @@ fn without_tls(context: &Context<'_>, findings: &mut Findings) {
         else {
             continue;
         };
-        for entrance in entrances.to(dex.at, port, &mut reported).iter().filter(|entrance| !entrance.is_routed) {
-            let fix = "add the overlay dex-tls, or keep dex closed and add dex-behind-gateway";
+        for entrance in entrances.to(dex.at, port, &mut reported).iter().filter(|entrance| !entrance.has_tls) {
+            let fix = if entrance.resource.id().is_core("Service") || Workload::of(entrance.resource).is_some() {
+                "add the overlay dex-tls, or keep dex closed and add dex-behind-gateway"
+            } else {
+                "give the route TLS"
+            };
             findings.add(entrance.resource, &entrance.opening, "dex is reachable from outside over plain HTTP", fix);
         }
     }

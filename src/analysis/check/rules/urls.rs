@@ -21,11 +21,17 @@ pub struct Mention<'a> {
     pub port: i64,
 }
 
+/// The port after a Service's name is its own, and no node port.
+fn is_in_cluster(host: &str) -> bool {
+    host.split('.').skip(2).any(|label| label == "svc")
+}
+
 fn ports_in(text: &str) -> impl Iterator<Item = i64> {
     memchr::memchr_iter(b':', text.as_bytes()).filter_map(|at| {
         let rest = text[at..].strip_prefix("://")?;
         let authority = rest.split(|c: char| c.is_whitespace() || "/?#\"',;)".contains(c)).next()?;
-        authority.rsplit_once(':')?.1.parse().ok()
+        let (host, port) = authority.rsplit_once(':')?;
+        port.parse().ok().filter(|_| !is_in_cluster(host.rsplit('@').next().unwrap_or(host)))
     })
 }
 

@@ -3,20 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::{Context, Findings, is_near_miss};
-use crate::analysis::exposure::Workload;
+use crate::analysis::exposure::{ADDED_LABELS, Workload};
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node, Text};
 
-/// Pods get these from their controllers, so no template shows them.
-const ADDED_LABELS: [&str; 7] = [
-    "apps.kubernetes.io/pod-index",
-    "batch.kubernetes.io/job-completion-index",
-    "batch.kubernetes.io/job-name",
-    "controller-revision-hash",
-    "job-name",
-    "pod-template-hash",
-    "statefulset.kubernetes.io/pod-name",
-];
 const MOST_COMPARED: usize = 200;
 
 pub fn check(context: &Context<'_>, findings: &mut Findings) {
@@ -51,10 +41,8 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
 fn judge(holder: &Resource, path: &FieldPath, workloads: &[&Workload<'_>], findings: &mut Findings) {
     let pairs = holder.body().at(path).map_or(&[][..], Node::entries);
     let unmet = |workload: &Workload<'_>| -> Vec<_> {
-        let has = |key: &str, value: &Node| {
-            workload.pod.labels().and_then(|labels| labels.get(key)).is_some_and(|own| own.text() == value.text())
-        };
-        pairs.iter().filter(|(key, value)| !ADDED_LABELS.contains(&key.as_str()) && !has(key, value)).collect()
+        let is_added = |key: &str| ADDED_LABELS.iter().any(|(added, _)| *added == key);
+        pairs.iter().filter(|(key, value)| !is_added(key) && !workload.has_label(key, value.text())).collect()
     };
     if workloads.iter().any(|workload| unmet(workload).is_empty()) {
         return;

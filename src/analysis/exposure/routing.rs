@@ -1,0 +1,145 @@
+//! Which routes are open, and which ports of which Services they lead to.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::routes::{Backend, Gate, PortKey, PortName, Reader, Route, Way, service_named};
+use super::service::ServicePort;
+use super::{Reach, Service, ServiceType, Topology};
+use crate::resource::Resource;
+use crate::yaml::Node;
+
+pub struct Routing<'a> {
+    routes: Vec<Route<'a>>,
+    /// For a Service, by its address in memory, and a port's position in it: the open ways to that port.
+    open: FxHashMap<(*const Resource, usize), Vec<(usize, usize)>>,
+    /// What may open something and was not followed, each with the reason.
+    pub not_followed: Vec<(&'a Resource, String)>,
+}
+
+/// By namespace and name. One that names no namespace is under an empty one too, since it may be applied to any.
+struct Services<'a>(FxHashMap<(&'a str, &'a str), Vec<Service<'a>>>);
+
+fn is_named(port: &ServicePort<'_>, wanted: PortName<'_>) -> bool {
+    match wanted {
+        PortName::Any => true,
+        // Zero is a number that is not known.
+        PortName::Number(number) => port.number() == number || port.number() == 0,
+        PortName::Name(name) => port.name() == name,
+        PortName::Target(number) => {
+            port.target().is_none_or(|target| target.as_integer().is_none_or(|own| own == number))
+        }
+    }
+}
+
+impl<'a> Services<'a> {
+    fn named(&self, namespace: &'a str, name: &'a str) -> &[Service<'a>] {
+        self.0.get(&(namespace, name)).or_else(|| self.0.get(&("", name))).map_or(&[], Vec::as_slice)
+    }
+
+    /// The Services that a backend leads to, each with the position of a port.
+    fn ports(&self, backend: &Backend<'a>) -> Vec<(Service<'a>, usize)> {
+        let named = self.named(backend.namespace, backend.name);
+        let aliases = named.iter().filter(|service| service.service_type() == ServiceType::ExternalName);
+        let aliased = aliases.filter_map(|alias| service_named(alias.text("externalName"), backend.namespace));
+        let mut found = vec![];
+        for &service in named.iter().chain(aliased.flat_map(|(namespace, name)| self.named(namespace, name))) {
+            let fitting = |wanted| {
+                service
+                    .ports()
+                    .enumerate()
+                    .filter(move |(_, port)| is_named(port, wanted) && port.protocol() == backend.protocol)
+            };
+            let mut ports: Vec<_> = fitting(backend.port).collect();
+            // A named target may be any number, but a port that says the number is surely the one.
+            if let PortName::Target(number) = backend.port
+                && ports.iter().any(|(_, port)| port.target().and_then(Node::as_integer) == Some(number))
+            {
+                ports.retain(|(_, port)| port.target().and_then(Node::as_integer) == Some(number));
+            }
+            found.extend(ports.into_iter().map(|(at, _)| (service, at)));
+        }
+        found
+    }
+}
+
+fn key(service: Service<'_>, at: usize) -> PortKey {
+    let (id, number) = (service.resource.id(), service.items("ports")[at].get("port").and_then(Node::as_integer));
+    (id.effective_namespace().to_owned(), id.name.to_string(), number.unwrap_or_default())
+}
+
+impl<'a> Routing<'a> {
+    pub fn new(topology: &Topology<'a>) -> Self {
+        let Reader { routes, not_followed } = Reader::read(topology);
+        let mut routing = Self { routes, open: FxHashMap::default(), not_followed };
+        if routing.routes.is_empty() {
+            return routing;
+        }
+        let mut services = Services(FxHashMap::default());
+        for &service in &topology.services {
+            let id = service.resource.id();
+            for namespace in [id.effective_namespace()].into_iter().chain(id.namespace.is_empty().then_some("")) {
+                services.0.entry((namespace, &id.name)).or_default().push(service);
+            }
+        }
+        routing.spread(&services, topology);
+        routing
+    }
+
+    /// Starts from the gates and ports that are open, and opens what lies behind each.
+    fn spread(&mut self, services: &Services<'a>, topology: &Topology<'a>) {
+        let (mut ways_of, mut gates_behind) =
+            (FxHashMap::<*const Gate, Vec<_>>::default(), FxHashMap::<&PortKey, Vec<_>>::default());
+        let mut open_gates = vec![];
+        for (route, Route { ways, .. }) in self.routes.iter().enumerate() {
+            for (way, Way { gate, .. }) in ways.iter().enumerate() {
+                let known = ways_of.entry(Arc::as_ptr(gate)).or_default();
+                match &gate.behind {
+                    _ if !known.is_empty() => {}
+                    Some(ports) => {
+                        ports.iter().for_each(|port| gates_behind.entry(port).or_default().push(Arc::as_ptr(gate)))
+                    }
+                    None => open_gates.push(Arc::as_ptr(gate)),
+                }
+                known.push((route, way));
+            }
+        }
+        for &service in topology.services.iter().filter(|service| service.reach() != Reach::Cluster) {
+            open_gates.extend(
+                (0..service.items("ports").len()).filter_map(|at| gates_behind.remove(&key(service, at))).flatten(),
+            );
+        }
+        let (mut targets, mut given_up) = (FxHashMap::default(), FxHashSet::default());
+        while let Some(gate) = open_gates.pop() {
+            for (route, way) in ways_of.remove(&gate).unwrap_or_default() {
+                let backend = &self.routes[route].backend;
+                let ports = targets.entry(route).or_insert_with(|| services.ports(backend));
+                for &(service, at) in &*ports {
+                    self.open.entry((service.resource, at)).or_default().push((route, way));
+                    open_gates.extend(gates_behind.remove(&key(service, at)).unwrap_or_default());
+                }
+                // Istio makes the Service of a Gateway, so a route can lead to one that no file holds.
+                let number = if let PortName::Number(number) = backend.port { number } else { 0 };
+                open_gates.extend(
+                    gates_behind
+                        .remove(&(backend.namespace.to_owned(), backend.name.to_owned(), number))
+                        .unwrap_or_default(),
+                );
+                if ports.is_empty() && given_up.insert(route) {
+                    let what =
+                        if services.named(backend.namespace, backend.name).is_empty() { "Service" } else { "port" };
+                    self.not_followed
+                        .push((backend.written.resource, format!("it leads to a {what} that is not in the rendering")));
+                }
+            }
+        }
+        self.open.values_mut().for_each(|ways| ways.sort_unstable());
+    }
+
+    /// The open ways to the port at this position of a Service.
+    pub fn to(&self, service: Service<'a>, at: usize) -> impl Iterator<Item = (&Backend<'a>, &Way<'a>)> {
+        let ways = self.open.get(&(std::ptr::from_ref(service.resource), at)).into_iter().flatten();
+        ways.map(|&(route, way)| (&self.routes[route].backend, &self.routes[route].ways[way]))
+    }
+}
