@@ -96,6 +96,18 @@ def flux_kustomizations(out: Path, count: int) -> list[str]:
     return ["check", str(out), "--root", str(out)]
 
 
+def routes_and_services(out: Path, count: int) -> list[str]:
+    def routed(at: int) -> list[Any]:
+        spec = {"parentRefs": [{"name": "edge"}], "hostnames": [f"h{at}.example.org"]}
+        route = resource("HTTPRoute", f"r{at}", spec={**spec, "rules": [{"backendRefs": [{"name": f"s{at}"}]}]})
+        return [{**route, "apiVersion": group}, resource("Service", f"s{at}", spec={"ports": [{"port": 80}]})]
+
+    group = "gateway.networking.k8s.io/v1"
+    edge = resource("Gateway", "edge", spec={"listeners": [{"name": "web", "port": 80, "protocol": "HTTP"}]})
+    write(out / "all.yaml", {**edge, "apiVersion": group}, *(one for at in range(count) for one in routed(at)))
+    return ["ports", "--base", str(out / "all.yaml")]
+
+
 # Each with its smaller size, which is large enough that start-up does not hide the growth.
 GROWING: list[tuple[Writer, int]] = [
     (patches_each_for_a_resource, 2000),
@@ -105,6 +117,7 @@ GROWING: list[tuple[Writer, int]] = [
     (overlays_in_a_diamond, 500),
     (tenants_with_equal_labels, 300),
     (flux_kustomizations, 500),
+    (routes_and_services, 1000),
     (list_items, 5000),
     (keys_in_one_map, 10000),
 ]

@@ -6,6 +6,7 @@ mod support;
 
 mod catalogue;
 mod combining;
+mod etcd;
 mod laws;
 mod layers;
 mod limits;

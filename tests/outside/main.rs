@@ -9,6 +9,7 @@ mod changed_builds;
 mod charts;
 mod cluster;
 mod containers;
+mod etcd;
 mod git;
 mod hooks;
 mod interruption;

@@ -189,3 +189,22 @@ fn the_actions_script_writes_the_summary_and_takes_its_inputs_as_data() {
     assert_eq!(review("$(touch made)\n--output=made", "`touch made`").code, Some(1));
     assert!(!scratch.path.join("made").exists());
 }
+
+#[test]
+fn a_route_opens_a_service_of_another_build() {
+    let scratch = fleet();
+    let ingress = "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: db}, spec: {defaultBackend: {service: {name: db, port: {number: 80}}}}}";
+    let text = scratch.write("apps/web/ingress.yaml", ingress).run("render diff --rev main").succeeds();
+    assert!(
+        text.starts_with("Ports: 1 opened, 0 closed\n  opened Service/db: 80/TCP (http://*/) by flux-system/db\n"),
+        "{text}"
+    );
+    scratch.run("render ports --cluster prod -o ports.txt").succeeds();
+    run(
+        scratch
+            .command("render ports --cluster ../prod -o ../ports.txt --verify")
+            .current_dir(scratch.path.join("apps")),
+        b"",
+    )
+    .succeeds();
+}

@@ -2,7 +2,7 @@
 
 pub mod cases;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -153,4 +153,22 @@ pub fn application(name: &str, source: &str) -> String {
 pub fn column(report: &Value, key: &str) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     report.as_array().unwrap().iter().map(|element| text(&element[key])).collect()
+}
+
+/// The severity of `etcd-exposed`, or "none", for a Pod with this container whose port is open on every node.
+/// It has the ConfigMap `files` at `/etc/files`.
+pub fn etcd_verdict(container: &Value, port: u16, files: &Value) -> String {
+    let mut main = json!({"name": "main", "image": "quay.io/coreos/etcd:v3.6.0", "volumeMounts": [{"name": "files", "mountPath": "/etc/files"}]});
+    json_patch::merge(&mut main, container);
+    let pod = json!({"containers": [main], "volumes": [{"name": "files", "configMap": {"name": "files"}}]});
+    let service = json!({"type": "NodePort", "selector": {"app": "store"}, "ports": [{"port": port}]});
+    let items = json!([
+        {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "store", "labels": {"app": "store"}}, "spec": pod},
+        {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "store"}, "spec": service},
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "files"}, "data": files},
+    ]);
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+    let findings = Scratch::new().pipe(list.to_string(), "render check - --format json").json();
+    let finding = findings.as_array().unwrap().iter().find(|finding| finding["rule"] == "etcd-exposed");
+    finding.map_or("none", |finding| finding["severity"].as_str().unwrap()).to_owned()
 }
