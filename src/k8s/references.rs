@@ -1,7 +1,9 @@
 //! The fields that hold the name of another resource.
 
 use super::{FieldSpec, Gvk, Id, pods};
+use crate::base::memo::Once;
 use crate::yaml::{Node, Step};
+use std::sync::{Arc, LazyLock};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
@@ -106,30 +108,24 @@ const ELSEWHERE: &[(&str, &str, &str)] = &[
 ];
 
 /// The references that a resource of this kind can hold.
-pub fn held_by(kind: &str) -> Vec<Reference> {
-    held_by_if(kind, |_| true)
+pub fn held_by(kind: &str) -> Arc<[Reference]> {
+    static BY_KIND: LazyLock<Once<String, Arc<[Reference]>>> = LazyLock::new(Once::default);
+    BY_KIND.get_or_make(kind.to_owned(), || from_tables(kind).into())
 }
 
-/// The same, for the kinds of target that `is_wanted` takes.
-pub fn held_by_if(kind: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Reference> {
-    let is_wanted = |target: &str| is_wanted(target.rsplit('/').next().unwrap_or(target));
+fn from_tables(kind: &str) -> Vec<Reference> {
     let reference = |target, holder, path: &str| Reference {
         target: Gvk::parse(target),
         field: FieldSpec::new(Gvk::parse(holder), path, false),
     };
-    let own =
-        ELSEWHERE.iter().filter(|(target, holder, _)| holder.rsplit('/').next() == Some(kind) && is_wanted(target));
+    let own = ELSEWHERE.iter().filter(|(_, holder, _)| holder.rsplit('/').next() == Some(kind));
     let mut references: Vec<_> = own.map(|&(target, holder, path)| reference(target, holder, path)).collect();
     if let Some(template) = pods::template_keys(kind).map(|keys| keys.join("/")) {
-        references.extend(
-            IN_POD
-                .iter()
-                .filter(|(target, _)| is_wanted(target))
-                .map(|(target, path)| reference(target, kind, &format!("{template}/spec/{path}"))),
-        );
+        references
+            .extend(IN_POD.iter().map(|(target, path)| reference(target, kind, &format!("{template}/spec/{path}"))));
         for list in pods::CONTAINER_LISTS {
             let in_list = |&(target, path)| reference(target, kind, &format!("{template}/spec/{list}/{path}"));
-            references.extend(IN_CONTAINER.iter().filter(|(target, _)| is_wanted(target)).map(in_list));
+            references.extend(IN_CONTAINER.iter().map(in_list));
         }
     }
     references

@@ -25,6 +25,8 @@ pub struct Refusal {
 pub struct Judge<'a> {
     pub resource: &'a Resource,
     pub releases: Releases,
+    /// For a CRD whose schemas have passed in another build.
+    pub trusts_schemas: bool,
     /// For each field that was looked at, its parent's position here and the step from that. A path
     /// is put together only for a refusal.
     places: RefCell<Vec<(usize, Step)>>,
@@ -44,6 +46,7 @@ impl<'a> Judge<'a> {
         Self {
             resource,
             releases,
+            trusts_schemas: false,
             places,
             refusals,
             settled,

@@ -44,8 +44,14 @@ pub struct Verdict {
 }
 
 pub fn judge(resource: &Resource, releases: Releases, catalog: &Catalog<'_>) -> Verdict {
-    let judge = Judge::new(resource, releases);
+    let mut judge = Judge::new(resource, releases);
+    let definition = resource.body().get("spec").filter(|_| resource.id().kind == "CustomResourceDefinition");
+    judge.trusts_schemas = definition.is_some_and(|spec| catalog.is_sound(spec));
     let gap = apply_rules(&judge, catalog);
+    definition
+        .filter(|_| gap.is_none() && !judge.has_refusals())
+        .into_iter()
+        .for_each(|spec| catalog.note_as_sound(spec));
     if !resource.may_hold_unknowns() {
         return Verdict { refusals: judge.into_refusals(), gap };
     }

@@ -51,7 +51,8 @@ enum Declared {
 }
 
 fn references_of(kind: &str, configured: &[Reference]) -> Vec<(Reference, Declared)> {
-    let built_in = references::held_by(kind).into_iter().map(|reference| (reference, Declared::BuiltIn));
+    let known = references::held_by(kind);
+    let built_in = known.iter().map(|reference| (reference.clone(), Declared::BuiltIn));
     let own = configured.iter().filter(|known| known.field.gvk.kind.is_empty() || known.field.gvk.kind == kind);
     let mut references: Vec<_> = built_in.chain(own.map(|reference| (reference.clone(), Declared::ByUser))).collect();
     references.sort_by_cached_key(|(reference, _)| reference.target.sort_key());

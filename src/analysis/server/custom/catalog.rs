@@ -2,17 +2,18 @@
 
 use std::cell::OnceCell;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
 use super::cel::Programs;
 use super::pattern::Patterns;
 use super::served_version;
+use crate::base::source::Span;
 use crate::build::rendering::Rendering;
 use crate::k8s::Id;
 use crate::resource::Resource;
-use crate::yaml::Text;
+use crate::yaml::{Node, Text};
 
 /// By group and kind.
 type Index = FxHashMap<(Text, Text), Vec<Arc<Resource>>>;
@@ -29,6 +30,8 @@ pub struct Definitions {
 pub struct Tools {
     pub patterns: Arc<Patterns>,
     pub programs: Programs,
+    /// The `spec` of each CRD in which nothing was refused. Many builds share one, and its schemas are large.
+    sound: Mutex<FxHashMap<Span, Node>>,
 }
 
 fn add_to(index: &mut Index, resources: &[Arc<Resource>]) -> usize {
@@ -79,6 +82,14 @@ impl<'a> Catalog<'a> {
 
     pub(super) fn tools(&self) -> &Tools {
         &self.given.tools
+    }
+
+    pub fn is_sound(&self, spec: &Node) -> bool {
+        self.tools().sound.lock().is_ok_and(|sound| sound.get(&spec.span).is_some_and(|known| known.shares(spec)))
+    }
+
+    pub fn note_as_sound(&self, spec: &Node) {
+        self.tools().sound.lock().into_iter().for_each(|mut sound| drop(sound.insert(spec.span, spec.clone())));
     }
 
     /// The build's own goes first, since applying the build installs it.

@@ -53,13 +53,12 @@ fn uses<'a>(holder: &'a Resource, reference: &'a Reference) -> impl Iterator<Ite
 pub fn check(context: &Context<'_>, directory: &Directory<'_>, findings: &mut Findings) {
     let holders = || context.resources.iter().filter(|resource| api::is_built_in_group(&resource.id().group));
     let kinds: FxHashSet<_> = directory.0.keys().map(|(kind, _)| *kind).collect();
-    let mut by_kind = FxHashMap::<&str, Vec<Reference>>::default();
-    for kind in &kinds {
-        by_kind.insert(kind, references::held_by_if(kind, |target| kinds.contains(target)));
-    }
-    let all: Vec<_> = holders()
-        .flat_map(|holder| by_kind[holder.id().kind.as_str()].iter().flat_map(|reference| uses(holder, reference)))
-        .collect();
+    let by_kind: FxHashMap<_, _> = kinds.iter().map(|kind| (*kind, references::held_by(kind))).collect();
+    let of_present_kinds = |holder: &Resource| {
+        by_kind[holder.id().kind.as_str()].iter().filter(|reference| kinds.contains(reference.target.kind.as_str()))
+    };
+    let all: Vec<_> =
+        holders().flat_map(|holder| of_present_kinds(holder).flat_map(|reference| uses(holder, reference))).collect();
     let used: FxHashSet<_> = all.iter().map(|one| (one.kind, one.namespace, one.name)).collect();
     for Use { holder, path, kind, namespace, name, .. } in
         all.iter().filter(|one| !one.is_optional && one.name != "default")
