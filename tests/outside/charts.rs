@@ -32,7 +32,8 @@ fn a_release_takes_its_values_in_order_and_then_its_post_renderers() {
     let scratch = with_chart();
     let spec = format!(
         "{LOCAL}, targetNamespace: web, values: {{type: NodePort}}, \
-         valuesFrom: [{{kind: ConfigMap, name: values}}, {{kind: Secret, name: note, valuesKey: text, targetPath: note}}], \
+         valuesFrom: [{{kind: ConfigMap, name: values}}, {{kind: Secret, name: absent, optional: true}}, \
+         {{kind: Secret, name: note, valuesKey: text, targetPath: note}}], \
          postRenderers: [{{kustomize: {{patches: [{{target: {{kind: Service}}, patch: '[{{op: add, path: /spec/ports/0/nodePort, value: 30080}}]'}}]}}}}]"
     );
     scratch
@@ -50,7 +51,8 @@ fn a_release_takes_its_values_in_order_and_then_its_post_renderers() {
         !scratch.run("render explain Service/web-shop --cluster prod --enable-helm").succeeds().contains("hunter2")
     );
     scratch.write("render.yaml", "options: {enableHelm: true}");
-    assert!(scratch.run("render ports --cluster prod").succeeds().contains("30080"));
+    let outcome = scratch.run("render ports --cluster prod");
+    assert!(outcome.stdout.contains("30080") && outcome.stderr.contains("Secret/absent"), "{outcome:?}");
     assert!(
         scratch.run("render ports --cluster prod --enable-helm=false").stderr.contains("1 HelmRelease not rendered")
     );

@@ -12,8 +12,9 @@ use crate::gitops::helm::{Chart, Release, Remote, Values};
 use crate::gitops::member::{Attempt, Stop, Work, not_built};
 use crate::kustomization::invalid;
 use crate::resource::Resource;
+use crate::resource::deployed::{VariableState, VariableUse};
 use crate::vfs::loader::KUSTOMIZATION_NAMES;
-use crate::yaml::{Map, Node, Spanned, emit, parse};
+use crate::yaml::{FieldPath, Map, Node, Spanned, emit, parse};
 
 /// A release that cannot be rendered stays unmarked, which is how the reports count it.
 pub fn render_all(work: &mut Work<'_>) {
@@ -34,7 +35,14 @@ pub fn render_all(work: &mut Work<'_>) {
         match output.and_then(|output| Ok(finish(work, &own[*at], release, output)?)) {
             Ok(made) => {
                 if let Some(rendering) = &mut work.member.rendering {
-                    Arc::make_mut(&mut rendering.resources[*at]).marks.chart_is_rendered = true;
+                    let marks = &mut Arc::make_mut(&mut rendering.resources[*at]).marks;
+                    let unknown = |name: &String| VariableUse {
+                        path: FieldPath::default(),
+                        name: name.into(),
+                        state: VariableState::Unknown,
+                    };
+                    marks.variables.extend(release.lacks.iter().map(unknown));
+                    marks.chart_is_rendered = true;
                     rendering.resources.extend(made);
                 }
             }
@@ -81,7 +89,17 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
     let mut all = Node::map(Map::default(), spec.span);
     for reference in spec.items_at(&["valuesFrom"]) {
         let wanted = (reference.text_at(&["kind"]), id.effective_namespace(), reference.text_at(&["name"]));
-        let holder = find(work, own, wanted).inspect_err(|_| release.chart.note_as_unread(work))?;
+        let holder = match find(work, own, wanted) {
+            Ok(holder) => holder,
+            Err(_) if is_on(reference, &["optional"]) => {
+                release.lacks.push(format!("{}/{}", wanted.0, wanted.2));
+                continue;
+            }
+            Err(stop) => {
+                release.chart.note_as_unread(work);
+                return Err(stop);
+            }
+        };
         let key = reference.get("valuesKey").map_or("values.yaml", Node::text);
         let text = match variables::entries(&holder).filter(|(name, ..)| *name == key).last() {
             Some((.., Some(text))) => text,

@@ -47,6 +47,8 @@ pub struct Release {
     pub options: Vec<(&'static str, String)>,
     pub includes_crds: bool,
     pub has_unknowns: bool,
+    /// Optional sources of values that are not in git, and that the cluster may have all the same.
+    pub lacks: Vec<String>,
     secrets: Vec<String>,
 }
 
@@ -60,8 +62,19 @@ fn helm(options: &HelmOptions, arguments: Vec<OsString>) -> io::Result<Vec<u8>> 
 
 impl Release {
     pub fn new(chart: Chart, name: String, namespace: Spanned, place: Span) -> Self {
-        let (values, options, secrets) = Default::default();
-        Self { chart, name, namespace, place, values, options, includes_crds: true, has_unknowns: false, secrets }
+        let (values, options, lacks, secrets) = Default::default();
+        Self {
+            chart,
+            name,
+            namespace,
+            place,
+            values,
+            options,
+            includes_crds: true,
+            has_unknowns: false,
+            lacks,
+            secrets,
+        }
     }
 
     /// Sets one value, which is a string if it stands in quotes.
