@@ -52,7 +52,8 @@ impl Rendering {
                 unseen.encrypted.insert(id.in_full());
             }
             let unknown = resource.marks.variables.iter().filter(|used| used.state == VariableState::Unknown);
-            unseen.variables.extend(unknown.map(|used| used.name.to_string()));
+            let name = |used| resource.shown_name(used).map_or_else(|| format!("those in {id}"), str::to_owned);
+            unseen.variables.extend(unknown.map(name));
         }
         unseen
     }

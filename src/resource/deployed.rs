@@ -75,6 +75,11 @@ impl Resource {
         })
     }
 
+    /// The variable's name, unless it stands in a Secret, where it may be a chance part of a password.
+    pub fn shown_name<'a>(&self, used: &'a VariableUse) -> Option<&'a str> {
+        (!self.conceals(&used.path, self.body.closest(&used.path))).then_some(&used.name)
+    }
+
     pub fn destination(&self) -> &str {
         self.marks.owner.as_ref().map_or("", |owner| &owner.destination)
     }

@@ -70,6 +70,9 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
         review.report
     });
     reports.into_iter().for_each(|report| all.add(report));
+    // Also of a cluster that has not changed, so that "no changes" never reads as "all was seen".
+    let clusters = sides.new.builds.iter().filter(|build| build.cluster().is_some());
+    clusters.filter_map(|build| build.render().rendering).for_each(|whole| all.unseen.add(whole.unseen()));
     let mut seen = FxHashSet::default();
     all.findings.retain(|finding| seen.insert((finding.file.clone(), finding.line, finding.message.clone())));
     all.unseen.excluded.extend(sides.new.excluded.iter().cloned());
@@ -94,7 +97,6 @@ impl Review<'_> {
             self.report.builds.retain(|listed| cluster.is_in_focus(&listed.name));
             let whole = cluster.outcome(&self.build.project, false).rendering.unwrap_or_default();
             options.crds.add(&whole);
-            self.report.unseen = self.pair.1.map(|_| whole.unseen()).unwrap_or_default();
             self.report.findings.extend(self.pair.1.into_iter().flat_map(listing::faults_of_search));
         }
         self.compare_ports(&comparisons, names_cluster);

@@ -72,6 +72,7 @@ fn a_changed_chart_is_shown_with_helm_and_named_without() {
             && !column(&changes, "resource").contains(&"Service/same".into())
     );
     scratch.run("git checkout apps").succeeds();
+    assert!(scratch.run("render diff --rev main").stderr.contains("2 HelmReleases not rendered"));
     scratch.write("charts/shop/values.yaml", "{type: LoadBalancer, port: 80, note: none}");
     let outcome = scratch.run("render diff --rev main --exit-code");
     assert!(outcome.code == Some(1) && outcome.stderr.contains("flux-system/apps has changed in ways"), "{outcome:?}");

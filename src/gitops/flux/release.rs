@@ -37,7 +37,7 @@ pub fn render_all(work: &mut Work<'_>) {
                 if let Some(rendering) = &mut work.member.rendering {
                     let marks = &mut Arc::make_mut(&mut rendering.resources[*at]).marks;
                     let unknown = |name: &String| VariableUse {
-                        path: FieldPath::default(),
+                        path: FieldPath::of(&["spec", "valuesFrom"]),
                         name: name.into(),
                         state: VariableState::Unknown,
                     };

@@ -52,7 +52,7 @@ fn undefined_variables(context: &Context<'_>, findings: &mut Findings) {
             if !seen.insert(&used.name) {
                 continue;
             }
-            let name = &used.name;
+            let name = resource.shown_name(used).unwrap_or("...");
             findings.add_with(resource, &used.path, format!("nothing defines the variable ${{{name}}}"), |finding| {
                 let fix = format!("define it under postBuild, give it a default as in ${{{name}:=value}}, or write $${{{name}}} to keep the text");
                 unless_advisory(context, finding.hint(fix))
