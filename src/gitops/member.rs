@@ -100,6 +100,11 @@ impl Member {
         self.problems.first().map(|problem| problem.message.clone()).or(self.not_built.clone())
     }
 
+    /// Nothing then tells which controller the cluster has.
+    pub fn is_failed_start(&self) -> bool {
+        self.task.role == Role::Start && self.rendering.is_none()
+    }
+
     /// A generator is a build of its own only when it could not give the builds that it stands for.
     pub fn is_listed(&self) -> bool {
         !self.task.role.is_generator() || self.reason().is_some()

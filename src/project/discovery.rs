@@ -68,7 +68,7 @@ pub fn with_clusters(builds: Vec<Build>, marks: &Marks, aids: Aids<'_>) -> Vec<B
     }
     let mut all_clusters = clusters.values().chain(builds.iter().filter_map(Build::cluster));
     let has_variables = all_clusters.any(|build| {
-        build.cluster.members.iter().any(|member| member.task.role == Role::Flux || !member.problems.is_empty())
+        build.cluster.members.iter().any(|member| member.task.role == Role::Flux || member.is_failed_start())
     });
     let mut kept = vec![];
     for (at, mut build) in builds.into_iter().enumerate() {

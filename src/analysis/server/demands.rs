@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashSet;
 
 use super::field::Field;
+use super::judge::Basis;
 use super::syntax::Syntax;
 use crate::base::suggest;
 use crate::resource::labelled;
@@ -28,7 +29,7 @@ impl Field<'_> {
 
     /// For a value that is wrong whatever the other fields hold.
     fn refuse_alone(self, fix: String) {
-        self.judge.standing_alone(|| self.refuse_value(fix));
+        self.judge.on_basis(Basis::Value, || self.refuse_value(fix));
     }
 
     /// Refuses the value unless it `is_right`.

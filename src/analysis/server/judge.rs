@@ -18,8 +18,17 @@ pub struct Refusal {
     pub because: Option<FieldPath>,
     /// False where some of the releases in question store the resource, which then cannot work.
     pub is_certain: bool,
-    /// Whether it follows from this field alone.
-    pub stands_alone: bool,
+    pub basis: Basis,
+}
+
+/// What a refusal follows from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    /// The field's name, whatever it holds.
+    Key,
+    Value,
+    /// Other fields too, perhaps.
+    Resource,
 }
 
 pub struct Judge<'a> {
@@ -34,7 +43,7 @@ pub struct Judge<'a> {
     /// A field is refused once, and nothing more is said of what is in it.
     settled: RefCell<FxHashSet<FieldPath>>,
     is_certain: Cell<bool>,
-    stands_alone: Cell<bool>,
+    basis: Cell<Basis>,
 }
 
 /// The place of the resource itself.
@@ -51,7 +60,7 @@ impl<'a> Judge<'a> {
             refusals,
             settled,
             is_certain: Cell::new(true),
-            stands_alone: Cell::new(false),
+            basis: Cell::new(Basis::Resource),
         }
     }
 
@@ -87,8 +96,8 @@ impl<'a> Judge<'a> {
     pub fn refuse(&self, path: FieldPath, problem: String, fix: String, because: Option<FieldPath>) {
         if !self.is_settled(&path) && !because.as_ref().is_some_and(|other| self.is_settled(other)) {
             self.settle(path.clone());
-            let (is_certain, stands_alone) = (self.is_certain.get(), self.stands_alone.get());
-            self.refusals.borrow_mut().push(Refusal { path, problem, fix, because, is_certain, stands_alone });
+            let (is_certain, basis) = (self.is_certain.get(), self.basis.get());
+            self.refusals.borrow_mut().push(Refusal { path, problem, fix, because, is_certain, basis });
         }
     }
 
@@ -99,11 +108,11 @@ impl<'a> Judge<'a> {
         self.is_certain.set(outer);
     }
 
-    /// Runs rules that read nothing but the field which they refuse.
-    pub fn standing_alone(&self, rules: impl FnOnce()) {
-        let outer = self.stands_alone.replace(true);
+    /// Runs rules that read no more of a field than `basis`.
+    pub fn on_basis(&self, basis: Basis, rules: impl FnOnce()) {
+        let outer = self.basis.replace(basis);
         rules();
-        self.stands_alone.set(outer);
+        self.basis.set(outer);
     }
 
     pub fn has_refusals(&self) -> bool {

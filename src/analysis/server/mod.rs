@@ -20,7 +20,7 @@ use crate::k8s::api::{Kind, Releases};
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
 use custom::Catalog;
-use judge::Judge;
+use judge::{Basis, Judge};
 
 /// Why a resource was not judged, or not in full.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,7 +65,7 @@ fn apply_rules(judge: &Judge<'_>, catalog: &Catalog<'_>) -> Option<Gap> {
         return None;
     }
     if let Some(kind) = Kind::of(id).filter(|kind| kind.releases.overlap(judge.releases)) {
-        judge.standing_alone(|| structure::check(judge, body, kind.body, &mut FieldPath::default()));
+        judge.on_basis(Basis::Value, || structure::check(judge, body, kind.body, &mut FieldPath::default()));
         areas::check(judge.top(body), kind)
     } else if let Some(definition) = catalog.find(id) {
         custom::check(judge, definition, catalog)

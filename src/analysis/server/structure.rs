@@ -1,6 +1,6 @@
 //! Unknown fields and values of the wrong type: what the server refuses while it decodes.
 
-use super::judge::Judge;
+use super::judge::{Basis, Judge};
 use super::syntax::{self, TIME};
 use crate::base::suggest;
 use crate::k8s::api::{self, Form, Member, Type};
@@ -39,7 +39,7 @@ fn check_form(judge: &Judge<'_>, value: &Node, (expected, form): (Type, Form), p
             for (key, child) in value.entries() {
                 let versions = api::members_named(members, key);
                 let Some(member) = versions.iter().find(|member| member.releases.overlap(judge.releases)) else {
-                    refuse_key(judge, path, key, (value, expected), members);
+                    judge.on_basis(Basis::Key, || refuse_key(judge, path, key, (value, expected), members));
                     continue;
                 };
                 path.push(Step::Key(key.clone()));

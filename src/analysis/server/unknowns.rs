@@ -1,6 +1,6 @@
 //! No error may rest on a value that we do not know: a Flux variable, or what SOPS has encrypted.
 
-use super::judge::Refusal;
+use super::judge::{Basis, Refusal};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Step};
 
@@ -15,11 +15,14 @@ pub fn certain(resource: &Resource, mut refusals: Vec<Refusal>) -> Vec<Refusal> 
     refusals.retain(|refusal| {
         // Decrypting removes this key.
         let is_about_sops = resource.is_encrypted() && refusal.path.first() == Some(&Step::key("sops"));
-        let is_direct = resource.is_unknown_at(&refusal.path)
-            || refusal.because.as_ref().is_some_and(|other| resource.is_unknown_at(other));
+        let is_known = |path: &FieldPath| !resource.is_unknown_at(path);
+        let has_known_values = is_known(&refusal.path) && refusal.because.as_ref().is_none_or(is_known);
         !is_about_sops
-            && !is_direct
-            && (refusal.stands_alone || !unknown.iter().any(|path| may_bear_on(path, &refusal.path)))
+            && match refusal.basis {
+                Basis::Key => !resource.is_unknown_text(&refusal.path.to_string()),
+                Basis::Value => has_known_values,
+                Basis::Resource => has_known_values && !unknown.iter().any(|path| may_bear_on(path, &refusal.path)),
+            }
     });
     refusals
 }

@@ -38,7 +38,7 @@ pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
     let sources = match (spec.items_at(&["sources"]), spec.get("source").or(spec.dig(&["sourceHydrator", "drySource"])))
     {
         ([], Some(only)) => std::slice::from_ref(only),
-        ([], None) => return Err(invalid(spec.span, "an Application needs `source` or `sources`").into()),
+        ([], None) => return not_built("it has no source"),
         (several, _) => several,
     };
     let cluster = ["server", "name"].map(|key| spec.text_at(&["destination", key])).concat();

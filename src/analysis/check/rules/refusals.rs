@@ -15,7 +15,8 @@ pub const SERVICE: Rule = Rule::new(
     "Anything that the API server refuses in a new Service, unknown fields and wrong types included. What depends on the cluster's networks, such as a free cluster IP or IPv6, is not judged.",
     |context, findings| run(context, findings, true),
 )
-.conclusive();
+.conclusive()
+.despite_unknowns();
 
 pub const RESOURCE: Rule = Rule::new(
     RuleName::InvalidResource,
@@ -23,7 +24,8 @@ pub const RESOURCE: Rule = Rule::new(
     "Anything that the API server refuses in a new resource of another kind, built-in or [custom](#custom-resources). Only a warning in the main command, and in a base that another checked kustomization includes, and so may complete.",
     |context, findings| run(context, findings, false),
 )
-.conclusive();
+.conclusive()
+.despite_unknowns();
 
 const LOST_QUOTES: &str =
     "Flux drops the quotes around a variable; define `quote: '\"'`, and write ${quote}${NAME}${quote}";

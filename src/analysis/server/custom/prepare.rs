@@ -1,7 +1,7 @@
 //! What the server does to a custom resource before it validates it: unknown fields, nulls and defaults.
 
 use super::{EMBEDDED, PRESERVES_UNKNOWN, is_on, schema_of_key};
-use crate::analysis::server::judge::Judge;
+use crate::analysis::server::judge::{Basis, Judge};
 use crate::analysis::server::structure;
 use crate::base::suggest;
 use crate::k8s::api::Type;
@@ -53,7 +53,9 @@ fn object(judge: &Judge<'_>, node: &mut Node, schema: &Node, extra: Extra, path:
     for (key, _) in node.entries().iter().filter(|(key, _)| is_unknown(key)) {
         let names: Vec<_> = properties.iter().map(|(name, _)| name.as_str()).collect();
         let fix = if names.is_empty() { "remove it".to_owned() } else { suggest::one_of(key, &names) };
-        judge.refuse(path.key(key), "is not a field in the CRD's schema".to_owned(), fix, None);
+        judge.on_basis(Basis::Key, || {
+            judge.refuse(path.key(key), "is not a field in the CRD's schema".to_owned(), fix, None)
+        });
         structure::settle_what_was_meant(judge, path, key, node, &names);
     }
     let Some(map) = node.as_map_mut() else { return };
