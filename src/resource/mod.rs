@@ -2,6 +2,7 @@
 
 pub mod copied_secrets;
 pub mod deployed;
+mod embedded;
 mod history;
 mod lineage;
 pub mod read;
@@ -109,25 +110,6 @@ impl Resource {
     /// Where its source document starts.
     pub fn span(&self) -> Span {
         self.original.span
-    }
-
-    /// The line that wrote the value at `path`, or else its closest parent.
-    pub fn span_of(&self, path: &[Step]) -> Span {
-        let value = self.body.closest(path);
-        if value.as_scalar().is_none() || self.body.at(path).is_some() {
-            return value.span;
-        }
-        // The path leads into a string, whose own line is that of the last write to any part of it.
-        let path = labelled(&self.body, path);
-        let last_write = self.log.iter().rfind(|write| write.new.is_some() && path.starts_with(&write.path));
-        let line_in = |holder: &Node, inner| holder.reach(inner).map(|value| value.span);
-        match last_write {
-            Some(Write { new: Some(new), path: written, is_inside_text: false, span, .. }) => {
-                line_in(new, &path[written.len()..]).unwrap_or(*span)
-            }
-            Some(write) => write.span,
-            None => line_in(&self.original, &path).unwrap_or(self.original.closest(&path).span),
-        }
     }
 
     pub fn size(&self) -> Size {

@@ -1,18 +1,22 @@
 //! Collects what one rule finds, each finding at the line that wrote the value.
 
+use std::sync::Arc;
+
+use crate::base::source::Sources;
 use super::{Rule, waivers};
 use crate::base::diagnostic::Diagnostic;
 use crate::resource::{Resource, labelled};
 use crate::yaml::Step;
 
 pub struct Findings {
+    sources: Arc<Sources>,
     rule: &'static Rule,
     found: Vec<Diagnostic>,
 }
 
 impl Findings {
-    pub fn new(rule: &'static Rule) -> Self {
-        Self { rule, found: vec![] }
+    pub fn new(rule: &'static Rule, sources: Arc<Sources>) -> Self {
+        Self { sources, rule, found: vec![] }
     }
 
     /// Reports the field at `path`, unless the resource waives the rule.
@@ -33,7 +37,7 @@ impl Findings {
         }
         let (id, value) = (resource.id(), resource.body().closest(path));
         let message = format!("{id}: {}", problem.as_ref());
-        let finding = Diagnostic::new(self.rule.severity, self.rule.id, resource.span_of(path), message)
+        let finding = Diagnostic::new(self.rule.severity, self.rule.id, resource.exact_span_of(path, &self.sources), message)
             .about(id, labelled(resource.body(), path))
             .quotable(id.kind != "Secret" && !resource.conceals(path, value));
         let note = |finding: Diagnostic, (name, span)| finding.related(span, format!("${{{name}}} is set here"));

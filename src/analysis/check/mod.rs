@@ -130,7 +130,7 @@ fn run_rules(
     let mut found = vec![];
     let mut faulty_fields = FxHashSet::default();
     for rule in &RULES {
-        let mut findings = Findings::new(rule);
+        let mut findings = Findings::new(rule, rendering.sources.clone());
         (rule.run)(&context, &mut findings);
         // Once a value is an error, what later rules say of it only follows from that.
         let place = |finding: &Diagnostic| (finding.span, finding.resource.clone(), finding.field.clone());

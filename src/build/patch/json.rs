@@ -14,6 +14,7 @@ pub struct Operation {
     pub span: Span,
 }
 
+#[derive(Clone)]
 enum Action {
     Add(Node),
     Remove,
@@ -68,6 +69,31 @@ impl Operation {
     }
 
     pub fn apply(&self, resource: &mut Resource, cause: Cause) -> Result<()> {
+        let Some((holder, document, path)) = self.path.enter_text(resource.body()) else {
+            return self.apply_to_fields(resource, cause);
+        };
+        if matches!(self.action, Action::Move(_) | Action::Copy(_)) {
+            return Err(self.failure(resource, "`move` and `copy` cannot write into the YAML that a string holds"));
+        }
+        let inner = Self { action: self.action.clone(), path, span: self.span };
+        resource.edit_text(&holder, document, cause, |document| {
+            inner.start_missing_list(document)?;
+            inner.apply_to_fields(document, cause)
+        })
+    }
+
+    /// A settings file leaves out an empty list, and each of several overlays may be the first to add to it.
+    fn start_missing_list(&self, document: &mut Resource) -> Result<()> {
+        let list = self.path.list_to_append_to().filter(|_| matches!(self.action, Action::Add(_)));
+        for path in list.and_then(|list| list.resolve(document.body(), Use::Overwrite).ok()).unwrap_or_default() {
+            if document.body().at(&path).is_none_or(Node::is_null) {
+                document.put(&path, Node::list(vec![], self.span))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn apply_to_fields(&self, resource: &mut Resource, cause: Cause) -> Result<()> {
         match &self.action {
             Action::Add(value) => self.write(resource, value, Use::Insert, cause),
             Action::Replace(value) => self.write(resource, value, Use::Overwrite, cause),

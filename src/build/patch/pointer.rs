@@ -1,6 +1,6 @@
 //! JSON pointers, with `*` and `[key=value]` for the items of a list.
 
-use crate::yaml::{FieldPath, Node, Step, Text};
+use crate::yaml::{FieldPath, Node, Step, Text, parse};
 
 #[derive(Clone, Debug)]
 pub struct Pointer {
@@ -44,6 +44,35 @@ impl Pointer {
     /// Whether it looks like one of our extensions. Under a map such a token is an ordinary key.
     pub fn selects_items(&self) -> bool {
         self.has_wildcard() || self.tokens.iter().any(|token| item_selector(token).is_some())
+    }
+
+    /// If this leads into a string that holds YAML: the string's place, its document, and the rest of the way.
+    pub fn enter_text(&self, root: &Node) -> Option<(FieldPath, Node, Self)> {
+        let (mut node, mut path) = (root, FieldPath::default());
+        for (depth, token) in self.tokens.iter().enumerate() {
+            if let Some(text) = node.as_string() {
+                let rest = Self { text: self.text.clone(), tokens: self.tokens[depth..].to_vec() };
+                return Some((path, parse::embedded(text)?, rest));
+            }
+            let step = match node.as_list() {
+                Some(_) => item_selector(token).or_else(|| token.parse().ok().map(Step::Index))?,
+                None => Step::Key(token.clone()),
+            };
+            node = node.child(&step)?;
+            path.push(step);
+        }
+        None
+    }
+
+    /// For a pointer that ends in `-`, the one to its list.
+    pub fn list_to_append_to(&self) -> Option<Self> {
+        let (_, list) = self.tokens.split_last().filter(|(last, _)| *last == "-")?;
+        Some(Self { text: self.text.clone(), tokens: list.to_vec() })
+    }
+
+    /// Whether it looks as if it led into a file of a ConfigMap or Secret.
+    pub fn names_a_part_of_a_file(&self) -> bool {
+        self.tokens.len() > 2 && matches!(self.tokens[0].as_str(), "data" | "stringData") && self.tokens[1].contains('.')
     }
 
     /// The places in `root` that this points to, in document order.

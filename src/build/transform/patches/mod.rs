@@ -114,7 +114,8 @@ impl Patch {
 
     /// Whether stock kustomize would refuse it.
     pub fn uses_extension(&self) -> bool {
+        let is_ours = |Operation { path, .. }: &Operation| path.selects_items() || path.names_a_part_of_a_file();
         self.target.as_ref().is_some_and(|target| !target.fields.is_empty())
-            || matches!(&self.content, Content::Json { operations, .. } if operations.iter().any(|op| op.path.selects_items()))
+            || matches!(&self.content, Content::Json { operations, .. } if operations.iter().any(is_ours))
     }
 }

@@ -6,8 +6,8 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::k8s;
 use crate::kustomization::replacements::FieldOptions;
-use crate::resource::{Cause, Resource, ResourceSet, Selector, Write, labelled};
-use crate::yaml::{FieldPath, Node, Spanned, Step, Style, Text, json, parse, restyle};
+use crate::resource::{Cause, Resource, ResourceSet, Selector};
+use crate::yaml::{FieldPath, Node, Spanned, Step, Style, Text, json, parse};
 
 pub fn choose(
     select: &Selector,
@@ -102,32 +102,19 @@ impl Writer<'_> {
         value: &Node,
         cause: Cause,
     ) -> std::result::Result<Result<()>, &'static str> {
-        let mut document =
-            parse::embedded(holder.text()).ok_or("leads into a string that holds no YAML map or list")?;
+        let document = parse::embedded(holder.text()).ok_or("leads into a string that holds no YAML map or list")?;
         let places = field_path::places(&document, segments, self.options.create.value);
         if places.is_empty() || places.iter().any(|place| !place.inside.is_empty()) {
             return Err("does not exist in the YAML that the string holds");
         }
-        let mut writes = vec![];
-        for Place { path: inner, .. } in places {
-            let old = document.at(&inner);
-            let mut new = self.joined(old, value).and_then(|value| typed_for(&[], old, value))?;
-            cause.author.sign(&mut new);
-            // The old value's position keeps the field, and its comment, where they were.
-            let placed = Node { span: old.map_or(new.span, |old| old.span), ..new.clone() };
-            let old =
-                document.put(&inner, placed).map_err(|_| "cannot be created in the YAML that the string holds")?;
-            let field = FieldPath([labelled(resource.body(), path).0, labelled(&document, &inner).0].concat());
-            let old = old.map(|old| Node { span: holder.span, secret: holder.secret, ..old });
-            writes.push(Write { path: field, is_inside_text: true, old, span: new.span, new: Some(new), cause });
-        }
-        let mut text = Node {
-            secret: holder.secret || value.any(&|node| node.secret),
-            ..Node::string(restyle::reprint(&document, holder.text()), value.span)
+        let new_at = |Place { path, .. }| {
+            let old = document.at(&path);
+            self.joined(old, value).and_then(|value| typed_for(&[], old, value)).map(|new| (new, path))
         };
-        cause.author.sign(&mut text);
-        resource.edit(|_, log| log.extend(writes));
-        Ok(resource.put(path, text).map(drop))
+        let writes = places.into_iter().map(new_at).collect::<std::result::Result<Vec<_>, _>>()?;
+        Ok(resource.edit_text(path, document, cause, |inner| {
+            writes.into_iter().try_for_each(|(new, path)| inner.set(&path, new, cause))
+        }))
     }
 }
 
