@@ -121,6 +121,16 @@ impl ResourceSet {
         self.deletions.extend(self.slots[at].take().map(|resource| Deletion { resource, by }));
     }
 
+    /// Makes two equal resources one, which answers to the former names of both.
+    pub fn absorb(&mut self, kept: usize, twin: usize) {
+        let Some(twin) = self.slots[twin].take() else { return };
+        twin.identities().for_each(|identity| register(&mut self.index, identity, kept));
+        self.mark(kept, |resource| {
+            resource.naming.earlier.extend(twin.naming.earlier.iter().cloned());
+            resource.marks.var_names.extend(twin.marks.var_names.iter().cloned());
+        });
+    }
+
     /// Fails if renaming has given two resources one identity.
     pub fn ensure_distinct(&self, renamed: &[usize], step: Span) -> Result<()> {
         for resource in renamed.iter().filter_map(|&at| self.slots[at].as_deref()) {

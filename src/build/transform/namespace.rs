@@ -1,5 +1,7 @@
 //! `namespace`.
 
+use rustc_hash::FxHashMap;
+
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -118,7 +120,22 @@ impl Transformer for Namespace<'_> {
                 self.move_resource(draft, at)?;
             }
         }
+        unite_equal_namespaces(&mut draft.set);
         draft.set.ensure_distinct(&positions, self.value.span)
+    }
+}
+
+/// Bases that bring a Namespace each end with the same one when they are moved together.
+fn unite_equal_namespaces(set: &mut ResourceSet) {
+    let mut first_by_name = FxHashMap::default();
+    for at in set.candidates(None, Some("Namespace")) {
+        if !set.get(at).id().is_core("Namespace") {
+            continue;
+        }
+        let first = *first_by_name.entry(set.get(at).id().name.clone()).or_insert(at);
+        if first != at && set.get(first).body() == set.get(at).body() {
+            set.absorb(first, at);
+        }
     }
 }
 
