@@ -2,6 +2,7 @@
 
 mod configurations;
 mod crds;
+pub mod final_replacements;
 pub mod generators;
 pub mod helm;
 mod model;

@@ -6,7 +6,7 @@ use crate::k8s::{Gvk, Requirements};
 use crate::resource::{Pattern, Selector};
 use crate::yaml::Node;
 
-const FIELDS: [&str; 7] = ["group", "version", "kind", "name", "namespace", "labelSelector", "annotationSelector"];
+pub const FIELDS: [&str; 7] = ["group", "version", "kind", "name", "namespace", "labelSelector", "annotationSelector"];
 
 pub fn gvk(fields: Fields<'_>) -> Result<Gvk> {
     Ok(Gvk {
@@ -20,14 +20,14 @@ pub fn selector(parent: Fields<'_>, node: &Node) -> Result<Selector> {
     identity_selector(parent.reader.fields(node, "a selector", &FIELDS)?)
 }
 
-/// `fieldSelector` is ours, and exists only under `patches`.
+/// `fieldSelector` is ours, and exists only under `patches` and in final replacements.
 pub fn patch_target(parent: Fields<'_>, node: &Node) -> Result<Selector> {
     let fields = parent.reader.fields(node, "`target`", &[&FIELDS[..], &["fieldSelector"]].concat())?;
     Ok(Selector { fields: requirements(fields, "fieldSelector")?, ..identity_selector(fields)? })
 }
 
 /// Reads the selector's keys from a map that may hold others too.
-fn identity_selector(fields: Fields<'_>) -> Result<Selector> {
+pub fn identity_selector(fields: Fields<'_>) -> Result<Selector> {
     let pattern =
         |key| fields.string(key)?.map_or(Ok(Pattern::default()), |value| Pattern::new(value.text(), value.span));
     Ok(Selector {

@@ -75,8 +75,9 @@ impl Write {
         match (self.path.split_last(), &self.old, &self.new) {
             // Later writes shift positions, so an item without a key is looked for by value.
             (Some((Step::Index(_), list)), old, new) => {
-                let holds =
-                    |item| body.reach(list).is_some_and(|list| list.items().iter().any(|found| holds_all_of(found, item)));
+                let holds = |item| {
+                    body.reach(list).is_some_and(|list| list.items().iter().any(|found| holds_all_of(found, item)))
+                };
                 new.as_ref().map_or_else(|| !old.as_ref().is_some_and(holds), holds)
             }
             (_, _, Some(new)) => body.reach(&self.path).is_some_and(|found| holds_all_of(&found, new)),

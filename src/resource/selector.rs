@@ -43,7 +43,7 @@ impl Pattern {
     }
 
     /// The only text that this matches.
-    fn exact(&self) -> Option<&str> {
+    pub fn exact(&self) -> Option<&str> {
         (self.regex.is_none() && !self.text.is_empty() && !self.text.contains(['.', '|', '^'])).then_some(&self.text)
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::base::source::Sources;
 use super::{Rule, waivers};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Sources;
 use crate::resource::{Resource, labelled};
 use crate::yaml::Step;
 
@@ -37,9 +37,10 @@ impl Findings {
         }
         let (id, value) = (resource.id(), resource.body().closest(path));
         let message = format!("{id}: {}", problem.as_ref());
-        let finding = Diagnostic::new(self.rule.severity, self.rule.id, resource.exact_span_of(path, &self.sources), message)
-            .about(id, labelled(resource.body(), path))
-            .quotable(id.kind != "Secret" && !resource.conceals(path, value));
+        let finding =
+            Diagnostic::new(self.rule.severity, self.rule.id, resource.exact_span_of(path, &self.sources), message)
+                .about(id, labelled(resource.body(), path))
+                .quotable(id.kind != "Secret" && !resource.conceals(path, value));
         let note = |finding: Diagnostic, (name, span)| finding.related(span, format!("${{{name}}} is set here"));
         let finding = resource.variables_at(path).filter(|_| value.as_scalar().is_some()).fold(complete(finding), note);
         self.found.push(resource.marks.owner.iter().fold(finding, |finding, owner| finding.in_build(&owner.build)));

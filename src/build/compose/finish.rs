@@ -1,4 +1,4 @@
-//! What happens once, after the outermost kustomization: hashes, references, vars and order.
+//! What happens once, after the outermost kustomization: final replacements, hashes, references, vars and order.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::build::rendering::Rendering;
 use crate::build::transform::hash::HashSuffix;
 use crate::build::transform::labels::Labels;
 use crate::build::transform::sort::Order;
-use crate::build::transform::{Transformer, booleans, labels, namespace, references, vars};
+use crate::build::transform::{Transformer, booleans, labels, namespace, references, replacements, vars};
 use crate::k8s::default_specs::Purpose;
 use crate::kustomization::Kustomization;
 use crate::resource::Resource;
@@ -46,6 +46,7 @@ impl Settings {
 
 pub fn finish(built: Accumulation, settings: Settings, options: &Options, loader: &Loader) -> Result<Rendering> {
     let Accumulation { mut draft, configurations, vars } = built;
+    replacements::last::run(&mut draft)?;
     HashSuffix.apply(&mut draft)?;
     references::follow_renames(&mut draft.set, &configurations.references, &mut draft.warnings)?;
     draft.warnings.extend(namespace::skipped_for_helm(&draft.set));

@@ -72,7 +72,9 @@ impl Pointer {
 
     /// Whether it looks as if it led into a file of a ConfigMap or Secret.
     pub fn names_a_part_of_a_file(&self) -> bool {
-        self.tokens.len() > 2 && matches!(self.tokens[0].as_str(), "data" | "stringData") && self.tokens[1].contains('.')
+        self.tokens.len() > 2
+            && matches!(self.tokens[0].as_str(), "data" | "stringData")
+            && self.tokens[1].contains('.')
     }
 
     /// The places in `root` that this points to, in document order.

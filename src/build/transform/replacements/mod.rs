@@ -1,6 +1,7 @@
 //! `replacements`: copies a value from one resource into fields of others.
 
 pub mod field_path;
+pub mod last;
 mod source;
 mod target;
 
