@@ -16,7 +16,8 @@ const DEEPEST: usize = 2;
 
 pub fn run(work: &Work<'_>, style: &Style, generator: &Node, depth: usize) -> Attempt<Vec<Parameters>> {
     let Some((kind, settings)) = generator.entries().iter().find(|(key, _)| key != "selector") else {
-        return Err(invalid(generator.span, "this generator is empty").into());
+        // Argo CD accepts this, and makes nothing of it.
+        return not_built("one of its generators is empty");
     };
     let mut found = match kind.as_str() {
         "list" => list(style, settings)?,
