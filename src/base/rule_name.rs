@@ -57,6 +57,7 @@ pub enum RuleName {
     UnpinnedUrl,
     DexWithoutTls,
     DexPlaceholderIssuer,
+    DexSettings,
     HostPort,
     UnknownTargetPort,
     UntrustedRoleLabel,
@@ -75,7 +76,7 @@ pub enum RuleName {
 
 impl RuleName {
     /// The findings that leave a rendering whole, so that `rules` in `render.yaml` can give them another level.
-    pub const ADJUSTABLE: [Self; 28] = [
+    pub const ADJUSTABLE: [Self; 29] = [
         Self::LeftoverVar,
         Self::UndefinedVariable,
         Self::InvalidService,
@@ -89,6 +90,7 @@ impl RuleName {
         Self::UnpinnedUrl,
         Self::DexWithoutTls,
         Self::DexPlaceholderIssuer,
+        Self::DexSettings,
         Self::HostPort,
         Self::UnknownTargetPort,
         Self::BrokenReference,
@@ -158,6 +160,7 @@ impl RuleName {
             Self::UnpinnedUrl => "unpinned-url",
             Self::DexWithoutTls => "dex-without-tls",
             Self::DexPlaceholderIssuer => "dex-placeholder-issuer",
+            Self::DexSettings => "dex-settings",
             Self::HostPort => "host-port",
             Self::UnknownTargetPort => "unknown-target-port",
             Self::UntrustedRoleLabel => "untrusted-role-label",

@@ -16,6 +16,7 @@ pub fn coverage(coverage: &Coverage) -> String {
             Gap::OnlyStructure => "only fields and metadata were checked",
             Gap::Encrypted => "their encrypted values were not checked",
             Gap::UnknownValue => "the values that git does not hold were not checked",
+            Gap::DexSettings => "dex's settings were not checked: their file is a template, or not in the build",
         };
         let mut by_count: Vec<_> = kinds.iter().collect();
         by_count.sort_by_key(|(_, count)| std::cmp::Reverse(**count));

@@ -27,6 +27,12 @@ impl Coverage {
         *self.gaps.entry(gap).or_default().entry(kind).or_default() += 1;
     }
 
+    /// For a resource that was counted as checked, before a later rule met something that it cannot read.
+    pub(crate) fn recount(&mut self, id: &Id, gap: Gap) {
+        self.checked = self.checked.saturating_sub(1);
+        self.count(id, Some(gap));
+    }
+
     pub(crate) fn add(&mut self, other: Self) {
         self.checked += other.checked;
         for (gap, kinds) in other.gaps {

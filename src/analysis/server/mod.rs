@@ -36,6 +36,8 @@ pub enum Gap {
     Encrypted,
     /// It holds a Flux variable whose value git does not.
     UnknownValue,
+    /// It runs dex with a settings file that is not in the rendering, or is a template.
+    DexSettings,
 }
 
 pub struct Verdict {

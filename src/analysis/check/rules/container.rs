@@ -7,22 +7,41 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::exposure::Workload;
 use crate::resource::Resource;
-use crate::yaml::Node;
+use crate::yaml::{FieldPath, Node, Step, Text};
 
 /// Stands for text that cannot be known here.
 pub const UNKNOWN: &str = "\u{FFFD}";
 /// A longer value is taken as unknown, since variables can double in each step.
 pub const LONGEST_VALUE: usize = 64 << 10;
 
-pub struct ConfigMaps<'a> {
+/// The ConfigMaps and Secrets of a rendering.
+pub struct Stores<'a> {
     resources: &'a [Arc<Resource>],
-    by_name: OnceCell<FxHashMap<(&'a str, &'a str), &'a Resource>>,
+    by_name: OnceCell<FxHashMap<[&'a str; 3], &'a Resource>>,
 }
 
-impl<'a> ConfigMaps<'a> {
+impl<'a> Stores<'a> {
     pub fn new(resources: &'a [Arc<Resource>]) -> Self {
         Self { resources, by_name: OnceCell::new() }
     }
+}
+
+/// What a container finds at a path.
+pub enum Mounted<'a> {
+    /// No volume is there, so it has what the image has.
+    Nothing,
+    /// A volume whose files are not in the rendering.
+    Unknown,
+    /// A volume that does not have this file.
+    Absent,
+    /// An entry of a ConfigMap or Secret.
+    File(&'a Resource, FieldPath),
+}
+
+const ENTRY_MAPS: [&str; 3] = ["stringData", "data", "binaryData"];
+
+fn entries(store: &Resource) -> impl Iterator<Item = &(Text, Node)> {
+    ENTRY_MAPS.iter().flat_map(|map| store.body().entries_at(&[map]))
 }
 
 #[derive(Clone, Default)]
@@ -50,17 +69,27 @@ impl Environment {
 pub struct Container<'c, 'a> {
     pub node: &'a Node,
     pub workload: &'c Workload<'a>,
-    pub config_maps: &'c ConfigMaps<'a>,
+    pub stores: &'c Stores<'a>,
 }
 
 impl<'a> Container<'_, 'a> {
-    fn data(&self, config_map: &'a str) -> Option<&'a Node> {
+    /// `None` for an empty one too, which something else is meant to fill.
+    fn store(&self, kind: &'a str, name: &'a str) -> Option<&'a Resource> {
         let index = || {
-            let all = self.config_maps.resources.iter().filter(|resource| resource.id().is_core("ConfigMap"));
-            all.map(|map| ((map.id().effective_namespace(), map.id().name.as_str()), &**map)).collect()
+            let all = self.stores.resources.iter().map(|resource| (resource.id(), &**resource));
+            all.filter(|(id, _)| id.is_core("ConfigMap") || id.is_core("Secret"))
+                .map(|(id, store)| ([id.kind.as_str(), id.effective_namespace(), id.name.as_str()], store))
+                .collect()
         };
-        let key = (self.workload.resource.id().effective_namespace(), config_map);
-        self.config_maps.by_name.get_or_init(index).get(&key)?.body().get("data")
+        let key = [kind, self.workload.resource.id().effective_namespace(), name];
+        self.stores.by_name.get_or_init(index).get(&key).copied().filter(|store| entries(store).next().is_some())
+    }
+
+    /// Where it stands in its workload.
+    pub fn path(&self) -> FieldPath {
+        let mut containers = self.workload.pod.spec.items_at(&["containers"]).iter();
+        let index = containers.position(|container| std::ptr::eq(container, self.node)).unwrap_or_default();
+        self.workload.pod.spec_path.key("containers").join(Step::Index(index))
     }
 
     /// The last part of the image's name, without its tag.
@@ -72,22 +101,23 @@ impl<'a> Container<'_, 'a> {
     pub fn environment(&self) -> Environment {
         let mut environment = Environment::default();
         for source in self.node.items_at(&["envFrom"]) {
-            match self.data(source.text_at(&["configMapRef", "name"])) {
-                Some(data) => {
-                    let prefix = source.text_at(&["prefix"]);
-                    environment.variables.extend(
-                        data.entries().iter().map(|(name, value)| (format!("{prefix}{name}"), value.text().to_owned())),
-                    );
-                }
-                None => environment.is_open = true,
+            let (kind, key) =
+                if source.get("secretRef").is_some() { ("Secret", "secretRef") } else { ("ConfigMap", "configMapRef") };
+            let Some(store) = self.store(kind, source.text_at(&[key, "name"])) else {
+                environment.is_open = true;
+                continue;
+            };
+            for (name, value) in entries(store) {
+                let value = if kind == "Secret" { UNKNOWN } else { value.text() };
+                environment.variables.insert(format!("{}{name}", source.text_at(&["prefix"])), value.to_owned());
             }
         }
         for entry in self.node.items_at(&["env"]) {
             let reference = |key| entry.text_at(&["valueFrom", "configMapKeyRef", key]);
             let value = match entry.get("valueFrom") {
                 Some(_) => self
-                    .data(reference("name"))
-                    .and_then(|data| data.get(reference("key")))
+                    .store("ConfigMap", reference("name"))
+                    .and_then(|map| map.body().dig(&["data", reference("key")]))
                     .map_or(UNKNOWN, Node::text)
                     .to_owned(),
                 None => environment.expand(entry.text_at(&["value"])),
@@ -108,20 +138,38 @@ impl<'a> Container<'_, 'a> {
 
     /// The text of a file that is mounted from a ConfigMap.
     pub fn file(&self, path: &str) -> Option<&'a str> {
-        self.node.items_at(&["volumeMounts"]).iter().find_map(|mount| {
+        match self.mounted(path) {
+            Mounted::File(store, entry) if store.id().kind == "ConfigMap" => store.body().at(&entry)?.as_scalar(),
+            _ => None,
+        }
+    }
+
+    pub fn mounted(&self, path: &str) -> Mounted<'a> {
+        let name_in = |mount: &'a Node| {
             let inside = path.strip_prefix(mount.text_at(&["mountPath"]).trim_end_matches('/'))?;
             let name = if inside.is_empty() { mount.text_at(&["subPath"]) } else { inside.strip_prefix('/')? };
-            let volume = self
-                .workload
-                .pod
-                .spec
-                .items_at(&["volumes"])
-                .iter()
-                .find(|volume| volume.get("name") == mount.get("name"))?;
-            let item = volume.items_at(&["configMap", "items"]).iter().find(|item| item.text_at(&["path"]) == name);
-            self.data(volume.text_at(&["configMap", "name"]))?
-                .get(item.map_or(name, |item| item.text_at(&["key"])))?
-                .as_scalar()
-        })
+            Some((inside.len(), mount, name))
+        };
+        let innermost = self.node.items_at(&["volumeMounts"]).iter().filter_map(name_in).min_by_key(|found| found.0);
+        let Some((_, mount, name)) = innermost else { return Mounted::Nothing };
+        let mut volumes = self.workload.pod.spec.items_at(&["volumes"]).iter();
+        let volume = volumes.find(|volume| volume.get("name") == mount.get("name"));
+        let (kind, source, name_key) = match volume.map(|volume| (volume.get("configMap"), volume.get("secret"))) {
+            Some((Some(source), _)) => ("ConfigMap", source, "name"),
+            Some((_, Some(source))) => ("Secret", source, "secretName"),
+            _ => return Mounted::Unknown,
+        };
+        let key = match source.items_at(&["items"]) {
+            [] => name,
+            items => match items.iter().find(|item| item.text_at(&["path"]) == name) {
+                Some(item) => item.text_at(&["key"]),
+                None => return Mounted::Absent,
+            },
+        };
+        let Some(store) = self.store(kind, source.text_at(&[name_key])) else { return Mounted::Unknown };
+        let mut places = ENTRY_MAPS.iter().map(|map| FieldPath::of(&[map, key]));
+        places
+            .find(|entry| store.body().at(entry).is_some())
+            .map_or(Mounted::Absent, |entry| Mounted::File(store, entry))
     }
 }

@@ -1,6 +1,7 @@
 //! The rules, in the order in which they run.
 
 mod broken_references;
+mod container;
 mod dex;
 mod etcd;
 mod gitops;
@@ -53,7 +54,7 @@ impl Rule {
 }
 
 /// Every rule.
-pub static RULES: [Rule; 20] = [
+pub static RULES: [Rule; 21] = [
     leftover_var::RULE,
     gitops::UNDEFINED_VARIABLE,
     refusals::SERVICE,
@@ -67,6 +68,7 @@ pub static RULES: [Rule; 20] = [
     urls::RULE,
     dex::WITHOUT_TLS,
     dex::PLACEHOLDER_ISSUER,
+    dex::SETTINGS,
     host_port::RULE,
     target_port::RULE,
     broken_references::RULE,

@@ -1,6 +1,6 @@
 //! dex, reachable from outside and not ready for it.
 
-use super::{Context, Findings, Rule};
+use crate::analysis::check::{Context, Findings, Rule};
 use crate::analysis::exposure::{Entrances, Reported, Workload};
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
@@ -82,7 +82,7 @@ fn placeholder_issuer(context: &Context<'_>, findings: &mut Findings) {
         let authority = dex.config.text_at(&["issuer"]).split('/').nth(2).unwrap_or_default();
         if authority.split(':').next() == Some(PLACEHOLDER_HOST) {
             let problem = format!("dex is reachable from outside, but its issuer is still at {PLACEHOLDER_HOST}");
-            let fix = "set it to the URL that clients use, with a replacement into data.config\\.yaml.issuer";
+            let fix = "set it to the URL that clients use, with a patch of /data/config.yaml/issuer";
             findings.add(dex.config_map, &dex.config_path.key("issuer"), problem, fix);
         }
     }

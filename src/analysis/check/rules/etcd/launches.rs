@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
-use super::container::{Container, Environment, LONGEST_VALUE, UNKNOWN};
+use crate::analysis::check::rules::container::{Container, Environment, LONGEST_VALUE, UNKNOWN};
 use crate::yaml::Node;
 
 const SHELLS: [&str; 5] = ["ash", "bash", "dash", "sh", "zsh"];

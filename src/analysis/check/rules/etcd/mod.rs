@@ -1,6 +1,5 @@
 //! etcd, reachable from outside by anyone.
 
-mod container;
 mod launches;
 mod settings;
 
@@ -8,11 +7,11 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashMap;
 
+use super::container::{Container, Stores};
 use super::{Context, Findings, Rule};
 use crate::analysis::exposure::{Entrances, Reported};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;
-use container::{ConfigMaps, Container};
 use settings::{Guard, LISTENERS, Settings};
 
 pub const RULE: Rule = Rule::new(
@@ -31,10 +30,9 @@ fn unproven(finding: Diagnostic) -> Diagnostic {
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     let entrances = LazyCell::new(|| Entrances::new(&context.topology));
-    let (config_maps, mut reported) = (ConfigMaps::new(context.resources), FxHashMap::<_, Reported>::default());
+    let (stores, mut reported) = (Stores::new(context.resources), FxHashMap::<_, Reported>::default());
     for (at, workload) in context.topology.workloads.iter().enumerate() {
-        let containers =
-            workload.pod.containers().map(|(_, node)| Container { node, workload, config_maps: &config_maps });
+        let containers = workload.pod.containers().map(|(_, node)| Container { node, workload, stores: &stores });
         for open in containers.flat_map(|container| Settings::of(&container)).flat_map(|settings| settings.open_ports())
         {
             let reported = reported.entry((open.role, open.guard)).or_default();

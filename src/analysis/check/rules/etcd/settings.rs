@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::container::{Container, UNKNOWN};
 use super::launches::{self, Launch};
+use crate::analysis::check::rules::container::{Container, UNKNOWN};
 use crate::yaml::parse;
 
 pub struct Listener {

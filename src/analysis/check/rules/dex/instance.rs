@@ -1,0 +1,133 @@
+//! One container that runs dex, with its settings as dex reads them.
+
+use base64::Engine as _;
+
+use crate::analysis::check::Findings;
+use crate::analysis::check::rules::container::{Container, Environment, Mounted};
+use crate::resource::{MASK, Resource};
+use crate::yaml::{FieldPath, Node, Step, parse};
+
+pub struct Dex<'c, 'a> {
+    /// Its position among the workloads.
+    pub at: usize,
+    pub container: Container<'c, 'a>,
+    pub environment: Environment,
+    words: Vec<String>,
+    /// The ConfigMap or Secret with the file, and the entry that it is.
+    holder: &'a Resource,
+    entry: FieldPath,
+    document: Node,
+}
+
+pub enum Unread<'a> {
+    Broken(&'a Resource, FieldPath, String),
+    /// The file is a template, or is not in the rendering.
+    Elsewhere,
+}
+
+/// A value of the settings, which may be absent, and its place.
+#[derive(Clone)]
+pub struct Setting<'d> {
+    pub node: Option<&'d Node>,
+    pub path: FieldPath,
+}
+
+impl<'d> Setting<'d> {
+    /// As in dex, the case of a key does not matter, and a null is no value.
+    pub fn get(&self, key: &str) -> Self {
+        let entry = self.node.and_then(|map| map.entries().iter().find(|(found, _)| found.eq_ignore_ascii_case(key)));
+        match entry {
+            Some((written, value)) => Self { node: Some(value).filter(|v| !v.is_null()), path: self.path.key(written) },
+            None => Self { node: None, path: self.path.key(key) },
+        }
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = Self> + use<'d> {
+        let (items, path) = (self.node.map_or(&[][..], Node::items), self.path.clone());
+        items
+            .iter()
+            .enumerate()
+            .map(move |(index, item)| Self { node: Some(item), path: path.join(Step::Index(index)) })
+    }
+
+    pub fn text(&self) -> &'d str {
+        self.node.map_or("", Node::text)
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.node.is_some_and(|node| node.as_scalar() != Some("") && !(node.is_list() && node.is_empty_collection()))
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.node.is_some_and(Node::is_true)
+    }
+
+    /// The text, unless it is empty or depends on a variable.
+    pub fn literal(&self) -> Option<&'d str> {
+        Some(self.text()).filter(|text| !text.is_empty() && !text.contains('$'))
+    }
+}
+
+impl<'c, 'a> Dex<'c, 'a> {
+    pub fn read(at: usize, container: Container<'c, 'a>) -> Result<Self, Unread<'a>> {
+        let environment = container.environment();
+        // Splitting at blanks finds the words of a shell's command too.
+        let words = container.words(&environment);
+        let words: Vec<_> = words.iter().flat_map(|word| word.split_whitespace()).map(str::to_owned).collect();
+        let mut arguments = words.iter().skip_while(|word| *word != "serve");
+        let path = arguments.find(|word| word.starts_with('/')).ok_or(Unread::Elsewhere)?;
+        let (holder, entry) = match container.mounted(path) {
+            Mounted::File(holder, entry) if !holder.is_encrypted() => (holder, entry),
+            Mounted::Absent => {
+                let problem = format!("dex is told to read {path}, and the volume there has no such file");
+                return Err(Unread::Broken(container.workload.resource, container.path().key("volumeMounts"), problem));
+            }
+            _ => return Err(Unread::Elsewhere),
+        };
+        let mut text = holder.body().closest(&entry).text().to_owned();
+        if entry[0] == Step::key(if holder.id().kind == "Secret" { "data" } else { "binaryData" }) {
+            let bytes = base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
+            text = String::from_utf8_lossy(&bytes.map_err(|_| Unread::Elsewhere)?).into_owned();
+        }
+        if text.contains("{{") || holder.is_unknown_at(&entry) {
+            return Err(Unread::Elsewhere);
+        }
+        let Some(mut document) = parse::embedded(&text).filter(Node::is_map) else {
+            return Err(Unread::Broken(holder, entry, "dex's settings are not one YAML map with each key once".into()));
+        };
+        document.read_as_yaml_1_1();
+        Ok(Self { at, container, environment, words, holder, entry, document })
+    }
+
+    pub fn settings(&self) -> Setting<'_> {
+        Setting { node: Some(&self.document), path: FieldPath::default() }
+    }
+
+    /// The value of a flag of `dex serve`.
+    pub fn flag(&self, name: &str) -> Option<&str> {
+        self.words.iter().enumerate().find_map(|(at, word)| match word.strip_prefix(name)? {
+            "" => self.words.get(at + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        })
+    }
+
+    fn is_secret(&self) -> bool {
+        self.holder.conceals(&self.entry, self.holder.body().closest(&self.entry))
+    }
+
+    /// A part of the file, as a message may quote it.
+    pub fn show<'t>(&self, text: &'t str) -> &'t str {
+        if self.is_secret() { MASK } else { text }
+    }
+
+    /// `problem` follows the name of the setting.
+    pub fn report(&self, findings: &mut Findings, setting: &Setting<'_>, problem: &str, fix: impl Into<String>) {
+        self.report_at(findings, &setting.path, format!("dex's {} {problem}", setting.path), fix);
+    }
+
+    pub fn report_at(&self, findings: &mut Findings, path: &[Step], problem: String, fix: impl Into<String>) {
+        // The place of a finding names list items by their values.
+        let inside = if self.is_secret() { &[][..] } else { path };
+        findings.add(self.holder, &[&self.entry[..], inside].concat(), problem, fix);
+    }
+}
