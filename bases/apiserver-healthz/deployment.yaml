@@ -24,7 +24,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: proxy
-        image: registry.k8s.io/kubectl:v1.34.3
+        image: registry.k8s.io/kubectl:v1.36.5
         command: [kubectl]
         args:
         - proxy

@@ -2,7 +2,7 @@
 #
 # Needs from the cluster: nothing. It keeps its state in custom resources that it defines itself.
 # A site must set: `issuer` in config.yaml, to the URL that clients use, and its own connectors and
-# clients. A replacement into `data.config\.yaml.issuer` of ConfigMap dex does the first.
+# clients. `render init overlay NAME --from login` starts an overlay that does.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -11,6 +11,7 @@ resources:
 - service.yaml
 - deployment.yaml
 - disruption-budget.yaml
+- callbacks.yaml
 # The generated name ends in a hash, so a new configuration restarts the pods.
 configMapGenerator:
 - name: dex

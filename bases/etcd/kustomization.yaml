@@ -9,5 +9,6 @@ resources:
 - namespace.yaml
 - services.yaml
 - statefulset.yaml
+- members.yaml
 - network-policy.yaml
 - disruption-budget.yaml

@@ -41,7 +41,7 @@ spec:
             app: istio-ingressgateway
       containers:
       - name: istio-proxy
-        image: docker.io/istio/proxyv2:1.30.3
+        image: docker.io/istio/proxyv2:1.31.6
         args: [proxy, router, --domain, $(POD_NAMESPACE).svc.cluster.local]
         ports:
         - {name: http2, containerPort: 8080, protocol: TCP}

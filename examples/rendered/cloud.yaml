@@ -1,11 +1,17 @@
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: auth
 ---
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: istio-system
 ---
 apiVersion: v1
@@ -110,7 +116,7 @@ subjects:
 apiVersion: v1
 data:
   config.yaml: |-
-    issuer: https://login.example.org/dex
+    issuer: "https://login.example.org/dex"
     storage:
       type: kubernetes
       config:
@@ -122,7 +128,7 @@ data:
     enablePasswordDB: true
 kind: ConfigMap
 metadata:
-  name: dex-fb4bf4g9mb
+  name: dex-bd9d8kbh77
   namespace: auth
 ---
 apiVersion: v1
@@ -238,7 +244,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
       volumes:
       - configMap:
-          name: dex-fb4bf4g9mb
+          name: dex-bd9d8kbh77
         name: config
 ---
 apiVersion: apps/v1
@@ -262,6 +268,8 @@ spec:
         prometheus.io/scrape: "true"
       labels:
         app: istio-ingressgateway
+        gateway-name: istio-ingressgateway
+        gateway-namespace: istio-system
         istio: ingressgateway
         istio.io/dataplane-mode: none
         sidecar.istio.io/inject: "false"
@@ -320,7 +328,7 @@ spec:
           value: istio-ingressgateway
         - name: ISTIO_META_UNPRIVILEGED_POD
           value: "true"
-        image: docker.io/istio/proxyv2:1.30.3
+        image: docker.io/istio/proxyv2:1.31.6
         name: istio-proxy
         ports:
         - containerPort: 8080
@@ -476,6 +484,8 @@ metadata:
   namespace: auth
 spec:
   selector:
+    gateway-name: istio-ingressgateway
+    gateway-namespace: istio-system
     istio: ingressgateway
   servers:
   - hosts:

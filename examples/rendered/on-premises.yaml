@@ -1,16 +1,25 @@
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: auth
 ---
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: etcd
 ---
 apiVersion: v1
 kind: Namespace
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: istio-system
 ---
 apiVersion: v1
@@ -388,7 +397,7 @@ spec:
           value: istio-ingressgateway
         - name: ISTIO_META_UNPRIVILEGED_POD
           value: "true"
-        image: docker.io/istio/proxyv2:1.30.3
+        image: docker.io/istio/proxyv2:1.31.6
         name: istio-proxy
         ports:
         - containerPort: 8080

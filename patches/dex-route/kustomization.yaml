@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
 - route.yaml
+- names.yaml
 # Taking these from dex's Service also stops a rendering that has no dex.
 replacements:
 - source: {kind: Service, name: dex, fieldPath: "spec.ports.0.port"}
@@ -15,7 +16,6 @@ replacements:
   - select: {group: networking.istio.io, name: dex}
     fieldPaths:
     - metadata.namespace
-  - select: {kind: VirtualService, name: dex}
+  - select: {kind: FinalReplacements, name: dex-route}
     fieldPaths:
-    - spec.http.0.route.0.destination.host
-    options: {delimiter: ., index: 1}
+    - metadata.namespace

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::base::paths;
 use crate::base::source::Span;
-use crate::build::transform::patches::Patch;
 use crate::project::Project;
 use crate::vfs::Entry;
 use crate::vfs::loader::Directory;
@@ -99,14 +98,14 @@ impl Project {
             let (name, directory) =
                 (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), Directory::local(path));
             let opened = self.composer.open(&directory, Span::NONE);
-            let patches = opened.as_ref().ok().and_then(|kustomization| self.composer.patches_of(kustomization).ok());
+            let extensions = opened.and_then(|kustomization| self.composer.uses_extension(&kustomization));
             let is_shipped = directory.path.starts_with(paths::CATALOGUE);
             Listing {
                 kind,
                 source: if is_shipped { "catalogue".to_owned() } else { self.loader().display_path(&directory.path) },
                 description: self.description(&directory).unwrap_or_default(),
                 default: kind == CatalogueKind::Bases && defaults.contains(&name),
-                extensions: patches.is_some_and(|patches| patches.iter().any(Patch::uses_extension)),
+                extensions: extensions.unwrap_or_default(),
                 name,
             }
         };

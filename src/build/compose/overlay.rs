@@ -15,8 +15,9 @@ use crate::base::source::Span;
 use crate::build::aim::Aim;
 use crate::build::draft::OverlayRun;
 use crate::build::transform::patches::Patch;
-use crate::kustomization::Kustomization;
+use crate::kustomization::{Kustomization, final_replacements};
 use crate::resource::Pattern;
+use crate::vfs::remote;
 use crate::yaml::Spanned;
 
 pub struct Overlay {
@@ -43,7 +44,7 @@ impl Composer {
     }
 
     /// Every entry of `patches` in a Component and in the Components that it includes.
-    pub fn patches_of(&self, component: &Kustomization) -> Result<Vec<Patch>> {
+    fn patches_of(&self, component: &Kustomization) -> Result<Vec<Patch>> {
         let mut found = vec![];
         for component in self.components_in(component)? {
             let (warnings, notes) = Default::default();
@@ -53,6 +54,20 @@ impl Composer {
             }
         }
         Ok(found)
+    }
+
+    /// Whether stock kustomize would refuse a Component, or make something else of it.
+    pub fn uses_extension(&self, component: &Kustomization) -> Result<bool> {
+        for component in self.components_in(component)?.iter().filter(|found| found.is_component) {
+            for reference in component.resources.iter().filter(|name| !remote::is_http(name.text())) {
+                let documents =
+                    self.loader.source(&component.directory, reference).and_then(|file| self.loader.documents(&file));
+                if documents.is_ok_and(|all| all.iter().any(|one| one.text_at(&["kind"]) == final_replacements::KIND)) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(self.patches_of(component)?.iter().any(Patch::uses_extension))
     }
 
     pub(super) fn apply_overlays(

@@ -112,7 +112,13 @@ fn fill(
             set.edit(at, |resource| resource.edit_text(path, document, cause, |inner| write(inner, writes)))?;
         }
     }
-    let writes = changes(&body, places, target, value)?;
+    let mut writes = changes(&body, places, target, value)?;
+    // A corrected name does not change who opened a port, or which line a finding is about.
+    for (path, new) in &mut writes {
+        if let Some(old) = body.at(path) {
+            (new.span, new.author) = (old.span, old.author);
+        }
+    }
     if !writes.is_empty() {
         set.edit(at, |resource| {
             resource.remember_id();

@@ -57,6 +57,13 @@ impl Writer<'_> {
         }
         for Place { path, inside } in places {
             let old = resource.body().at(&path);
+            // Staying beside another resource is no claim on the namespace, so a later overlay may move both.
+            if path == FieldPath::of(&["metadata", "namespace"])
+                && old == Some(value)
+                && self.options.delimiter.given().is_none()
+            {
+                continue;
+            }
             let written = match old.filter(|_| !inside.is_empty()).cloned() {
                 Some(holder) => self.write_inside(resource, &path, &holder, inside, value, cause),
                 None => self
