@@ -45,6 +45,7 @@ fn no_overlay_opens_what_its_description_does_not_name() {
         let expected = match overlay.as_str() {
             "nodeport" | "loadbalancer" | "nodeport-dns" => front.to_vec(),
             "legacy-nodeports" => [&front[..], &["istio-ingressgateway:31400"]].concat(),
+            "gateway-loadbalancer" => front[1..].to_vec(),
             "expose-etcd" => vec!["etcd:2379"],
             _ => vec![],
         };

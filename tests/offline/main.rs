@@ -6,6 +6,8 @@ mod support;
 
 mod catalogue;
 mod combining;
+mod copies;
+mod dex;
 mod etcd;
 mod laws;
 mod layers;

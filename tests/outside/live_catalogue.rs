@@ -33,6 +33,17 @@ fn every_base_overlay_and_example_is_accepted_twice() {
 }
 
 #[test]
+fn both_logins_stand_side_by_side() {
+    let cluster = Cluster::take();
+    for site in ["acme", "blue"] {
+        let outcome =
+            cluster.apply(&cluster.render(&format!("--site {site} --root '{}'", project("examples/login").display())));
+        assert_eq!((outcome.code, &*outcome.stderr), (Some(0), ""));
+        assert!(outcome.stdout.lines().all(|line| line.ends_with(" created")), "{}", outcome.stdout);
+    }
+}
+
+#[test]
 fn a_live_install_moves_through_every_type_and_back() {
     const PINS: [u16; 4] = [31380, 31390, 31400, 32000];
     let cluster = Cluster::take();

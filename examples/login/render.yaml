@@ -1,0 +1,7 @@
+sites:
+  acme:
+    overlays:
+    - acme
+  blue:
+    overlays:
+    - blue
