@@ -101,7 +101,8 @@ impl<'d> Walk<'d, '_, '_, '_> {
 
     fn value(&mut self, setting: &Setting<'d>, holds: &str) {
         let Some(node) = setting.node else {
-            return if holds == "any" { () } else { self.map(setting, holds) };
+            // An absent `config` still lacks the keys that its type needs.
+            return self.map(setting, holds);
         };
         let (fits, wanted) = match holds {
             "any" => return,
