@@ -21,7 +21,7 @@ impl Span {
     /// No place in any file, such as a command-line argument.
     pub(crate) const NONE: Self = Self { source: 0, offset: 0 };
 
-    pub(crate) fn plus(self, bytes: usize) -> Self {
+    pub(crate) const fn plus(self, bytes: usize) -> Self {
         Self { offset: self.offset.saturating_add(bytes as u32), ..self }
     }
 
@@ -172,6 +172,12 @@ impl Sources {
             Origin::Inline(_) => return None,
         };
         Some(Location { file, line: line + 1, column: column + 1 })
+    }
+
+    /// The file that holds `span`, and the offset in it.
+    pub fn file_offset(&self, span: Span) -> Option<(PathBuf, usize)> {
+        let (source, line, column) = self.position(span)?;
+        Some((source.path()?.to_owned(), source.line_starts()[line] + column))
     }
 
     /// The source line at `span`, unless it is too long to help or could also hold a Secret's value.

@@ -13,6 +13,7 @@ pub mod restyle;
 pub mod scalar;
 mod scalar_writer;
 mod spanned;
+pub mod splice;
 mod syntax_error;
 
 pub use alignment::Alignment;

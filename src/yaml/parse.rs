@@ -1,4 +1,4 @@
-//! Builds trees from granit-parser's events. No other module sees the parser.
+//! Builds trees from granit-parser's events. Only `splice::layout` also sees the parser.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -338,7 +338,7 @@ fn merge_into(map: &mut Map, merged: &Node) -> Result<()> {
     Ok(())
 }
 
-fn scalar_style(style: ScalarStyle) -> Style {
+pub(super) fn scalar_style(style: ScalarStyle) -> Style {
     match style {
         ScalarStyle::Plain { .. } => Style::Plain,
         ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,

@@ -1,0 +1,53 @@
+//! Adds and removes the lines of a block map or list.
+
+use super::layout::Member;
+use super::lines;
+use super::values::{Plan, Splicer};
+
+impl Splicer<'_> {
+    pub fn block_members(&mut self, members: &[Member], plan: &Plan<'_>) {
+        let (text, Some(first)) = (self.text, members.first()) else { return };
+        let column = lines::column(text, first.start);
+        let after = |member: &Member| lines::next(text, member.value.range.end);
+        let mut removed = 0;
+        // The first member may share its line with a dash, which the next one then takes over.
+        if !lines::is_first_on_its_line(text, first.start) {
+            removed = plan.is_kept.iter().position(|&is_kept| is_kept).unwrap_or(0);
+            self.edits.replace(first.start..members[removed].start, "");
+        }
+        for (member, _) in members.iter().zip(&plan.is_kept).skip(removed).filter(|(_, is_kept)| !**is_kept) {
+            self.edits.replace(lines::start(text, member.start)..after(member), "");
+        }
+        let last = &members[members.len() - 1];
+        for (follows, added) in &plan.added {
+            let at = match follows {
+                _ if column == 0 && first.key.is_some() => after_closing_comments(text, after(last)),
+                Some(index) => after(&members[*index]),
+                None if plan.is_kept.contains(&true) => above_its_comments(text, first.start),
+                None => after(last),
+            };
+            let mut new = String::new();
+            for &(key, value) in added {
+                if let Some(old_lines) = self.item_lines.get(&value.span).filter(|_| key.is_none()) {
+                    new += &self.edits.move_comments(old_lines, column);
+                }
+                new += &format!("{:column$}{}\n", "", self.manner.member(key, value, column));
+            }
+            self.edits.insert(at, new);
+        }
+    }
+}
+
+/// Comments at the end of a document are often switched-off lines of its last entry.
+fn after_closing_comments(text: &str, from: usize) -> usize {
+    let comments = text[from..lines::next_token(text, from)].trim_end();
+    if comments.is_empty() { from } else { lines::next(text, from + comments.len()) }
+}
+
+fn above_its_comments(text: &str, member: usize) -> usize {
+    let mut at = lines::start(text, member);
+    while at > 0 && text[lines::start(text, at - 1)..at].trim_start().starts_with('#') {
+        at = lines::start(text, at - 1);
+    }
+    at
+}
