@@ -15,8 +15,16 @@ impl Splicer<'_> {
             removed = plan.is_kept.iter().position(|&is_kept| is_kept).unwrap_or(0);
             self.edits.replace(first.start..members[removed].start, "");
         }
+        let mut previous = 0..0;
         for (member, _) in members.iter().zip(&plan.is_kept).skip(removed).filter(|(_, is_kept)| !**is_kept) {
-            self.edits.replace(lines::start(text, member.start)..after(member), "");
+            let own = lines::start(text, member.start)..after(member);
+            let gap = if own.start == previous.end { previous.start } else { own.start };
+            // Of the blank lines on both sides of a paragraph, one goes with it.
+            let is_blank = |at: usize| at < text.len() && text[at..lines::next(text, at)].trim().is_empty();
+            let is_a_paragraph =
+                column == 0 && (gap == 0 || is_blank(lines::start(text, gap - 1))) && is_blank(own.end);
+            previous = gap..if is_a_paragraph { lines::next(text, own.end) } else { own.end };
+            self.edits.replace(own.start..previous.end, "");
         }
         let last = &members[members.len() - 1];
         for (follows, added) in &plan.added {

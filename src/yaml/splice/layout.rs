@@ -26,11 +26,14 @@ pub enum Shape {
     Other,
 }
 
+/// Its name, and where it is written.
+type Key = (Text, Range<usize>);
+
 /// An entry of a map, or an item of a list.
 pub struct Member {
     /// Its key or dash; in a flow list, its value.
     pub start: usize,
-    pub key: Option<(Text, Range<usize>)>,
+    pub key: Option<Key>,
     /// After its colon or dash.
     pub slot: usize,
     pub value: Layout,
@@ -141,7 +144,7 @@ impl Reader<'_> {
         })
     }
 
-    fn key(&mut self, start: usize) -> Option<(Option<(Text, Range<usize>)>, usize)> {
+    fn key(&mut self, start: usize) -> Option<(Option<Key>, usize)> {
         let (Event::Scalar { value, .. }, _) = self.events.peek()? else { return None };
         let name = Text::from(value.as_ref());
         let range = self.value(start)?.range;

@@ -44,6 +44,11 @@ fn change_at_random(node: &mut Node, random: &mut fastrand::Rng) {
             }
         }
         (3, Some(Step::Index(index))) => drop(node.as_list_mut().unwrap().remove(index)),
+        (4, Some(step)) if random.bool() => {
+            let old = node.child_mut(&step).unwrap();
+            let wrapped = Node::map_of([("first", new), ("wrapped", old.clone())], Span::NONE);
+            *old = Node::list(vec![wrapped], old.span);
+        }
         (4, Some(step)) => {
             let old = node.child_mut(&step).unwrap();
             *old = Node { span: old.span, ..new };

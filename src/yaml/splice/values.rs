@@ -78,16 +78,39 @@ impl<'a> Splicer<'a> {
             Shape::Flow(_) if old.is_empty_collection() && !in_flow => old == wanted,
             Shape::Block(_) | Shape::Flow(_) => self.members(layout, old, wanted).is_some(),
         };
-        if !stays {
+        if !stays && self.wrap(member, old, wanted).is_none() {
             self.replace(member, in_flow, wanted);
-        } else if layout.anchor != 0 {
+        } else if stays && layout.anchor != 0 {
             self.anchors.insert(layout.anchor, wanted.clone());
         }
     }
 
+    /// A block that has become the last part of a new value keeps its lines, further to the right.
+    fn wrap(&mut self, member: &Member, old: &Node, wanted: &Node) -> Option<()> {
+        let (Shape::Block(members), false) = (&member.value.shape, self.is_plain) else { return None };
+        let (mut head, mut path) = (wanted.clone(), vec![]);
+        while head.at(&path)? != old {
+            path.push(head.at(&path)?.steps().last()?.0);
+        }
+        *head.at_mut(&path)? = Node::plain("~", Span::NONE);
+        let head = self.manner.after_indicator(&head, lines::column(self.text, member.start), member.key.is_none());
+        let head = head.strip_suffix(" ~").filter(|head| head.contains('\n') && head.ends_with(':'))?;
+        let last_line = &head[lines::start(head, head.len())..];
+        let key_column = last_line.len() - last_line.trim_start_matches([' ', '-']).len();
+        let shift = key_column.checked_sub(lines::column(self.text, member.start))?;
+        let mut line = lines::next(self.text, member.slot);
+        (line <= members.first()?.start).then_some(())?;
+        self.edits.insert(member.slot, head);
+        while line < member.value.range.end {
+            self.edits.insert(line, " ".repeat(if lines::end(self.text, line) == line { 0 } else { shift }));
+            line = lines::next(self.text, line);
+        }
+        Some(())
+    }
+
     fn replace(&mut self, member: &Member, in_flow: bool, wanted: &Node) {
         let (end, is_item) = (member.value.range.end, member.key.is_none());
-        let stays_in_flow = matches!(&member.value.shape, Shape::Flow(members) if !members.is_empty());
+        let stays_in_flow = matches!(&member.value.shape, Shape::Flow(members) if members.first().is_some_and(|first| first.key.is_some() == wanted.is_map()));
         if in_flow || stays_in_flow {
             let lacks_colon = !is_item && !self.text[..member.slot].ends_with(':');
             let gap = if lacks_colon {
