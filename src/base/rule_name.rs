@@ -68,6 +68,10 @@ pub enum RuleName {
     SharedResource,
     NotDecrypted,
 
+    // Changing files
+    NotEdited,
+    NotMigrated,
+
     // Reviewing
     NotChecked,
     RefusedChange,
@@ -170,6 +174,8 @@ impl RuleName {
             Self::BrokenDependency => "broken-dependency",
             Self::SharedResource => "shared-resource",
             Self::NotDecrypted => "not-decrypted",
+            Self::NotEdited => "not-edited",
+            Self::NotMigrated => "not-migrated",
             Self::NotChecked => "not-checked",
             Self::RefusedChange => "refused-change",
             Self::IgnoredChange => "ignored-change",

@@ -3,7 +3,7 @@
 mod contents;
 mod guard;
 mod place;
-mod replace;
+pub(super) mod replace;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

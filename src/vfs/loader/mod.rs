@@ -135,6 +135,10 @@ impl Loader {
         Self { skims: true, ..self.clone() }
     }
 
+    pub fn files(&self) -> &Arc<dyn FileSystem> {
+        &self.store.files
+    }
+
     pub fn inputs(&self) -> &Arc<Inputs> {
         &self.inputs
     }
