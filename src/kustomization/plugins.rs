@@ -260,3 +260,8 @@ impl ExecFunction {
         Ok(Self { program: spanned(exec.text_at(&["path"])), arguments: texts("args"), environment: texts("envs") })
     }
 }
+
+/// The kinds of the generators and transformers that need no program.
+pub fn builtin_plugins() -> impl Iterator<Item = &'static str> {
+    GENERATOR_KINDS.into_iter().chain(TRANSFORMER_KINDS)
+}

@@ -93,3 +93,14 @@ impl SortOptions {
         }))
     }
 }
+
+impl ImageEntry {
+    /// The keys and values of the entry that `[NAME=]IMAGE[:TAG][@DIGEST]` stands for. Absent ones are empty.
+    pub fn parts_of(written: &str) -> [(&'static str, &str); 4] {
+        let (name, image) = written.split_once('=').map_or((None, written), |(name, image)| (Some(name), image));
+        let (image, digest) = image.split_once('@').unwrap_or((image, ""));
+        let (image, tag) = image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((image, ""));
+        let (name, new_name) = name.map_or((image, ""), |name| (name, image));
+        [("name", name), ("newName", new_name), ("newTag", tag), ("digest", digest)]
+    }
+}

@@ -9,6 +9,7 @@ use crate::build::rendering::Rendering;
 use crate::gitops::editing::{Edited, is_on, text_at};
 use crate::gitops::member::{Attempt, Work, not_built};
 use crate::gitops::repositories::Tree;
+use crate::kustomization::transformers::ImageEntry;
 use crate::kustomization::{Kustomization, invalid};
 use crate::vfs::inputs::Input;
 use crate::vfs::loader::Directory;
@@ -58,18 +59,13 @@ pub fn render(
 
 /// `written` is `[NAME=]IMAGE[:TAG][@DIGEST]`, where `*` keeps what the file has.
 fn set_image(edited: &mut Edited, written: &Node) {
-    let (name, image) =
-        written.text().split_once('=').map_or((None, written.text()), |(name, image)| (Some(name), image));
-    let (image, digest) = image.split_once('@').unwrap_or((image, ""));
-    let (image, tag) = image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((image, ""));
-    let (name, new_name) = name.map_or((image, ""), |name| (name, image));
-    edited.merge_named("images", name, |own| {
+    let entries = ImageEntry::parts_of(written.text());
+    edited.merge_named("images", entries[0].1, |own| {
         let entry = |(key, text): (&'static str, &str)| match text {
             "" => None,
             "*" => Some((key, own?.get(key)?.clone())),
             _ => Some((key, Node::string(text, written.span))),
         };
-        let entries = [("name", name), ("newName", new_name), ("newTag", tag), ("digest", digest)];
         Node::map_of(entries.into_iter().filter_map(entry), written.span)
     });
 }
