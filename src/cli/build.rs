@@ -2,15 +2,14 @@
 
 use std::mem::ManuallyDrop;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::Result;
-use render::{CheckOptions, Disk, Engine};
+use render::CheckOptions;
 
 use super::console;
 use super::destination::ManifestDestination;
 use super::flags::{Building, Unchecked};
-use super::workspace::{Workspace, working_directory};
+use super::workspace::Workspace;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Reorder {
@@ -74,7 +73,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     options.managed_by_label = args.enable_managedby_label;
     let workspace = match root {
         Some(_) => Workspace::on_disk(root, options)?,
-        None => Engine::without_catalogue(Arc::new(Disk), working_directory()?, options).into(),
+        None => Workspace::like_kustomize(options)?,
     };
     let rendering = ManuallyDrop::new(workspace.accept(workspace.engine.build(&args.target))?);
     rendering.notes().iter().for_each(|note| console::note(note));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use render::report::{self, Finding};
-use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering, Revision, Subject};
+use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering, Revision, Rewrite, Subject};
 
 use super::flags::Selection;
 use super::{Reported, console, usage_error};
@@ -23,6 +23,17 @@ pub fn working_directory() -> Result<PathBuf> {
 impl Workspace {
     pub fn on_disk(root: Option<&Path>, options: Options) -> Result<Self> {
         Self::new(Arc::new(Disk), root, options)
+    }
+
+    /// With no root, and so no catalogue and no `render.yaml`.
+    pub fn like_kustomize(options: Options) -> Result<Self> {
+        Ok(Engine::without_catalogue(Arc::new(Disk), working_directory()?, options).into())
+    }
+
+    pub fn write(&self, rewrite: &Rewrite) -> Result<()> {
+        rewrite.write()?;
+        rewrite.notes().iter().for_each(|note| console::note(note));
+        Ok(())
     }
 
     pub fn new(files: Arc<dyn FileSystem>, root: Option<&Path>, options: Options) -> Result<Self> {

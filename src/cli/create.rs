@@ -1,0 +1,48 @@
+//! `render create`.
+
+use anyhow::Result;
+use render::{NewKustomization, Options};
+
+use super::workspace::Workspace;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  render create --autodetect --recursive\n  render create --resources ../base --namespace shop"
+)]
+pub struct Args {
+    /// Files, directories, patterns or URLs, with commas between
+    #[arg(long, value_name = "PATHS", value_delimiter = ',')]
+    resources: Vec<String>,
+    /// List the files in this directory that hold resources
+    #[arg(long)]
+    autodetect: bool,
+    /// With --autodetect, those in the directories below it too
+    #[arg(long)]
+    recursive: bool,
+    /// Its `namespace`
+    #[arg(long)]
+    namespace: Option<String>,
+    /// Its `namePrefix`
+    #[arg(long, value_name = "PREFIX")]
+    nameprefix: Option<String>,
+    /// Its `nameSuffix`
+    #[arg(long, value_name = "SUFFIX", allow_hyphen_values = true)]
+    namesuffix: Option<String>,
+    /// Its `commonLabels`, with commas between
+    #[arg(long, value_name = "KEY:VALUE", value_delimiter = ',')]
+    labels: Vec<String>,
+    /// Its `commonAnnotations`, with commas between
+    #[arg(long, value_name = "KEY:VALUE", value_delimiter = ',')]
+    annotations: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let mut new = NewKustomization::default();
+    [new.resources, new.labels, new.annotations] = [args.resources, args.labels, args.annotations]
+        .map(|list| list.into_iter().filter(|text| !text.is_empty()).collect());
+    [new.namespace, new.name_prefix, new.name_suffix] =
+        [args.namespace, args.nameprefix, args.namesuffix].map(Option::unwrap_or_default);
+    (new.autodetect, new.recursive) = (args.autodetect, args.recursive);
+    let workspace = Workspace::like_kustomize(Options::default())?;
+    workspace.write(&workspace.accept(workspace.engine.create(&new))?)
+}
