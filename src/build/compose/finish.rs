@@ -44,11 +44,15 @@ impl Settings {
     }
 }
 
-pub fn finish(built: Accumulation, settings: Settings, options: &Options, loader: &Loader) -> Result<Rendering> {
+pub fn settle_names(Accumulation { draft, configurations, .. }: &mut Accumulation) -> Result<()> {
+    replacements::last::run(draft)?;
+    HashSuffix.apply(draft)?;
+    references::follow_renames(&mut draft.set, &configurations.references, &mut draft.warnings)
+}
+
+pub fn finish(mut built: Accumulation, settings: Settings, options: &Options, loader: &Loader) -> Result<Rendering> {
+    settle_names(&mut built)?;
     let Accumulation { mut draft, configurations, vars } = built;
-    replacements::last::run(&mut draft)?;
-    HashSuffix.apply(&mut draft)?;
-    references::follow_renames(&mut draft.set, &configurations.references, &mut draft.warnings)?;
     draft.warnings.extend(namespace::skipped_for_helm(&draft.set));
     draft.warnings.extend(labels::selectors_over_own_endpoints(&draft.set));
     if !vars.is_empty() {

@@ -139,6 +139,15 @@ impl Composer {
         self.run(&*self.open(directory, Span::NONE)?, vec![])
     }
 
+    /// The resources of a directory as its last transformer leaves them, before hashes, references and vars.
+    pub fn unfinished(&self, directory: &Directory) -> Result<Accumulation> {
+        let (mut built, spent) = (Accumulation::default(), Spent::default());
+        let top = Scope::top(&spent, false);
+        let scope = top.enter(directory, &Spanned::new(".", Span::NONE))?;
+        self.accumulate(&*self.open(directory, Span::NONE)?, &mut built, scope)?;
+        Ok(built)
+    }
+
     /// Builds a kustomization that may be in no file, on top of `resources`.
     pub fn run(&self, kustomization: &Kustomization, resources: Vec<Arc<Resource>>) -> Result<Rendering> {
         let (mut built, spent) = (Accumulation::default(), Spent::default());

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Composer;
 use super::scope::{Scope, Spent};
+use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::kustomization::plugins::{GeneratorConfig, TransformerConfig};
 use crate::kustomization::{Kustomization, NamedInput, Reader};
@@ -17,6 +18,13 @@ use crate::vfs::loader::Directory;
 use crate::yaml::Spanned;
 
 impl Composer {
+    /// The configurations that entries of `generators`, `transformers` or `validators` stand for. They are
+    /// really built, since a patch may change the paths in one.
+    pub fn configs_of(&self, owner: &Kustomization, entries: &[Spanned]) -> Result<Vec<Arc<Resource>>> {
+        let spent = Spent::default();
+        Ok(self.plugin_configs(owner, entries, &Scope::top(&spent, false))?.set.into_resources())
+    }
+
     /// Records at least the inputs of the kustomization in `directory` and of all that it includes.
     /// It goes on past faults, which the build itself will report.
     pub fn trace(&self, directory: Directory) {
@@ -66,10 +74,7 @@ impl Tracer<'_> {
         }
     }
 
-    /// These are really built, since a patch may change the paths in a configuration.
     fn configs(&self, entries: &[Spanned]) -> Vec<Arc<Resource>> {
-        let spent = Spent::default();
-        let configs = self.composer.plugin_configs(self.kustomization, entries, &Scope::top(&spent, false));
-        configs.map(|configs| configs.set.into_resources()).unwrap_or_default()
+        self.composer.configs_of(self.kustomization, entries).unwrap_or_default()
     }
 }

@@ -38,17 +38,8 @@ pub fn declared(entries: &[VarEntry], options: &Options) -> Result<Vec<Var>> {
 
 impl Var {
     fn refusal(&self) -> Diagnostic {
-        let Self { name, object: Id { kind, name: object, .. }, field, span } = self;
-        Diagnostic::error(RuleName::Vars, *span, "`vars` are not supported: they hide what is deployed").hint(format!(
-            "write the value with a patch, or copy it with a replacement:\n\
-             replacements:\n\
-             - source: {{kind: {kind}, name: {object}, fieldPath: {}}}\n  \
-               targets:\n  \
-               - select: {{kind: KIND, name: NAME}}  # what holds $({name}) now\n    \
-                 fieldPaths: [PATH.TO.FIELD]\n\
-             or pass --legacy-vars to resolve them as kustomize does",
-            field.replace('[', ".").replace(']', "")
-        ))
+        Diagnostic::error(RuleName::Vars, self.span, "`vars` are not supported: they hide what is deployed")
+            .hint("`render migrate` rewrites them as replacements, and --legacy-vars resolves them as kustomize does")
     }
 
     fn defined_twice(&self) -> Diagnostic {
@@ -79,13 +70,18 @@ impl Var {
         Ok(())
     }
 
-    fn value_in(&self, body: &Node) -> Result<Node> {
-        let path = FieldPath::parse(&self.field.replace("['", "[").replace("']", "]")).unwrap_or_default();
-        let value = path.iter().try_fold(body, |node, step| match step {
-            Step::Key(key) if node.is_list() => node.items().get(key.parse::<usize>().ok()?),
-            _ => node.child(step),
+    fn value_in(&self, body: &Node) -> Result<(FieldPath, Node)> {
+        let written = FieldPath::parse(&self.field.replace("['", "[").replace("']", "]")).unwrap_or_default();
+        let mut path = FieldPath::default();
+        let value = written.iter().try_fold(body, |node, step| {
+            path.push(match step {
+                Step::Key(key) if node.is_list() => Step::Index(key.parse().ok()?),
+                _ => step.clone(),
+            });
+            node.child(path.last()?)
         });
-        value.cloned().ok_or_else(|| invalid(self.span, format!("{} has no field {}", self.object, self.field)))
+        let value = value.ok_or_else(|| invalid(self.span, format!("{} has no field {}", self.object, self.field)))?;
+        Ok((path, value.clone()))
     }
 }
 
@@ -101,49 +97,87 @@ pub fn extend(known: &mut Vec<Var>, more: &[Var]) -> Result<()> {
     Ok(())
 }
 
+/// A run of a string, as `vars` read it.
+#[derive(Clone, Copy)]
+pub enum Token<'a> {
+    Text(&'a str),
+    /// `$$`, which becomes `$`.
+    Escape,
+    /// The name in `$(NAME)`.
+    Reference(&'a str),
+}
+
+pub fn tokens(mut rest: &str) -> impl Iterator<Item = Token<'_>> {
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?.len_utf8();
+        let (token, following) =
+            match (rest.strip_prefix("$$"), rest.strip_prefix("$(").and_then(|inner| inner.split_once(')'))) {
+                (Some(following), _) => (Token::Escape, following),
+                (_, Some((name, following))) => (Token::Reference(name), following),
+                _ => {
+                    let (text, following) = rest.split_at(rest[first..].find('$').map_or(rest.len(), |at| first + at));
+                    (Token::Text(text), following)
+                }
+            };
+        rest = following;
+        Some(token)
+    })
+}
+
+/// A value as it stands inside a longer string.
+pub fn as_part(value: &Node) -> String {
+    value.as_string().map_or_else(|| json::compact(value), str::to_owned)
+}
+
 /// `text` with each known `$(NAME)` replaced and `$$` made `$`. A lone reference keeps its value's type.
 fn expand(text: &Node, mut lookup: impl FnMut(&str) -> Option<Node>) -> Result<Node> {
-    let (mut rest, mut expanded, mut secret) = (text.text(), String::new(), text.secret);
-    while let Some((before, after)) = rest.split_once('$') {
-        expanded.push_str(before);
-        let reference = after.strip_prefix('(').and_then(|inner| inner.split_once(')'));
-        let Some((name, following)) = reference else {
-            expanded.push('$');
-            rest = after.strip_prefix('$').unwrap_or(after);
-            continue;
-        };
-        match lookup(name) {
-            Some(value) if name.len() + 3 == text.text().len() => return Ok(value),
-            Some(value) => {
-                expanded += &value.as_string().map_or_else(|| json::compact(&value), str::to_owned);
-                secret |= value.secret;
-            }
-            None => expanded += &format!("$({name})"),
+    let (mut expanded, mut secret) = (String::new(), text.secret);
+    for token in tokens(text.text()) {
+        match token {
+            Token::Text(text) => expanded += text,
+            Token::Escape => expanded.push('$'),
+            Token::Reference(name) => match lookup(name) {
+                Some(value) if name.len() + 3 == text.text().len() => return Ok(value),
+                Some(value) => {
+                    expanded += &as_part(&value);
+                    secret |= value.secret;
+                }
+                None => expanded += &format!("$({name})"),
+            },
         }
         if expanded.len() > limits::EXPANDED_BYTES {
             return Err(limits::too_expanded(text.span, "these vars expand"));
         }
-        rest = following;
     }
-    Ok(Node { secret, ..Node::string(expanded + rest, text.span) })
+    Ok(Node { secret, ..Node::string(expanded, text.span) })
 }
 
-pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<()> {
-    let mut values = FxHashMap::default();
+/// What the vars of one build did. A field is a resource's position and a path.
+#[derive(Default)]
+pub struct Resolution {
+    /// The field that each var read.
+    pub sources: FxHashMap<Text, (usize, FieldPath)>,
+    pub changed: Vec<(usize, FieldPath)>,
+}
+
+pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<Resolution> {
+    let (mut values, mut resolution) = (FxHashMap::default(), Resolution::default());
+    let positions = draft.set.positions();
     for var in vars {
-        let mut sources = draft.set.iter().filter(|resource| resource.marks.var_names.contains(&var.name));
+        let mut sources = positions.iter().filter(|&&at| draft.set.get(at).marks.var_names.contains(&var.name));
         let missing =
             || invalid(var.span, format!("the var {} reads from {}, which is not in the build", var.name, var.object));
-        let source = sources.next().ok_or_else(missing)?;
+        let &at = sources.next().ok_or_else(missing)?;
         if sources.next().is_some() {
             return Err(var.defined_twice().hint("its kustomization is included twice, under different names"));
         }
-        let value = var.value_in(source.body())?;
-        let secret = source.conceals(&FieldPath::parse(&var.field).unwrap_or_default(), &value);
+        let (path, value) = var.value_in(draft.set.get(at).body())?;
+        let secret = draft.set.get(at).conceals(&path, &value);
         values.insert(var.name.as_str(), Node { span: var.span, secret, ..value });
+        resolution.sources.insert(var.name.clone(), (at, path));
     }
     let mut used = FxHashSet::default();
-    for at in draft.set.positions() {
+    for at in positions {
         for spec in specs {
             for path in fields_of(&mut draft.set, at, spec, false)? {
                 let mut texts = vec![];
@@ -166,6 +200,7 @@ pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<(
                             resource.set(&inner, new, cause)?;
                             ensure_named(resource, text.span, cause.step)
                         })?;
+                        resolution.changed.push((at, inner));
                     }
                 }
             }
@@ -175,7 +210,7 @@ pub fn resolve(vars: &[Var], specs: &[FieldSpec], draft: &mut Draft) -> Result<(
     draft.warnings.extend(
         unused.map(|var| Diagnostic::warning(RuleName::Vars, var.span, format!("the var {} is never used", var.name))),
     );
-    Ok(())
+    Ok(resolution)
 }
 
 fn ensure_named(resource: &Resource, reference: Span, var: Span) -> Result<()> {
