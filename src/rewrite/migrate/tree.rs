@@ -1,0 +1,171 @@
+//! The kustomizations of a repository, and the files that each is built from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{MigrationScope, deprecated, left};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::parallel;
+use crate::base::source::Span;
+use crate::kustomization::Kustomization;
+use crate::project::Project;
+use crate::rewrite::edit::kustomization_file;
+use crate::rewrite::fields::Form;
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
+use crate::vfs::walk::{Visit, Walk};
+use crate::vfs::{Entry, origin};
+use crate::yaml::{Node, Spanned};
+
+pub struct Tree<'a> {
+    pub project: &'a Project,
+    pub tops: BTreeSet<PathBuf>,
+    /// Each comes after all that it includes.
+    pub members: Vec<Member>,
+    pub unreadable: Vec<Diagnostic>,
+    chosen: Vec<PathBuf>,
+    scope: &'a MigrationScope,
+}
+
+pub struct Member {
+    pub directory: Directory,
+    pub file: PathBuf,
+    pub document: Node,
+    /// Its own file and those of all that it includes.
+    pub inputs: FxHashSet<PathBuf>,
+}
+
+impl Member {
+    pub fn includes(&self, other: &Self) -> bool {
+        self.inputs.contains(&other.file)
+    }
+}
+
+impl<'a> Tree<'a> {
+    pub fn read(project: &'a Project, scope: &'a MigrationScope) -> Result<Self> {
+        let (loader, here) = (project.loader(), project.loader().working_directory());
+        let directory = |path: &PathBuf| match loader.resolve(&here, path) {
+            Ok((file, Entry::File(_))) => Ok(file.parent().unwrap_or(&file).to_owned()),
+            Ok((directory, _)) => Ok(directory),
+            Err(error) => Err(loader.missing(&here, &path.to_string_lossy(), Span::NONE, &error)),
+        };
+        let chosen: Vec<_> = scope.paths.iter().map(directory).collect::<Result<_>>()?;
+        let top = |path: &PathBuf| {
+            origin::top_above(path)
+                .or(Some(project.root()).filter(|root| path.starts_with(root)))
+                .unwrap_or(path)
+                .to_owned()
+        };
+        let tops = chosen.iter().map(top).collect();
+        let mut tree = Self { project, tops, members: vec![], unreadable: vec![], chosen, scope };
+        let directories = Vec::from_iter(tree.directories()?);
+        for (member, fault) in parallel::map(&directories, true, |path| tree.member(path)) {
+            match fault {
+                Some(error) if tree.chosen.contains(&member.directory.path) => return Err(error),
+                Some(error) if tree.is_chosen(&member.file) => tree
+                    .unreadable
+                    .push(left(error.span, format!("this kustomization cannot be read: {}", error.message))),
+                _ => {}
+            }
+            tree.members.push(member);
+        }
+        tree.members.sort_by_key(|member| member.inputs.len());
+        Ok(tree)
+    }
+
+    fn directories(&self) -> Result<BTreeSet<PathBuf>> {
+        let (loader, mut found) = (self.project.loader(), BTreeSet::new());
+        for top in &self.tops {
+            let ignored = loader.ignored(top);
+            let ignored: FxHashSet<_> =
+                ignored.iter().filter(|path| !self.chosen.iter().any(|own| own.starts_with(path))).collect();
+            let mut walk = Walk::new(loader, top);
+            while let Some(visit) = walk.next() {
+                match visit {
+                    Visit::Enter(path) if path.ends_with(".git") || ignored.contains(&path) => walk.skip_directory(),
+                    Visit::Enter(path) if KUSTOMIZATION_NAMES.iter().any(|name| walk.holds(name)) => {
+                        _ = found.insert(path)
+                    }
+                    // What cannot be read may be built on what is about to change.
+                    Visit::Unreadable(_, error) => return Err(error),
+                    _ => {}
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// One that cannot be read has a null for its document, and comes with the reason.
+    fn member(&self, path: &Path) -> (Member, Option<Diagnostic>) {
+        let (composer, directory) =
+            (self.project.composer().without_streams().recording(), Directory::local(path.to_owned()));
+        let loader = composer.loader();
+        let read = kustomization_file(loader, &directory)
+            .and_then(|(file, _)| Ok((file, Kustomization::document(loader, &directory, Span::NONE)?.0)));
+        let (file, document) = read.clone().unwrap_or_else(|_| {
+            // kustomize may be able to, so any word in it that is a directory counts as a base.
+            let file = path.join(loader.kustomization_names(&directory).first().unwrap_or(&KUSTOMIZATION_NAMES[0]));
+            let text = String::from_utf8_lossy(&loader.bytes_at(&file).unwrap_or_default()).into_owned();
+            let words = text.split(|c: char| c.is_whitespace() || "[],\"'".contains(c)).filter(|word| !word.is_empty());
+            let bases = words.filter_map(|word| loader.local_directory(&directory, &Spanned::new(word, Span::NONE)));
+            bases.for_each(|base| composer.trace(base));
+            (file, Node::null(Span::NONE))
+        });
+        composer.trace(directory.clone());
+        let mut inputs = FxHashSet::default();
+        composer.loader().inputs().any(|input| {
+            if let Input::File(path) | Input::Used(path) = input {
+                inputs.insert(path.clone());
+            }
+            false
+        });
+        (Member { directory, file, document, inputs }, read.err())
+    }
+
+    pub fn is_chosen(&self, file: &Path) -> bool {
+        let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name));
+        self.chosen.iter().any(|own| match self.scope.is_shallow && is_kustomization {
+            true => file.parent() == Some(own),
+            false => file.starts_with(own),
+        })
+    }
+
+    /// The fields of a member that are to be rewritten.
+    pub fn outdated<'m>(&self, member: &'m Member) -> Vec<(&'static str, &'m Node)> {
+        let keys = deprecated::FIELDS.into_iter().chain((!self.scope.keeps_vars).then_some("vars"));
+        keys.filter(|_| self.is_chosen(&member.file))
+            .filter_map(|key| Some((key, member.document.written(key)?)))
+            .collect()
+    }
+
+    /// The members that share files, for those with something to rewrite. No change reaches beyond its group.
+    pub fn groups(&self) -> Vec<Vec<usize>> {
+        let mut leaders: Vec<_> = (0..self.members.len()).collect();
+        let leader = |leaders: &mut Vec<usize>, mut at: usize| {
+            while leaders[at] != at {
+                leaders[at] = leaders[leaders[at]];
+                at = leaders[at];
+            }
+            at
+        };
+        let mut first_users = FxHashMap::default();
+        for (at, member) in self.members.iter().enumerate() {
+            for input in &member.inputs {
+                let [own, other] = [at, *first_users.entry(input).or_insert(at)].map(|at| leader(&mut leaders, at));
+                leaders[own.max(other)] = own.min(other);
+            }
+        }
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        (0..self.members.len()).for_each(|at| groups.entry(leader(&mut leaders, at)).or_default().push(at));
+        let has_work = |&at: &usize| {
+            let member = &self.members[at];
+            !self.outdated(member).is_empty()
+                || (self.is_chosen(&member.file) && member.document.field("configurations").is_some())
+        };
+        let mut groups: Vec<_> = groups.into_values().filter(|group| group.iter().any(has_work)).collect();
+        groups.sort_by_key(|group| &self.members[group[0]].file);
+        groups
+    }
+}
