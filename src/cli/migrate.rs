@@ -1,0 +1,65 @@
+//! `render migrate`, and `render edit fix`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use render::report::{count, printable};
+use render::{Migration, MigrationScope, Options};
+
+use super::flags::Building;
+use super::workspace::Workspace;
+use super::{Reported, console};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  render migrate --dry-run\n  render migrate apps/shop")]
+pub struct Args {
+    /// Change only the files in and below these
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Print the changes as a unified diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
+    #[command(flatten)]
+    building: Building,
+}
+
+pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
+    let mut scope = MigrationScope::default();
+    scope.paths.clone_from(&args.paths);
+    let migration = migrate(&scope, root, args.building.options(), args.dry_run)?;
+    if migration.left.is_empty() { Ok(()) } else { Err(Reported.into()) }
+}
+
+/// Like kustomize's, it succeeds even if something is left.
+pub fn fix(with_vars: bool) -> Result<()> {
+    let mut scope = MigrationScope::default();
+    (scope.paths, scope.is_shallow, scope.keeps_vars) = (vec![".".into()], true, !with_vars);
+    migrate(&scope, None, Options::default(), false).map(drop)
+}
+
+fn migrate(scope: &MigrationScope, root: Option<&Path>, mut options: Options, is_dry_run: bool) -> Result<Migration> {
+    options.legacy_vars = true;
+    let workspace = Workspace::on_disk(root, options)?;
+    let migration = workspace.accept(workspace.engine.migrate(scope))?;
+    let Migration { rewrite, left, proved, .. } = &migration;
+    if is_dry_run {
+        console::print(&[rewrite.diff()])?;
+        rewrite.notes().iter().for_each(|note| console::note(note));
+    } else {
+        workspace.write(rewrite)?;
+        let line = |path| format!("{}\n", printable(&workspace.engine.display_path(path)));
+        console::print(&rewrite.paths().map(line).collect::<Vec<_>>())?;
+    }
+    workspace.report(left)?;
+    console::diagnose(&format!(
+        "{} {}, with the same data in {}; {} written out, {} left\n",
+        if is_dry_run { "would change" } else { "changed" },
+        count(rewrite.paths().count(), "file"),
+        count(*proved, "build"),
+        count(rewrite.notes().len(), "value"),
+        left.len(),
+    ));
+    Ok(migration)
+}

@@ -1,0 +1,103 @@
+//! What the vars leave behind: their `varReference` lists, and overlays that could not be built.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::Kept;
+use super::survey::Survey;
+use crate::base::diagnostic::Result;
+use crate::build::transform::vars::{self, Token};
+use crate::rewrite::Rewrite;
+use crate::rewrite::fields::Form;
+use crate::rewrite::migrate::group::Group;
+use crate::rewrite::migrate::tree::Member;
+use crate::rewrite::migrate::{Migration, left};
+use crate::yaml::parse;
+
+/// Removes the lists that no build with vars uses, and the files that hold nothing else.
+pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewrite) -> Result<()> {
+    let still_declares = |member: &Member| {
+        let mut names = member.document.field_items("vars").iter().map(|var| var.field_text("name"));
+        names.any(|name| kept.contains_key(name) || !group.may_change(&member.file))
+    };
+    let declaring: Vec<_> = group.members().filter(|member| still_declares(member)).collect();
+    let with_vars: Vec<_> =
+        group.members().filter(|member| declaring.iter().any(|other| member.includes(other))).collect();
+    let mut listers = BTreeMap::<PathBuf, Vec<(&Member, &str)>>::new();
+    for member in group.members() {
+        for entry in member.document.field_items("configurations") {
+            let found = group.tree.project.loader().resolve(&member.directory, Path::new(entry.text()));
+            found.into_iter().for_each(|(file, _)| listers.entry(file).or_default().push((member, entry.text())));
+        }
+    }
+    for (file, listers) in listers {
+        let is_unused = group.may_change(&file) && !with_vars.iter().any(|member| member.inputs.contains(&file));
+        if !is_unused {
+            continue;
+        }
+        let document = parse::document(&*rewrite.source(&file)?)?;
+        if document.written("varReference").is_none() {
+            continue;
+        } else if document.entries().len() > 1 {
+            rewrite.edit(&file, |documents| Ok(documents[0].take("varReference")))?;
+        } else if listers.iter().all(|(member, _)| group.may_change(&member.file)) {
+            for (member, written) in listers {
+                rewrite.edit(&member.file, |documents| {
+                    documents[0]
+                        .change_list("configurations", |entries| entries.retain(|entry| entry.text() != written));
+                    Ok(())
+                })?;
+            }
+            rewrite.set(&file, None);
+        }
+    }
+    Ok(())
+}
+
+/// Such an overlay may be waiting for a value that its user fills in, which the base's vars would have picked up.
+pub fn warn_of_broken_builds(group: &Group<'_>, migration: &mut Migration) {
+    let is_migrated = |base: &&Member| {
+        base.document.field("vars").is_some() && migration.rewrite.paths().any(|path| path == base.file)
+    };
+    let migrated: Vec<_> = group.members().filter(is_migrated).collect();
+    for (member, error) in group.broken.iter().filter(|(member, _)| {
+        !member.document.is_null() && !group.working.iter().any(|(user, _)| user.includes(member))
+    }) {
+        if let Some(base) = migrated.iter().find(|base| member.includes(base)) {
+            let message =
+                format!("this does not build, so it got no replacements for the vars that {} had", group.name(base));
+            let hint = "if it changes one of their sources, repeat those replacements here";
+            migration.left.push(left(member.document.span, message).related(error.span, &error.message).hint(hint));
+        }
+    }
+}
+
+/// Another tool may put such a file together with the kustomization that declared the var, and no build shows that.
+pub fn warn_of_unresolved(group: &Group<'_>, surveys: &[Survey<'_>], migration: &mut Migration) {
+    let declared = group.tree.members.iter().flat_map(|member| member.document.field_items("vars"));
+    let declared: FxHashSet<_> = declared.map(|var| var.field_text("name")).collect();
+    let is_outermost = |survey: &&Survey<'_>| {
+        !surveys.iter().any(|other| other.member.file != survey.member.file && other.member.includes(survey.member))
+    };
+    for survey in surveys
+        .iter()
+        .filter(|survey| !survey.unresolved.is_empty() && group.may_change(&survey.member.file))
+        .filter(is_outermost)
+    {
+        for node in &survey.unresolved {
+            let mut names = vars::tokens(node.text()).filter_map(|token| match token {
+                Token::Reference(name) if declared.contains(name) && !survey.values.contains_key(name) => Some(name),
+                _ => None,
+            });
+            migration.left.extend(names.next().map(|name| {
+                left(
+                    node.span,
+                    format!("$({name}) is left: {} does not include a var of that name", group.name(survey.member)),
+                )
+                .hint("if another tool combines the two, this field needs a replacement there")
+            }));
+        }
+    }
+}

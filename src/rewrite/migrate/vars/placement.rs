@@ -1,0 +1,214 @@
+//! Writes replacements into the kustomizations that need them. Those that several need stand once.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::Kept;
+use crate::base::diagnostic::Result;
+use crate::base::paths;
+use crate::base::source::Span;
+use crate::rewrite::Rewrite;
+use crate::rewrite::fields::{self, Form};
+use crate::rewrite::migrate::group::Group;
+use crate::rewrite::migrate::tree::Member;
+use crate::vfs::FileSystem;
+use crate::vfs::loader::KUSTOMIZATION_NAMES;
+use crate::yaml::{Node, json, splice};
+
+const FILE: &str = "replacements.yaml";
+
+/// What fills one field. Its steps run in their order.
+#[derive(Default)]
+pub struct Rule {
+    pub steps: Vec<Step>,
+    /// It may change a name, by which the other rules find their resources.
+    pub renames: bool,
+    /// An entry for `nameReference`.
+    pub reference: Option<Node>,
+}
+
+pub struct Step {
+    /// A map with `source` or `sourceValue`.
+    pub source: Node,
+    /// A map with `select`, and perhaps `reject`.
+    pub resource: Node,
+    pub path: String,
+    /// The delimiter and the index.
+    pub part: Option<(String, usize)>,
+}
+
+impl Step {
+    fn target(&self) -> Node {
+        let mut target = self.resource.clone();
+        target.set_field("fieldPaths", fields::list([fields::text(&self.path)]));
+        if let Some((delimiter, index)) = &self.part {
+            let index = Node::plain(index.to_string(), Span::NONE);
+            target.set_field("options", fields::map([("delimiter", fields::text(delimiter)), ("index", index)]));
+        }
+        target
+    }
+}
+
+/// One entry for each source, as far as the order of the steps allows.
+fn entries(rules: &[&Rule]) -> Vec<Node> {
+    let mut entries: Vec<(&Node, Vec<Node>)> = vec![];
+    let (renaming, others): (Vec<&Rule>, _) = rules.iter().partition(|rule| rule.renames);
+    for rule in others.into_iter().chain(renaming) {
+        let mut earliest = if rule.renames { entries.len().saturating_sub(1) } else { 0 };
+        for step in &rule.steps {
+            let known = (earliest..entries.len()).find(|&at| *entries[at].0 == step.source);
+            earliest = known.unwrap_or_else(|| {
+                entries.push((&step.source, vec![]));
+                entries.len() - 1
+            });
+            let (targets, new) = (&mut entries[earliest].1, step.target());
+            let is_alike =
+                |old: &&mut Node| ["select", "reject", "options"].iter().all(|key| old.get(key) == new.get(key));
+            match targets.last_mut().filter(is_alike) {
+                Some(target) => target.change_list("fieldPaths", |paths| paths.push(fields::text(&step.path))),
+                None => targets.push(new),
+            }
+        }
+    }
+    let entry = |(source, targets): (&Node, Vec<Node>)| {
+        let mut entry = source.clone();
+        entry.set_field("targets", fields::list(targets));
+        entry
+    };
+    entries.into_iter().map(entry).collect()
+}
+
+fn change_kustomization(member: &Member, rewrite: &mut Rewrite, change: impl FnOnce(&mut Node)) -> Result<()> {
+    rewrite.edit(&member.file, |documents| {
+        documents.first_mut().map(change);
+        Ok(())
+    })
+}
+
+fn with_vars<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Member> {
+    group.members().filter(|member| member.document.written("vars").is_some() && group.may_change(&member.file))
+}
+
+/// An empty `replacements` holds their place in the file, until [`remove_empty_lists`].
+pub fn remove_vars(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewrite) -> Result<()> {
+    with_vars(group).try_for_each(|member| {
+        change_kustomization(member, rewrite, |document| {
+            let stays = |entry: &Node| kept.contains_key(entry.field_text("name"));
+            if document.field_items("vars").iter().any(stays) {
+                document.change_list("vars", |entries| entries.retain(stays));
+            } else if let Some(old) = document.take("vars").filter(|_| document.written("replacements").is_none()) {
+                document.set_field("replacements", Node::list(vec![], old.span));
+            }
+        })
+    })
+}
+
+pub fn remove_empty_lists(group: &Group<'_>, rewrite: &mut Rewrite) -> Result<()> {
+    with_vars(group).filter(|member| member.document.written("replacements").is_none()).try_for_each(|member| {
+        change_kustomization(member, rewrite, |document| {
+            if document.field_items("replacements").is_empty() {
+                document.take("replacements");
+            }
+        })
+    })
+}
+
+/// `name` in `directory`, with a number if that is taken.
+fn free_path(directory: &Path, name: &str, rewrite: &Rewrite) -> PathBuf {
+    let (stem, extension) = name.split_at(name.find('.').unwrap_or(name.len()));
+    let numbered = (2..).map(|number| format!("{stem}-{number}{extension}"));
+    let mut paths = [name.to_owned()].into_iter().chain(numbered).map(|name| directory.join(name));
+    paths.find(|path| rewrite.entry(path).is_err()).expect("the numbers do not end")
+}
+
+fn list_path(member: &Member, key: &str, path: &Path, rewrite: &mut Rewrite) -> Result<()> {
+    let entry = fields::text(&paths::display(path, &member.directory.path));
+    change_kustomization(member, rewrite, |document| document.change_list(key, |entries| entries.push(entry)))
+}
+
+fn transformer(name: &str, rules: &[&Rule]) -> String {
+    let mut document = fields::texts([("apiVersion", "builtin"), ("kind", "ReplacementTransformer")]);
+    document.set_field("metadata", fields::texts([("name", name)]));
+    document.set_field("replacements", fields::list(entries(rules)));
+    splice::print(&document)
+}
+
+pub fn place_own(member: &Member, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
+    if member.document.field_items("transformers").is_empty() {
+        return change_kustomization(member, rewrite, |document| {
+            document.change_list("replacements", |own| own.extend(entries(rules)))
+        });
+    }
+    // Its transformers run after its `replacements`, and vars saw what they did.
+    place_last(member, rules, rewrite)
+}
+
+fn place_last(member: &Member, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
+    let file = free_path(&member.directory.path, FILE, rewrite);
+    rewrite.set_text(&file, &transformer("replacements", rules));
+    list_path(member, "transformers", &file, rewrite)
+}
+
+pub fn declare_references(member: &Member, rules: &[Rule], rewrite: &mut Rewrite) -> Result<()> {
+    let references: BTreeMap<_, _> =
+        rules.iter().filter_map(|rule| rule.reference.clone()).map(|one| (json::compact(&one), one)).collect();
+    if references.is_empty() {
+        return Ok(());
+    }
+    let file = free_path(&member.directory.path, "name-references.yaml", rewrite);
+    rewrite.set_text(&file, &splice::print(&fields::map([("nameReference", fields::list(references.into_values()))])));
+    list_path(member, "configurations", &file, rewrite)
+}
+
+/// Shared rules get a directory in a base of all that need them. A file could not be read from outside its own.
+pub fn place_sharing(
+    group: &Group<'_>,
+    kept: &Kept,
+    all: &[(&Member, Vec<Rule>)],
+    mut rewrite: Rewrite,
+) -> Result<Rewrite> {
+    remove_vars(group, kept, &mut rewrite)?;
+    let key = |rule: &Rule| {
+        json::compact(&rule.steps.iter().map(|step| [step.source.clone(), step.target()]).collect::<Vec<_>>())
+    };
+    let mut users = BTreeMap::<String, Vec<usize>>::new();
+    for (at, (_, rules)) in all.iter().enumerate() {
+        rules.iter().for_each(|rule| users.entry(key(rule)).or_default().push(at));
+    }
+    let home = |users: &[usize]| {
+        let common = group.members().filter(|base| users.iter().all(|&at| all[at].0.includes(base)));
+        common.filter(|base| users.len() > 1 && group.may_change(&base.file)).max_by_key(|base| base.inputs.len())
+    };
+    let (mut shared, mut last) = (BTreeMap::<&[usize], Vec<&Rule>>::new(), vec![]);
+    for (at, (member, rules)) in all.iter().enumerate() {
+        let (common, own): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| home(&users[&key(rule)]).is_some());
+        // The shared rules must still find a resource when the source of its name gets another value.
+        let (renaming, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|rule| rule.renames && !common.is_empty());
+        last.extend((!renaming.is_empty()).then_some((member, renaming)));
+        for (rule, users) in
+            common.into_iter().map(|rule| (rule, &users[&key(rule)])).filter(|(_, users)| users[0] == at)
+        {
+            shared.entry(users).or_default().push(rule);
+        }
+        if !own.is_empty() {
+            place_own(member, &own, &mut rewrite)?;
+        }
+        declare_references(member, rules, &mut rewrite)?;
+    }
+    let mut shared = Vec::from_iter(shared);
+    shared.sort_by_key(|(users, rules)| (rules.iter().any(|rule| rule.renames), std::cmp::Reverse(users.len())));
+    for (users, rules, home) in shared.iter().filter_map(|(users, rules)| Some((users, rules, home(users)?))) {
+        let directory = free_path(&home.directory.path, "replacements", &rewrite);
+        let top = group.tree.tops.iter().find(|top| directory.starts_with(top)).unwrap_or(&home.directory.path);
+        rewrite
+            .set_text(&directory.join(FILE), &transformer(&paths::display(&directory, top).replace('/', "-"), rules));
+        let mut kustomization = fields::header();
+        kustomization.set_field("resources", fields::list([fields::text(FILE)]));
+        let why =
+            "# An overlay that changes a source of these replacements lists this directory under `transformers`.\n";
+        rewrite.set_text(&directory.join(KUSTOMIZATION_NAMES[0]), &(why.to_owned() + &splice::print(&kustomization)));
+        users.iter().try_for_each(|&at| list_path(all[at].0, "transformers", &directory, &mut rewrite))?;
+    }
+    last.iter().try_for_each(|(member, rules)| place_last(member, rules, &mut rewrite))?;
+    Ok(rewrite)
+}
