@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex};
 
-fn repository() -> (Scratch, String) {
+pub fn repository() -> (Scratch, String) {
     let remote = Scratch::new();
     remote.write("base/kustomization.yaml", "resources: [web.yaml]").write("base/web.yaml", SERVICE);
     remote.write("deploy/prod/kustomization.yaml", "{resources: [../../base], namePrefix: first-}");
