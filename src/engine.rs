@@ -24,8 +24,12 @@ use crate::review::listing::{self, BuildList};
 use crate::review::new_findings::check_since;
 use crate::review::revision::{Revision, Sides};
 use crate::review::{Progress, Report, definitions, placement, settings};
+use crate::rewrite::create::{self, NewKustomization};
+use crate::rewrite::edit::{self, Edit};
+use crate::rewrite::localize::{self, Localization};
+use crate::rewrite::migrate::{self, Migration, MigrationScope};
 use crate::rewrite::output::Output;
-use crate::rewrite::starter;
+use crate::rewrite::{Rewrite, starter};
 use crate::vfs::FileSystem;
 
 /// Loads, composes and explains. It neither prints nor exits, and builds each base once.
@@ -212,6 +216,32 @@ impl Engine {
     /// The site of that name.
     pub fn site(&self, name: &str) -> Result<Site> {
         self.project.site(name)
+    }
+
+    /// Changes the kustomization in the working directory, as `kustomize edit` does.
+    pub fn edit(&self, request: &Edit) -> Result<Rewrite> {
+        edit::edit(self.project.loader(), request)
+    }
+
+    /// Rewrites `vars` and deprecated fields so that every build stays the same. The engine needs `legacy_vars`.
+    pub fn migrate(&self, scope: &MigrationScope) -> Result<Migration> {
+        migrate::migrate(&self.project, scope)
+    }
+
+    /// Copies a kustomization with its remote bases and files, and gives the directory of the copy.
+    pub fn localize(&self, request: &Localization) -> Result<PathBuf> {
+        localize::localize(&self.project, request)
+    }
+
+    /// Applies overlays to the stream that Helm hands a post-renderer, in which a hook may have the identity of
+    /// another resource. The composition has the base `-`. The renderings are printed one after another.
+    pub fn post_render(&self, composition: &Composition) -> Result<Vec<Rendering>> {
+        self.project.post_render(composition)
+    }
+
+    /// Starts a kustomization in the working directory, as `kustomize create` does.
+    pub fn create(&self, new: &NewKustomization) -> Result<Rewrite> {
+        create::create(self.project.loader(), new)
     }
 
     /// The paths and contents of a new base or overlay: a copy of `from`, or of the shipped one of

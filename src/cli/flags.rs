@@ -106,7 +106,7 @@ impl Building {
         helm.debug = self.helm_debug;
         let mut options = Options::default();
         options.allow_override = self.allow_override;
-        options.legacy_vars = self.legacy_vars;
+        options.legacy_vars = self.legacy_vars || super::stand_in::is_named_kustomize();
         options.unrestricted_loading = self.load_restrictor == LoadRestrictor::None;
         options.exec_functions = self.enable_alpha_plugins && self.enable_exec;
         options.helm = (self.enable_helm == Some(true)).then(|| helm.clone());

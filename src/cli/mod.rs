@@ -5,14 +5,20 @@ mod builds;
 mod check;
 mod compose;
 pub mod console;
+mod create;
 mod destination;
 mod diff;
+mod edit;
 mod explain;
 mod flags;
 mod hook;
 mod init;
 mod list;
+mod localize;
+mod migrate;
 mod ports;
+mod post_render;
+mod stand_in;
 mod workspace;
 
 use std::path::PathBuf;
@@ -76,13 +82,23 @@ enum Command {
     Diff(diff::Args),
     /// Start your own base or overlay
     Init(init::Args),
+    /// Rewrite `vars` and deprecated fields, and prove that no build changes
+    Migrate(migrate::Args),
+    /// Change the kustomization in this directory, as `kustomize edit` does
+    Edit(edit::Args),
+    /// Start a kustomization in this directory, as `kustomize create` does
+    Create(create::Args),
+    /// Copy a kustomization with its remote bases and files, so that it builds offline
+    Localize(localize::Args),
+    /// Apply overlays to a Helm chart's manifests on stdin, hooks included
+    PostRender(post_render::Args),
     /// Print a completion script for a shell
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
     /// Print the version
-    Version,
+    Version(stand_in::VersionArgs),
 }
 
 fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
@@ -90,8 +106,16 @@ fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
 }
 
 pub fn run() -> Result<()> {
-    let mut definition = Cli::command();
-    let matches = definition.try_get_matches_from_mut(std::env::args_os())?;
+    let (mut definition, arguments) = (Cli::command(), stand_in::arguments());
+    let matches = match definition.try_get_matches_from_mut(&arguments) {
+        Err(usage) if usage.use_stderr() && stand_in::has_its_exit_codes(&arguments) => {
+            usage.print()?;
+            // To kustomize, `edit` with nothing after it is a request for help.
+            let is_help = usage.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
+            return if is_help { Ok(()) } else { Err(Reported.into()) };
+        }
+        parsed => parsed?,
+    };
     if let Some(name) = matches.subcommand_name() {
         let was_given = |flag: &&clap::Arg| {
             !flag.is_global_set()
@@ -114,14 +138,16 @@ pub fn run() -> Result<()> {
         Some(Command::Explain(args)) => explain::run(&args, root),
         Some(Command::Diff(args)) => diff::run(&args, root),
         Some(Command::Init(args)) => init::run(&args, root),
+        Some(Command::Migrate(args)) => migrate::run(&args, root),
+        Some(Command::Edit(args)) => edit::run(args),
+        Some(Command::Create(args)) => create::run(args),
+        Some(Command::Localize(args)) => localize::run(args),
+        Some(Command::PostRender(args)) => post_render::run(&args, root),
         Some(Command::Completions { shell }) => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), "render", &mut script);
             console::print(&[script])
         }
-        Some(Command::Version) => {
-            let (own, kustomize) = (env!("CARGO_PKG_VERSION"), render::KUSTOMIZE_VERSION);
-            console::print(&[format!("render {own} (builds as kustomize {kustomize})\n")])
-        }
+        Some(Command::Version(args)) => stand_in::version(&args),
     }
 }

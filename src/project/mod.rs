@@ -8,6 +8,7 @@ pub mod composition;
 mod discovery;
 pub mod listing;
 mod lookup;
+mod post_render;
 pub mod search;
 pub mod settings;
 pub mod sites;

@@ -1,4 +1,13 @@
 //! Changes to the user's files.
 
+pub mod create;
+pub mod edit;
+mod fields;
+mod glob;
+pub mod localize;
+pub mod migrate;
 pub mod output;
+mod pending;
 pub mod starter;
+
+pub use pending::Rewrite;

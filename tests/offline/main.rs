@@ -17,4 +17,5 @@ mod output;
 mod saved_files;
 mod secrets;
 mod server_rules;
+mod stand_in;
 mod transcripts;

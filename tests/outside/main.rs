@@ -5,16 +5,20 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod callers;
 mod changed_builds;
 mod charts;
 mod cluster;
 mod containers;
+mod edits;
 mod etcd;
 mod git;
 mod hooks;
 mod interruption;
 mod kustomize;
 mod live_catalogue;
+mod localize;
+mod migration;
 mod plugins;
 mod random_service;
 mod random_tree;

@@ -1,0 +1,37 @@
+//! `render post-render`: what the Helm plugin runs.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use render::Composition;
+
+use super::console;
+use super::flags::{Building, Checking};
+use super::workspace::Workspace;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  helm template shop ./chart | render post-render --overlay nodeport@shop")]
+pub struct Args {
+    /// An overlay's name or directory, perhaps aimed with @RESOURCE; repeatable, applied in order
+    #[arg(long = "overlay", value_name = "OVERLAY")]
+    overlays: Vec<String>,
+
+    #[command(flatten)]
+    checking: Checking,
+
+    #[command(flatten)]
+    building: Building,
+}
+
+pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
+    let workspace = Workspace::on_disk(root, args.building.options())?;
+    let composition = Composition::new(&["-".into()], &args.overlays);
+    let composition = composition.read_input(std::io::stdin().lock()).context("cannot read standard input")?;
+    let renderings = workspace.accept(workspace.engine.post_render(&composition))?;
+    let options =
+        workspace.accept(workspace.engine.check_options(&composition, &args.checking.advisory_options(&workspace)?))?;
+    workspace.report(&renderings.iter().flat_map(|rendering| rendering.check(&options)).collect::<Vec<_>>())?;
+    let texts: Vec<_> =
+        renderings.iter().filter(|rendering| !rendering.is_empty()).map(|rendering| rendering.to_yaml()).collect();
+    console::print(&[texts.join("---\n")])
+}
