@@ -99,6 +99,10 @@ impl Rewrite {
         self.notes.extend(other.notes);
     }
 
+    pub(super) fn changes(&self, path: &Path) -> bool {
+        self.changes.contains_key(path)
+    }
+
     /// The files that are changed, created or deleted.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.changes.keys().map(PathBuf::as_path)

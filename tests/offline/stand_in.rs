@@ -9,7 +9,8 @@ const VARS: &str =
 fn an_edit_and_a_migration_keep_the_encoding_and_the_line_ends() {
     let utf_16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| format!("\u{FEFF}{text}").encode_utf16().flat_map(bytes).collect();
-    let ways: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let ways: [Save<'_>; 5] = [
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{FEFF}{text}").into(),
         &|text| text.trim_end().into(),

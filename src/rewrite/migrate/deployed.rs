@@ -49,7 +49,7 @@ pub fn prove(tree: &Tree<'_>, parts: &mut [Migration]) {
             accepted = tried;
             continue;
         };
-        for member in tree.members.iter().filter(|member| part.rewrite.paths().any(|path| path == member.file)) {
+        for member in tree.members.iter().filter(|member| part.rewrite.changes(&member.file)) {
             let span = tree.outdated(member).first().map_or(Span::NONE, |(_, field)| field.span);
             let message = format!("this is left: with its own patches or overlays, {name} would get something else");
             part.left.extend((span != Span::NONE).then(|| left(span, message)));

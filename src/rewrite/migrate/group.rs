@@ -65,8 +65,8 @@ impl<'a> Group<'a> {
     /// The build that keeps a change to `file` from being proved.
     fn obstacle(&self, file: &Path) -> Option<&(&'a Member, Diagnostic)> {
         let mut users = self.broken.iter().filter(|(member, _)| member.inputs.contains(file));
-        let is_covered = self.working.iter().any(|(member, _)| member.inputs.contains(file));
-        users.find(|(member, error)| !is_covered || may_work_elsewhere(member, error))
+        let is_covered = || self.working.iter().any(|(member, _)| member.inputs.contains(file));
+        users.find(|(member, error)| !is_covered() || may_work_elsewhere(member, error))
     }
 
     pub fn may_change(&self, file: &Path) -> bool {
@@ -94,7 +94,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn builds_changed_by(&self, rewrite: &Rewrite) -> impl Iterator<Item = &(&'a Member, Rendering)> {
-        self.working.iter().filter(|(member, _)| rewrite.paths().any(|path| member.inputs.contains(path)))
+        self.working.iter().filter(|(member, _)| member.inputs.iter().any(|input| rewrite.changes(input)))
     }
 
     pub fn prove(&self, rewrite: &Rewrite) -> std::result::Result<(), Objection<'a>> {

@@ -58,9 +58,7 @@ pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewri
 
 /// Such an overlay may be waiting for a value that its user fills in, which the base's vars would have picked up.
 pub fn warn_of_broken_builds(group: &Group<'_>, migration: &mut Migration) {
-    let is_migrated = |base: &&Member| {
-        base.document.field("vars").is_some() && migration.rewrite.paths().any(|path| path == base.file)
-    };
+    let is_migrated = |base: &&Member| base.document.field("vars").is_some() && migration.rewrite.changes(&base.file);
     let migrated: Vec<_> = group.members().filter(is_migrated).collect();
     for (member, error) in group.broken.iter().filter(|(member, _)| {
         !member.document.is_null() && !group.working.iter().any(|(user, _)| user.includes(member))
@@ -76,6 +74,9 @@ pub fn warn_of_broken_builds(group: &Group<'_>, migration: &mut Migration) {
 
 /// Another tool may put such a file together with the kustomization that declared the var, and no build shows that.
 pub fn warn_of_unresolved(group: &Group<'_>, surveys: &[Survey<'_>], migration: &mut Migration) {
+    if surveys.iter().all(|survey| survey.unresolved.is_empty()) {
+        return;
+    }
     let declared = group.tree.members.iter().flat_map(|member| member.document.field_items("vars"));
     let declared: FxHashSet<_> = declared.map(|var| var.field_text("name")).collect();
     let is_outermost = |survey: &&Survey<'_>| {

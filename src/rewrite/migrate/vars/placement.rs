@@ -177,11 +177,16 @@ pub fn place_sharing(
     }
     let home = |users: &[usize]| {
         let common = group.members().filter(|base| users.iter().all(|&at| all[at].0.includes(base)));
-        common.filter(|base| users.len() > 1 && group.may_change(&base.file)).max_by_key(|base| base.inputs.len())
+        common.filter(|base| group.may_change(&base.file)).max_by_key(|base| base.inputs.len())
     };
+    let homes: BTreeMap<_, _> = users
+        .iter()
+        .filter(|(_, users)| users.len() > 1)
+        .filter_map(|(key, users)| Some((key, home(users)?)))
+        .collect();
     let (mut shared, mut last) = (BTreeMap::<&[usize], Vec<&Rule>>::new(), vec![]);
     for (at, (member, rules)) in all.iter().enumerate() {
-        let (common, own): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| home(&users[&key(rule)]).is_some());
+        let (common, own): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| homes.contains_key(&key(rule)));
         // The shared rules must still find a resource when the source of its name gets another value.
         let (renaming, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|rule| rule.renames && !common.is_empty());
         last.extend((!renaming.is_empty()).then_some((member, renaming)));
@@ -197,7 +202,8 @@ pub fn place_sharing(
     }
     let mut shared = Vec::from_iter(shared);
     shared.sort_by_key(|(users, rules)| (rules.iter().any(|rule| rule.renames), std::cmp::Reverse(users.len())));
-    for (users, rules, home) in shared.iter().filter_map(|(users, rules)| Some((users, rules, home(users)?))) {
+    for (users, rules) in &shared {
+        let home = homes[&key(rules[0])];
         let directory = free_path(&home.directory.path, "replacements", &rewrite);
         let top = group.tree.tops.iter().find(|top| directory.starts_with(top)).unwrap_or(&home.directory.path);
         rewrite
