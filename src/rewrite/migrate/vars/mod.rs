@@ -33,9 +33,9 @@ pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
     loop {
         // The other ways are less tidy, and get by where a patch or a transformer expects a certain text.
         let with = |reach| attempt(group, &surveys, &kept, reach);
-        let others = [Some(Reach::AllTextByValue), Some(Reach::Output), None];
-        let tried = with(Some(Reach::AllText))
-            .or_else(|more| others.into_iter().find_map(|reach| with(reach).ok()).ok_or(more));
+        let others = [Reach::AllTextByValue, Reach::Output, Reach::Types];
+        let tried =
+            with(Reach::AllText).or_else(|more| others.into_iter().find_map(|reach| with(reach).ok()).ok_or(more));
         let known = kept.len();
         match tried {
             Ok(rewrite) => break migration.rewrite = rewrite,
@@ -81,12 +81,7 @@ fn bound_to_stay(group: &Group<'_>, surveys: &[Survey<'_>]) -> Kept {
 }
 
 /// The proved changes, or more vars that have to stay.
-fn attempt(
-    group: &Group<'_>,
-    surveys: &[Survey<'_>],
-    kept: &Kept,
-    reach: Option<Reach>,
-) -> std::result::Result<Rewrite, Kept> {
+fn attempt(group: &Group<'_>, surveys: &[Survey<'_>], kept: &Kept, reach: Reach) -> std::result::Result<Rewrite, Kept> {
     let blame = |Objection { build, reason }: Objection<'_>| -> Kept {
         let names =
             surveys.iter().filter(|survey| survey.member.file == build.file).flat_map(|survey| survey.values.keys());
@@ -98,9 +93,7 @@ fn attempt(
         })
     };
     let mut start = Rewrite::over(group.tree.project.loader());
-    if let Some(reach) = reach {
-        blame_all(texts::rewrite(group, surveys, kept, reach, &mut start))?;
-    }
+    blame_all(texts::rewrite(group, surveys, kept, reach, &mut start))?;
     let mut unshared = start.clone();
     blame_all(placement::remove_vars(group, kept, &mut unshared))?;
     let links = linking::link_all(group, surveys, kept, &mut unshared, &blame)?;

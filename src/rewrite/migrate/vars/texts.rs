@@ -18,12 +18,20 @@ use crate::yaml::{FieldPath, Node, Step, Text, parse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
+    /// Only the strings that become numbers or booleans, which no replacement can make of them.
+    Types,
     /// The strings that vars change.
     Output,
     /// Also those that are overwritten, or that only match others, such as a patch's name or an entry of `images`.
     AllText,
     /// The same with values for placeholders, for an overlay that matches a field after its base has filled it.
     AllTextByValue,
+}
+
+impl Reach {
+    fn takes_in_all_text(self) -> bool {
+        matches!(self, Self::AllText | Self::AllTextByValue)
+    }
 }
 
 struct Change<'s> {
@@ -35,6 +43,9 @@ struct Change<'s> {
 impl<'s> Change<'s> {
     /// `None` if it would copy a Secret's value.
     fn of(site: &'s Site, template: Template<'s>, reach: Reach) -> Option<Self> {
+        if reach == Reach::Types && site.resolved.as_string().is_some() {
+            return None;
+        }
         // A replacement keeps the type of its target, and patches find a resource by its name.
         let needs_values = site.is_identity() || site.resolved.as_string().is_none() || reach == Reach::AllTextByValue;
         let contents = match template.lone_slot() {
@@ -105,7 +116,7 @@ pub fn rewrite(
             names.extend(change.site.is_identity().then_some((text, change)));
         }
     }
-    let users = surveys.iter().filter(|survey| reach != Reach::Output && !survey.values.is_empty());
+    let users = surveys.iter().filter(|survey| reach.takes_in_all_text() && !survey.values.is_empty());
     let inputs: FxHashSet<_> = users.clone().flat_map(|survey| &survey.member.inputs).collect();
     inputs
         .into_iter()
@@ -125,7 +136,7 @@ pub fn rewrite(
         );
         let may_hold_others =
             text.contains('\n') || path.contains(&Step::key("literals")) || path.contains(&Step::key("patch"));
-        if reach == Reach::Output
+        if !reach.takes_in_all_text()
             || !text.contains("$(")
             || may_hold_others
             || changes.contains_key(&(node.span, text.clone()))
