@@ -24,6 +24,8 @@ pub fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a s
 }
 
 /// Like [`did_you_mean`], but lists all candidates when none is near.
+// Inlined, the join over a fixed array of names makes LLVM's time grow exponentially with their number.
+#[inline(never)]
 pub fn one_of(wanted: &str, candidates: &[&str]) -> String {
     did_you_mean(wanted, candidates.iter().copied())
         .unwrap_or_else(|| format!("expected one of: {}", candidates.join(", ")))
