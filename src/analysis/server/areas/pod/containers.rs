@@ -1,6 +1,7 @@
 //! A pod's containers: names, images, ports and mounts.
 
 use super::common::{self, PORTS, PROTOCOLS};
+use super::volumes::IMAGE_VOLUMES;
 use super::{Pod, environment, probes, resources, security};
 use crate::analysis::server::field::Field;
 use crate::analysis::server::syntax::{DNS_LABEL, FORWARD_PATH, PORT_NAME, RELATIVE_PATH};
@@ -55,7 +56,7 @@ fn common_rules<'a>(pod: &Pod<'a>, container: Field<'a>) {
     environment::check(container);
     container.get("resources").then(|resources| resources::of_container(resources, pod.spec));
     container.get("securityContext").then(|context| security::of_container(context, pod.spec));
-    container.get("volumeMounts").unique_by("mountPath").each(|mount| volume_mount(pod, container, mount));
+    volume_mounts(pod, container);
     container
         .get("volumeDevices")
         .unique_by("name")
@@ -98,6 +99,18 @@ fn find_volume<'a>(pod: &Pod<'a>, name: Field<'a>) -> Option<Field<'a>> {
         name.refuse("names no volume of this pod", fix.unwrap_or("add it under volumes".to_owned()));
     }
     volume
+}
+
+fn volume_mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
+    // A server that drops an `image` source drops its mounts too.
+    let is_read = |mount: &Field<'a>| {
+        let volume = pod.volumes.get(mount.get("name").text());
+        mount.releases().are_all_since(IMAGE_VOLUMES) || !volume.is_some_and(|volume| volume.get("image").exists())
+    };
+    let mounts = || container.get("volumeMounts").items().filter(is_read);
+    let paths = mounts().map(|mount| mount.get("mountPath")).filter(|path| !path.is_empty());
+    Field::distinct(paths.map(|path| (path.text(), path)));
+    mounts().for_each(|mount| volume_mount(pod, container, mount));
 }
 
 fn volume_mount<'a>(pod: &Pod<'a>, container: Field<'a>, mount: Field<'a>) {

@@ -7,7 +7,7 @@ use crate::analysis::server::syntax::{DNS_LABEL, DRIVER_NAME, RELATIVE_PATH, SUB
 
 const MODES: std::ops::RangeInclusive<i64> = 0..=0o777;
 /// Before this minor release the server drops an `image` source unread.
-const IMAGE_VOLUMES: u8 = 35;
+pub const IMAGE_VOLUMES: u8 = 35;
 const POD_FIELDS: [&str; 5] =
     ["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
 
