@@ -14,9 +14,11 @@ pub use cluster::{Cluster, Request};
 pub use member::{Member, Role};
 pub use repositories::Repositories;
 
+use crate::yaml::escapes::may_spell;
+
 /// Whether a file with this text could hold something that deploys other builds.
 pub fn may_deploy(text: &str) -> bool {
-    let has = |part: &str| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
-    (has("fluxcd.") && (has("kustomize.toolkit.fluxcd.io/v1") || has("fluxcd.controlplane.io/v1")))
-        || (has("argoproj.io/v1alpha1") && has("Application"))
+    let has = |words: &[&str]| may_spell(text, words);
+    (has(&["fluxcd."]) && (has(&["kustomize.toolkit.fluxcd.io/v1"]) || has(&["fluxcd.controlplane.io/v1"])))
+        || has(&["argoproj.io/v1alpha1", "Application"])
 }

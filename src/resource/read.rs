@@ -9,6 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Source;
+use crate::yaml::escapes::may_spell;
 use crate::yaml::{Node, parse};
 
 /// Unwraps each `List`, whose items go after the file's other documents, as in kustomize.
@@ -61,7 +62,7 @@ pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool, total: &mut Si
 
 /// A file without these words is other data, and need not even be YAML.
 pub fn may_hold_manifests(source: &Source) -> bool {
-    source.text.contains("apiVersion") && source.text.contains("kind")
+    may_spell(&source.text, &["apiVersion", "kind"])
 }
 
 /// The settings of many tools have an `apiVersion` and a `kind` too, but those have no `metadata`.

@@ -2,6 +2,7 @@
 
 mod alignment;
 pub mod emit;
+pub mod escapes;
 mod extent;
 pub mod json;
 mod key_order;

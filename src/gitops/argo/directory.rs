@@ -13,6 +13,7 @@ use crate::resource::{Size, read};
 use crate::vfs::inputs::Input;
 use crate::vfs::loader::Directory;
 use crate::vfs::walk::{Visit, Walk};
+use crate::yaml::escapes::may_spell;
 use crate::yaml::{Node, Spanned};
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
@@ -51,7 +52,7 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&Tree, &Di
                 .resolve_file(directory, &path)
                 .map_err(|error| loader.missing(directory, &name, place, &error))?;
             let Some(file) = found.map(|file| loader.source_at(&file)).transpose()? else { continue };
-            let is_manifest = ["apiVersion", "kind", "metadata"].iter().all(|word| file.text.contains(word));
+            let is_manifest = may_spell(&file.text, &["apiVersion", "kind", "metadata"]);
             if is_manifest && !file.text.contains(SKIP_MARK) {
                 resources.extend(read::as_kubectl_reads(&file, false, &mut size)?);
             }
