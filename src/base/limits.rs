@@ -25,6 +25,9 @@ pub const CLUSTER_DEPTH: usize = 32;
 pub const GENERATED_APPLICATIONS: usize = 10_000;
 pub const TEMPLATE_BYTES: usize = 1 << 20;
 pub const TEMPLATE_ITERATIONS: u64 = 10_000;
+/// The values that the defaults of a CRD may add to one resource: so many, and so many more for each that is written.
+pub const DEFAULTS: usize = 10_000;
+pub const DEFAULTS_PER_VALUE: usize = 50;
 
 pub fn exceeded(span: Span, what: impl Into<String>) -> Diagnostic {
     Diagnostic::error(RuleName::Limit, span, what).hint("docs/limits.md lists the limits")

@@ -1,6 +1,8 @@
 //! Input past a limit is refused by name, and input just below one works.
 
-use crate::support::{SERVICE, Scratch};
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, SERVICE, Scratch};
 
 const HEAD: &str = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n";
 
@@ -118,4 +120,34 @@ fn one_value_copied_to_many_targets() {
         format!("resources: [targets.yaml]\nconfigMapGenerator: [{made}]\nreplacements: [{copy}]"),
     );
     scratch.run("render build").refuses("the whole build is past the limit of 512 MiB");
+}
+
+fn check_widget(schema: &Value) -> Outcome {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": schema}}});
+    let version = json!({"name": "v1", "served": true, "storage": true, "schema": schema});
+    let names = json!({"kind": "Widget", "plural": "widgets"});
+    let spec = json!({"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]});
+    let mut definition =
+        json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec});
+    definition["metadata"] = json!({"name": "widgets.example.com"});
+    Scratch::new().pipe(format!("{definition}\n---\n{HEAD}spec: {{}}"), "render check -")
+}
+
+#[test]
+fn the_defaults_of_a_crd() {
+    let holder = |inner: Value| json!({"type": "object", "properties": {"a": inner}});
+    let tenfold = |inner, _| json!({"type": "array", "default": vec![json!({}); 10], "items": holder(inner)});
+    let nested = |levels| check_widget(&holder((0..levels).fold(json!({"type": "string", "default": "a"}), tenfold)));
+    nested(3).succeeds();
+    assert!(nested(9).stdout.contains("values from the defaults of its CRD"));
+}
+
+#[test]
+fn the_precision_of_a_format_in_a_crds_rule() {
+    let with = |rule: &str| check_widget(&json!({"type": "object", "x-kubernetes-validations": [{"rule": rule}]}));
+    assert!(with("'%.2f'.format([1.0]) == ''").stdout.contains("breaks a rule of its CRD"));
+    for rule in ["'%.70000f'.format([1.0]) == ''", "('%.7' + '0000f').format([1.0]) == ''"] {
+        let outcome = with(rule);
+        assert!(outcome.code == Some(0) && outcome.stderr.contains("1 not checked"), "{outcome:?}");
+    }
 }

@@ -15,7 +15,7 @@ use super::areas::metadata;
 use super::judge::Judge;
 use super::syntax::SUBDOMAIN;
 use crate::resource::Resource;
-use crate::yaml::{FieldPath, Node};
+use crate::yaml::Node;
 
 const PRESERVES_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 const EMBEDDED: &str = "x-kubernetes-embedded-resource";
@@ -40,8 +40,7 @@ fn served_version<'a>(definition: &'a Resource, name: &str) -> Option<&'a Node> 
 /// The body as the server would store it, with its schema. Unknown fields are refused on the way.
 fn as_stored<'a>(judge: &Judge<'_>, version: &'a Node) -> Option<(Node, &'a Node)> {
     let schema = version.dig(&["schema", "openAPIV3Schema"])?;
-    let mut body = judge.resource.body().clone();
-    prepare::resource(judge, &mut body, schema, &mut FieldPath::default());
+    let mut body = prepare::prepared(judge, schema)?;
     if version.dig(&["subresources", "status"]).is_some_and(Node::is_map) {
         body.as_map_mut()?.remove("status");
     }

@@ -87,6 +87,9 @@ impl<'a> Estimator<'a> {
                     map.entries.iter().map(|entry| pair(&entry.expr)).collect::<Option<Vec<_>>>()?.concat(),
                 )?
             }
+            Expr::Call(call) if call.func_name == "format" && !call.target.as_deref().is_none_or(is_bounded_format) => {
+                return None;
+            }
             Expr::Call(call) => {
                 let parts = call
                     .target
@@ -123,6 +126,12 @@ impl<'a> Estimator<'a> {
             Some((sum.saturating_add(steps).saturating_add(bounds.weight), whole.beside(bounds)))
         })
     }
+}
+
+/// A precision such as `%.70000f` is the length of the result.
+fn is_bounded_format(pattern: &IdedExpr) -> bool {
+    let Expr::Literal(LiteralValue::String(text)) = &pattern.expr else { return false };
+    text.inner().split("%.").skip(1).all(|rest| rest.bytes().take_while(u8::is_ascii_digit).count() <= 2)
 }
 
 fn call_cost(function: &str, arguments: &[Bounds]) -> Option<(u64, Bounds)> {
