@@ -6,10 +6,12 @@ mod values;
 
 pub use programs::{Outline, Programs, outline};
 
+use rustc_hash::FxHashMap;
+
 use super::catalog::Tools;
 use super::{is_on, schema_of_key};
 use crate::analysis::server::field::Field;
-use crate::yaml::Node;
+use crate::yaml::{Node, json};
 use programs::{Answer, Subject};
 
 /// Runs the rules for a new resource. False if some could not be evaluated.
@@ -45,9 +47,11 @@ impl Run<'_> {
             // Only the items of a keyed list have an earlier self.
             let keys = schema.items_at(&["x-kubernetes-list-map-keys"]);
             let earlier = old.filter(|_| !keys.is_empty()).map_or(&[][..], Node::items);
+            let key_of = |item: &Node| json::compact(&keys.iter().map(|key| item.get(key.text())).collect::<Vec<_>>());
+            let earlier: FxHashMap<_, _> = earlier.iter().rev().map(|item| (key_of(item), item)).collect();
             for (item, node) in field.items().zip(value.items()) {
-                let is_same = |other: &&Node| keys.iter().all(|key| other.get(key.text()) == node.get(key.text()));
-                self.value(item, earlier.iter().find(is_same), inner);
+                let old = if earlier.is_empty() { None } else { earlier.get(&key_of(node)).copied() };
+                self.value(item, old, inner);
             }
         }
         let rules = schema.items_at(&["x-kubernetes-validations"]);
