@@ -4,7 +4,7 @@ use globset::GlobBuilder;
 
 use crate::base::limits;
 
-/// The longest value that a pattern with wildcards is held against, since each prefix has to be tried.
+/// The longest pattern with wildcards, and the longest value for one. The time is their product.
 const LONGEST_MATCHED: usize = 4 << 10;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -18,7 +18,8 @@ pub type Resolve<'a> = &'a mut dyn FnMut(&str, bool) -> Option<String>;
 
 /// The text with each expression replaced, and whether all were known. One that is not stays as written.
 pub fn expand(text: &str, resolve: Resolve<'_>) -> Result<(String, bool), Fault> {
-    let (mut reader, mut expanded, mut is_known) = (Reader { rest: text, resolve, depth: 0 }, String::new(), true);
+    let (mut reader, mut expanded, mut is_known) =
+        (Reader { rest: text, resolve, depth: 0, resolved: 0 }, String::new(), true);
     while let Some(at) = reader.rest.find('$') {
         expanded += &reader.rest[..at];
         reader.rest = &reader.rest[at..];
@@ -42,6 +43,8 @@ struct Reader<'a> {
     rest: &'a str,
     resolve: Resolve<'a>,
     depth: usize,
+    /// The bytes of all the values that it has looked up, of which little may be left in the result.
+    resolved: usize,
 }
 
 impl Reader<'_> {
@@ -78,7 +81,12 @@ impl Reader<'_> {
             _ => (self.argument(&['}'], false)?, Some(String::new())),
         };
         self.expect("}")?;
-        match ((self.resolve)(name, has_default), first, second) {
+        let value = (self.resolve)(name, has_default);
+        self.resolved += value.as_ref().map_or(0, String::len);
+        if self.resolved > limits::EXPANDED_BYTES {
+            return Err(Fault::TooLarge);
+        }
+        match (value, first, second) {
             (Some(value), default, _) if has_default => Ok(if value.is_empty() { default } else { Some(value) }),
             (Some(value), ..) if wants_length => Ok(Some(value.len().to_string())),
             (Some(value), Some(first), Some(second)) => apply(operator, value, &first, &second).map(Some),
@@ -148,9 +156,17 @@ fn without_prefix<'a>(value: &'a str, pattern: &str, is_greedy: bool) -> Result<
         return Err(Fault::TooLarge);
     }
     let Ok(glob) = GlobBuilder::new(pattern).literal_separator(true).build() else { return Ok(value) };
-    let matcher = glob.compile_matcher();
-    let mut ends = (1..=value.len()).filter(|&end| value.get(..end).is_some_and(|prefix| matcher.is_match(prefix)));
-    Ok(&value[if is_greedy { ends.next_back() } else { ends.next() }.unwrap_or(0)..])
+    // Without its anchor at the end, it finds the longest or the shortest prefix in one pass.
+    let prefix = regex::bytes::RegexBuilder::new(glob.regex().strip_suffix('$').unwrap_or_default())
+        .dot_matches_new_line(true)
+        .swap_greed(!is_greedy)
+        .build();
+    let end = match prefix.map_err(|_| Fault::TooLarge)?.find(value.as_bytes()).map(|found| found.end()) {
+        // Flux tries no empty prefix, so `*` alone takes one character.
+        Some(0) if !value.starts_with('/') => value.ceil_char_boundary(1),
+        end => end.unwrap_or(0),
+    };
+    Ok(value.get(end..).unwrap_or(value))
 }
 
 #[cfg(test)]
@@ -181,6 +197,10 @@ mod tests {
                 "shop-Example.org shop/Example/org www.Example.org shop.Example",
             ),
             ("${UNSET:=a} ${EMPTY:-b} ${UNSET=c} ${UNSET:=${EMPTY:=d}e} ${UNSET:=}", "a b c de "),
+            (
+                "${HOST#*} ${HOST##*} ${HOST##*e*.} ${HOST#*x?} ${HOST##*q}",
+                "hop.Example.org  org mple.org shop.Example.org",
+            ),
             ("${HOST:+other} ${HOST:=${FAR}}", "shop.Example.org shop.Example.org"),
         ] {
             assert_eq!(expanded(text), Ok((wanted.to_owned(), true)), "{text}");
