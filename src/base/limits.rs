@@ -1,5 +1,7 @@
 //! Limits on input. Each is far above real use; `docs/limits.md` states them for users.
 
+use std::time::Duration;
+
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
@@ -25,6 +27,9 @@ pub const CLUSTER_DEPTH: usize = 32;
 pub const GENERATED_APPLICATIONS: usize = 10_000;
 pub const TEMPLATE_BYTES: usize = 1 << 20;
 pub const TEMPLATE_ITERATIONS: u64 = 10_000;
+/// Of one ApplicationSet: the bytes that its functions handle, and the steps that its patterns may take.
+pub const TEMPLATE_WORK: usize = 500_000_000;
+pub const TEMPLATE_TIME: Duration = Duration::from_secs(60);
 /// The values that the defaults of a CRD may add to one resource: so many, and so many more for each that is written.
 pub const DEFAULTS: usize = 10_000;
 pub const DEFAULTS_PER_VALUE: usize = 50;

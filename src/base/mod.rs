@@ -2,6 +2,7 @@
 
 pub mod credentials;
 pub mod diagnostic;
+pub mod digest;
 pub mod finding;
 pub mod limits;
 pub mod memo;

@@ -151,3 +151,20 @@ fn the_precision_of_a_format_in_a_crds_rule() {
         assert!(outcome.code == Some(0) && outcome.stderr.contains("1 not checked"), "{outcome:?}");
     }
 }
+
+#[test]
+fn the_work_of_a_template() {
+    let in_a_loop =
+        |call: &str| format!("{{{{$x := indent 500000 \"a\"}}}}{{{{range 9999}}}}{{{{$y := {call}}}}}{{{{end}}}}");
+    for (text, cause) in [
+        (format!("{{{{if 0}}}}{}{{{{end}}}}", "{{else if 0}}".repeat(20_000)), "200 `else`"),
+        (in_a_loop("regexMatch \"( ?){100}b\" $x"), "the work of one set"),
+        (in_a_loop("eq $x $x"), "the work of one set"),
+    ] {
+        let spec =
+            json!({"goTemplate": true, "generators": [{"list": {"elements": [{}]}}], "template": {"spec": text}});
+        let set = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "a"}, "spec": spec});
+        let outcome = Scratch::new().write("root/a.yaml", set.to_string()).run("render check .");
+        assert!(outcome.stdout.contains("error[limit]") && outcome.stdout.contains(cause), "{outcome:?}");
+    }
+}

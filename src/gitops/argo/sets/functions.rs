@@ -8,6 +8,8 @@ use base64::Engine;
 use gotmpl::{Result, Template, TemplateError, Value};
 use sha2::{Digest, Sha256};
 
+use super::budget::Budget;
+use crate::base::digest::hex;
 use crate::base::limits::TEMPLATE_BYTES;
 use crate::base::source::Span;
 use crate::yaml::{Node, emit, json, parse};
@@ -18,14 +20,24 @@ const NAMES: &str = "add b64enc base coalesce contains default dict dig dir empt
     toYaml trim trimAll trimPrefix trimSuffix trunc upper";
 /// Go's own, which could double a value in each turn of a loop.
 const GROWING: [&str; 6] = ["html", "js", "print", "printf", "println", "urlquery"];
+/// Go's own too, which take long on long texts.
+const COMPARING: [&str; 6] = ["eq", "ne", "lt", "le", "gt", "ge"];
 
-pub fn add_to(template: Template) -> Template {
-    NAMES.split(' ').chain(GROWING).fold(template, |template, name| {
+pub fn add_to(template: Template, budget: &Arc<Budget>) -> Template {
+    NAMES.split(' ').chain(GROWING).chain(COMPARING).fold(template, |template, name| {
+        let budget = budget.clone();
         template.func(name, move |arguments| {
-            let (result, mut room) = (call(name, arguments)?, TEMPLATE_BYTES);
-            if fits(&result, &mut room) { Ok(result) } else { Err(TemplateError::Write) }
+            budget.spend(arguments.iter().map(|argument| size(argument).unwrap_or(TEMPLATE_BYTES)).sum())?;
+            let result = call(name, arguments, &budget)?;
+            budget.spend(size(&result).ok_or(TemplateError::Write)?).map(|()| result)
         })
     })
+}
+
+/// `None` if it is past the limit.
+fn size(value: &Value) -> Option<usize> {
+    let mut room = TEMPLATE_BYTES;
+    fits(value, &mut room).then(|| TEMPLATE_BYTES - room)
 }
 
 fn fits(value: &Value, room: &mut usize) -> bool {
@@ -84,16 +96,17 @@ fn map(entries: impl Iterator<Item = (String, Value)>) -> Value {
     Value::Map(Arc::new(entries.map(|(key, value)| (key.into(), value)).collect::<BTreeMap<_, _>>()))
 }
 
-fn call(name: &str, arguments: &[Value]) -> Result<Value> {
+/// Runs one of Go's own functions, and gives what it prints.
+fn call_built_in(name: &str, arguments: &[Value]) -> Result<String> {
+    let operands: String = (0..arguments.len()).map(|at| format!(" (index . {at})")).collect();
+    execute(&Template::new(name).parse(&format!("{{{{{name}{operands}}}}}"))?, &Value::List(arguments.into()))
+}
+
+fn call(name: &str, arguments: &[Value], budget: &Budget) -> Result<Value> {
     let first_true = |values: &[Value]| values.iter().find(|value| value.is_truthy()).cloned();
     Ok(match (name, arguments) {
-        _ if GROWING.contains(&name) => {
-            let operands: String = (0..arguments.len()).map(|at| format!(" (index . {at})")).collect();
-            string(execute(
-                &Template::new(name).parse(&format!("{{{{{name}{operands}}}}}"))?,
-                &Value::List(arguments.into()),
-            )?)
-        }
+        _ if GROWING.contains(&name) => string(call_built_in(name, arguments)?),
+        _ if COMPARING.contains(&name) => Value::Bool(call_built_in(name, arguments)? == "true"),
         ("default", [fallback, given @ ..]) => first_true(given).unwrap_or(fallback.clone()),
         ("coalesce", _) => first_true(arguments).unwrap_or(Value::Nil),
         ("empty", [value]) => Value::Bool(!value.is_truthy()),
@@ -124,12 +137,15 @@ fn call(name: &str, arguments: &[Value]) -> Result<Value> {
         ("fromJson" | "fromYaml" | "fromYamlArray", [value]) => {
             gotmpl::to_value(&parse::embedded(&text(value)).as_ref().map(json::to_value))?
         }
-        _ => return call_on_text(name, &arguments.iter().map(text).collect::<Vec<_>>()),
+        _ => return call_on_text(name, &arguments.iter().map(text).collect::<Vec<_>>(), budget),
     })
 }
 
-fn call_on_text(name: &str, arguments: &[String]) -> Result<Value> {
-    let regex = |pattern: &str| regex_lite::Regex::new(pattern).map_err(|error| TemplateError::Exec(error.to_string()));
+fn call_on_text(name: &str, arguments: &[String], budget: &Budget) -> Result<Value> {
+    let regex = |pattern: &str, text: &str| {
+        budget.spend_on_search(pattern, text.len())?;
+        regex_lite::Regex::new(pattern).map_err(|error| TemplateError::Exec(error.to_string()))
+    };
     let ensure_room = |count: usize, each: usize| {
         if count.saturating_mul(each) > TEMPLATE_BYTES { Err(TemplateError::Write) } else { Ok(()) }
     };
@@ -139,7 +155,10 @@ fn call_on_text(name: &str, arguments: &[String]) -> Result<Value> {
         ("lower", [text]) => string(text.to_lowercase()),
         ("upper", [text]) => string(text.to_uppercase()),
         ("trim", [text]) => string(text.trim()),
-        ("trimAll", [cut, text]) => string(text.trim_matches(|c| cut.contains(c))),
+        ("trimAll", [cut, text]) => {
+            budget.spend(cut.len().saturating_mul(text.len()))?;
+            string(text.trim_matches(|c| cut.contains(c)))
+        }
         ("trimPrefix", [prefix, text]) => string(text.strip_prefix(prefix).unwrap_or(text)),
         ("trimSuffix", [suffix, text]) => string(text.strip_suffix(suffix).unwrap_or(text)),
         ("contains", [part, text]) => Value::Bool(text.contains(part)),
@@ -156,14 +175,15 @@ fn call_on_text(name: &str, arguments: &[String]) -> Result<Value> {
             map(text.split(separator).enumerate().map(|(at, part)| (format!("_{at}"), string(part))))
         }
         ("b64enc", [text]) => string(base64::prelude::BASE64_STANDARD.encode(text)),
-        ("sha256sum", [text]) => {
-            string(Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect::<String>())
-        }
-        ("regexMatch", [pattern, text]) => Value::Bool(regex(pattern)?.is_match(text)),
-        ("regexFind", [pattern, text]) => string(regex(pattern)?.find(text).map_or("", |found| found.as_str())),
+        ("sha256sum", [text]) => string(hex(&Sha256::digest(text))),
+        ("regexMatch", [pattern, text]) => Value::Bool(regex(pattern, text)?.is_match(text)),
+        ("regexFind", [pattern, text]) => string(regex(pattern, text)?.find(text).map_or("", |found| found.as_str())),
         ("regexReplaceAll", [pattern, text, new]) => {
             ensure_room(text.len(), new.len())?;
-            string(regex(pattern)?.replace_all(text, *new))
+            let regex = regex(pattern, text)?;
+            // The search for each further match may read all the rest again.
+            regex.find_iter(text).try_for_each(|found| budget.spend_on_search(pattern, text.len() - found.end()))?;
+            string(regex.replace_all(text, *new))
         }
         ("replace", [old, new, text]) => {
             ensure_room(text.matches(old).count(), new.len())?;

@@ -1,5 +1,6 @@
 //! An ApplicationSet, which fills one template with each set of parameters that its generators give.
 
+mod budget;
 mod functions;
 mod generators;
 mod git;

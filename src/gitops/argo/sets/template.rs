@@ -6,6 +6,7 @@ use std::sync::Arc;
 use gotmpl::{MissingKey, Template, TemplateError};
 use serde_json::Value;
 
+use super::budget::Budget;
 use super::{Parameters, functions};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
@@ -18,7 +19,7 @@ use crate::yaml::Node;
 
 pub enum Style {
     Flat,
-    Go { missing_key: MissingKey, parsed: Memo<String, Result<Arc<Template>, Arc<TemplateError>>> },
+    Go { missing_key: MissingKey, parsed: Memo<String, Result<Arc<Template>, Arc<TemplateError>>>, budget: Arc<Budget> },
 }
 
 /// With the keys of nested values joined by dots, and every value as text.
@@ -47,7 +48,11 @@ impl Style {
     pub fn of(spec: &Node) -> Self {
         let is_strict = spec.items_at(&["goTemplateOptions"]).iter().any(|option| option.text() == "missingkey=error");
         let missing_key = if is_strict { MissingKey::Error } else { MissingKey::Invalid };
-        if is_on(spec, &["goTemplate"]) { Self::Go { missing_key, parsed: Memo::default() } } else { Self::Flat }
+        if is_on(spec, &["goTemplate"]) {
+            Self::Go { missing_key, parsed: Memo::default(), budget: Arc::new(Budget::new()) }
+        } else {
+            Self::Flat
+        }
     }
 
     pub fn shaped(&self, parameters: Parameters) -> Parameters {
@@ -102,21 +107,32 @@ impl Style {
             limits::exceeded(
                 span,
                 format!(
-                    "this template is past the limit of {} MiB or {} turns",
+                    "this template is past the limit of {} MiB or {} turns, or on the work of one set",
                     limits::TEMPLATE_BYTES >> 20,
                     limits::TEMPLATE_ITERATIONS
                 ),
             )
         };
         let Data(parameters, data) = data;
-        let Self::Go { missing_key, parsed } = self else {
+        let Self::Go { missing_key, parsed, budget } = self else {
             return fill_flat(text, parameters).ok_or_else(|| too_large().into());
         };
         if !text.contains("{{") {
             return Ok(text.to_owned());
         }
+        // Each `else if` is one more level to the parser, which does not count those.
+        if text.split("{{").filter(|action| action.trim_start_matches('-').trim_start().starts_with("else")).count()
+            > limits::NESTING
+        {
+            return Err(limits::exceeded(
+                span,
+                format!("this template has more than the limit of {} `else`", limits::NESTING),
+            )
+            .into());
+        }
+        budget.spend(text.len()).map_err(|_| too_large())?;
         let parse = || {
-            let template = functions::add_to(Template::new("template")).missing_key(*missing_key);
+            let template = functions::add_to(Template::new("template"), budget).missing_key(*missing_key);
             Ok::<_, Infallible>(
                 template.max_range_iters(limits::TEMPLATE_ITERATIONS).parse(text).map(Arc::new).map_err(Arc::new),
             )
