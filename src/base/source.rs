@@ -1,10 +1,11 @@
 //! Loaded text, and the spans that point into it. Lines are worked out only when someone asks.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -93,8 +94,8 @@ impl Source {
 #[derive(Default)]
 struct Table {
     sources: Vec<Arc<Source>>,
-    /// Two revisions of a file have one origin.
-    by_origin: FxHashMap<Origin, Vec<usize>>,
+    /// Two revisions of a file have one origin. Each text of an origin but the first goes by its hash too.
+    by_origin: FxHashMap<(Origin, Option<u64>), Vec<usize>>,
 }
 
 /// Every text that a run has loaded.
@@ -118,12 +119,16 @@ impl Sources {
     /// The same origin and text give the same source, so equal spans mean the same written value.
     pub fn add(&self, origin: Origin, text: String) -> Arc<Source> {
         let mut table = self.table();
-        let mut versions = table.by_origin.get(&origin).into_iter().flatten().map(|&known| &table.sources[known]);
+        let mut key = (origin.clone(), None);
+        if table.by_origin.get(&key).is_some_and(|first| table.sources[first[0]].text != text) {
+            key.1 = Some(FxBuildHasher.hash_one(&text));
+        }
+        let mut versions = table.by_origin.get(&key).into_iter().flatten().map(|&known| &table.sources[known]);
         if let Some(known) = versions.find(|known| known.text == text) {
             return known.clone();
         }
         let index = table.sources.len();
-        table.by_origin.entry(origin.clone()).or_default().push(index);
+        table.by_origin.entry(key).or_default().push(index);
         let start = Span { source: index as u32 + 1, offset: 0 };
         let source =
             Arc::new(Source { text, start, origin, line_starts: OnceLock::new(), mentions_secret: OnceLock::new() });

@@ -5,7 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Project;
 use super::composition::Composition;
 use crate::base::diagnostic::Result;
-use crate::base::source::Origin;
+use crate::base::limits;
+use crate::base::source::{Origin, Span};
 use crate::build::rendering::Rendering;
 use crate::resource::{Resource, read};
 use crate::yaml::{Node, emit};
@@ -33,6 +34,14 @@ impl Project {
         let rounds = twins.iter().map(Vec::len).max().unwrap_or(0);
         if rounds <= 1 {
             return Ok(vec![self.compose(composition)?]);
+        } else if rounds.saturating_mul(twins.len()) > limits::RESOURCES {
+            let repeated = twins.iter().find(|own| own.len() == rounds).map_or(Span::NONE, |own| own[1].span());
+            let message = format!(
+                "{} resources, of which one comes {rounds} times, are past the limit of {} to compose",
+                twins.len(),
+                limits::RESOURCES
+            );
+            return Err(limits::exceeded(repeated, message));
         }
         let of_round = |round: usize| {
             let bodies = twins.iter().map(|own| own.get(round).unwrap_or(&own[0]).body());

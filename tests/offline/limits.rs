@@ -168,3 +168,12 @@ fn the_work_of_a_template() {
         assert!(outcome.stdout.contains("error[limit]") && outcome.stdout.contains(cause), "{outcome:?}");
     }
 }
+
+#[test]
+fn equal_names_among_many_resources_in_post_render() {
+    let others: String =
+        (0..400).map(|at| format!("---\n{}", HEAD.replace("name: a", &format!("name: a{at}")))).collect();
+    let twins = format!("---\n{HEAD}").repeat(400);
+    assert_eq!(Scratch::new().pipe(&twins, "render post-render").succeeds().matches("kind: Widget").count(), 400);
+    Scratch::new().pipe(twins + &others, "render post-render").refuses("of which one comes 400 times");
+}
