@@ -97,7 +97,7 @@ impl Engine {
         progress: Report<'_>,
     ) -> Result<(Rendering, Vec<Diagnostic>)> {
         let progress = Progress::new(progress);
-        self.project.compose_partly(composition, Aids { reusable: &[], progress: &|| progress.count_unforeseen() })
+        self.project.compose_partly(composition, Aids { reusable: None, progress: &|| progress.count_unforeseen() })
     }
 
     /// Earlier output as it stands: a file, or a directory of files. Paths start at the working directory.

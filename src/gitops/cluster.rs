@@ -27,7 +27,7 @@ pub struct Request<'a> {
     /// Stand-ins for the variables that git does not hold.
     pub variables: &'a Pairs,
     /// Builds of another revision whose files are the same in this one.
-    pub reusable: &'a [Arc<Member>],
+    pub reusable: Option<&'a Made>,
     /// Called for each build that is made.
     pub progress: &'a (dyn Fn() + Sync),
 }
@@ -43,12 +43,13 @@ pub struct Cluster {
     pub problems: Vec<Diagnostic>,
 }
 
-type Made = FxHashMap<(Role, String), Vec<Arc<Member>>>;
+/// Builds by role and name, each in every version that has been made.
+#[derive(Default)]
+pub struct Made(FxHashMap<(Role, String), Vec<Arc<Member>>>);
 
 impl Cluster {
     pub fn follow(request: &Request<'_>) -> Self {
         let mut made = Made::default();
-        request.reusable.iter().for_each(|member| remember(&mut made, member));
         let name = request.repositories.display_path(request.start);
         let mut first = Task { role: Role::Start, name, declaration: None, is_generated: false, home: String::new() };
         let mut index = Index::default();
@@ -78,17 +79,19 @@ impl Cluster {
         let mut level = vec![(first.clone(), None)];
         while !level.is_empty() {
             let members = parallel::map(&level, true, |(task, _)| {
-                reuse(made, task, &index).unwrap_or_else(|| {
-                    (request.progress)();
-                    Arc::new(Work::run(task, request, &index))
-                })
+                request.reusable.into_iter().chain([&*made]).find_map(|made| made.reuse(task, &index)).unwrap_or_else(
+                    || {
+                        (request.progress)();
+                        Arc::new(Work::run(task, request, &index))
+                    },
+                )
             });
             let known = cluster.members.len();
             cluster.parents.extend(level.drain(..).map(|(_, parent)| parent));
             cluster.members.extend(members);
             for at in known..cluster.members.len() {
                 let member = cluster.members[at].clone();
-                remember(made, &member);
+                made.remember(&member);
                 member.resources().iter().for_each(|resource| index.add(resource));
                 for child in member.children() {
                     let is_new = seen.insert(identity(&child));
@@ -173,19 +176,21 @@ fn identity(task: &Task) -> (Role, String, String) {
     (task.role, task.name.clone(), task.home.clone())
 }
 
-fn remember(made: &mut Made, member: &Arc<Member>) {
-    let versions = made.entry((member.task.role, member.task.name.clone())).or_default();
-    if !versions.iter().any(|known| Arc::ptr_eq(known, member)) {
-        versions.push(member.clone());
+impl Made {
+    pub fn remember(&mut self, member: &Arc<Member>) {
+        let versions = self.0.entry((member.task.role, member.task.name.clone())).or_default();
+        if !versions.iter().any(|known| Arc::ptr_eq(known, member)) {
+            versions.push(member.clone());
+        }
     }
-}
 
-fn reuse(made: &Made, task: &Task, index: &Index) -> Option<Arc<Member>> {
-    let written = |task: &Task| task.declaration.as_ref().map(|own| (own.body().clone(), own.marks.has_unknowns));
-    let fits = |known: &&Arc<Member>| {
-        (&known.task.home, known.task.is_generated) == (&task.home, task.is_generated)
-            && written(&known.task) == written(task)
-            && known.agrees_with(index)
-    };
-    made.get(&(task.role, task.name.clone()))?.iter().find(fits).cloned()
+    fn reuse(&self, task: &Task, index: &Index) -> Option<Arc<Member>> {
+        let written = |task: &Task| task.declaration.as_ref().map(|own| (own.body().clone(), own.marks.has_unknowns));
+        let fits = |known: &&Arc<Member>| {
+            (&known.task.home, known.task.is_generated) == (&task.home, task.is_generated)
+                && written(&known.task) == written(task)
+                && known.agrees_with(index)
+        };
+        self.0.get(&(task.role, task.name.clone()))?.iter().find(fits).cloned()
+    }
 }

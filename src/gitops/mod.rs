@@ -10,7 +10,7 @@ mod member;
 mod repositories;
 mod start;
 
-pub use cluster::{Cluster, Request};
+pub use cluster::{Cluster, Made, Request};
 pub use member::{Member, Role};
 pub use repositories::Repositories;
 

@@ -13,7 +13,7 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::rendering::Rendering;
-use crate::gitops::{Cluster, Member, Repositories, Request};
+use crate::gitops::{Cluster, Made, Repositories, Request};
 use crate::vfs::inputs::Changes;
 use crate::vfs::origin;
 
@@ -29,13 +29,13 @@ pub struct ClusterBuild {
 #[derive(Clone, Copy)]
 pub struct Aids<'a> {
     /// Builds of another revision whose files are the same in this one.
-    pub reusable: &'a [Arc<Member>],
+    pub reusable: Option<&'a Made>,
     pub progress: &'a (dyn Fn() + Sync),
 }
 
 impl Default for Aids<'_> {
     fn default() -> Self {
-        Self { reusable: &[], progress: &|| {} }
+        Self { reusable: None, progress: &|| {} }
     }
 }
 

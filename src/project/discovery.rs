@@ -106,24 +106,43 @@ impl Discovery<'_> {
             let name = build.name();
             (!LIKELY_NAMES.iter().any(|likely| name.contains(likely)), directory.components().count())
         });
+        // Those that a later one turns out to deploy are taken out again.
+        let mut followed = Vec::<Option<Followed>>::new();
+        let (mut users, mut starters) =
+            (FxHashMap::<PathBuf, Vec<usize>>::default(), FxHashMap::<PathBuf, usize>::default());
         for (found_by, build, directory) in candidates {
-            let is_claimed = self
-                .followed
-                .iter()
-                .map(|other| &other.used)
-                .chain([&self.used_by_sites])
-                .any(|used| self.is_claimed(build, used));
+            let keys = self.key_files(build);
+            let others =
+                keys.iter().filter_map(|file| users.get(file)).flatten().filter_map(|&at| followed[at].as_ref());
+            let is_claimed =
+                others.map(|other| &other.used).chain([&self.used_by_sites]).any(|used| self.is_claimed(build, used));
             if is_claimed || !self.leads_on(build) {
                 continue;
             }
             let Ok(build) = build.project.cluster_at(directory, &Composition::default(), aids) else { continue };
             let used = build.cluster.inputs().used();
-            let earlier = std::mem::take(&mut self.followed);
-            self.followed =
-                earlier.into_iter().filter(|other| !self.is_claimed(&self.builds[other.found_by], &used)).collect();
-            self.followed.push(Followed { found_by, build, used });
+            for file in &used {
+                if let Some(&at) = starters.get(file) {
+                    followed[at].take_if(|other| self.is_claimed(&self.builds[other.found_by], &used));
+                }
+                users.entry(file.clone()).or_default().push(followed.len());
+            }
+            starters.extend(keys.into_iter().map(|file| (file, followed.len())));
+            followed.push(Some(Followed { found_by, build, used }));
         }
+        self.followed = followed.into_iter().flatten().collect();
         self.drop_unreached();
+    }
+
+    /// A cluster that claims the build uses one of these.
+    fn key_files(&self, build: &Build) -> Vec<PathBuf> {
+        match &build.recipe {
+            Recipe::Kustomization { directory, .. } => KUSTOMIZATION_NAMES.map(|name| directory.join(name)).into(),
+            Recipe::Directory { files, .. } => {
+                files.iter().filter(|file| self.marked.contains(file.as_path())).cloned().collect()
+            }
+            _ => vec![],
+        }
     }
 
     fn is_claimed(&self, build: &Build, used: &FxHashSet<PathBuf>) -> bool {

@@ -52,7 +52,7 @@ pub fn find(project: &Project, subjects: &[Subject], progress: &Progress<'_>) ->
     search::search(
         project,
         subjects,
-        Aids { reusable: &[], progress: &|| progress.count_unforeseen() },
+        Aids { reusable: None, progress: &|| progress.count_unforeseen() },
         Default::default(),
     )
 }

@@ -11,6 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::gitops::Made;
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::clusters::Aids;
@@ -56,7 +57,8 @@ impl Sides {
         let has_same_settings = !changed.iter().any(|path| path.ends_with(PROJECT_FILE));
         let clusters = new.builds.iter().filter_map(Build::cluster).filter(|_| has_same_settings);
         let members = clusters.flat_map(|build| &build.cluster.members);
-        let reusable: Vec<_> = members.filter(|member| !changes.affect(&member.inputs)).cloned().collect();
+        let mut reusable = Made::default();
+        members.filter(|member| !changes.affect(&member.inputs)).for_each(|member| reusable.remember(member));
         let mut marks = std::mem::take(&mut new.marks);
         marks.retain(|file, _| !changes.touch(file));
 
@@ -65,7 +67,7 @@ impl Sides {
         let mut old = search::search(
             &then,
             &subjects,
-            Aids { reusable: &reusable, progress: &|| progress.count_unforeseen() },
+            Aids { reusable: Some(&reusable), progress: &|| progress.count_unforeseen() },
             marks,
         );
         // A path that only one side has is new or deleted. One that neither has is still an error.
