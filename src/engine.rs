@@ -32,7 +32,7 @@ use crate::rewrite::output::Output;
 use crate::rewrite::{Rewrite, starter};
 use crate::vfs::FileSystem;
 
-/// Loads, composes and explains. It neither prints nor exits, and builds each base once.
+/// Loads, composes and explains. It does not print, and builds each base once.
 pub struct Engine {
     project: Project,
 }

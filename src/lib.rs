@@ -10,7 +10,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The library neither prints nor exits.
+//! The library does not print. It ends the process only on a signal, once its temporary files are removed.
 //!
 //! # Map of the source
 //!

@@ -8,6 +8,7 @@ mod links;
 pub(crate) mod loader;
 pub(crate) mod process;
 pub(crate) mod remote;
+pub(crate) mod temporary;
 pub(crate) mod view;
 pub(crate) mod walk;
 

@@ -1,11 +1,12 @@
 //! Runs other programs: git, helm and exec functions. Arguments never pass through a shell.
 
+use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use super::read_limited;
+use super::{read_limited, temporary};
 
 /// What a git hook inherits. Left in place, these point every command at the repository of the hook.
 const HOOK_VARIABLES: [&str; 6] =
@@ -79,36 +80,46 @@ pub fn output_of(command: &mut Command) -> io::Result<Vec<u8>> {
     finished.succeeded().map(|()| finished.stdout)
 }
 
-/// Runs a command that must succeed within `timeout`. Unless it `may_prompt` on the terminal, it gets
+/// Runs a command, and ends it after `timeout`. Unless it `may_prompt` on the terminal, it gets
 /// a process group of its own, so that the programs which it started end with it.
-pub fn run_within(command: &mut Command, timeout: Duration, may_prompt: bool) -> io::Result<()> {
+pub fn run_within(command: &mut Command, timeout: Duration, may_prompt: bool) -> io::Result<Finished> {
     // A pipe would stay open for as long as any of those programs lives.
-    let mut complaint = tempfile::tempfile()?;
+    let (output, complaint) = (tempfile::tempfile()?, tempfile::tempfile()?);
     #[cfg(unix)]
     if !may_prompt {
         std::os::unix::process::CommandExt::process_group(command, 0);
     }
-    let mut child = spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(complaint.try_clone()?))?;
-    let start = Instant::now();
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        } else if start.elapsed() > timeout {
-            #[cfg(unix)]
-            if !may_prompt {
-                rustix::process::kill_process_group(
-                    rustix::process::Pid::from_child(&child),
-                    rustix::process::Signal::KILL,
-                )?;
-            }
-            child.kill().and_then(|()| child.wait())?;
-            let message =
-                format!("{} did not finish within {}", program_of(command), humantime::format_duration(timeout));
-            return Err(io::Error::new(io::ErrorKind::TimedOut, message));
-        }
-        std::thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(50)));
+    let mut child = spawn(command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(complaint.try_clone()?))?;
+    let ended = if may_prompt {
+        wait_for(&mut child, timeout)?
+    } else {
+        temporary::with_process_group(child.id(), || wait_for(&mut child, timeout))?
     };
-    complaint.rewind()?;
-    let stderr = String::from_utf8_lossy(&read_limited(complaint, 0)?).trim().into();
-    Finished { program: program_of(command), status, stdout: vec![], stderr }.succeeded()
+    let Some(status) = ended else {
+        #[cfg(unix)]
+        if !may_prompt {
+            rustix::process::kill_process_group(
+                rustix::process::Pid::from_child(&child),
+                rustix::process::Signal::KILL,
+            )?;
+        }
+        child.kill().and_then(|()| child.wait())?;
+        let message = format!("{} did not finish within {}", program_of(command), humantime::format_duration(timeout));
+        return Err(io::Error::new(io::ErrorKind::TimedOut, message));
+    };
+    let contents = |mut file: File| file.rewind().and_then(|()| read_limited(file, 0));
+    let stderr = String::from_utf8_lossy(&contents(complaint)?).trim().into();
+    Ok(Finished { program: program_of(command), status, stdout: contents(output)?, stderr })
+}
+
+/// `None` if it still runs after `timeout`.
+fn wait_for(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> {
+    let start = Instant::now();
+    loop {
+        let status = child.try_wait()?;
+        if status.is_some() || start.elapsed() > timeout {
+            return Ok(status);
+        }
+        std::thread::sleep((start.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(50)));
+    }
 }

@@ -14,6 +14,7 @@ use crate::build::compose::Composer;
 use crate::project::Project;
 use crate::vfs::loader::{Directory, Loader};
 use crate::vfs::remote::GitUrl;
+use crate::vfs::temporary::Temporary;
 use crate::vfs::{Disk, Entry};
 use copies::{Copies, Mirror};
 
@@ -56,8 +57,8 @@ pub fn localize(project: &Project, request: &Localization) -> Result<PathBuf> {
     let original = original.map_err(|error| error.related(Span::NONE, "--no-verify copies it without building it"))?;
 
     let parent = destination.parent().unwrap_or(&destination);
-    let scratch = tempfile::Builder::new().prefix(".render-").tempdir_in(parent).map_err(cannot_write)?;
-    let mirror = Mirror { from: scope, to: scratch.path().canonicalize().map_err(cannot_write)?.join("copy") };
+    let scratch = Temporary::directory_in(parent).map_err(cannot_write)?;
+    let mirror = Mirror { from: scope, to: scratch.path().join("copy") };
     let copied = Copies::new(project.composer()).kustomization(&target, &mirror, Span::NONE)?;
     if let Some(original) = original {
         let loader = Loader::new(Arc::new(Disk), copied.clone(), !project.composer().options().unrestricted_loading);

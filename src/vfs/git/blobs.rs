@@ -14,6 +14,7 @@ use super::repository::Repository;
 use crate::base::limits;
 use crate::base::memo::Memo;
 use crate::vfs::process::{output_of, spawn};
+use crate::vfs::temporary::Temporary;
 use crate::vfs::too_large;
 
 #[derive(Default)]
@@ -62,7 +63,7 @@ pub fn converted_under(
     object: &str,
     name: &Path,
 ) -> io::Result<Vec<u8>> {
-    let working_tree = tempfile::tempdir()?;
+    let working_tree = Temporary::directory()?;
     for (path, text) in attributes {
         let copy = working_tree.path().join(path.strip_prefix(&repository.top).unwrap_or(path));
         fs::create_dir_all(copy.parent().unwrap_or(working_tree.path()))?;

@@ -1,10 +1,8 @@
 //! What a run fetches or hands to other programs: each thing once, in one temporary directory.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{fs, io};
-
-use tempfile::TempDir;
 
 use super::{Directory, Loader};
 use crate::base::credentials::redact_for;
@@ -14,13 +12,14 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::vfs::Entry;
 use crate::vfs::remote::{self, GitUrl};
+use crate::vfs::temporary::Temporary;
 
 /// What another program gave, or why it failed.
 pub type Answer = std::result::Result<Arc<str>, String>;
 
 #[derive(Default)]
 pub struct Outside {
-    scratch: Mutex<Option<TempDir>>,
+    scratch: Mutex<Option<Temporary>>,
     /// By repository, reference, and whether the submodules are wanted.
     checkouts: Once<(String, String, bool), std::result::Result<Arc<Path>, String>>,
     downloads: Once<String, std::result::Result<Arc<[u8]>, Arc<io::Error>>>,
@@ -34,9 +33,9 @@ impl Loader {
         let mut scratch = self.store.outside.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         let directory = match &mut *scratch {
             Some(directory) => directory,
-            empty => empty.insert(tempfile::Builder::new().prefix("render-").tempdir()?),
+            empty => empty.insert(Temporary::directory()?),
         };
-        fs::canonicalize(directory.path())
+        Ok(directory.path().to_owned())
     }
 
     pub fn remove_scratch(&self) {

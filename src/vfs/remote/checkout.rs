@@ -7,8 +7,9 @@ use std::{fs, io};
 use sha2::{Digest, Sha256};
 
 use super::GitUrl;
-use crate::base::paths;
+use crate::base::digest::hex;
 use crate::vfs::process::{git_apart, run_within};
+use crate::vfs::temporary;
 
 /// Gives the directory of the checkout: in the cache if `url` is pinned to a commit, and else in `scratch`.
 pub fn checkout(url: &GitUrl, scratch: &Path) -> io::Result<PathBuf> {
@@ -16,32 +17,18 @@ pub fn checkout(url: &GitUrl, scratch: &Path) -> io::Result<PathBuf> {
     if url.reference.starts_with(['-', '+']) || url.reference.contains(':') {
         return Err(io::Error::other(format!("\"{}\" is not a branch, tag or commit", url.reference)));
     }
-    if let Some((cache, name)) = cache_entry(url) {
-        let cached = cache.join(name);
-        if cached.is_dir() {
-            return fs::canonicalize(cached);
-        }
-        // A cache that cannot be written to only makes the next run slower.
-        if let Ok(fresh) = fs::create_dir_all(&cache).and_then(|()| tempfile::tempdir_in(&cache)) {
-            fetch_into(fresh.path(), url)?;
-            // The rename publishes a finished checkout. It fails if another run has just done the same.
-            return fs::rename(fresh.path(), &cached)
-                .map_or_else(|error| fs::canonicalize(&cached).or(Err(error)), |()| fs::canonicalize(&cached));
-        }
+    let fetch = |directory: &Path| fetch_into(directory, url).map(|()| directory.to_owned());
+    if url.is_pinned()
+        && let Some(cached) = temporary::cached("checkouts", &name_in_cache(url), fetch)
+    {
+        return cached;
     }
-    let directory = tempfile::tempdir_in(scratch)?.keep();
-    fetch_into(&directory, url).map(|()| directory)
+    fetch(&tempfile::tempdir_in(scratch)?.keep())
 }
 
-/// The cache, and the name under which a pinned checkout is kept there.
-fn cache_entry(url: &GitUrl) -> Option<(PathBuf, String)> {
-    if !url.is_pinned() {
-        return None;
-    }
-    let cache = paths::cache()?.join("checkouts");
-    let digest = Sha256::digest(format!("{}\0{}", url.repository, url.submodules));
-    let repository: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
-    Some((cache, format!("{repository}-{}", url.reference)))
+fn name_in_cache(url: &GitUrl) -> String {
+    let repository = Sha256::digest(format!("{}\0{}", url.repository, url.submodules));
+    format!("{}-{}", hex(&repository[..8]), url.reference)
 }
 
 fn fetch_into(directory: &Path, url: &GitUrl) -> io::Result<()> {
@@ -53,7 +40,7 @@ fn fetch_into(directory: &Path, url: &GitUrl) -> io::Result<()> {
         if !may_prompt {
             command.env("GIT_TERMINAL_PROMPT", "0");
         }
-        run_within(command.args(["-c", &origin]).args(arguments), url.timeout, may_prompt)
+        run_within(command.args(["-c", &origin]).args(arguments), url.timeout, may_prompt)?.succeeded()
     };
     let reference = if url.reference.is_empty() { "HEAD" } else { &url.reference };
     run(&["init", "--quiet"])?;
