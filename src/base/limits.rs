@@ -33,6 +33,8 @@ pub const TEMPLATE_TIME: Duration = Duration::from_secs(60);
 /// The values that the defaults of a CRD may add to one resource: so many, and so many more for each that is written.
 pub const DEFAULTS: usize = 10_000;
 pub const DEFAULTS_PER_VALUE: usize = 50;
+/// The most that a URL's `timeout` can ask for, and what a chart's download gets.
+pub const FETCH_TIME: Duration = Duration::from_secs(15 * 60);
 
 pub fn exceeded(span: Span, what: impl Into<String>) -> Diagnostic {
     Diagnostic::error(RuleName::Limit, span, what).hint("docs/limits.md lists the limits")

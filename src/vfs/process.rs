@@ -14,7 +14,8 @@ const HOOK_VARIABLES: [&str; 6] =
 
 pub fn git(directory: &Path) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(directory);
+    // A bare repository can be committed inside another one, and its settings can name programs.
+    command.current_dir(directory).args(["-c", "safe.bareRepository=explicit"]);
     command
 }
 

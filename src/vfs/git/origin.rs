@@ -11,15 +11,27 @@ pub fn top_above(path: &Path) -> Option<&Path> {
     path.ancestors().find(|above| above.join(".git").exists())
 }
 
-fn ask(directory: &Path, arguments: &[&str]) -> Vec<u8> {
-    top_above(directory).and_then(|_| output_of(git_apart(directory).args(arguments)).ok()).unwrap_or_default()
+/// Git runs at the top. Further down, a committed directory could pass for a repository and bring its own settings.
+fn ask(path: &Path, arguments: &[&str]) -> Vec<u8> {
+    top_above(path).and_then(|top| output_of(git_apart(top).args(arguments)).ok()).unwrap_or_default()
+}
+
+/// What `git ls-files` gives for `path` with these options.
+fn files_at(path: &Path, options: &[&str]) -> Vec<PathBuf> {
+    let Some(top) = top_above(path) else { return vec![] };
+    let mut git = git_apart(top);
+    git.args(["--literal-pathspecs", "ls-files", "-z"]).args(options).arg("--");
+    git.args(path.strip_prefix(top).ok().filter(|inside| !inside.as_os_str().is_empty()));
+    let listing = output_of(&mut git).unwrap_or_default();
+    let names = listing.split_str("\0").filter(|name| !name.is_empty());
+    names.map(|name| paths::clean(&top.join(name.to_path_lossy()))).collect()
 }
 
 /// Only git can tell, since a tracked file is not ignored even if a pattern matches it.
 pub fn ignored_below(directory: &Path) -> Vec<PathBuf> {
-    let listing = ask(directory, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
-    let names = listing.split_str("\0").filter(|name| !name.is_empty());
-    names.map(|name| paths::clean(&directory.join(name.to_path_lossy()))).collect()
+    let mut ignored = files_at(directory, &["--others", "--ignored", "--exclude-standard", "--directory"]);
+    ignored.retain(|path| path.starts_with(directory));
+    ignored
 }
 
 /// The names by which a controller may mean this working tree.

@@ -1,12 +1,13 @@
 //! Finds a repository, and asks git which files it holds.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::origin::top_above;
 use crate::base::paths;
 use crate::vfs::process::{git, git_apart, output_of};
 
@@ -48,10 +49,10 @@ impl Repository {
     /// In a linked worktree git gives its hooks a `GIT_DIR` and no `GIT_WORK_TREE`, which would make
     /// any directory the top. So the environment is asked only if it names a working tree, or as a last resort.
     pub fn holding(directory: &Path) -> io::Result<Self> {
+        let top = top_above(directory).unwrap_or(directory);
         let mut repository = match env::var_os("GIT_WORK_TREE") {
             Some(_) => Self::found_by(git(directory), directory)?,
-            None => Self::found_by(git_apart(directory), directory)
-                .or_else(|_| Self::found_by(git(directory), directory))?,
+            None => Self::found_by(git_apart(top), top).or_else(|_| Self::found_by(git(directory), directory))?,
         };
         let canonical = |path: &Path| repository.top.join(path).canonicalize().ok();
         let named = env::var_os("GIT_DIR").and_then(|named| canonical(named.as_ref()));
@@ -86,6 +87,10 @@ impl Repository {
             .find(|(_, path)| self.top.join(path_in(path)) == top)
             .ok_or(io::ErrorKind::NotFound)?;
         let name = path_in(&key["submodule.".len()..key.len() - ".path".len()]);
+        // Any other name could lead to a committed directory, whose settings git would take for its own.
+        if !name.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         Ok(Self { top: top.to_owned(), git_directory: self.git_directory.join("modules").join(name), index_file: None })
     }
 

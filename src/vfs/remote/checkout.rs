@@ -40,6 +40,8 @@ fn fetch_into(directory: &Path, url: &GitUrl) -> io::Result<()> {
         if !may_prompt {
             command.env("GIT_TERMINAL_PROMPT", "0");
         }
+        // The user's settings may name these by a relative path, which would now lead into what was fetched.
+        command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="]);
         run_within(command.args(["-c", &origin]).args(arguments), url.timeout, may_prompt)?.succeeded()
     };
     let reference = if url.reference.is_empty() { "HEAD" } else { &url.reference };

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use crate::base::limits;
 use crate::base::paths::clean;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(27);
@@ -108,7 +109,7 @@ pub(super) fn percent_decode(text: &str) -> String {
 /// Seconds, or a duration such as `1m30s`.
 fn duration(text: &str) -> Option<Duration> {
     let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text)).ok()?;
-    (!duration.is_zero()).then_some(duration)
+    (!duration.is_zero()).then_some(duration.min(limits::FETCH_TIME))
 }
 
 #[cfg(test)]
