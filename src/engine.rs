@@ -102,6 +102,13 @@ impl Engine {
 
     /// Earlier output as it stands: a file, or a directory of files. Paths start at the working directory.
     pub fn read_output(&self, path: &Path) -> Result<Rendering> {
+        self.project.loader().admit(path);
+        self.project.read_output(path)
+    }
+
+    /// Like [`Self::read_output`], for a path that `render.yaml` names.
+    pub fn read_site_output(&self, path: &Path) -> Result<Rendering> {
+        self.project.loader().admit_tracked(path);
         self.project.read_output(path)
     }
 
@@ -167,6 +174,7 @@ impl Engine {
 
     /// The CustomResourceDefinitions in these files, directories and kustomizations, for [`CheckOptions::crds`].
     pub fn definitions(&self, paths: &[PathBuf]) -> Result<Definitions> {
+        paths.iter().for_each(|path| self.project.loader().admit(path));
         definitions::read(&self.project, paths)
     }
 
@@ -225,6 +233,7 @@ impl Engine {
 
     /// Rewrites `vars` and deprecated fields so that every build stays the same. The engine needs `legacy_vars`.
     pub fn migrate(&self, scope: &MigrationScope) -> Result<Migration> {
+        scope.paths.iter().for_each(|path| self.project.loader().admit_with_repository(path));
         migrate::migrate(&self.project, scope)
     }
 

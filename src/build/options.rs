@@ -1,11 +1,13 @@
 //! The settings of one run.
 
-/// What a build may do. The default is kustomize's: no other programs, no files outside the root.
+/// What a build may do. By default it runs no other program, and reads no file outside the root.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// Lets a kustomization read files outside its own directory.
     pub unrestricted_loading: bool,
+    /// Reads `.git` and what lies outside the repository too, as kustomize does.
+    pub reads_any_file: bool,
     /// Resolves `vars` as kustomize does, instead of refusing them.
     pub legacy_vars: bool,
     /// Lets a later overlay overwrite what an earlier one wrote.

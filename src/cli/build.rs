@@ -2,9 +2,10 @@
 
 use std::mem::ManuallyDrop;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
-use render::CheckOptions;
+use render::{CheckOptions, Disk};
 
 use super::console;
 use super::destination::ManifestDestination;
@@ -69,10 +70,11 @@ struct InertFlags {
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let mut options = args.building.options();
+    options.reads_any_file = true;
     options.keep_order = args.reorder == Some(Reorder::None);
     options.managed_by_label = args.enable_managedby_label;
     let workspace = match root {
-        Some(_) => Workspace::on_disk(root, options)?,
+        Some(_) => Workspace::new(Arc::new(Disk), root, options)?,
         None => Workspace::like_kustomize(options)?,
     };
     let rendering = ManuallyDrop::new(workspace.accept(workspace.engine.build(&args.target))?);

@@ -98,7 +98,7 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition, root:
     let committed = site.and_then(|site| site.output).filter(|_| args.from.is_empty());
     workspace.accept(match (&args.from_file, committed) {
         (Some(path), _) => workspace.engine.read_output(path),
-        (None, Some(path)) if path.exists() => workspace.engine.read_output(&path),
+        (None, Some(path)) if path.exists() => workspace.engine.read_site_output(&path),
         (None, Some(_)) => Ok(Rendering::default()),
         (None, None) if composition.is_cluster() => return Err(usage_error("a cluster needs --rev or --from-file")),
         (None, None) => workspace.engine.render(&composition.with_overlays(&args.from)),

@@ -44,6 +44,9 @@ impl Project {
         composition.ensure_consistent()?;
         let (loader, written) = (self.loader(), composition.cluster.clone().unwrap_or_default());
         let from = if composition.site.is_some() { self.root_directory() } else { loader.working_directory() };
+        if composition.site.is_none() {
+            loader.admit_with_repository(written.text().as_ref());
+        }
         let found = loader.resolve(&from, Path::new(written.text()));
         let (start, _) = found.map_err(|error| loader.missing(&from, written.text(), written.span, &error))?;
         let mut build = self.with_choices(&composition.options)?.cluster_at(&start, composition, aids)?;

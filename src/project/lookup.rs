@@ -72,6 +72,9 @@ impl<'a> Lookup<'a> {
             let message = format!("there is no {} or path named \"{}\"", kind.singular(), name.text());
             return Err(Diagnostic::error(RuleName::UnknownName, name.span, message).hint(hint));
         };
+        if name.span == Span::NONE {
+            loader.admit_with_repository(first);
+        }
         if candidates.len() == 3 && *first == candidates[1] && loader.exists(&candidates[2]) {
             self.notes.push(format!("the path ./{0} hides the shipped {1} {0}", name.text(), kind.singular()));
         }

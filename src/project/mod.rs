@@ -49,6 +49,7 @@ impl Project {
     /// A project at the working directory, in which the catalogue never stands in for a missing directory.
     pub fn without_catalogue(files: Arc<dyn FileSystem>, working_directory: PathBuf, options: Options) -> Self {
         let loader = Loader::new(files, working_directory.clone(), !options.unrestricted_loading);
+        let loader = if options.reads_any_file { loader.unconfined() } else { loader };
         Self::new(&working_directory, loader, options, Ok(Settings::default()))
     }
 
@@ -63,8 +64,13 @@ impl Project {
         let here = self.loader().working_directory();
         let Some(given) = given else {
             let nearest = here.path.ancestors().find(|directory| self.loader().exists(&directory.join(PROJECT_FILE)));
+            match nearest {
+                Some(root) => self.loader().admit_with_repository(root),
+                None => ["bases", "overlays", "patches"].iter().for_each(|own| self.loader().admit(own.as_ref())),
+            }
             return Ok(self.at(nearest.unwrap_or(&here.path)));
         };
+        self.loader().admit_with_repository(given);
         let Ok((root, Entry::Directory)) = self.loader().resolve(&here, given) else {
             let message = format!("the root {} is not a directory", given.display());
             return Err(Diagnostic::error(RuleName::MissingFile, Span::NONE, message));

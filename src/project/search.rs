@@ -45,6 +45,14 @@ impl Subject {
     pub fn input(stream: impl std::io::Read) -> std::io::Result<Self> {
         vfs::read_limited(stream, 0).map(Self::Input)
     }
+
+    /// The file or directory that is searched.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Path(path) | Self::Repository(path) | Self::FedBy { top: path, .. } => Some(path),
+            Self::Composition(_) | Self::Sites | Self::Input(_) => None,
+        }
+    }
 }
 
 /// What a search has found.
@@ -79,6 +87,7 @@ impl Project {
         } else if !loader.kustomization_names(&Directory::local(self.root().join("bases"))).is_empty() {
             Some(Subject::Composition(Composition::default()))
         } else {
+            loader.admit(".".as_ref());
             find_builds(self, std::slice::from_ref(&here)).iter().any(is_build).then_some(here)
         }
     }

@@ -119,7 +119,7 @@ impl Settings {
             let path = paths::clean(&root.join(path));
             loader.resolve(&Directory::local(root.to_owned()), &path).map_or(path, |(path, _)| path)
         };
-        Ok(Self {
+        let settings = Self {
             sites: sites::decode(fields, root)?,
             options: Choices::decode(fields)?,
             exclude: patterns(root, &fields.strings("exclude")?)?,
@@ -134,7 +134,9 @@ impl Settings {
                 .iter()
                 .map(|(source, path)| (source.to_string(), from_root(path.text())))
                 .collect(),
-        })
+        };
+        settings.sources.iter().for_each(|(_, checkout)| loader.admit_tracked(checkout));
+        Ok(settings)
     }
 }
 

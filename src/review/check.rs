@@ -48,7 +48,11 @@ impl CheckReport {
     }
 }
 
+/// `subjects` are the user's own choice.
 pub fn find(project: &Project, subjects: &[Subject], progress: &Progress<'_>) -> Found {
+    for path in subjects.iter().filter_map(Subject::path) {
+        project.loader().admit_with_repository(path);
+    }
     search::search(
         project,
         subjects,

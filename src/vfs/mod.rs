@@ -1,6 +1,8 @@
 //! The one way the engine reads files: from disk, the embedded catalogue, or git.
 
+pub(crate) mod boundary;
 pub(crate) mod catalogue;
+mod confined;
 mod disk;
 mod git;
 pub(crate) mod inputs;

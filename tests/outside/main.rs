@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod boundary;
 mod callers;
 mod changed_builds;
 mod charts;

@@ -62,6 +62,7 @@ pub fn localize(project: &Project, request: &Localization) -> Result<PathBuf> {
     let copied = Copies::new(project.composer()).kustomization(&target, &mirror, Span::NONE)?;
     if let Some(original) = original {
         let loader = Loader::new(Arc::new(Disk), copied.clone(), !project.composer().options().unrestricted_loading);
+        loader.admit(&mirror.to);
         let copy = Composer::new(loader, project.composer().options().clone()).build(&Directory::local(copied.clone()));
         let copy = copy.map_err(|error| refusal(Span::NONE, format!("the copy would not build: {}", error.message)))?;
         if copy.to_yaml() != original.to_yaml() {
@@ -77,7 +78,10 @@ pub fn localize(project: &Project, request: &Localization) -> Result<PathBuf> {
 fn start(loader: &Loader, request: &Localization) -> Result<(Directory, PathBuf, String)> {
     let here = loader.working_directory();
     let directory = |path: &Path| match loader.resolve(&here, path) {
-        Ok((found, Entry::Directory)) => Ok(found),
+        Ok((found, Entry::Directory)) => {
+            loader.admit_with_repository(path);
+            Ok(found)
+        }
         Ok(_) => Err(refusal(Span::NONE, format!("{} is a file, not a directory", path.display()))),
         Err(error) => Err(loader.missing(&here, &path.to_string_lossy(), Span::NONE, &error)),
     };

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::contents::{holds_only_manifests, is_configuration};
 use super::place::Place;
 use super::{Contents, Destination, NamedBy, Output};
+use crate::vfs::boundary::is_git_directory;
 use crate::vfs::inputs::Input;
 
 pub struct Guard<'a> {
@@ -17,7 +18,7 @@ pub struct Guard<'a> {
 }
 
 fn is_in_git_directory(path: &Path) -> bool {
-    path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
+    path.iter().any(is_git_directory)
 }
 
 impl<'a> Guard<'a> {

@@ -11,6 +11,7 @@ use std::{fs, io};
 use rustc_hash::FxHashSet;
 
 use crate::project::Project;
+use crate::vfs::loader::Loader;
 use crate::vfs::walk::{Visit, Walk};
 use guard::Guard;
 use place::Place;
@@ -19,6 +20,8 @@ use place::Place;
 /// file that the engine has read.
 pub struct Output<'a> {
     project: &'a Project,
+    /// Output may lie outside the repository. What is there is only compared, and never shown.
+    loader: Loader,
     destinations: Vec<Destination>,
 }
 
@@ -65,7 +68,7 @@ impl Contents {
 
 impl<'a> Output<'a> {
     pub(crate) fn new(project: &'a Project) -> Self {
-        Self { project, destinations: vec![] }
+        Self { project, loader: project.loader().unconfined().without_streams(), destinations: vec![] }
     }
 
     /// Paths start at the working directory. A link is followed, so that it stays a link.
@@ -148,7 +151,7 @@ impl<'a> Output<'a> {
     /// What is stale, missing or stray among the engine's files. `remedy` says how to write them afresh.
     pub fn verify(&self, remedy: &str) -> io::Result<Vec<String>> {
         Guard::new(self).ensure_apart(&self.placed()?)?;
-        let (loader, mut faults) = (self.project.loader(), vec![]);
+        let (loader, mut faults) = (&self.loader, vec![]);
         for Destination { path, contents, .. } in &self.destinations {
             for (path, wanted) in contents.files_at(path) {
                 let shown = self.shown(&path);
@@ -179,7 +182,7 @@ impl<'a> Output<'a> {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let loader = self.project.loader().without_streams();
+        let loader = &self.loader;
         let (path, _) = loader.resolve(&loader.working_directory(), path)?;
         // Output may be larger than any one input is allowed to be.
         if loader.is_on_disk(&path) && path.is_file() { fs::read(path) } else { loader.bytes_at(&path) }
@@ -188,7 +191,7 @@ impl<'a> Output<'a> {
     /// What else is in or below `directory` that a GitOps controller could deploy along with our files.
     fn strays(&self, directory: &Path, named: &[(String, Vec<u8>)]) -> Vec<PathBuf> {
         let ours: FxHashSet<_> = named.iter().map(|(name, _)| directory.join(name)).collect();
-        let loader = self.project.loader();
+        let loader = &self.loader;
         let leads_to_directory =
             |link: &Path| matches!(loader.resolve_file(&loader.working_directory(), link), Ok(None));
         let (mut walk, mut strays) = (Walk::new(loader, directory), vec![]);

@@ -34,6 +34,11 @@ pub fn ignored_below(directory: &Path) -> Vec<PathBuf> {
     ignored
 }
 
+/// The files that git tracks at or below `path`, those of submodules too.
+pub fn tracked_at(path: &Path) -> Vec<PathBuf> {
+    files_at(path, &["--cached", "--recurse-submodules"])
+}
+
 /// The names by which a controller may mean this working tree.
 pub struct Origin {
     pub urls: Vec<String>,

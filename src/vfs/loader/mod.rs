@@ -1,5 +1,6 @@
 //! Turns the paths and URLs in a kustomization into text, and decides which of them are allowed.
 
+mod admission;
 mod outside;
 mod targets;
 
@@ -16,7 +17,9 @@ use crate::base::memo::{Memo, Once};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Sources, Span};
 use crate::base::{credentials, paths, suggest};
+use crate::vfs::boundary::{Boundary, Private};
 use crate::vfs::catalogue::Catalogue;
+use crate::vfs::confined::Confined;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::view::{Contents, View};
 use crate::vfs::walk::{Visit, Walk};
@@ -48,13 +51,38 @@ pub struct Loader {
 
 /// What all the handles of one run share.
 struct Store {
+    /// What every reader gets: `unconfined`, behind the boundary.
     files: Arc<dyn FileSystem>,
+    unconfined: Arc<dyn FileSystem>,
+    /// For what was fetched, which is on disk in every revision.
+    disk: Arc<dyn FileSystem>,
+    boundary: Option<Arc<Boundary>>,
     sources: Arc<Sources>,
     /// Whether a kustomization may read only the files in or below its own directory.
     restricted: bool,
     outside: Arc<outside::Outside>,
     parsed: Arc<Memo<Span, Arc<Vec<Node>>>>,
     ignored: Once<PathBuf, Arc<[PathBuf]>>,
+}
+
+impl Store {
+    fn with(&self, unconfined: Arc<dyn FileSystem>, boundary: Option<Arc<Boundary>>) -> Self {
+        let confine = |files: Arc<dyn FileSystem>| match &boundary {
+            Some(boundary) => Arc::new(Confined::new(files, boundary.clone())),
+            None => files,
+        };
+        Self {
+            files: confine(unconfined.clone()),
+            disk: confine(Arc::new(Disk)),
+            unconfined,
+            boundary,
+            sources: self.sources.clone(),
+            restricted: self.restricted,
+            outside: self.outside.clone(),
+            parsed: self.parsed.clone(),
+            ignored: Once::default(),
+        }
+    }
 }
 
 impl Directory {
@@ -64,10 +92,15 @@ impl Directory {
 }
 
 impl Loader {
+    /// It reads the repository of the working directory, and what is admitted later.
     pub fn new(files: Arc<dyn FileSystem>, working_directory: PathBuf, restricted: bool) -> Self {
+        let boundary = Arc::<Boundary>::default();
+        boundary.admit_repository_of(&working_directory);
         let sources = Arc::new(Sources::new(working_directory));
         let (outside, parsed, ignored) = Default::default();
-        Self::of(Store { files, sources, restricted, outside, parsed, ignored })
+        let (unconfined, disk) = (files.clone(), Arc::new(Disk));
+        let open = Store { files, unconfined, disk, boundary: None, sources, restricted, outside, parsed, ignored };
+        Self::of(open.with(open.files.clone(), Some(boundary)))
     }
 
     fn of(store: Store) -> Self {
@@ -83,9 +116,12 @@ impl Loader {
 
     /// A handle on another revision. What is the same in both is parsed and fetched once.
     pub fn at(&self, files: Arc<dyn FileSystem>) -> Self {
-        let Store { sources, restricted, outside, parsed, .. } = &*self.store;
-        let (sources, outside, parsed) = (sources.clone(), outside.clone(), parsed.clone());
-        Self::of(Store { files, sources, restricted: *restricted, outside, parsed, ignored: Once::default() })
+        Self::of(self.store.with(files, self.store.boundary.clone()))
+    }
+
+    /// A handle that reads any file: for `build`, which does as kustomize does, and for what is never shown.
+    pub fn unconfined(&self) -> Self {
+        Self { store: Arc::new(self.store.with(self.store.unconfined.clone(), None)), ..self.clone() }
     }
 
     /// A handle that sees only what a controller has of the source at `root`. The catalogue is no part of that.
@@ -160,7 +196,7 @@ impl Loader {
     }
 
     fn files_in(&self, from: &Directory, path: &Path) -> &dyn FileSystem {
-        if from.checkout.is_some() { &Disk } else { self.files_at(path) }
+        if from.checkout.is_some() { &*self.store.disk } else { self.files_at(path) }
     }
 
     fn entry_in(&self, files: &dyn FileSystem, path: &Path) -> io::Result<Entry> {
@@ -365,8 +401,9 @@ pub fn is_inline(entry: &str) -> bool {
 
 fn unreadable(name: &str, span: Span, error: &io::Error) -> Diagnostic {
     let message = format!("cannot read \"{name}\": {error}");
-    match error.kind() {
-        io::ErrorKind::FileTooLarge => crate::base::limits::exceeded(span, message),
-        _ => Diagnostic::error(RuleName::MissingFile, span, message),
+    match (Private::in_error(error), error.kind()) {
+        (Some(private), _) => Diagnostic::error(RuleName::OutsideRoot, span, message).hint(private.hint()),
+        (None, io::ErrorKind::FileTooLarge) => crate::base::limits::exceeded(span, message),
+        (None, _) => Diagnostic::error(RuleName::MissingFile, span, message),
     }
 }

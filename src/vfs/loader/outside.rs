@@ -4,13 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Directory, Loader};
+use super::{Directory, Loader, unreadable};
 use crate::base::credentials::redact_for;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Once;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::vfs::Entry;
+use crate::vfs::boundary::Private;
 use crate::vfs::remote::{self, GitUrl};
 use crate::vfs::temporary::Temporary;
 
@@ -46,9 +47,14 @@ impl Loader {
         self.store.files.is_on_disk(path)
     }
 
-    /// Where another program finds what this loader sees at `path`.
+    /// Where another program finds what this loader sees at `path`. Links below it may still lead anywhere.
     pub fn export(&self, path: &Path) -> io::Result<PathBuf> {
-        if self.is_on_disk(path) { Ok(path.to_owned()) } else { self.store.files.export(path, &self.scratch()?) }
+        if self.is_on_disk(path) {
+            return self.store.files.export(path, Path::new(""));
+        }
+        let exports = self.scratch()?.join("exports");
+        self.admit(&exports);
+        self.store.files.export(path, &exports)
     }
 
     /// Runs `pull` for the first build that needs the chart at `location`. It gives the chart's real place.
@@ -73,6 +79,10 @@ impl Loader {
         let refuse = |cause: String| {
             Diagnostic::error(RuleName::Remote, span, format!("cannot fetch {}: {cause}", url.repository))
         };
+        let on_this_machine = url.repository.strip_prefix("file://").filter(|_| span != Span::NONE);
+        if on_this_machine.is_some_and(|path| !self.may_clone(Path::new(path))) {
+            return Err(unreadable(&url.repository, span, &Private::Outside.into()));
+        }
         let fetch = || {
             let fetched = self.scratch().and_then(|scratch| remote::checkout(url, &scratch));
             let directory = fetched.map_err(|error| redact_for(&url.repository, &error.to_string()))?;
@@ -81,6 +91,7 @@ impl Loader {
         };
         let key = (url.repository.clone(), url.reference.clone(), url.submodules);
         let checkout = self.store.outside.checkouts.get_or_make(key, fetch).map_err(refuse)?;
+        self.admit(&checkout);
         let top = Directory { path: checkout.to_path_buf(), checkout: Some(checkout) };
         match self.resolve(&top, Path::new(&url.path)) {
             Ok((path, Entry::Directory)) if path.starts_with(&top.path) => Ok(Directory { path, ..top }),

@@ -1,0 +1,45 @@
+//! A repository's files make a review read nothing private, and start no program.
+
+use std::os::unix::fs::symlink;
+
+use crate::support::{Outcome, SERVICE, Scratch, flux, run};
+
+const PRIVATE: &str = "hunter2-private";
+
+/// A repository in `work`, with a private file beside it and one in its `.git`.
+fn beside_private_files() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("private/token", PRIVATE).write("work/a/a.yaml", SERVICE);
+    scratch.run("git init --quiet work").succeeds();
+    scratch.write("work/.git/token", PRIVATE);
+    scratch
+}
+
+fn in_work(scratch: &Scratch, line: &str) -> Outcome {
+    run(scratch.command(line).current_dir(scratch.path.join("work")), b"")
+}
+
+#[test]
+fn a_generator_reads_neither_git_nor_a_neighbour_but_in_build() {
+    for (file, link) in [(".git/token", None), ("../private/token", None), ("link", Some("../private/token"))] {
+        let scratch = beside_private_files();
+        link.iter().for_each(|target| symlink(target, scratch.path.join("work/link")).unwrap());
+        scratch.write("work/kustomization.yaml", format!("configMapGenerator: [{{name: a, files: [{file}]}}]"));
+        let flag = "--load-restrictor LoadRestrictionsNone";
+        let refusal = in_work(&scratch, &format!("render explain ConfigMap/a --base . {flag}")).refuses("outside-root");
+        assert!(!refusal.contains(PRIVATE));
+        assert!(in_work(&scratch, &format!("render build {flag}")).succeeds().contains(PRIVATE));
+    }
+}
+
+#[test]
+fn a_source_outside_the_repository_gives_only_what_git_tracks() {
+    let scratch = beside_private_files();
+    scratch.write("other/a.yaml", SERVICE).write("work/prod/a.yaml", flux("apps", ".", ""));
+    scratch.write("work/render.yaml", "sources: {GitRepository/flux-system: ../other}");
+    assert_eq!(in_work(&scratch, "render --cluster prod").code, Some(1));
+    ["git init --quiet other", "git -C other add a.yaml"].iter().for_each(|line| _ = scratch.run(line).succeeds());
+    scratch.write("other/untracked.yaml", SERVICE.replace("web", PRIVATE));
+    let deployed = in_work(&scratch, "render --cluster prod").succeeds();
+    assert!(deployed.contains("name: web") && !deployed.contains(PRIVATE), "{deployed}");
+}
