@@ -35,6 +35,10 @@ pub const DEFAULTS: usize = 10_000;
 pub const DEFAULTS_PER_VALUE: usize = 50;
 /// The most that a URL's `timeout` can ask for, and what a chart's download gets.
 pub const FETCH_TIME: Duration = Duration::from_secs(15 * 60);
+pub const HELM_TIME: Duration = Duration::from_secs(60);
+/// Of one chart with all that it depends on, and with each link written out.
+pub const CHART_ENTRIES: usize = 20_000;
+pub const CHART_BYTES: usize = 256 << 20;
 
 pub fn exceeded(span: Span, what: impl Into<String>) -> Diagnostic {
     Diagnostic::error(RuleName::Limit, span, what).hint("docs/limits.md lists the limits")

@@ -1,8 +1,9 @@
 //! A repository's files make a review read nothing private, and start no program.
 
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::{Outcome, SERVICE, Scratch, flux, run};
+use crate::git::commit_all;
+use crate::support::{Outcome, SERVICE, Scratch, application, flux, run};
 
 const PRIVATE: &str = "hunter2-private";
 
@@ -42,4 +43,36 @@ fn a_source_outside_the_repository_gives_only_what_git_tracks() {
     scratch.write("other/untracked.yaml", SERVICE.replace("web", PRIVATE));
     let deployed = in_work(&scratch, "render --cluster prod").succeeds();
     assert!(deployed.contains("name: web") && !deployed.contains(PRIVATE), "{deployed}");
+}
+
+#[test]
+fn a_link_in_a_chart_stays_in_the_repository() {
+    let scratch = beside_private_files();
+    scratch
+        .write("work/render.yaml", "sources: {'https://git.example.org/a': .}")
+        .write("work/root/a.yaml", application("a", "source: {repoURL: 'https://git.example.org/a', path: chart}"))
+        .write("work/chart/Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}")
+        .write("work/chart/templates/a.yaml", r#"{{ fail (.Files.Get "link") }}"#);
+    symlink("../../private/token", scratch.path.join("work/chart/link")).unwrap();
+    let outcome = in_work(&scratch, "render check . --enable-helm");
+    assert!(outcome.code == Some(1) && !outcome.stdout.contains(PRIVATE), "{outcome:?}");
+}
+
+#[test]
+fn helm_loads_a_plugin_of_the_repository_only_with_the_flags_for_programs() {
+    let scratch = Scratch::new();
+    let plugin = "{name: p, version: 1.0.0, command: 'true', downloaders: [{command: get.sh, protocols: [mine]}]}";
+    let charts = "helmGlobals: {configHome: home}\nhelmCharts: [{name: a, repo: 'mine://127.0.0.1/a', version: 1.0.0}]";
+    scratch
+        .write("render.yaml", "options: {enableHelm: true}")
+        .write("a/kustomization.yaml", charts)
+        .write("a/home/.data/plugins/p/plugin.yaml", plugin)
+        .write("a/home/.data/plugins/p/get.sh", format!("#!/bin/sh\ntouch {}/ran", scratch.path.display()));
+    let script = scratch.path.join("a/home/.data/plugins/p/get.sh");
+    std::fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
+    commit_all(&scratch);
+    for (flags, runs) in [("", false), ("--enable-helm", false), ("--enable-alpha-plugins --enable-exec", true)] {
+        scratch.run(&format!("render check a {flags}"));
+        assert_eq!(scratch.path.join("ran").exists(), runs, "{flags}");
+    }
 }

@@ -3,35 +3,43 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use super::chart_files::ChartFiles;
+use super::helm_program::{Helm, option};
 use super::{Behavior, Generated};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Origin;
 use crate::base::{credentials, paths};
 use crate::build::context::Context;
-use crate::build::options::HelmOptions;
 use crate::kustomization::helm::{HelmChart, ValuesMerge};
 use crate::kustomization::invalid;
 use crate::resource;
-use crate::vfs::{Disk, FileSystem, process};
+use crate::vfs::temporary::Temporary;
+use crate::vfs::{Disk, FileSystem};
 use crate::yaml::{Node, Spanned, emit, parse};
+
+const EXEC_FLAGS: &str = "--enable-alpha-plugins and --enable-exec";
 
 /// Inflates a chart. One without a namespace takes `namespace`.
 pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Result<Vec<Generated>> {
-    let options = context.options.helm.as_ref().ok_or_else(|| {
+    let helm = Helm::of(context.options).ok_or_else(|| {
         Diagnostic::error(RuleName::Helm, chart.span, "a Helm chart runs another program")
             .hint("pass --enable-helm to allow it")
     })?;
+    if context.loader.is_confined() && !helm.may_run_plugins {
+        refuse_environment(&chart.name_template)?;
+    }
     let scratch = context.loader.scratch().and_then(tempfile::tempdir_in).map_err(|error| failure(chart, &error))?;
     let here = &context.directory.path;
-    let config_home =
-        chart.config_home.as_ref().map_or_else(|| scratch.path().join("helm"), |home| here.join(home.text()));
-    let helm = Helm { context, chart, options, config_home, location: paths::clean(&here.join(chart.location())) };
-    context.loader.depend_on_tree(context.directory, &helm.location);
-    let directory = helm.chart_directory()?;
-    let output = helm.run(helm.template_arguments(&directory, namespace, scratch.path())?)?;
+    // Helm's settings name plugins and credential helpers, which are programs.
+    let own_home = chart.config_home.as_ref().filter(|_| helm.may_run_plugins);
+    let home = own_home.map_or_else(|| scratch.path().join("helm"), |home| here.join(home.text()));
+    let location = paths::clean(&here.join(chart.location()));
+    let inflation = Inflation { context, chart, helm: Helm { home: Some(&home), ..helm }, location };
+    context.loader.depend_on_tree(context.directory, &inflation.location);
+    let directory = inflation.chart_directory()?;
+    let output = inflation.run(&inflation.template_arguments(&directory, namespace, scratch.path())?)?;
     let sources = context.loader.sources();
     let place = sources.locate(chart.span).map(|at| at.to_string()).unwrap_or_default();
     let source = sources.decode(Origin::Named(format!("<helm template {} at {place}>", chart.name.text())), &output)?;
@@ -42,49 +50,59 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
     Ok(generated.collect())
 }
 
+/// Helm keeps the environment from a chart's templates, and not from this one.
+fn refuse_environment(name_template: &Spanned) -> Result<()> {
+    let mut words = name_template.text().split(|c: char| !c.is_alphanumeric());
+    if name_template.text().contains("{{") && words.any(|word| matches!(word, "env" | "expandenv" | "getHostByName")) {
+        return Err(invalid(name_template.span, "`nameTemplate` reads the environment, which may hold credentials")
+            .hint(format!("write the name out, or pass {EXEC_FLAGS}")));
+    }
+    Ok(())
+}
+
 fn failure(chart: &HelmChart, error: &std::io::Error) -> Diagnostic {
     Diagnostic::error(RuleName::Helm, chart.span, credentials::redact_for(chart.repo.text(), &error.to_string()))
 }
 
-pub fn option(name: &str, value: impl AsRef<std::ffi::OsStr>) -> OsString {
-    let mut option = OsString::from(format!("--{name}="));
-    option.push(value);
-    option
-}
-
-struct Helm<'a> {
+struct Inflation<'a> {
     context: Context<'a>,
     chart: &'a HelmChart,
-    options: &'a HelmOptions,
-    config_home: PathBuf,
+    helm: Helm<'a>,
     /// Where the kustomization says that the chart is.
     location: PathBuf,
 }
 
-impl Helm<'_> {
-    fn run(&self, arguments: Vec<OsString>) -> Result<Vec<u8>> {
-        let mut command = Command::new(self.options.command.as_deref().unwrap_or("helm"));
-        command.args(arguments).env("HELM_CONFIG_HOME", &self.config_home);
-        command
-            .env("HELM_CACHE_HOME", self.config_home.join(".cache"))
-            .env("HELM_DATA_HOME", self.config_home.join(".data"));
-        let finished = process::run(&mut command, None).map_err(|error| failure(self.chart, &error))?;
+impl Inflation<'_> {
+    fn run(&self, arguments: &[OsString]) -> Result<Vec<u8>> {
+        let finished = self.helm.run(arguments).map_err(|error| failure(self.chart, &error))?;
         finished.succeeded().map_err(|error| {
-            // With --debug, helm prints the YAML that it could not parse.
+            // With --debug, helm prints the YAML that it could not parse. That may be a Secret, so no review shows it.
             let printed = String::from_utf8_lossy(&finished.stdout);
-            let is_wanted = (self.options.debug || self.chart.debug.value) && !printed.trim().is_empty();
-            failure(self.chart, &error).maybe_hint(is_wanted.then(|| format!("helm printed:\n{}", printed.trim_end())))
+            let is_wanted = self.helm.options.debug || (self.chart.debug.value && !self.context.loader.is_confined());
+            let printed =
+                (is_wanted && !printed.trim().is_empty()).then(|| format!("helm printed:\n{}", printed.trim_end()));
+            let unused_home = self.chart.config_home.as_ref().filter(|_| !self.helm.may_run_plugins);
+            let unused_home = unused_home.map(|_| format!("`configHome` is used only with {EXEC_FLAGS}"));
+            failure(self.chart, &error).maybe_hint(printed.or(unused_home))
         })?;
         Ok(finished.stdout)
     }
 
     /// Where helm finds the chart: as the loader sees it, or freshly pulled.
     fn chart_directory(&self) -> Result<PathBuf> {
-        let loader = self.context.loader;
+        let (loader, span) = (self.context.loader, self.chart.span);
         let resolved = loader.resolve(self.context.directory, &self.location);
         let location = resolved.map_or_else(|_| self.location.clone(), |(path, _)| path);
-        let exported = loader.export(&location).map_err(|error| failure(self.chart, &error))?;
-        if exported.is_dir() { Ok(exported) } else { loader.pull_once(&location, || self.pull(&location)) }
+        // This also keeps a pull from writing where nothing may be read.
+        let exported = loader.export(&location).map_err(|error| loader.missing_path(&location, span, &error))?;
+        let directory =
+            if exported.is_dir() { exported } else { loader.pull_once(&location, || self.pull(&location))? };
+        if !loader.is_confined() {
+            return Ok(directory);
+        }
+        let mut files = ChartFiles::default();
+        let copy = files.add(&loader.on_disk(), &directory, Path::new(""), 0).and_then(|()| files.copy(loader));
+        Ok(PathBuf::from(&*copy.map_err(|fault| fault.at(span))?))
     }
 
     fn pull(&self, location: &Path) -> Result<PathBuf> {
@@ -97,9 +115,10 @@ impl Helm<'_> {
         let stays = self.context.directory.checkout.is_none() && self.context.loader.is_on_disk(location);
         let home = match location.parent().filter(|_| stays) {
             Some(home) => fs::create_dir_all(home).map(|()| home.to_owned()),
-            None => self.context.loader.scratch(),
+            None => self.context.loader.scratch().and_then(tempfile::tempdir_in).map(tempfile::TempDir::keep),
         };
-        let unpacked = home.and_then(tempfile::tempdir_in).map_err(|error| failure(chart, &error))?;
+        let home = home.map_err(|error| failure(chart, &error))?;
+        let unpacked = Temporary::directory_in(&home).map_err(|error| failure(chart, &error))?;
         let mut arguments = vec!["pull".into(), "--untar".into(), option("untardir", unpacked.path())];
         if repository.starts_with("oci://") {
             arguments.push(format!("{}/{name}", repository.trim_end_matches('/')).into());
@@ -110,15 +129,16 @@ impl Helm<'_> {
         if chart.devel.value {
             arguments.push("--devel".into());
         }
-        self.run(arguments)?;
+        self.run(&arguments)?;
         let own_name = location.file_name().unwrap_or_default();
+        let place = home.join(own_name);
         if !stays {
-            return Ok(unpacked.keep().join(own_name));
+            self.context.loader.admit(&place);
         }
         // No other build or run may see half a chart. If one got there first, its copy is as good.
-        match fs::rename(unpacked.path().join(own_name), location) {
-            Err(error) if !location.is_dir() => Err(failure(chart, &error)),
-            _ => Ok(location.to_owned()),
+        match fs::rename(unpacked.path().join(own_name), &place) {
+            Err(error) if !place.is_dir() => Err(failure(chart, &error)),
+            _ => Ok(place),
         }
     }
 
@@ -134,9 +154,9 @@ impl Helm<'_> {
         let mut texts = vec![
             ("namespace", chart.namespace.given().unwrap_or(inherited_namespace)),
             ("name-template", chart.name_template.text()),
-            ("kube-version", self.options.kube_version.as_deref().unwrap_or(chart.kube_version.text())),
+            ("kube-version", self.helm.options.kube_version.as_deref().unwrap_or(chart.kube_version.text())),
         ];
-        match &self.options.api_versions[..] {
+        match &self.helm.options.api_versions[..] {
             [] => texts.extend(chart.api_versions.iter().map(|version| ("api-versions", version.text()))),
             given => texts.extend(given.iter().map(|version| ("api-versions", version.as_str()))),
         }
@@ -145,7 +165,7 @@ impl Helm<'_> {
             (chart.include_crds.value, "--include-crds"),
             (chart.skip_tests.value, "--skip-tests"),
             (chart.skip_hooks.value, "--no-hooks"),
-            (chart.debug.value || self.options.debug, "--debug"),
+            (chart.debug.value || self.helm.options.debug, "--debug"),
             (chart.devel.value, "--devel"),
         ];
         arguments.extend(switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, switch)| switch.into()));

@@ -1,29 +1,23 @@
 //! Puts a chart, with the charts that it depends on, where helm can read it.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
-use super::{Remote, digest};
+use super::Remote;
 use crate::base::diagnostic::Result;
-use crate::build::options::HelmOptions;
+use crate::base::source::Span;
+use crate::build::generate::chart_files::ChartFiles;
+use crate::build::generate::helm_program::Helm;
 use crate::gitops::member::Work;
 use crate::gitops::repositories::Tree;
 use crate::vfs::loader::{Directory, Loader};
-use crate::vfs::walk::{Visit, Walk};
-use crate::vfs::{Disk, Entry};
 use crate::yaml::{Node, Spanned, parse};
-
-/// Local charts that depend on each other more deeply than this do so in a circle.
-const DEEPEST: usize = 10;
 
 pub enum Chart {
     Local(Tree, Directory),
     Remote(Remote),
 }
-
-/// Each with its path in the chart.
-type Files = Vec<(PathBuf, Vec<u8>)>;
 
 impl Chart {
     pub fn local(tree: &Tree, path: &Spanned) -> Result<Self> {
@@ -44,23 +38,15 @@ impl Chart {
         }
     }
 
-    /// Equal charts get the same directory, whichever revision they are from.
-    pub(super) fn directory(&self, loader: &Loader, options: &HelmOptions) -> std::result::Result<Arc<str>, String> {
+    /// Where helm finds it. An error has no line.
+    pub(super) fn directory(&self, loader: &Loader, helm: Helm<'_>) -> Result<Arc<str>> {
         let (tree, directory) = match self {
-            Self::Remote(remote) => return remote.pull(loader, options),
+            Self::Remote(remote) => return remote.pull(loader, helm),
             Self::Local(tree, directory) => (tree, directory),
         };
-        let files = gather(tree.loader(), &directory.path, options, 0).map_err(|error| error.to_string())?;
-        let key = digest(files.iter().map(|(path, bytes)| format!("{path:?} {}\n", digest(bytes))).collect::<String>());
-        let write = || {
-            let copy = loader.scratch()?.join(format!("chart-{key}"));
-            for (path, bytes) in &files {
-                let file = copy.join(path);
-                fs::create_dir_all(file.parent().unwrap_or(&copy)).and_then(|()| fs::write(&file, bytes))?;
-            }
-            Ok(copy.to_string_lossy().into())
-        };
-        loader.ask_once(format!("copy {key}"), || write().map_err(|error: io::Error| error.to_string()))
+        let mut files = ChartFiles::default();
+        gather(&mut files, (tree.loader(), helm), &directory.path, Path::new(""), 0)?;
+        files.copy(loader)
     }
 }
 
@@ -82,51 +68,33 @@ fn local_path(loader: &Loader, chart: &Path, dependency: &Node) -> Option<io::Re
     Some(loader.resolve(&Directory::local(chart.to_owned()), Path::new(path)).map(|(path, _)| path))
 }
 
-fn own_files(loader: &Loader, chart: &Path, depth: usize) -> io::Result<Files> {
-    if depth > DEEPEST {
-        return Err(io::Error::other("its charts or links lead to each other in a circle"));
-    }
-    let mut files = vec![];
-    for visit in Walk::new(loader, chart) {
-        match visit {
-            Visit::File(path) | Visit::Link(path) => {
-                let inside = path.strip_prefix(chart).unwrap_or(&path);
-                match loader.resolve(&Directory::local(chart.to_owned()), inside)? {
-                    (linked, Entry::Directory) => files.extend(below(inside, own_files(loader, &linked, depth + 1)?)),
-                    (file, _) => files.push((inside.to_owned(), loader.bytes_at(&file)?)),
-                }
-            }
-            Visit::Unreadable(_, fault) | Visit::AbsentSubmodule(_, fault) => {
-                return Err(io::Error::other(fault.message.clone()));
-            }
-            _ => {}
-        }
-    }
-    Ok(files)
-}
-
-fn below(directory: &Path, files: Files) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
-    files.into_iter().map(move |(path, bytes)| (directory.join(path), bytes))
-}
-
-/// Both controllers fetch the dependencies that a chart does not bring along.
-fn gather(loader: &Loader, chart: &Path, options: &HelmOptions, depth: usize) -> io::Result<Files> {
-    let mut files = own_files(loader, chart, depth)?;
+/// Adds `chart` at `place`. Both controllers fetch the dependencies that a chart does not bring along.
+fn gather(
+    files: &mut ChartFiles,
+    (loader, helm): (&Loader, Helm<'_>),
+    chart: &Path,
+    place: &Path,
+    depth: usize,
+) -> Result<()> {
+    files.add(loader, chart, place, depth)?;
     for dependency in dependencies(loader, chart) {
         let [name, repository, version] = ["name", "repository", "version"].map(|key| dependency.text_at(&[key]));
-        let place = Path::new("charts").join(name.replace(['/', '\\', '.'], "-"));
-        let packed = Path::new("charts").join(format!("{name}-{version}.tgz"));
-        if repository.is_empty() || files.iter().any(|(path, _)| path.starts_with(&place) || *path == packed) {
+        let unpacked = place.join("charts").join(name.replace(['/', '\\', '.'], "-"));
+        let packed = place.join("charts").join(format!("{name}-{version}.tgz"));
+        if repository.is_empty() || files.holds(&unpacked) || files.holds(&packed) {
             continue;
         }
-        let theirs = match local_path(loader, chart, &dependency) {
-            Some(path) => gather(loader, &path?, options, depth + 1)?,
-            None => {
-                let pulled = Remote::at(repository, name, version).pull(loader, options).map_err(io::Error::other)?;
-                own_files(&loader.at(Arc::new(Disk)), Path::new(&*pulled), depth)?
+        match local_path(loader, chart, &dependency) {
+            Some(Ok(path)) => gather(files, (loader, helm), &path, &unpacked, depth + 1)?,
+            Some(Err(error)) => {
+                let path = repository.trim_start_matches("file://");
+                return Err(loader.missing(&Directory::local(chart.to_owned()), path, Span::NONE, &error));
             }
-        };
-        files.extend(below(&place, theirs));
+            None => {
+                let pulled = PathBuf::from(&*Remote::at(repository, name, version).pull(loader, helm)?);
+                files.add(&loader.for_fetched(&pulled), &pulled, &unpacked, depth)?;
+            }
+        }
     }
-    Ok(files)
+    Ok(())
 }

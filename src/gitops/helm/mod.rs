@@ -7,23 +7,19 @@ pub use chart::Chart;
 pub use pull::Remote;
 
 use std::ffi::OsString;
-use std::process::Command;
 use std::sync::Arc;
 use std::{fs, io};
 
-use sha2::{Digest, Sha256};
-
 use super::member::{Attempt, not_built};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::digest::digest;
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::compose::Composer;
-use crate::build::generate::helm::option;
-use crate::build::options::HelmOptions;
+use crate::build::generate::helm_program::{Helm, option};
 use crate::resource::{MASK, Resource, Size, read};
 use crate::vfs::loader::Loader;
-use crate::vfs::process;
 use crate::yaml::{FieldPath, Node, Spanned};
 
 /// A shorter value of a Secret, such as `true` or a port, would be found everywhere.
@@ -50,14 +46,6 @@ pub struct Release {
     /// Optional sources of values that are not in git, and that the cluster may have all the same.
     pub lacks: Vec<String>,
     secrets: Vec<String>,
-}
-
-fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn helm(options: &HelmOptions, arguments: Vec<OsString>) -> io::Result<Vec<u8>> {
-    process::output_of(Command::new(options.command.as_deref().unwrap_or("helm")).args(arguments))
 }
 
 impl Release {
@@ -97,7 +85,7 @@ impl Release {
     }
 
     pub fn render(&self, composer: &Composer) -> Attempt<Vec<Arc<Resource>>> {
-        let Some(options) = &composer.options().helm else {
+        let Some(helm) = Helm::of(composer.options()) else {
             return not_built("it is a Helm chart, which needs --enable-helm");
         };
         let loader = composer.loader();
@@ -105,9 +93,11 @@ impl Release {
             let said = self.secrets.iter().fold(said, |said, secret| said.replace(secret, MASK));
             Diagnostic::error(RuleName::Helm, self.place, format!("the release {}: {said}", self.name))
         };
-        let directory = self.chart.directory(loader, options).map_err(fault)?;
+        let directory = self.chart.directory(loader, helm).map_err(|error| {
+            if error.is(RuleName::Helm) { fault(error.message.clone()) } else { error.at(self.place) }
+        })?;
         let question = (&directory, &self.name, self.namespace.text(), &self.values, &self.options, self.includes_crds);
-        let ask = || self.template(loader, options, directory.as_ref()).map_err(|error| error.to_string());
+        let ask = || self.template(loader, helm, directory.as_ref()).map_err(|error| error.to_string());
         let output = loader.ask_once(digest(format!("{question:?}")), ask).map_err(fault)?;
         let mut resources = read::as_kubectl_reads(&loader.inline(&output, self.place), true, &mut Size::default())?;
         for resource in resources.iter_mut().map(Arc::make_mut) {
@@ -120,7 +110,7 @@ impl Release {
         Ok(resources)
     }
 
-    fn template(&self, loader: &Loader, options: &HelmOptions, chart: &str) -> io::Result<Arc<str>> {
+    fn template(&self, loader: &Loader, helm: Helm<'_>, chart: &str) -> io::Result<Arc<str>> {
         let scratch = tempfile::tempdir_in(loader.scratch()?)?;
         let mut arguments = vec![
             "template".into(),
@@ -145,10 +135,10 @@ impl Release {
             arguments.push(option("values", file));
         }
         arguments.extend(self.options.iter().map(|(name, argument)| option(name, argument)));
-        arguments.extend(options.kube_version.iter().map(|version| option("kube-version", version)));
-        arguments.extend(options.api_versions.iter().map(|version| option("api-versions", version)));
+        arguments.extend(helm.options.kube_version.iter().map(|version| option("kube-version", version)));
+        arguments.extend(helm.options.api_versions.iter().map(|version| option("api-versions", version)));
         arguments.extend(self.includes_crds.then(|| "--include-crds".into()));
         arguments.extend(["--", &self.name, chart].map(OsString::from));
-        Ok(String::from_utf8_lossy(&helm(options, arguments)?).into())
+        Ok(String::from_utf8_lossy(&helm.output(&arguments)?).into())
     }
 }

@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::{digest, helm};
-use crate::base::{credentials, paths};
-use crate::build::generate::helm::option;
-use crate::build::options::HelmOptions;
+use crate::base::credentials;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::digest::digest;
+use crate::base::rule_name::RuleName;
+use crate::base::source::Span;
+use crate::build::generate::helm_program::{Helm, option};
 use crate::vfs::loader::Loader;
+use crate::vfs::temporary;
 
 #[derive(Debug)]
 pub struct Remote {
@@ -33,33 +36,27 @@ impl Remote {
     }
 
     /// The directory of the unpacked chart.
-    pub fn pull(&self, loader: &Loader, options: &HelmOptions) -> Result<Arc<str>, String> {
+    pub fn pull(&self, loader: &Loader, helm: Helm<'_>) -> Result<Arc<str>> {
         let key = digest(format!("{self:?}"));
-        loader.ask_once(format!("pull {key}"), || {
-            let pulled = self.cached_or_fresh(&key, loader, options);
+        let pulled = loader.ask_once(format!("pull {key}"), || {
+            let pulled = self.cached_or_fresh(&key, loader, helm);
             pulled
                 .map(|path| path.to_string_lossy().into())
                 .map_err(|error| credentials::redact_for(&self.repository, &error.to_string()))
-        })
+        });
+        pulled.map_err(|said| Diagnostic::error(RuleName::Helm, Span::NONE, said))
     }
 
-    fn cached_or_fresh(&self, key: &str, loader: &Loader, options: &HelmOptions) -> io::Result<PathBuf> {
-        if let Some(cache) = paths::cache().filter(|_| self.is_pinned()).map(|cache| cache.join("charts")) {
-            let cached = cache.join(key);
-            if cached.is_dir() {
-                return Ok(cached);
-            }
-            // A cache that cannot be written to only makes the next run slower.
-            if let Ok(fresh) = fs::create_dir_all(&cache).and_then(|()| tempfile::tempdir_in(&cache)) {
-                // The rename publishes a whole chart. It fails if another run has just done the same.
-                let published = fs::rename(self.unpack_into(fresh.path(), options)?, &cached);
-                return if cached.is_dir() { Ok(cached) } else { published.map(|()| cached) };
-            }
+    fn cached_or_fresh(&self, key: &str, loader: &Loader, helm: Helm<'_>) -> io::Result<PathBuf> {
+        if self.is_pinned()
+            && let Some(cached) = temporary::cached("charts", key, |fresh| self.unpack_into(fresh, helm))
+        {
+            return cached;
         }
-        self.unpack_into(&tempfile::tempdir_in(loader.scratch()?)?.keep(), options)
+        self.unpack_into(&tempfile::tempdir_in(loader.scratch()?)?.keep(), helm)
     }
 
-    fn unpack_into(&self, directory: &Path, options: &HelmOptions) -> io::Result<PathBuf> {
+    fn unpack_into(&self, directory: &Path, helm: Helm<'_>) -> io::Result<PathBuf> {
         let mut arguments = vec!["pull".into(), "--untar".into(), option("untardir", directory)];
         if !self.version.is_empty() && self.digest.is_empty() {
             arguments.push(option("version", &self.version));
@@ -75,7 +72,7 @@ impl Remote {
             arguments.push(option("repo", &self.repository));
         }
         arguments.extend(["--".into(), address.into()]);
-        helm(options, arguments)?;
+        helm.output(&arguments)?;
         let mut unpacked = fs::read_dir(directory)?.flatten().map(|entry| entry.path());
         unpacked
             .find(|path| path.join("Chart.yaml").is_file())

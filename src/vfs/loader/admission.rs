@@ -1,16 +1,33 @@
 //! Widens what a run may read. A path from a file goes to none of these but [`Loader::admit_tracked`].
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Loader;
 use crate::base::paths;
+use crate::vfs::Disk;
 
 impl Loader {
+    pub fn is_confined(&self) -> bool {
+        self.store.boundary.is_some()
+    }
+
     /// For what a flag names, and for what this run has fetched. `path` starts at the working directory.
     pub fn admit(&self, path: &Path) {
         if let Some(boundary) = &self.store.boundary {
             boundary.admit(&self.sources().working_directory().join(path));
         }
+    }
+
+    /// A handle on the disk in any revision, with `fetched` admitted.
+    pub fn for_fetched(&self, fetched: &Path) -> Self {
+        self.admit(fetched);
+        self.on_disk()
+    }
+
+    /// A handle on the disk in any revision. What it reads is no input of a build.
+    pub fn on_disk(&self) -> Self {
+        self.at(Arc::new(Disk)).without_streams()
     }
 
     /// For a build that a flag names, which may use all of its repository.
