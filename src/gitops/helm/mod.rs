@@ -48,6 +48,12 @@ pub struct Release {
     secrets: Vec<String>,
 }
 
+/// Helm's own `--skip-tests` also drops a test that is a hook for an install too, which a controller runs.
+fn is_only_a_test(resource: &Resource) -> bool {
+    let is_test = |event: &str| matches!(event.trim().to_lowercase().as_str(), "test" | "test-success");
+    resource.annotation("helm.sh/hook").is_some_and(|events| events.text().split(',').all(is_test))
+}
+
 impl Release {
     pub fn new(chart: Chart, name: String, namespace: Spanned, place: Span) -> Self {
         let (values, options, lacks, secrets) = Default::default();
@@ -100,6 +106,7 @@ impl Release {
         let ask = || self.template(loader, helm, directory.as_ref()).map_err(|error| error.to_string());
         let output = loader.ask_once(digest(format!("{question:?}")), ask).map_err(fault)?;
         let mut resources = read::as_kubectl_reads(&loader.inline(&output, self.place), true, &mut Size::default())?;
+        resources.retain(|resource| !is_only_a_test(resource));
         for resource in resources.iter_mut().map(Arc::make_mut) {
             resource.marks.has_unknowns = self.has_unknowns && resource.body().any(&|node| node.text().contains("${"));
             let is_secret = |node: &Node| self.secrets.iter().any(|secret| node.text().contains(secret));
@@ -112,11 +119,7 @@ impl Release {
 
     fn template(&self, loader: &Loader, helm: Helm<'_>, chart: &str) -> io::Result<Arc<str>> {
         let scratch = tempfile::tempdir_in(loader.scratch()?)?;
-        let mut arguments = vec![
-            "template".into(),
-            "--skip-tests".into(),
-            option("namespace", self.namespace.given().unwrap_or("default")),
-        ];
+        let mut arguments = vec!["template".into(), option("namespace", self.namespace.given().unwrap_or("default"))];
         for (index, values) in self.values.iter().enumerate() {
             let file = match values {
                 Values::Text(text) => {
