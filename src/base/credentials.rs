@@ -1,8 +1,12 @@
 //! Keeps the secrets that a URL may hold out of messages, reports and file names.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-const MASK: &str = "(hidden)";
+use regex_lite::{Captures, Regex};
+
+use super::secrets::{MASK, SHORTEST_PART};
+
 /// The parameters of a repository's URL that say what to fetch. Any other may be a token.
 const PUBLIC_PARAMETERS: [&str; 4] = ["ref", "version", "timeout", "submodules"];
 
@@ -26,11 +30,52 @@ pub fn redact_for(url: &str, text: &str) -> String {
     let query = rest.split_once('?').map_or("", |(_, query)| query);
     let values = query.split('&').filter_map(|pair| pair.split_once('='));
     let values = values.filter(|(name, _)| !PUBLIC_PARAMETERS.contains(name)).map(|(_, value)| value);
-    // Shorter text is no secret, and is part of many words.
-    let secrets = values.chain([password_or_token]).filter(|secret| secret.len() >= 6);
+    let secrets = values.chain([password_or_token]).filter(|secret| secret.len() >= SHORTEST_PART);
     secrets.fold(redact(text).into_owned(), |text, secret| {
         text.replace(secret, MASK).replace(&*percent_encoding::percent_decode_str(secret).decode_utf8_lossy(), MASK)
     })
+}
+
+/// `text`, with only the passwords and tokens of its URLs masked, so that any other change to one still shows.
+pub fn mask_passwords(text: &str) -> Cow<'_, str> {
+    static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(\w+)://([^\s/"'<>]+)@"#));
+    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([?&;])([\w-]+)=([^\s&;"'<>#]+)"#));
+    if !text.contains("://") {
+        return text.into();
+    }
+    let is_placeholder = |text: &str| ["$(", "${", "{{"].iter().any(|start| text.starts_with(start));
+    let text = URL.replace_all(text, |found: &Captures<'_>| match found[2].split_once(':') {
+        Some((user, password)) if !is_placeholder(password) => format!("{}://{user}:{MASK}@", &found[1]),
+        // Git hosts take a token in the place of the user.
+        None if found[1].starts_with("http") && !is_placeholder(&found[2]) => format!("{}://{MASK}@", &found[1]),
+        _ => found[0].to_owned(),
+    });
+    let masked = PARAMETER.replace_all(&text, |found: &Captures<'_>| {
+        if names_a_secret(&found[2]) && !is_placeholder(&found[3]) {
+            format!("{}{}={MASK}", &found[1], &found[2])
+        } else {
+            found[0].to_owned()
+        }
+    });
+    masked.into_owned().into()
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// Whether a key such as `adminPassword` or `API_KEY` says that its value is secret. `secretName` does not.
+pub fn names_a_secret(key: &str) -> bool {
+    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"((?i:passwords?|passwd|passphrase|tokens?|secrets?|credentials?)",
+            r"|(?i:(api|access|secret|private|license|encryption|signing|client|auth|master)[_.-]?keys?)",
+            r"|(?i:(^|[_.-])(pass|pwd?))|[a-z](Pass|Pwd?))$",
+        ))
+    });
+    static REFERENCE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)existing|pull_?secrets?$|^(external|sealed)-?secrets$"));
+    SECRET.is_match(key) && !REFERENCE.is_match(key)
 }
 
 /// What stands before the `@`, in a URL without its scheme.
@@ -83,6 +128,19 @@ fn redact_later(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn masks_passwords_and_keeps_what_is_no_secret() {
+        for (text, shown) in [
+            ("https://me:p@ss@h/a?ref=v1&access_token=t", "https://me:(hidden)@h/a?ref=v1&access_token=(hidden)"),
+            ("https://token@h and ssh://git@h", "https://(hidden)@h and ssh://git@h"),
+            ("postgres://app:$(PASSWORD)@db", "postgres://app:$(PASSWORD)@db"),
+        ] {
+            assert_eq!(mask_passwords(text), shown);
+        }
+        assert!(["adminPassword", "API_KEY", "db.pass", "clientSecret", "tokens"].into_iter().all(names_a_secret));
+        assert!(!["secretName", "existingSecret", "imagePullSecrets", "bypass", "key"].into_iter().any(names_a_secret));
+    }
 
     #[test]
     fn hides_users_and_queries_and_keeps_the_rest() {

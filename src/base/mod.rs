@@ -9,5 +9,6 @@ pub mod memo;
 pub mod parallel;
 pub mod paths;
 pub mod rule_name;
+pub mod secrets;
 pub mod source;
 pub mod suggest;

@@ -192,8 +192,10 @@ impl Sources {
         let mentions_secret = *source
             .mentions_secret
             .get_or_init(|| source.text.contains("Secret") || source.text.to_lowercase().contains("secretgenerator"));
+        let names_secret = || text.split([' ', ':', ',', '{', '"', '\'']).any(credentials::names_a_secret);
         let may_hold_several_values = text.contains(['{', '[', ',', '#', '&', '\\']);
-        (!(mentions_secret && may_hold_several_values)).then(|| credentials::redact(text).into_owned())
+        (!((mentions_secret || names_secret()) && may_hold_several_values))
+            .then(|| credentials::redact(text).into_owned())
     }
 
     pub fn working_directory(&self) -> &Path {

@@ -6,10 +6,8 @@ use base64::Engine;
 use rustc_hash::FxHashSet;
 
 use super::Resource;
+use crate::base::secrets::SHORTEST_PART;
 use crate::yaml::{FieldPath, Node};
-
-/// A shorter value is part of too many others to be looked for inside them.
-const SHORTEST_PART: usize = 6;
 
 /// Marks as secret each value that is a Secret's, holds one, or is a word or a line of one.
 pub fn conceal(resources: &mut [Arc<Resource>]) {

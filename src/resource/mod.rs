@@ -6,12 +6,14 @@ mod embedded;
 mod history;
 mod lineage;
 pub mod read;
+mod secrecy;
 mod selector;
 mod set;
 mod size;
 mod tied_fields;
 mod write;
 
+pub use crate::base::secrets::MASK;
 pub use history::{Author, Breadth, Cause, Write, holds_all_of, item_step, labelled};
 pub use lineage::{Ancestry, Checkpoint, Stamp};
 pub use selector::{Pattern, Selector};
@@ -23,9 +25,7 @@ use std::sync::Arc;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::k8s::{EarlierId, Id};
-use crate::yaml::{Node, Step, Text, json};
-
-pub const MASK: &str = "(hidden)";
+use crate::yaml::{Node, Text};
 
 #[derive(Clone)]
 pub struct Resource {
@@ -146,36 +146,5 @@ impl Resource {
 
     pub fn annotation(&self, key: &str) -> Option<&Node> {
         self.body.dig(&["metadata", "annotations", key])
-    }
-
-    /// Whether `value`, at `path` in this resource, is or contains something that no report may show.
-    pub fn conceals(&self, path: &[Step], value: &Node) -> bool {
-        let is_public = match path {
-            [Step::Key(key)] => matches!(key.as_str(), "apiVersion" | "kind" | "type" | "immutable"),
-            // Annotations stay hidden: kubectl's last-applied one repeats the data.
-            [Step::Key(parent), Step::Key(key), ..] => parent == "metadata" && key != "annotations",
-            _ => false,
-        };
-        (self.identities().any(|(kind, ..)| kind == "Secret") && !is_public) || value.any(&|node| node.secret)
-    }
-
-    /// A value as a message may quote it.
-    pub fn show(&self, path: &[Step], value: &Node) -> String {
-        const LONGEST: usize = 80;
-        let text = if self.conceals(path, value) { MASK.to_owned() } else { json::compact(value) };
-        if text.len() > LONGEST { format!("{}...", &text[..text.floor_char_boundary(LONGEST)]) } else { text }
-    }
-
-    /// A copy of `value` with every concealed scalar masked.
-    pub fn masked(&self, path: &[Step], value: &Node) -> Node {
-        let mut copy = value.clone();
-        value.for_each_scalar(&mut path.into(), &mut |inner, scalar| {
-            if self.conceals(inner, scalar)
-                && let Some(slot) = copy.at_mut(&inner[path.len()..])
-            {
-                *slot = Node { author: scalar.author, ..Node::string(MASK, scalar.span) };
-            }
-        });
-        copy
     }
 }

@@ -59,7 +59,9 @@ impl Walk<'_> {
     }
 
     fn shown(&self, value: &Node) -> Value {
-        json::to_value(&self.resource.masked(&self.path, value))
+        // The other side may be all that says what a value is for.
+        let masked = self.old.map_or_else(|| value.clone(), |old| old.masked(&self.path, value));
+        json::to_value(&self.resource.masked(&self.path, &masked))
     }
 
     fn values(&mut self, old: Option<&Node>, new: Option<&Node>, shape: Shape<'_>) {

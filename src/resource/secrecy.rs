@@ -1,0 +1,163 @@
+//! What no report may show: a Secret's values, what is marked as a copy of one, and what stands where one is kept.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::{MASK, Resource};
+use crate::base::credentials::{mask_passwords, names_a_secret};
+use crate::yaml::{Node, Step, Text, Value, json, parse, restyle};
+
+/// What the way to a value says about it.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// In a Secret, or in the data of one that another resource holds.
+    is_secret: bool,
+    /// Among the values for a chart, which may make a Secret of any of them.
+    is_in_values: bool,
+    /// There, under a key such as `password`.
+    is_named_secret: bool,
+    /// The `value` beside this is set for such a name, as in `env` or in Argo CD's `parameters`.
+    is_pair_for_secret: bool,
+    is_patch: bool,
+    is_aimed_at_secret: bool,
+}
+
+impl Place {
+    /// `parent` is what stands at this place, if that is known.
+    fn below(self, parent: Option<&Node>, step: &Step) -> Self {
+        let mut below = Self { is_pair_for_secret: false, is_patch: false, is_aimed_at_secret: false, ..self };
+        let text = |keys: &[&str]| parent.map_or("", |parent| parent.text_at(keys));
+        match step {
+            Step::Key(key) => {
+                let is_paired = key == "value" && (self.is_pair_for_secret || names_a_secret(text(&["name"])));
+                below.is_secret |= matches!(key.as_str(), "data" | "stringData") && text(&["kind"]) == "Secret";
+                below.is_named_secret |= self.is_in_values && (is_paired || names_a_secret(key));
+                below.is_in_values |= key == "helm" || key.contains("values");
+                below.is_patch = key == "patch";
+                below.is_aimed_at_secret = below.is_patch && text(&["target", "kind"]).contains("Secret");
+            }
+            Step::Where(named) => below.is_pair_for_secret = named.0 == "name" && names_a_secret(&named.1),
+            Step::Index(_) => {}
+        }
+        below
+    }
+
+    fn hides(self, scalar: &Node) -> bool {
+        let is_switch = || scalar.as_boolean().is_some() || scalar.text().is_empty();
+        self.is_secret
+            || scalar.secret
+            || (self.is_named_secret && !is_switch())
+            || self.holds_secret_object(scalar.text())
+    }
+
+    /// Whether the text is a Secret with data, or a patch for the data of one.
+    fn holds_secret_object(self, text: &str) -> bool {
+        static KIND: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"kind["']?\s*:\s*["']?Secret\b"#).expect("the pattern is valid"));
+        static DATA: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(\bdata|stringData)["']?\s*:|/data\b"#).expect("the pattern is valid"));
+        let is_secret = || self.is_aimed_at_secret || (text.contains("Secret") && KIND.is_match(text));
+        (self.is_patch && text.contains("stringData")) || (is_secret() && DATA.is_match(text))
+    }
+
+    fn hides_any_of(self, value: &Node) -> bool {
+        match value.as_scalar() {
+            Some(_) => self.hides(value),
+            None => {
+                let hides_child = |(step, child): (Step, &Node)| self.below(Some(value), &step).hides_any_of(child);
+                self.is_secret || value.secret || value.steps().any(hides_child)
+            }
+        }
+    }
+
+    fn masked(self, value: &Node) -> Node {
+        let with_text = |text: &str| Node { author: value.author, ..Node::string(text, value.span) };
+        let child = |step: Step, child| self.below(Some(value), &step).masked(child);
+        match &value.value {
+            Value::Scalar(_) if self.hides(value) => with_text(MASK),
+            Value::Scalar(text) => match mask_passwords(self.masked_values_file(text).as_deref().unwrap_or(text)) {
+                shown if shown == text.as_str() => value.clone(),
+                shown => with_text(&shown),
+            },
+            Value::List(items) => {
+                let items = items.iter().enumerate().map(|(at, item)| child(Step::Index(at), item));
+                Node { value: Value::List(items.collect::<Vec<_>>().into()), ..value.clone() }
+            }
+            Value::Map(map) => {
+                let entries =
+                    map.entries().iter().map(|(key, inner)| (key.clone(), child(Step::Key(key.clone()), inner)));
+                Node { value: Node::map_of(entries, value.span).value, ..value.clone() }
+            }
+        }
+    }
+
+    /// For values or a patch that are written as one string. `None` if there is nothing to hide.
+    fn masked_values_file(self, text: &str) -> Option<String> {
+        if !(self.is_in_values || self.is_patch) || !text.contains(':') {
+            return None;
+        }
+        let inside = Self { is_in_values: self.is_in_values || text.contains("/values"), ..Self::default() };
+        let names_secret = || text.split(['\n', ' ', ':', '"', '/']).any(names_a_secret);
+        match parse::embedded(text).filter(|file| file.as_scalar().is_none()) {
+            // An operation has the key in its path, and not above its value.
+            Some(file) if file.is_list() && self.is_patch => {
+                (inside.is_in_values && names_secret()).then(|| MASK.to_owned())
+            }
+            Some(file) => inside.hides_any_of(&file).then(|| restyle::reprint(&inside.masked(&file), text)),
+            // A template may be no YAML until it is filled in.
+            None => (inside.is_in_values && text.contains('\n') && names_secret()).then(|| MASK.to_owned()),
+        }
+    }
+}
+
+impl Resource {
+    fn place_of(&self, path: &[Step]) -> Place {
+        let is_public = match path {
+            [Step::Key(key)] => matches!(key.as_str(), "apiVersion" | "kind" | "type" | "immutable"),
+            // Annotations stay hidden: kubectl's last-applied one repeats the data.
+            [Step::Key(parent), Step::Key(key), ..] => parent == "metadata" && key != "annotations",
+            _ => false,
+        };
+        if self.was_secret() {
+            return Place { is_secret: !is_public, ..Place::default() };
+        }
+        let (mut place, mut node) = (Place::default(), Some(&self.body));
+        for step in path {
+            place = place.below(node, step);
+            // A search of the list for each of its items would take quadratic time.
+            node = node
+                .filter(|list| !matches!(step, Step::Where(_)) || list.items().len() < 100)
+                .and_then(|node| node.child(step));
+        }
+        place
+    }
+
+    fn was_secret(&self) -> bool {
+        self.identities().any(|(kind, ..)| kind == "Secret")
+    }
+
+    /// Whether `value`, at `path` in this resource, is or contains something that no report may show.
+    pub fn conceals(&self, path: &[Step], value: &Node) -> bool {
+        self.place_of(path).hides_any_of(value)
+    }
+
+    /// A value as a message may quote it.
+    pub fn show(&self, path: &[Step], value: &Node) -> String {
+        const LONGEST: usize = 80;
+        let text = if self.conceals(path, value) { MASK.to_owned() } else { json::compact(&self.masked(path, value)) };
+        if text.len() > LONGEST { format!("{}...", &text[..text.floor_char_boundary(LONGEST)]) } else { text }
+    }
+
+    /// A copy of `value` with every concealed scalar masked, and the passwords in its URLs.
+    pub fn masked(&self, path: &[Step], value: &Node) -> Node {
+        // Which parts of a Secret are public is settled within two steps.
+        if self.was_secret() && path.len() < 2 && value.is_map() {
+            let entry = |(key, inner): &(Text, Node)| {
+                (key.clone(), self.masked(&[path, &[Step::Key(key.clone())]].concat(), inner))
+            };
+            return Node { value: Node::map_of(value.entries().iter().map(entry), value.span).value, ..value.clone() };
+        }
+        self.place_of(path).masked(value)
+    }
+}
