@@ -9,6 +9,7 @@ use crate::analysis::exposure::{Port, ports};
 use crate::analysis::server::custom::Definitions;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
+use crate::base::secrets::Conceal;
 use crate::base::source::{Location, Span};
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
@@ -58,6 +59,11 @@ impl Engine {
     /// exits without that drop; builds that need those files fail afterwards.
     pub fn remove_temporary_files(&self) {
         self.project.loader().remove_scratch();
+    }
+
+    /// Every report passes through here.
+    fn shown<T: Conceal>(&self, report: T) -> T {
+        report.concealed(&self.project.loader().sources().secrets)
     }
 
     /// The project's root.
@@ -119,7 +125,7 @@ impl Engine {
         options: &CheckOptions,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> CheckReport {
-        check_all(&self.project, subjects, options, &Progress::new(progress))
+        self.shown(check_all(&self.project, subjects, options, &Progress::new(progress)))
     }
 
     /// Like [`Self::check`], with only the findings that are new since `revision`.
@@ -131,7 +137,7 @@ impl Engine {
         progress: Report<'_>,
     ) -> Result<CheckReport> {
         let progress = &Progress::new(progress);
-        Ok(check_since(&Sides::find(&self.project, subjects, revision, progress)?, options, progress))
+        Ok(self.shown(check_since(&Sides::find(&self.project, subjects, revision, progress)?, options, progress)))
     }
 
     /// What has changed in every build of the subjects since `revision`.
@@ -143,17 +149,13 @@ impl Engine {
         progress: Report<'_>,
     ) -> Result<ChangeReport> {
         let progress = &Progress::new(progress);
-        Ok(changes::since(
-            &Sides::find(&self.project, subjects, revision, progress)?,
-            &revision.name,
-            options,
-            progress,
-        ))
+        let sides = Sides::find(&self.project, subjects, revision, progress)?;
+        Ok(self.shown(changes::since(&sides, &revision.name, options, progress)))
     }
 
     /// Every build of the subjects.
     pub fn builds(&self, subjects: &[Subject], progress: Report<'_>) -> BuildList {
-        listing::list(&self.project, subjects, &Progress::new(progress))
+        self.shown(listing::list(&self.project, subjects, &Progress::new(progress)))
     }
 
     /// What to look at when the user names nothing: the sites, the root's own bases, or the working directory.
@@ -186,12 +188,12 @@ impl Engine {
         namespace: Option<&str>,
         field: Option<&str>,
     ) -> Result<Explanation> {
-        explain::explain(rendering, name, namespace, field)
+        Ok(self.shown(explain::explain(rendering, name, namespace, field)?))
     }
 
     /// Every Service port and host port of a rendering.
     pub fn ports(&self, rendering: &Rendering) -> Vec<Port> {
-        ports::survey(rendering).ports
+        self.shown(ports::survey(rendering).ports)
     }
 
     /// The same ports for a table that is kept in the file `output`. Their paths are the same whichever directory

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::exposure::ports;
+use crate::base::secrets::{Conceal, conceal_fields};
 use crate::build::rendering::Rendering;
 use crate::resource::deployed::VariableState;
 
@@ -24,6 +25,8 @@ pub struct Unseen {
     pub excluded: BTreeSet<String>,
 }
 
+conceal_fields!(Unseen { builds, helm_releases, variables, encrypted, routes; excluded });
+
 impl Unseen {
     pub(crate) fn add(&mut self, other: Self) {
         self.builds.extend(other.builds);
@@ -38,7 +41,7 @@ impl Unseen {
 impl Rendering {
     /// [`Self::unseen`], with the routes that a report on its ports does not follow.
     pub fn unseen_with_routes(&self) -> Unseen {
-        Unseen { routes: ports::survey(self).not_followed, ..self.unseen() }
+        Unseen { routes: ports::survey(self).not_followed, ..self.unseen() }.concealed(&self.sources.secrets)
     }
 
     /// What it stands for and does not hold.
@@ -55,6 +58,6 @@ impl Rendering {
             let name = |used| resource.shown_name(used).map_or_else(|| format!("those in {id}"), str::to_owned);
             unseen.variables.extend(unknown.map(name));
         }
-        unseen
+        unseen.concealed(&self.sources.secrets)
     }
 }

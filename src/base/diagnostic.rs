@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use crate::base::credentials;
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::{Conceal, Secrets};
 use crate::base::source::Span;
 
 /// The result of anything that can be refused.
@@ -141,6 +142,13 @@ pub(crate) fn distinct(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut seen = rustc_hash::FxHashSet::default();
     diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
     diagnostics
+}
+
+impl Conceal for Diagnostic {
+    /// The rest is shown only as a [`super::finding::Finding`].
+    fn conceal(&mut self, secrets: &Secrets) {
+        self.0.message.conceal(secrets);
+    }
 }
 
 impl Deref for Diagnostic {

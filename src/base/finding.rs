@@ -1,6 +1,7 @@
 //! Diagnostics with their files and lines worked out.
 
 use super::diagnostic::{Diagnostic, Severity};
+use super::secrets::{Conceal, conceal_fields};
 use super::source::Sources;
 
 /// A diagnostic that no longer needs its engine.
@@ -50,6 +51,11 @@ pub struct Note {
     pub line: Option<usize>,
 }
 
+conceal_fields!(Finding {
+    message, resource, field, hint, related, subject, builds, excerpt; rule, severity, file, line, column, build_file
+});
+conceal_fields!(Note { message; file, line });
+
 impl Finding {
     pub(crate) fn locate(diagnostic: &Diagnostic, sources: &Sources) -> Self {
         let note = |(span, role): &(_, String)| {
@@ -65,6 +71,7 @@ impl Finding {
             excerpt: diagnostic.is_quotable.then(|| sources.excerpt(diagnostic.span)).flatten(),
             ..Finding::from(diagnostic)
         }
+        .concealed(&sources.secrets)
     }
 }
 

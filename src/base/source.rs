@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::Secrets;
 use crate::base::{credentials, paths};
 
 /// A place in a loaded file. [`crate::Engine::locate`] turns it into a file name and line.
@@ -105,6 +106,7 @@ pub struct Sources {
     table: Mutex<Table>,
     /// The directory of each fetched repository, with the text that goes before and after a path in it.
     remotes: RwLock<Vec<(PathBuf, String, String)>>,
+    pub secrets: Secrets,
 }
 
 impl Sources {

@@ -100,11 +100,14 @@ pub fn holds_all_of(whole: &Node, part: &Node) -> bool {
     }
 }
 
+/// What names an item of a list. A volume may be mounted twice, so its path goes before its name.
+pub(super) const ITEM_KEYS: [&str; 7] =
+    ["mountPath", "devicePath", "name", "port", "containerPort", "topologyKey", "ip"];
+
 /// Names a list item by its key where it has one, so that the name survives a change of order.
 pub fn item_step(item: &Node, index: usize) -> Step {
-    // A volume may be mounted twice, so its path goes before its name.
-    const KEYS: [&str; 7] = ["mountPath", "devicePath", "name", "port", "containerPort", "topologyKey", "ip"];
-    let named = KEYS.iter().find_map(|key| Some((*key, item.get(key)?.as_scalar().filter(|text| !text.is_empty())?)));
+    let named =
+        ITEM_KEYS.iter().find_map(|key| Some((*key, item.get(key)?.as_scalar().filter(|text| !text.is_empty())?)));
     named.map_or(Step::Index(index), |(key, value)| Step::Where(Box::new((key.into(), value.into()))))
 }
 

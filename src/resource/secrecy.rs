@@ -4,9 +4,16 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use super::history::ITEM_KEYS;
 use super::{MASK, Resource};
 use crate::base::credentials::{mask_passwords, names_a_secret};
+use crate::base::secrets::Secrets;
 use crate::yaml::{Node, Step, Text, Value, json, parse, restyle};
+
+/// Whether reports use the value under `key` as the name of something, so that a mark on it would be lost.
+pub fn is_naming_key(key: &str) -> bool {
+    key == "namespace" || (ITEM_KEYS.contains(&key) && !key.to_lowercase().ends_with("port"))
+}
 
 /// What the way to a value says about it.
 #[derive(Clone, Copy, Default)]
@@ -159,5 +166,11 @@ impl Resource {
             return Node { value: Node::map_of(value.entries().iter().map(entry), value.span).value, ..value.clone() };
         }
         self.place_of(path).masked(value)
+    }
+
+    /// Reports name a resource by these, and not by its marked values.
+    pub fn note_secret_names(&self, secrets: &Secrets) {
+        let names = ["name", "namespace"].into_iter().filter_map(|key| self.body.dig(&["metadata", key]));
+        names.filter(|name| name.secret).for_each(|name| secrets.add(name.text()));
     }
 }

@@ -14,6 +14,7 @@ use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::{Finding, Note};
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::conceal_fields;
 use crate::base::source::Span;
 use crate::build::rendering::Rendering;
 use crate::gitops::Member;
@@ -35,6 +36,8 @@ pub struct ChangeReport {
     /// What was not looked at on the new side.
     pub unseen: Unseen,
 }
+
+conceal_fields!(ChangeReport { builds, diff, findings, unseen; has_unshown_changes });
 
 impl ChangeReport {
     fn add(&mut self, other: Self) {

@@ -11,6 +11,7 @@ use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::conceal_fields;
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::{Aids, ClusterBuild};
@@ -33,6 +34,8 @@ pub struct CheckReport {
     /// What was not looked at.
     pub unseen: Unseen,
 }
+
+conceal_fields!(CheckReport { findings, unseen; checked, coverage });
 
 impl CheckReport {
     pub(super) fn joined(reports: impl IntoIterator<Item = Self>, excluded: &[String]) -> Self {

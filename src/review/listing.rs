@@ -6,6 +6,7 @@ use super::{Progress, check};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
+use crate::base::secrets::conceal_fields;
 use crate::build::rendering::Rendering;
 use crate::gitops::{Member, Role};
 use crate::project::Project;
@@ -59,6 +60,9 @@ pub struct BuildList {
     /// What was not looked at.
     pub unseen: Unseen,
 }
+
+conceal_fields!(ListedBuild { name, not_built; kind, path, cluster });
+conceal_fields!(BuildList { builds, findings, unseen; });
 
 /// A build with what it gives. A cluster has one for each member.
 pub struct Part {

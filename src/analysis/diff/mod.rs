@@ -7,24 +7,25 @@ mod immutable;
 mod scope;
 mod stored;
 
-use crate::analysis::check::CheckOptions;
-use crate::analysis::server::custom::Catalog;
-use crate::build::transform::hash::is_hash;
-use crate::k8s::api::Releases;
-pub use scope::Allowance;
-
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::check::CheckOptions;
 use crate::analysis::exposure::widening::{self, PortChanges, Shift};
 use crate::analysis::exposure::{Port, ports};
+use crate::analysis::server::custom::Catalog;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::secrets::{Conceal, conceal_fields};
 use crate::base::source::Location;
 use crate::build::rendering::Rendering;
+use crate::build::transform::hash::is_hash;
 use crate::k8s::Id;
+use crate::k8s::api::Releases;
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
+
+pub use scope::Allowance;
 
 /// What happened to a resource or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -73,6 +74,8 @@ pub struct Change {
     pub(crate) first_name: String,
 }
 
+conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, path });
+
 impl Change {
     /// Of the whole resource, until the caller says more.
     pub(crate) fn of(
@@ -118,6 +121,8 @@ pub struct Diff {
     pub warnings: Vec<Diagnostic>,
 }
 
+conceal_fields!(Diff { opened, closed, widened, narrowed, changes, warnings; });
+
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 pub fn name_without_hash(id: &Id) -> Option<&str> {
     let (stem, hash) = id.name.rsplit_once('-')?;
@@ -146,7 +151,7 @@ impl Diff {
     pub fn for_cluster(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
         let mut diff = Self::of_resources(old, new, cluster);
         diff.set_ports(old, new);
-        diff
+        diff.concealed(&old.sources.secrets).concealed(&new.sources.secrets)
     }
 
     /// Compares the ports, which in a cluster depend on all its builds together.

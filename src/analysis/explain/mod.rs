@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::conceal_fields;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::rendering::{Attribution, Rendering};
@@ -51,6 +52,9 @@ pub struct Explanation {
     /// Without a field: the resource's YAML, with the source of each patched line in a comment.
     pub marked: Option<String>,
 }
+
+conceal_fields!(Event { field, value; removed, source });
+conceal_fields!(Explanation { events, marked; });
 
 fn find<'a>(rendering: &'a Rendering, wanted: &str, namespace: Option<&str>) -> Result<&'a Resource> {
     let (kind, name) = wanted.split_once('/').unwrap_or(("", wanted));

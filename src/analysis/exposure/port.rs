@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Matching, Reach};
+use crate::base::secrets::conceal_fields;
 use crate::build::rendering::Attribution;
 
 /// A port of a Service, or one that a pod takes on its node.
@@ -82,6 +83,12 @@ pub struct Route {
     #[serde(skip)]
     pub(crate) matching: Matching,
 }
+
+conceal_fields!(Port {
+    namespace, service, workload, name, protocol, service_type, hostname, routes, source_ranges, external_ips,
+    target_port, pods, destination, build; port, node_port, reach, opened_by, pinned_by, internal, has_node_port
+});
+conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching });
 
 impl Route {
     pub(super) fn shown_host(&self) -> String {

@@ -4,6 +4,7 @@ use ipnet::IpNet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Matching, Port, Reach, Route};
+use crate::base::secrets::conceal_fields;
 
 /// A port that is open on both sides, and that more callers can reach than before, or fewer.
 #[derive(Clone, Debug)]
@@ -14,6 +15,8 @@ pub struct Shift {
     /// What it gains or loses, such as "is no longer internal".
     pub reasons: Vec<String>,
 }
+
+conceal_fields!(Shift { port, reasons; });
 
 #[derive(Default)]
 pub struct PortChanges {

@@ -56,7 +56,7 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
     let is_blanket = |span| blanket.iter().any(|patch| patch.any(&|part| part.span == span));
     rendering.warnings.retain(|warning| !(warning.is(RuleName::NoTarget) && is_blanket(warning.span)));
     if let Some(variables) = variables::of(work, declaration, spec)? {
-        substitute::all(&mut rendering.resources, &variables)?;
+        substitute::all(&mut rendering.resources, &variables, &tree.loader().sources().secrets)?;
     }
     editing::stamp_for_flux(&mut rendering.resources, declaration)?;
     work.member.rendering = Some(rendering);

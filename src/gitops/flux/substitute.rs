@@ -8,15 +8,17 @@ use super::variables::Variables;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::{SHORTEST_PART, Secrets};
 use crate::base::source::Span;
+use crate::gitops::Role;
 use crate::resource::deployed::{VariableState, VariableUse};
-use crate::resource::{Cause, Resource, Size};
+use crate::resource::{Cause, Resource, Size, is_naming_key};
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{FieldPath, Node, Step, emit, parse};
 
 const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
-pub fn all(resources: &mut [Arc<Resource>], variables: &Variables) -> Result<()> {
+pub fn all(resources: &mut [Arc<Resource>], variables: &Variables, secrets: &Secrets) -> Result<()> {
     let mut written = Size::default();
     let has_dollar = |node: &Node| node.text().contains('$') || node.entries().iter().any(|(key, _)| key.contains('$'));
     for resource in resources {
@@ -24,7 +26,7 @@ pub fn all(resources: &mut [Arc<Resource>], variables: &Variables) -> Result<()>
         if resource.body().any(&has_dollar) && !is_off("labels") && !is_off("annotations") {
             let body = resource.body().clone();
             let resource = Arc::make_mut(resource);
-            Pass { resource, variables, path: FieldPath::default(), written: &mut written }.value(&body)?;
+            Pass { resource, variables, secrets, path: FieldPath::default(), written: &mut written }.value(&body)?;
         }
     }
     Ok(())
@@ -41,6 +43,7 @@ enum Position {
 struct Pass<'a> {
     resource: &'a mut Resource,
     variables: &'a Variables,
+    secrets: &'a Secrets,
     path: FieldPath,
     /// Over the whole build.
     written: &'a mut Size,
@@ -74,24 +77,43 @@ impl Pass<'_> {
     }
 
     fn substituted(&mut self, node: &Node, position: Position) -> Result<Node> {
-        let (mut uses, mut secret) = (vec![], node.secret);
+        let (mut uses, mut secret_parts, mut looked_up) = (vec![], vec![], 0);
         let mut resolve = |name: &str, has_default: bool| {
             let (state, value) = self.variables.get(name);
             if state == VariableState::Undefined && has_default {
                 return Some(String::new());
             }
             uses.push(VariableUse { path: self.path.clone(), name: name.into(), state });
-            secret |= value.is_some_and(|value| value.secret);
+            looked_up += value.map_or(0, |value| value.text().len());
+            secret_parts.extend(value.filter(|value| value.secret).map(Node::text));
             value.map(|value| value.text().to_owned())
         };
         let (text, is_known) =
             expression::expand(node.text(), &mut resolve).map_err(|fault| self.refusal(fault, node.span))?;
-        self.written.grow(Size::of_text(text.len()), node.span)?;
+        self.written.grow(Size::of_text(text.len().max(looked_up)), node.span)?;
         self.resource.marks.variables.extend(uses);
         self.resource.marks.has_unknowns |= !is_known;
+        self.note_secrets(&secret_parts, &text, position);
+        let secret = node.secret || !secret_parts.is_empty();
         let mut value = if is_known { self.read_again(node, position)? } else { Node::string(text, node.span) };
         value.for_each_mut(&mut |part| (part.span, part.secret) = (node.span, secret));
         Ok(value)
+    }
+
+    /// `parts` have gone into `text`, which a report may show without a look at its mark.
+    fn note_secrets(&self, parts: &[&str], text: &str, position: Position) {
+        let is_name =
+            matches!(position, Position::Key) || matches!(self.path.last(), Some(Step::Key(key)) if is_naming_key(key));
+        let id = self.resource.id();
+        let feeds_a_build = Role::of(self.resource).is_some() || id.group.ends_with(".fluxcd.io");
+        for part in parts.iter().filter(|_| is_name || feeds_a_build) {
+            if part.len() >= SHORTEST_PART {
+                self.secrets.add(part);
+            }
+            if is_name && !(part.len() >= SHORTEST_PART && text.contains(part)) {
+                self.secrets.add(text);
+            }
+        }
     }
 
     fn read_again(&self, node: &Node, position: Position) -> Result<Node> {
