@@ -154,6 +154,11 @@ impl Sources {
         self.table().sources.get((span.source as usize).checked_sub(1)?).cloned()
     }
 
+    /// The string that holds `span`, if that is in a document inside one.
+    pub fn holder_of(&self, span: Span) -> Option<Span> {
+        if let Origin::Inline(holder) = self.source(span)?.origin { Some(holder) } else { None }
+    }
+
     /// The outermost source that holds `span`, and the line and column there, both from 0.
     fn position(&self, span: Span) -> Option<(Arc<Source>, usize, usize)> {
         let source = self.source(span)?;

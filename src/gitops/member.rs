@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::index::{Index, Key};
 use super::repositories::{Repositories, Tree};
-use super::{Request, argo, flux, start};
+use super::{Request, argo, flux, inherited_secrets, start};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::build::rendering::Rendering;
@@ -200,6 +200,10 @@ impl<'a> Work<'a> {
 
     fn finish(self) -> Member {
         let mut member = self.member;
+        if let Some(declaration) = &member.task.declaration {
+            let made = member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated);
+            inherited_secrets::mark(declaration, made, self.repositories.composer().loader().sources());
+        }
         let spec = member.task.declaration.as_ref().and_then(|declaration| declaration.body().get("spec"));
         let lacks_decryption = |spec: &&Node| member.task.role == Role::Flux && spec.get("decryption").is_none();
         let owner = Arc::new(Owner {

@@ -6,6 +6,7 @@ mod editing;
 mod flux;
 mod helm;
 mod index;
+mod inherited_secrets;
 mod member;
 mod repositories;
 mod start;

@@ -168,6 +168,14 @@ impl Resource {
         self.place_of(path).masked(value)
     }
 
+    /// Marks values in the body, and in the history that `explain` shows.
+    pub fn mark_secrets(&mut self, is_secret: &impl Fn(&Node) -> bool) {
+        let written = self.log.iter_mut().flat_map(|write| write.old.iter_mut().chain(&mut write.new));
+        for root in [&mut self.body, &mut self.original].into_iter().chain(written) {
+            root.for_each_mut(&mut |node| node.secret |= is_secret(node));
+        }
+    }
+
     /// Reports name a resource by these, and not by its marked values.
     pub fn note_secret_names(&self, secrets: &Secrets) {
         let names = ["name", "namespace"].into_iter().filter_map(|key| self.body.dig(&["metadata", key]));

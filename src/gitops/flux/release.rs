@@ -9,6 +9,7 @@ use crate::base::source::Origin;
 use crate::build::generate::helm::merged;
 use crate::gitops::editing::{self, Edited, ensure_known, is_on, text_at};
 use crate::gitops::helm::{Chart, Release, Remote, Values};
+use crate::gitops::inherited_secrets;
 use crate::gitops::member::{Attempt, Stop, Work, not_built};
 use crate::kustomization::invalid;
 use crate::resource::Resource;
@@ -212,5 +213,6 @@ fn finish(
     editing::stamp_for_flux(&mut resources, declaration)?;
     resources.extend(hooks);
     editing::fill_namespace(work, &mut resources, &release.namespace)?;
+    inherited_secrets::mark(declaration, resources.iter_mut(), composer.loader().sources());
     Ok(resources)
 }
