@@ -14,7 +14,7 @@ use crate::kustomization::invalid;
 use crate::resource::Resource;
 use crate::vfs::loader::Directory;
 use crate::vfs::remote::is_http;
-use crate::yaml::{Node, emit, parse};
+use crate::yaml::{Node, parse};
 
 /// The repository and directory of a chart that is not pulled.
 type Local<'a> = Option<(&'a Tree, &'a Directory)>;
@@ -70,37 +70,35 @@ fn add_values(
     for written in settings.items_at(&["valueFiles"]) {
         match read_file(application, work, source, written, local) {
             Ok(Some(file)) => {
-                release.values.push(Values::Text(file.text.clone().into()));
+                release.add_values(Values::Text(file.text.clone().into()));
                 files.push(file);
             }
-            Ok(None) => release.values.push(Values::InChart { path: written.text().to_owned(), is_optional }),
+            Ok(None) => release.add_values(Values::InChart { path: written.text().to_owned(), is_optional }),
             Err(Stop::Fault(_)) if is_optional => {}
             Err(stop) => return Err(stop),
         }
     }
-    let inline =
-        settings.get("valuesObject").map_or_else(|| text_at(settings, &["values"]).text().to_owned(), emit::to_string);
-    release.values.push(Values::Text(inline.into()));
+    match (settings.get("valuesObject"), settings.get("values")) {
+        (Some(values), _) => release.add_tree(values),
+        (None, Some(text)) => release.add_text(text),
+        (None, None) => {}
+    }
     for parameter in settings.items_at(&["parameters"]) {
-        let value = application.with_environment(source, &text_at(parameter, &["value"]).node());
+        let value = application.with_environment(source, parameter.get("value").unwrap_or(&Node::null(parameter.span)));
         let is_list = value.text().starts_with('{') && value.text().ends_with('}');
         let text = if is_list { value.text().to_owned() } else { value.text().replace(r"\,", ",").replace(',', r"\,") };
         let option = if is_on(parameter, &["forceString"]) { "set-string" } else { "set" };
-        release.options.push((option, format!("{}={text}", parameter.text_at(&["name"]))));
+        release.set(option, parameter.text_at(&["name"]), &text, value.secret);
     }
     for parameter in settings.items_at(&["fileParameters"]) {
         let Some(file) = read_file(application, work, source, &text_at(parameter, &["path"]).node(), local)? else {
             return not_built("a file parameter is inside a chart that has to be pulled");
         };
-        release.options.push(("set-literal", format!("{}={}", parameter.text_at(&["name"]), file.text)));
+        release.add_option("set-literal", &format!("{}={}", parameter.text_at(&["name"]), file.text));
         files.push(file);
     }
-    release
-        .options
-        .extend(text_at(settings, &["kubeVersion"]).given().map(|version| ("kube-version", version.to_owned())));
-    release
-        .options
-        .extend(settings.items_at(&["apiVersions"]).iter().map(|version| ("api-versions", version.text().to_owned())));
+    text_at(settings, &["kubeVersion"]).given().iter().for_each(|version| release.add_option("kube-version", version));
+    settings.items_at(&["apiVersions"]).iter().for_each(|version| release.add_option("api-versions", version.text()));
     Ok(())
 }
 

@@ -144,7 +144,7 @@ impl Application<'_> {
             }
             .to_owned()
         };
-        Node::string(VARIABLE.replace_all(value.text(), replace), value.span)
+        Node { secret: value.secret, ..Node::string(VARIABLE.replace_all(value.text(), replace), value.span) }
     }
 
     fn finish(&self, work: &mut Work<'_>, mut rendering: Rendering) -> Result<Rendering> {

@@ -15,7 +15,7 @@ use crate::kustomization::invalid;
 use crate::resource::Resource;
 use crate::resource::deployed::{VariableState, VariableUse};
 use crate::vfs::loader::KUSTOMIZATION_NAMES;
-use crate::yaml::{FieldPath, Map, Node, Spanned, emit, parse};
+use crate::yaml::{FieldPath, Map, Node, Spanned, parse};
 
 /// A release that cannot be rendered stays unmarked, which is how the reports count it.
 pub fn render_all(work: &mut Work<'_>) {
@@ -74,7 +74,7 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
     if spec.get("kubeConfig").is_some() {
         return not_built("it goes to another cluster");
     }
-    let (chart, mut values) = chart(work, own, spec, id.effective_namespace())?;
+    let (chart, files) = chart(work, own, spec, id.effective_namespace())?;
     let target = text_at(spec, &["targetNamespace"]);
     let default_name = target.given().map_or(id.name.to_string(), |target| format!("{target}-{}", id.name));
     let mut release = Release::new(
@@ -83,10 +83,27 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
         Spanned::new(target.given().unwrap_or(id.effective_namespace()), target.span),
         spec.get("values").unwrap_or(spec).span,
     );
-    if work.repositories.composer().options().helm.is_none() {
+    files.into_iter().for_each(|file| release.add_values(file));
+    let attempt = add_values(&mut release, work, own, declaration);
+    if matches!(attempt, Err(Stop::NotBuilt(_))) {
         release.chart.note_as_unread(work);
+    }
+    attempt?;
+    release.has_unknowns |= declaration.marks.has_unknowns;
+    release.includes_crds = spec.text_at(&["install", "crds"]) != "Skip" && !is_on(spec, &["install", "skipCRDs"]);
+    Ok(release)
+}
+
+fn add_values(
+    release: &mut Release,
+    work: &mut Work<'_>,
+    own: &[Arc<Resource>],
+    declaration: &Resource,
+) -> Attempt<()> {
+    if work.repositories.composer().options().helm.is_none() {
         return not_built("it needs --enable-helm");
     }
+    let (id, spec) = (declaration.id(), declaration.body().get("spec").unwrap_or(declaration.body()));
     let mut all = Node::map(Map::default(), spec.span);
     for reference in spec.items_at(&["valuesFrom"]) {
         let wanted = (reference.text_at(&["kind"]), id.effective_namespace(), reference.text_at(&["name"]));
@@ -96,10 +113,7 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
                 release.lacks.push(format!("{}/{}", wanted.0, wanted.2));
                 continue;
             }
-            Err(stop) => {
-                release.chart.note_as_unread(work);
-                return Err(stop);
-            }
+            Err(stop) => return Err(stop),
         };
         let key = reference.get("valuesKey").map_or("values.yaml", Node::text);
         let text = match variables::entries(&holder).filter(|(name, ..)| *name == key).last() {
@@ -112,17 +126,22 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
         };
         release.has_unknowns |= holder.marks.has_unknowns;
         match text_at(reference, &["targetPath"]).given() {
-            Some(path) => release.set(path, &text),
+            Some(path) => set(release, path, &text),
             None => all = merged(all, &embedded_values(work, &text)?),
         }
     }
     all = spec.get("values").filter(|inline| inline.is_map()).map_or(all.clone(), |inline| merged(all, inline));
-    release.note_secrets(&all);
-    values.push(Values::Text(emit::to_string(&all).into()));
-    release.values = values;
-    release.has_unknowns |= declaration.marks.has_unknowns;
-    release.includes_crds = spec.text_at(&["install", "crds"]) != "Skip" && !is_on(spec, &["install", "skipCRDs"]);
-    Ok(release)
+    release.add_tree(&all);
+    Ok(())
+}
+
+/// The value is a string if it stands in quotes.
+fn set(release: &mut Release, path: &str, value: &Node) {
+    let inside = |quote| value.text().strip_prefix(quote)?.strip_suffix(quote);
+    match inside('"').or_else(|| inside('\'')) {
+        Some(text) => release.set("set-string", path, text, value.secret),
+        None => release.set("set", path, value.text(), value.secret),
+    }
 }
 
 fn embedded_values(work: &Work<'_>, text: &Node) -> Result<Node> {

@@ -1,6 +1,7 @@
 //! Runs `helm template` for a HelmRelease or an Application.
 
 mod chart;
+mod decoy;
 mod pull;
 
 pub use chart::Chart;
@@ -11,24 +12,32 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use super::member::{Attempt, not_built};
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::digest;
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::compose::Composer;
 use crate::build::generate::helm_program::{Helm, option};
-use crate::resource::{MASK, Resource, Size, read};
+use crate::resource::{Resource, Size, read};
 use crate::vfs::loader::Loader;
-use crate::yaml::{FieldPath, Node, Spanned};
+use crate::yaml::{Node, Spanned, emit, parse};
 
-/// A shorter value of a Secret, such as `true` or a port, would be found everywhere.
-const SHORTEST_SECRET: usize = 6;
-
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Values {
     Text(Vec<u8>),
     InChart { path: String, is_optional: bool },
+}
+
+/// What helm is given besides the chart.
+#[derive(Clone, Debug, Default)]
+struct Arguments {
+    /// Later ones win.
+    values: Vec<Values>,
+    /// Options of `helm template`, each with its argument.
+    options: Vec<(&'static str, String)>,
+    /// Paths with their text, which goes through a file: other users can read a command line.
+    texts: Vec<(String, String)>,
 }
 
 pub struct Release {
@@ -37,15 +46,15 @@ pub struct Release {
     pub namespace: Spanned,
     /// The line to which all that the chart makes is put down.
     place: Span,
-    /// Later ones win.
-    pub values: Vec<Values>,
-    /// Options of `helm template`, each with its argument.
-    pub options: Vec<(&'static str, String)>,
+    arguments: Arguments,
+    /// The same, with other text for each secret value.
+    decoy: Arguments,
+    /// Those values.
+    secrets: Vec<String>,
     pub includes_crds: bool,
     pub has_unknowns: bool,
     /// Optional sources of values that are not in git, and that the cluster may have all the same.
     pub lacks: Vec<String>,
-    secrets: Vec<String>,
 }
 
 /// Helm's own `--skip-tests` also drops a test that is a hook for an install too, which a controller runs.
@@ -56,38 +65,72 @@ fn is_only_a_test(resource: &Resource) -> bool {
 
 impl Release {
     pub fn new(chart: Chart, name: String, namespace: Spanned, place: Span) -> Self {
-        let (values, options, lacks, secrets) = Default::default();
+        let (arguments, decoy, secrets, lacks) = Default::default();
         Self {
             chart,
             name,
             namespace,
             place,
-            values,
-            options,
+            arguments,
+            decoy,
+            secrets,
             includes_crds: true,
             has_unknowns: false,
             lacks,
-            secrets,
         }
     }
 
-    /// Sets one value, which is a string if it stands in quotes.
-    pub fn set(&mut self, path: &str, value: &Node) {
-        self.note_secrets(value);
-        let inside = |quote| value.text().strip_prefix(quote)?.strip_suffix(quote);
-        self.options.push(match inside('"').or_else(|| inside('\'')) {
-            Some(text) => ("set-string", format!("{path}={text}")),
-            None => ("set", format!("{path}={}", value.text())),
-        });
+    pub fn add_values(&mut self, values: Values) {
+        self.decoy.values.push(values.clone());
+        self.arguments.values.push(values);
     }
 
-    /// What came from a Secret is hidden again wherever the chart puts it.
-    pub fn note_secrets(&mut self, values: &Node) {
-        values.for_each_scalar(&mut FieldPath::default(), &mut |_, value| {
-            if value.secret && value.text().len() >= SHORTEST_SECRET {
-                self.secrets.push(value.text().to_owned());
+    /// Values of which some may be marked as secret.
+    pub fn add_tree(&mut self, values: &Node) {
+        self.add_with_decoy(emit::to_string(values), values);
+    }
+
+    /// Values that are written as one string.
+    pub fn add_text(&mut self, text: &Node) {
+        if !text.secret {
+            return self.add_values(Values::Text(text.text().into()));
+        }
+        let mut values = parse::embedded(text.text()).unwrap_or_else(|| text.clone());
+        values.for_each_mut(&mut |value| value.secret = true);
+        self.add_with_decoy(text.text().to_owned(), &values);
+    }
+
+    /// `text` is how helm gets `values`.
+    fn add_with_decoy(&mut self, text: String, values: &Node) {
+        let other = decoy::values_for(values, &mut self.secrets);
+        self.decoy
+            .values
+            .push(Values::Text(other.map_or_else(|| text.clone(), |other| emit::to_string(&other)).into()));
+        self.arguments.values.push(Values::Text(text.into()));
+    }
+
+    pub fn add_option(&mut self, name: &'static str, argument: &str) {
+        [&mut self.arguments, &mut self.decoy]
+            .into_iter()
+            .for_each(|own| own.options.push((name, argument.to_owned())));
+    }
+
+    /// Sets one value by `option`, which is `set` or `set-string`.
+    pub fn set(&mut self, option: &'static str, path: &str, text: &str, is_secret: bool) {
+        let is_switch = ["true", "false", "null"].iter().any(|word| text.eq_ignore_ascii_case(word));
+        if !is_secret || is_switch {
+            return self.add_option(option, &format!("{path}={text}"));
+        }
+        self.secrets.push(text.to_owned());
+        let is_plain_text =
+            !text.contains([',', '{', '\\']) && (option == "set-string" || text.parse::<i64>().is_err());
+        for (arguments, text) in [(&mut self.arguments, text.to_owned()), (&mut self.decoy, decoy::text_for(text))] {
+            if is_plain_text && !path.contains(['=', ',']) {
+                arguments.texts.push((path.to_owned(), text));
+            } else {
+                arguments.options.push((option, format!("{path}={text}")));
             }
-        });
+        }
     }
 
     pub fn render(&self, composer: &Composer) -> Attempt<Vec<Arc<Resource>>> {
@@ -95,49 +138,68 @@ impl Release {
             return not_built("it is a Helm chart, which needs --enable-helm");
         };
         let loader = composer.loader();
-        let fault = |said: String| {
-            let said = self.secrets.iter().fold(said, |said, secret| said.replace(secret, MASK));
-            Diagnostic::error(RuleName::Helm, self.place, format!("the release {}: {said}", self.name))
+        let fault =
+            |said: &str| Diagnostic::error(RuleName::Helm, self.place, format!("the release {}: {said}", self.name));
+        let directory = self
+            .chart
+            .directory(loader, helm)
+            .map_err(|error| if error.is(RuleName::Helm) { fault(&error.message) } else { error.at(self.place) })?;
+        let ask = |arguments: &Arguments| {
+            let question = (&directory, &self.name, self.namespace.text(), arguments, self.includes_crds);
+            let run = || self.template(arguments, loader, helm, &directory).map_err(|error| error.to_string());
+            loader.ask_once(digest(format!("{question:?}")), run)
         };
-        let directory = self.chart.directory(loader, helm).map_err(|error| {
-            if error.is(RuleName::Helm) { fault(error.message.clone()) } else { error.at(self.place) }
+        let (output, decoy) = (ask(&self.arguments), (!self.secrets.is_empty()).then(|| ask(&self.decoy)));
+        let output = output.map_err(|said| match &decoy {
+            Some(decoy) => fault(&decoy::masked_message(&said, decoy.as_ref().err().map(String::as_str))),
+            None => fault(&said),
         })?;
-        let question = (&directory, &self.name, self.namespace.text(), &self.values, &self.options, self.includes_crds);
-        let ask = || self.template(loader, helm, directory.as_ref()).map_err(|error| error.to_string());
-        let output = loader.ask_once(digest(format!("{question:?}")), ask).map_err(fault)?;
-        let mut resources = read::as_kubectl_reads(&loader.inline(&output, self.place), true, &mut Size::default())?;
-        resources.retain(|resource| !is_only_a_test(resource));
+        let mut resources = self.resources_in(&output, loader)?;
+        if let Some(decoy) = decoy {
+            let decoys = decoy.ok().and_then(|output| self.resources_in(&output, loader).ok()).unwrap_or_default();
+            decoy::mark(&mut resources, &decoys, &self.secrets, &loader.sources().secrets);
+        }
         for resource in resources.iter_mut().map(Arc::make_mut) {
             resource.marks.has_unknowns = self.has_unknowns && resource.body().any(&|node| node.text().contains("${"));
-            let is_secret = |node: &Node| self.secrets.iter().any(|secret| node.text().contains(secret));
-            if !self.secrets.is_empty() {
-                resource.edit(|body, _| body.for_each_mut(&mut |node| node.secret |= is_secret(node)));
-            }
         }
         Ok(resources)
     }
 
-    fn template(&self, loader: &Loader, helm: Helm<'_>, chart: &str) -> io::Result<Arc<str>> {
+    fn resources_in(&self, output: &str, loader: &Loader) -> Result<Vec<Arc<Resource>>> {
+        let mut resources = read::as_kubectl_reads(&loader.inline(output, self.place), true, &mut Size::default())?;
+        resources.retain(|resource| !is_only_a_test(resource));
+        Ok(resources)
+    }
+
+    fn template(&self, given: &Arguments, loader: &Loader, helm: Helm<'_>, chart: &str) -> io::Result<Arc<str>> {
         let scratch = tempfile::tempdir_in(loader.scratch()?)?;
         let mut arguments = vec!["template".into(), option("namespace", self.namespace.given().unwrap_or("default"))];
-        for (index, values) in self.values.iter().enumerate() {
-            let file = match values {
-                Values::Text(text) => {
-                    let file = scratch.path().join(format!("values-{index}.yaml"));
-                    fs::write(&file, text).map(|()| file)?
-                }
+        for (index, values) in given.values.iter().enumerate() {
+            let text = match values {
+                Values::Text(text) => text,
                 Values::InChart { path, is_optional } => {
                     let file = paths::clean(&std::path::Path::new(chart).join(path));
                     match (file.starts_with(chart) && file.is_file(), is_optional) {
-                        (true, _) => file,
+                        (true, _) => &fs::read(file)?,
                         (false, true) => continue,
                         (false, false) => return Err(io::Error::other(format!("the chart has no file {path}"))),
                     }
                 }
             };
+            // Under a name of ours, since helm reads a comma as the start of another path.
+            let file = scratch.path().join(format!("values-{index}.yaml"));
+            fs::write(&file, text)?;
             arguments.push(option("values", file));
         }
-        arguments.extend(self.options.iter().map(|(name, argument)| option(name, argument)));
+        for (index, (path, text)) in given.texts.iter().enumerate() {
+            let file = scratch.path().join(format!("value-{index}"));
+            fs::write(&file, text)?;
+            arguments.push(option(
+                "set-file",
+                format!("{path}={}", file.display().to_string().replace('\\', r"\\").replace(',', r"\,")),
+            ));
+        }
+        arguments.extend(given.options.iter().map(|(name, argument)| option(name, argument)));
         arguments.extend(helm.options.kube_version.iter().map(|version| option("kube-version", version)));
         arguments.extend(helm.options.api_versions.iter().map(|version| option("api-versions", version)));
         arguments.extend(self.includes_crds.then(|| "--include-crds".into()));
