@@ -1,6 +1,7 @@
 //! No message, excerpt or report shows a Secret's value.
 
-use crate::support::Scratch;
+use crate::support::planted::Planted;
+use crate::support::{Scratch, column};
 
 const VALUE: &str = "hunter2";
 /// Enough of it in base64 to be recognised.
@@ -95,5 +96,35 @@ fn conflicts_reports_and_copies() {
         "ports",
     ] {
         hides(&scratch, &format!("render {report} --base base --overlay a --overlay copy"), 0);
+    }
+}
+
+#[test]
+fn no_report_shows_a_planted_marker() {
+    for seed in 0..6 {
+        let scratch = Scratch::new();
+        let planted = Planted::in_files(scratch.write("empty.yaml", ""), seed, seed);
+        let deployed = scratch.run("render --cluster prod --no-check").succeeds();
+        assert!(deployed.contains(&planted.markers[0].to_uppercase()), "the marker has to flow:\n{deployed}");
+        let added = scratch.run("render diff --cluster prod --from-file empty.yaml --format json").json();
+        let explanations = column(&added, "resource").into_iter().filter(|name| !name.contains("(hidden)"));
+        let reports = [
+            "check .",
+            "check . --format json",
+            "check . --format sarif",
+            "check . --format github",
+            "builds . --format json",
+            "ports --cluster prod --format json",
+            "ports --cluster prod --format mermaid",
+            "diff --cluster prod --from-file empty.yaml --format json",
+            "diff --cluster prod --from-file empty.yaml --format markdown",
+            "explain Service/child --cluster prod --format json",
+            "explain Service/child --cluster prod",
+            "migrate --dry-run",
+        ];
+        let explanations = explanations.map(|name| format!("explain {name} --cluster prod"));
+        for report in reports.map(str::to_owned).into_iter().chain(explanations) {
+            planted.assert_hidden(&scratch.run(&format!("render {report}")), &format!("seed {seed}: {report}"));
+        }
     }
 }

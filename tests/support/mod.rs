@@ -1,6 +1,7 @@
 //! What both test programs use: a scratch directory, the binary, and the files of cases.
 
 pub mod cases;
+pub mod planted;
 
 use serde_json::{Value, json};
 use std::io::Write;
