@@ -83,4 +83,4 @@ pub use rewrite::edit::{Edit, Generator, GeneratorData, PairMap, PatchSpec, Path
 pub use rewrite::localize::Localization;
 pub use rewrite::migrate::{Migration, MigrationScope};
 pub use rewrite::output::{NamedBy, Output, WriteOptions};
-pub use vfs::{Disk, Entry, FileSystem, GitSnapshot};
+pub use vfs::{Disk, Entry, FileSystem, GitSnapshot, working_tree};

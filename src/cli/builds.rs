@@ -45,7 +45,7 @@ pub struct Args {
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let workspace = Workspace::on_disk(root, args.building.options())?;
+    let workspace = Workspace::around(&args.paths, root, args.building.options())?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
     let (builds, findings, unseen) = workspace.accept(console::Progress::during(|progress| match &revision {

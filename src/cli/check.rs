@@ -65,7 +65,7 @@ fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
         let (files, subject) = hook::staged(root)?;
         (Workspace::new(Arc::new(files), root, args.building.options())?, Some(subject))
     } else {
-        (Workspace::on_disk(root, args.building.options())?, None)
+        (Workspace::around(&args.paths, root, args.building.options())?, None)
     };
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = staged

@@ -107,7 +107,7 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition, root:
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let workspace = Workspace::on_disk(root, args.building.options())?;
+    let workspace = Workspace::around(&args.paths, root, args.building.options())?;
     let composition = (!args.selection.is_empty()).then(|| workspace.composition(&args.selection)).transpose()?;
     match &args.rev {
         Some(revision) if composition.as_ref().is_none_or(Composition::is_cluster) => {

@@ -41,7 +41,7 @@ pub fn fix(with_vars: bool) -> Result<()> {
 
 fn migrate(scope: &MigrationScope, root: Option<&Path>, mut options: Options, is_dry_run: bool) -> Result<Migration> {
     options.legacy_vars = true;
-    let workspace = Workspace::on_disk(root, options)?;
+    let workspace = Workspace::around(&scope.paths, root, options)?;
     let migration = workspace.accept(workspace.engine.migrate(scope))?;
     let Migration { rewrite, left, proved, .. } = &migration;
     if is_dry_run {

@@ -22,7 +22,14 @@ pub fn working_directory() -> Result<PathBuf> {
 
 impl Workspace {
     pub fn on_disk(root: Option<&Path>, options: Options) -> Result<Self> {
-        Self::new(Arc::new(Disk), root, options)
+        Self::around(&[], root, options)
+    }
+
+    /// On disk, where a sparse checkout that holds the first path, or else the root, is made whole.
+    pub fn around(paths: &[PathBuf], root: Option<&Path>, options: Options) -> Result<Self> {
+        let named = paths.first().map(PathBuf::as_path).or(root).and_then(|path| path.canonicalize().ok());
+        let files = render::working_tree(&named.map_or_else(working_directory, Ok)?);
+        Self::new(files.context("cannot read what this sparse checkout leaves out")?, root, options)
     }
 
     /// With no root, and so no catalogue and no `render.yaml`.

@@ -17,6 +17,7 @@ pub(crate) mod walk;
 pub use disk::Disk;
 pub use git::GitSnapshot;
 pub(crate) use git::origin::{self, Origin as GitOrigin};
+pub use git::sparse::working_tree;
 pub(crate) use links::resolve;
 
 use std::ffi::OsString;

@@ -4,6 +4,7 @@ mod blobs;
 mod export;
 pub mod origin;
 mod repository;
+pub mod sparse;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;

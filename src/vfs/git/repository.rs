@@ -146,9 +146,21 @@ impl Repository {
 
     /// The files that `git diff` does not look at: the untracked ones, and those that it was told to take on trust.
     pub fn unwatched(&self) -> io::Result<Vec<PathBuf>> {
-        let listing = self.ask(&["ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"])?;
+        self.tagged_files(&["--cached", "--others", "--exclude-standard"], |tag| tag != b"H")
+    }
+
+    /// The files that a sparse checkout leaves out.
+    pub fn skipped(&self) -> io::Result<Vec<PathBuf>> {
+        self.tagged_files(&["--cached"], |tag| tag.eq_ignore_ascii_case(b"S"))
+    }
+
+    fn tagged_files(&self, options: &[&str], is_wanted: impl Fn(&[u8]) -> bool) -> io::Result<Vec<PathBuf>> {
+        let listing = self.ask(&[&["ls-files", "-z", "-v"], options].concat())?;
         let rows = listing.split_str("\0").filter_map(|row| row.split_once_str(" "));
-        Ok(rows.filter(|(tag, _)| *tag != b"H").map(|(_, name)| paths::clean(&self.top.join(path_in(name)))).collect())
+        Ok(rows
+            .filter(|(tag, _)| is_wanted(tag))
+            .map(|(_, name)| paths::clean(&self.top.join(path_in(name))))
+            .collect())
     }
 
     pub fn files_at(&self, revision: &str) -> io::Result<FxHashMap<PathBuf, Tracked>> {
