@@ -56,7 +56,25 @@ conceal_fields!(Finding {
 });
 conceal_fields!(Note { message; file, line });
 
+impl Note {
+    /// One with no line.
+    pub(crate) fn plain(message: String) -> Self {
+        Self { message, file: None, line: None }
+    }
+}
+
 impl Finding {
+    /// Adds the first few, and counts the rest.
+    pub(crate) fn with_first_notes(mut self, mut notes: Vec<Note>) -> Self {
+        const MOST: usize = 8;
+        if notes.len() > MOST {
+            let more = notes.drain(MOST..).count();
+            notes.push(Note::plain(format!("and {more} more")));
+        }
+        self.related.extend(notes);
+        self
+    }
+
     pub(crate) fn locate(diagnostic: &Diagnostic, sources: &Sources) -> Self {
         let note = |(span, role): &(_, String)| {
             let (file, line) = sources.locate(*span).map(|location| (location.file, location.line)).unzip();

@@ -11,6 +11,11 @@ pub fn cache() -> Option<PathBuf> {
     Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("render"))
 }
 
+/// The leading parts of a pattern that stand only for themselves.
+pub fn before_wildcards(pattern: &str) -> PathBuf {
+    pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{', '\\'])).collect()
+}
+
 /// Removes `.` and `..` without looking at the disk, as kustomize does before it follows links.
 pub fn clean(path: &Path) -> PathBuf {
     let mut cleaned = PathBuf::with_capacity(path.as_os_str().len());

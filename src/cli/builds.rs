@@ -52,7 +52,8 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         Some(revision) => {
             let mut changed =
                 workspace.engine.changes_since(revision, &subjects, &CheckOptions::default(), progress)?;
-            changed.findings.retain(|finding| finding.is_error());
+            // The list itself shows the builds that could not be compared.
+            changed.findings.retain(|finding| finding.is_error() || finding.builds.is_empty());
             Ok((changed.builds, changed.findings, changed.unseen))
         }
         None => {

@@ -154,7 +154,7 @@ fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<
     console::diagnose(&report::unseen(&changed.unseen));
     judge(args, &changed.diff.changes)?;
     if changed.has_unshown_changes && (args.exit_code || !args.only.is_empty()) {
-        console::error("a build has changed that could not be compared");
+        console::error("something has changed that could not be compared");
         return Err(Reported.into());
     }
     all_build

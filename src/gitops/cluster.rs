@@ -35,6 +35,8 @@ pub struct Request<'a> {
 #[derive(Default)]
 pub struct Cluster {
     pub start: PathBuf,
+    /// The top of the repository that holds the start.
+    pub top: PathBuf,
     /// Each comes after the one that declares it.
     pub members: Vec<Arc<Member>>,
     /// For each member, the position of the one that declares it.
@@ -74,7 +76,8 @@ impl Cluster {
 
     /// `index` holds what the round before has found.
     fn round(request: &Request<'_>, first: &Task, mut index: Index, made: &mut Made) -> Self {
-        let mut cluster = Self { start: request.start.to_owned(), ..Self::default() };
+        let mut cluster =
+            Self { start: request.start.to_owned(), top: request.repositories.top.clone(), ..Self::default() };
         let mut seen = FxHashSet::from_iter([identity(first)]);
         let mut level = vec![(first.clone(), None)];
         while !level.is_empty() {

@@ -198,6 +198,16 @@ impl<'a> Work<'a> {
         None
     }
 
+    /// Does one part of the build, and gives what that part reads, now or later.
+    pub fn in_part<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> (T, Arc<Inputs>) {
+        let own = Arc::<Inputs>::default();
+        self.member.inputs.add_part(own.clone());
+        let whole = std::mem::replace(&mut self.member.inputs, own.clone());
+        let result = part(self);
+        self.member.inputs = whole;
+        (result, own)
+    }
+
     fn finish(self) -> Member {
         let mut member = self.member;
         if let Some(declaration) = &member.task.declaration {

@@ -4,6 +4,7 @@ mod argo;
 mod cluster;
 mod editing;
 mod flux;
+pub mod guess;
 mod helm;
 mod index;
 mod inherited_secrets;

@@ -179,8 +179,7 @@ impl Tree {
 
     /// Records that the build depends on every file that `pattern` could match.
     pub fn depend_on_matches(&self, pattern: &str) {
-        let fixed = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{']));
-        self.loader().inputs().add(Input::Directory(paths::clean(&self.root.join(fixed.collect::<PathBuf>()))));
+        self.loader().inputs().add(Input::Directory(paths::clean(&self.root.join(paths::before_wildcards(pattern)))));
     }
 }
 

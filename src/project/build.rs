@@ -1,7 +1,7 @@
 //! One type for everything that can be rendered, and the one way to render it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Project;
 use super::clusters::{Aids, ClusterBuild};
@@ -24,6 +24,13 @@ pub struct Build {
     pub recipe: Recipe,
     /// It lies beside a Flux cluster that does not deploy it, so a `${NAME}` in it is not known, and not wrong.
     pub may_be_for_flux: bool,
+    summary: OnceLock<Summary>,
+}
+
+/// What is kept of a rendering, for the questions that are asked once all builds are made.
+pub struct Summary {
+    pub inputs: Arc<Inputs>,
+    pub has_failed: bool,
 }
 
 pub enum Recipe {
@@ -74,9 +81,18 @@ impl From<Result<Rendering>> for Outcome {
     }
 }
 
+impl Summary {
+    fn of(Outcome { rendering, problems }: &Outcome) -> Self {
+        Self {
+            inputs: rendering.as_ref().map(|rendering| rendering.inputs.clone()).unwrap_or_default(),
+            has_failed: problems.iter().any(Diagnostic::is_error),
+        }
+    }
+}
+
 impl Build {
     pub fn new(project: &Project, recipe: Recipe) -> Self {
-        Self { project: project.clone(), recipe, may_be_for_flux: false }
+        Self { project: project.clone(), recipe, may_be_for_flux: false, summary: OnceLock::new() }
     }
 
     pub fn cluster(&self) -> Option<&ClusterBuild> {
@@ -101,7 +117,12 @@ impl Build {
                 Arc::make_mut(resource).marks.has_unknowns = true;
             }
         }
+        self.summary.get_or_init(|| Summary::of(&outcome));
         outcome
+    }
+
+    pub fn summary(&self) -> &Summary {
+        self.summary.get_or_init(|| Summary::of(&self.follow_recipe()))
     }
 
     fn follow_recipe(&self) -> Outcome {

@@ -52,6 +52,11 @@ impl Composition {
         self.cluster.is_some()
     }
 
+    /// Whether nothing was named, so that it stands for the default bases.
+    pub(crate) fn is_default(&self) -> bool {
+        self.bases.is_empty() && self.overlays.is_empty() && self.cluster.is_none() && self.site.is_none()
+    }
+
     pub(crate) fn ensure_consistent(&self) -> Result<()> {
         let of_bases = self.bases.iter().chain(&self.overlays).next();
         match (&self.cluster, of_bases, self.variables.first()) {

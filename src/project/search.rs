@@ -14,9 +14,11 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{parallel, paths};
 use crate::vfs::inputs::Changes;
-use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, PROJECT_FILE};
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Loader, PROJECT_FILE};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Entry};
+
+pub const CHART_FILE: &str = "Chart.yaml";
 
 /// What to check.
 #[non_exhaustive]
@@ -61,17 +63,34 @@ pub struct Found {
     pub builds: Vec<Build>,
     /// The directories and files that `exclude` left out.
     pub excluded: Vec<String>,
+    pub passed_over: PassedOver,
     pub marks: Marks,
+}
+
+/// What is there, and is no build of its own.
+#[derive(Default)]
+pub struct PassedOver {
+    /// The directories and files that `exclude` names.
+    pub excluded: FxHashSet<PathBuf>,
+    /// YAML and JSON files in or below a kustomization or a chart.
+    pub files: FxHashSet<PathBuf>,
+}
+
+impl PassedOver {
+    /// The excluded path that is `path`, or holds it.
+    pub fn exclusion_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        path.ancestors().find(|above| self.excluded.contains(*above))
+    }
 }
 
 /// The builds as they stand in their directories, with no cluster followed.
 pub fn find_builds(project: &Project, subjects: &[Subject]) -> Vec<Build> {
-    Search::run(project, subjects, None, Marks::default()).builds
+    Search::new(project, None, Marks::default()).run(subjects).builds
 }
 
 /// The builds as they are deployed. `marks` are those of files that are known not to have changed.
 pub fn search(project: &Project, subjects: &[Subject], aids: Aids<'_>, marks: Marks) -> Found {
-    Search::run(project, subjects, Some(aids), marks)
+    Search::new(project, Some(aids), marks).run(subjects)
 }
 
 impl Project {
@@ -123,23 +142,29 @@ struct Level {
 }
 
 impl<'a> Search<'a> {
-    fn run(first: &'a Project, subjects: &[Subject], aids: Option<Aids<'a>>, marks: Marks) -> Found {
-        let found = Found { marks, ..Found::default() };
-        let mut search = Self { first, other_projects: vec![], aids, found, named_files: vec![], met_files: vec![] };
+    fn new(first: &'a Project, aids: Option<Aids<'a>>, marks: Marks) -> Self {
+        let (found, (other_projects, named_files, met_files)) =
+            (Found { marks, ..Found::default() }, Default::default());
+        Self { first, other_projects, aids, found, named_files, met_files }
+    }
+
+    fn run(mut self, subjects: &[Subject]) -> Found {
+        let (first, aids) = (self.first, self.aids);
         if first.settings().is_err() {
             // Its options and rules would change every other answer.
-            search.add_sites(first);
-            return search.found;
+            self.add_sites(first);
+            return self.found;
         }
         let mut fed = vec![];
         for subject in subjects {
             if let Subject::FedBy { top, changed } = subject {
-                let all = Self::run(first, &[Subject::Repository(top.clone())], aids, Marks::default());
+                let all = Self::new(first, aids, Marks::default()).run(&[Subject::Repository(top.clone())]);
                 fed.extend(affected(all.builds, &Changes::new(changed)));
+                self.found.passed_over = all.passed_over;
             }
-            search.add_subject(subject);
+            self.add_subject(subject);
         }
-        let Self { mut found, named_files, met_files, .. } = search;
+        let Self { mut found, named_files, met_files, .. } = self;
         if let Some(aids) = aids {
             discovery::mark(first.loader(), met_files, &mut found.marks);
             found.builds = discovery::with_clusters(found.builds, &found.marks, aids);
@@ -242,7 +267,10 @@ impl<'a> Search<'a> {
         let is_match = path.starts_with(project.root())
             && if is_directory { covers(path) } else { patterns.matched(path, false).is_ignore() };
         let is_excluded = is_match && !covers(top);
-        self.found.excluded.extend(is_excluded.then(|| project.loader().display_path(path)));
+        if is_excluded {
+            self.found.excluded.push(project.loader().display_path(path));
+            self.found.passed_over.excluded.insert(path.to_owned());
+        }
         is_excluded
     }
 
@@ -277,9 +305,13 @@ impl<'a> Search<'a> {
                     inner.skips_files |= is_hidden;
                     outer_levels.push(std::mem::replace(&mut level, inner));
                 }
-                Visit::File(file) if !level.is_in_chart && vfs::is_manifest_name(&file) => {
-                    level.files.extend((!level.skips_files).then(|| file.clone()));
-                    self.met_files.push(file);
+                Visit::File(file) if vfs::is_manifest_name(&file) => {
+                    self.met_files.extend((!level.is_in_chart).then(|| file.clone()));
+                    if level.skips_files {
+                        self.found.passed_over.files.insert(file);
+                    } else {
+                        level.files.push(file);
+                    }
                 }
                 Visit::Link(link) if !level.skips_files => self.add_link(link, top, &mut level),
                 Visit::Stream(path) if !level.skips_files && vfs::is_manifest_name(&path) => {
@@ -340,12 +372,19 @@ impl<'a> Search<'a> {
             self.add_sites(&project);
         }
         let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| walk.holds(name));
+        let is_chart = || walk.holds(CHART_FILE) && is_chart(project.loader(), &directory);
+        let is_in_chart = !is_kustomization && (outer.is_in_chart || is_chart());
         if is_kustomization {
             self.add(&project, Recipe::Kustomization { directory, was_named });
         }
-        let is_in_chart = !is_kustomization && (outer.is_in_chart || walk.holds("Chart.yaml"));
         Level { project, skips_files: outer.skips_files || is_kustomization || is_in_chart, is_in_chart, files: vec![] }
     }
+}
+
+/// Helm takes no chart without a name.
+pub fn is_chart(loader: &Loader, directory: &Path) -> bool {
+    // It may be a template itself, and so no YAML.
+    loader.peek(&directory.join(CHART_FILE)).is_some_and(|source| source.text.contains("name"))
 }
 
 /// The builds that `changes` can alter.

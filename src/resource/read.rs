@@ -66,7 +66,7 @@ pub fn may_hold_manifests(source: &Source) -> bool {
 }
 
 /// The settings of many tools have an `apiVersion` and a `kind` too, but those have no `metadata`.
-fn is_meant_as_resource(document: &Node) -> bool {
+pub fn is_meant_as_resource(document: &Node) -> bool {
     let id = Id::of(document);
     let has_type = document.get("kind").is_some() && document.get("apiVersion").is_some();
     let is_nameless = || {

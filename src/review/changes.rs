@@ -29,7 +29,7 @@ pub struct ChangeReport {
     pub builds: Vec<ListedBuild>,
     /// The changes and ports of all those. Its warnings are among `findings`.
     pub diff: Diff,
-    /// Builds that fail or could not be compared, and updates that a cluster would refuse.
+    /// Builds that fail or could not be compared, changed files that no build read, and updates that a cluster would refuse.
     pub findings: Vec<Finding>,
     /// Whether something has changed that `diff` does not show.
     pub has_unshown_changes: bool,
@@ -79,6 +79,9 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     let mut seen = FxHashSet::default();
     all.findings.retain(|finding| seen.insert((finding.file.clone(), finding.line, finding.message.clone())));
     all.unseen.excluded.extend(sides.new.excluded.iter().cloned());
+    let unread = sides.unread(&pairs, true);
+    all.has_unshown_changes |= !unread.is_empty();
+    all.findings.extend(unread);
     all
 }
 

@@ -10,5 +10,6 @@ pub mod placement;
 mod progress;
 pub mod revision;
 pub mod settings;
+mod unread;
 
 pub use progress::{Progress, Report};

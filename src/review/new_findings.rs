@@ -60,5 +60,7 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
             }
         }
     }
-    CheckReport::joined(reports, &sides.new.excluded)
+    let mut report = CheckReport::joined(reports, &sides.new.excluded);
+    report.findings.extend(sides.unread(&pairs, false));
+    report
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Progress, check};
+use super::{Progress, check, unread};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::finding::Finding;
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
@@ -16,27 +17,43 @@ use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::clusters::Aids;
 use crate::project::search::{self, Found, Subject};
-use crate::vfs::GitSnapshot;
 use crate::vfs::inputs::Changes;
 use crate::vfs::loader::PROJECT_FILE;
+use crate::vfs::{FileSystem, GitSnapshot};
 
 /// The old side of a comparison whose new side is the working tree.
 pub struct Revision {
     pub(crate) name: String,
-    pub(crate) files: Arc<GitSnapshot>,
+    pub(crate) files: Arc<dyn FileSystem>,
+    /// Lists the paths at which the new side may differ.
+    pub(crate) changed: Box<dyn Fn() -> io::Result<Vec<PathBuf>> + Send + Sync>,
 }
 
 impl Revision {
     /// In the repository that holds `directory`. `REV...` is the merge base of `REV` and `HEAD`.
     pub fn open(directory: &Path, name: &str) -> io::Result<Self> {
-        Ok(Self { name: name.to_owned(), files: Arc::new(GitSnapshot::revision(directory, name)?.preferring_disk()) })
+        let files = Arc::new(GitSnapshot::revision(directory, name)?.preferring_disk());
+        Ok(Self {
+            name: name.to_owned(),
+            files: files.clone(),
+            changed: Box::new(move || files.changes_in_working_tree()),
+        })
+    }
+
+    /// The files as they were.
+    pub fn files(&self) -> Arc<dyn FileSystem> {
+        self.files.clone()
     }
 }
 
 pub struct Sides {
+    pub then: Project,
+    pub now: Project,
     pub old: Found,
     pub new: Found,
     pub changed: Vec<PathBuf>,
+    /// The directories that the user asked about.
+    pub scope: Vec<PathBuf>,
 }
 
 /// One build on the old side and on the new.
@@ -44,8 +61,7 @@ pub type Pair<'a> = (Option<&'a Build>, Option<&'a Build>);
 
 impl Sides {
     pub fn find(project: &Project, subjects: &[Subject], revision: &Revision, progress: &Progress<'_>) -> Result<Self> {
-        let (mut new, changed) =
-            parallel::both(|| check::find(project, subjects, progress), || revision.files.changes_in_working_tree());
+        let (new, changed) = parallel::both(|| check::find(project, subjects, progress), || (revision.changed)());
         let changed = changed.map_err(|error| {
             Diagnostic::error(
                 RuleName::MissingFile,
@@ -53,8 +69,20 @@ impl Sides {
                 format!("cannot compare with the revision {}: {error}", revision.name),
             )
         })?;
-        let changes = Changes::new(&changed);
-        let has_same_settings = !changed.iter().any(|path| path.ends_with(PROJECT_FILE));
+        Ok(Self::of(project, subjects, new, (project.among(revision.files.clone()), changed), progress))
+    }
+
+    /// `new` is what a search for `subjects` has found.
+    pub fn of(
+        project: &Project,
+        subjects: &[Subject],
+        mut new: Found,
+        (then, changed): (Project, Vec<PathBuf>),
+        progress: &Progress<'_>,
+    ) -> Self {
+        let (changes, scope) = (Changes::new(&changed), unread::scope(project, subjects));
+        let has_same_settings =
+            !changed.iter().any(|path| path.ends_with(PROJECT_FILE)) && !changes.affect(&project.trace_settings());
         let clusters = new.builds.iter().filter_map(Build::cluster).filter(|_| has_same_settings);
         let members = clusters.flat_map(|build| &build.cluster.members);
         let mut reusable = Made::default();
@@ -62,7 +90,6 @@ impl Sides {
         let mut marks = std::mem::take(&mut new.marks);
         marks.retain(|file, _| !changes.touch(file));
 
-        let then = project.among(revision.files.clone());
         let subjects: Vec<_> = subjects.iter().filter_map(|subject| as_it_was(subject, &then)).collect();
         let mut old = search::search(
             &then,
@@ -75,23 +102,36 @@ impl Sides {
         let was_there = |build: &Build| matches!(&build.recipe, Recipe::Unreadable { path, error } if error.span == Span::NONE && then.loader().exists(path));
         new.builds.retain(|build| !(is_absent(build) && was_there(build)));
         old.builds.retain(|build| !is_absent(build));
-        Ok(Self { old, new, changed })
+        Self { then, now: project.clone(), old, new, changed, scope }
+    }
+
+    /// Warnings for the changed files that no build accounts for.
+    pub fn unread(&self, pairs: &[Pair<'_>], names_unrendered_builds: bool) -> Vec<Finding> {
+        let clusters = self.new.builds.iter().filter(|build| build.cluster().is_some());
+        let others = pairs.iter().filter_map(|(_, new)| *new).filter(|build| build.cluster().is_none());
+        unread::findings(&unread::Question {
+            project: &self.now,
+            scope: &self.scope,
+            changed: &self.changed,
+            found: &self.new,
+            new_builds: clusters.chain(others).collect(),
+            then: &|| Some(self.then.loader()),
+            old_builds: Some(pairs.iter().filter_map(|(old, _)| *old).collect()),
+            names_unrendered_builds,
+        })
     }
 
     /// The builds whose two sides may differ, in the order of the new side, and then the deleted ones.
     pub fn pairs(&self) -> Vec<Pair<'_>> {
-        let key = |build: &Build| {
-            let site = build
-                .composition()
-                .and_then(|own| own.site_name.clone())
-                .map(|name| (name, build.project.root().to_owned()));
-            (build.cluster().is_some(), site, build.name())
-        };
-        let mut unpaired: FxHashMap<_, _> = self.old.builds.iter().map(|build| (key(build), build)).collect();
+        let mut unpaired: FxHashMap<_, _> = self.old.builds.iter().map(|build| (pairing_key(build), build)).collect();
         let mut pairs: Vec<_> =
-            self.new.builds.iter().map(|build| (unpaired.remove(&key(build)), Some(build))).collect();
+            self.new.builds.iter().map(|build| (unpaired.remove(&pairing_key(build)), Some(build))).collect();
         pairs.extend(
-            self.old.builds.iter().filter(|build| unpaired.contains_key(&key(build))).map(|build| (Some(build), None)),
+            self.old
+                .builds
+                .iter()
+                .filter(|build| unpaired.contains_key(&pairing_key(build)))
+                .map(|build| (Some(build), None)),
         );
         let changes = Changes::new(&self.changed);
         let may_differ = parallel::map(&pairs, parallel::has_started(), |pair| match pair {
@@ -108,6 +148,12 @@ impl Sides {
         });
         pairs.into_iter().zip(may_differ).filter(|(_, may_differ)| *may_differ).map(|(pair, _)| pair).collect()
     }
+}
+
+/// What two sides of one build have in common.
+pub fn pairing_key(build: &Build) -> (bool, Option<(String, PathBuf)>, String) {
+    let site = build.composition().and_then(|own| own.site_name.clone());
+    (build.cluster().is_some(), site.map(|name| (name, build.project.root().to_owned())), build.name())
 }
 
 fn files_of(build: &Build) -> &[PathBuf] {

@@ -53,13 +53,30 @@ impl Inputs {
     /// The files whose contents went into the result.
     pub fn used(self: &Arc<Self>) -> FxHashSet<PathBuf> {
         let mut used = FxHashSet::default();
-        self.any(|input| {
+        self.for_each(|input| {
             if let Input::Used(path) = input {
                 used.insert(path.clone());
             }
-            false
         });
         used
+    }
+
+    /// Those, and the files that were only found.
+    pub fn found(self: &Arc<Self>) -> FxHashSet<PathBuf> {
+        let mut found = FxHashSet::default();
+        self.for_each(|input| {
+            if let Input::File(path) | Input::Used(path) = input {
+                found.insert(path.clone());
+            }
+        });
+        found
+    }
+
+    pub fn for_each(self: &Arc<Self>, mut visit: impl FnMut(&Input)) {
+        self.any(|input| {
+            visit(input);
+            false
+        });
     }
 
     pub fn any(self: &Arc<Self>, mut test: impl FnMut(&Input) -> bool) -> bool {

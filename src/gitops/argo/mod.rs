@@ -11,7 +11,7 @@ use regex_lite::Regex;
 use rustc_hash::FxHashSet;
 
 use super::editing::{self, ensure_known, text_at};
-use super::member::{Attempt, Work, not_built};
+use super::member::{Attempt, Stop, Work, not_built};
 use super::repositories::Tree;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
@@ -50,7 +50,11 @@ pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
         source.get("ref").is_some() && ["path", "chart"].iter().all(|key| source.text_at(&[key]).is_empty())
     };
     for source in sources.iter().filter(|source| !is_only_for_values(source)) {
-        let attempt = application.render(work, source).and_then(|built| Ok(application.finish(work, built)?));
+        let (attempt, read) = work.in_part(|work| application.render(work, source));
+        if matches!(attempt, Err(Stop::NotBuilt(_))) {
+            work.member.unread.add_part(read);
+        }
+        let attempt = attempt.and_then(|built| Ok(application.finish(work, built)?));
         if let Some(built) = work.settle(attempt) {
             work.member.rendering = Some(match work.member.rendering.take() {
                 Some(earlier) => joined(earlier, built),

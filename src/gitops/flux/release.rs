@@ -22,17 +22,17 @@ pub fn render_all(work: &mut Work<'_>) {
     let own = work.member.resources().to_vec();
     let mut releases = vec![];
     for (at, declaration) in own.iter().enumerate().filter(|(_, resource)| resource.is_helm_release()) {
-        match prepare(work, &own, declaration) {
-            Ok(release) => releases.push((at, release)),
-            Err(Stop::Fault(fault)) if work.repositories.composer().options().helm.is_some() => {
+        match work.in_part(|work| prepare(work, &own, declaration)) {
+            (Ok(release), read) => releases.push((at, release, read)),
+            (Err(Stop::Fault(fault)), _) if work.repositories.composer().options().helm.is_some() => {
                 work.member.problems.push(fault)
             }
-            Err(_) => {}
+            (Err(_), read) => work.member.unread.add_part(read),
         }
     }
     let composer = work.repositories.composer();
-    let outputs = parallel::map(&releases, true, |(_, release)| release.render(composer));
-    for ((at, release), output) in releases.iter().zip(outputs) {
+    let outputs = parallel::map(&releases, true, |(_, release, _)| release.render(composer));
+    for ((at, release, read), output) in releases.iter().zip(outputs) {
         match output.and_then(|output| Ok(finish(work, &own[*at], release, output)?)) {
             Ok(made) => {
                 if let Some(rendering) = &mut work.member.rendering {
@@ -49,7 +49,10 @@ pub fn render_all(work: &mut Work<'_>) {
             }
             // The chart may only have refused the text that stands in for a value.
             Err(Stop::Fault(fault)) if !own[*at].marks.has_unknowns => work.member.problems.push(fault),
-            Err(_) => release.chart.note_as_unread(work),
+            Err(_) => {
+                release.chart.note_as_unread(work);
+                work.member.unread.add_part(read.clone());
+            }
         }
     }
 }
@@ -199,9 +202,6 @@ fn chart_of_template(
             Ok((_, bytes)) => values.push(Values::Text(bytes)),
             Err(_) if is_optional => {}
             Err(fault) => return Err(fault.into()),
-        }
-        if work.repositories.composer().options().helm.is_none() {
-            _ = tree.recording_into(&work.member.unread).loader().resolve(&tree.top(), file.text().as_ref());
         }
     }
     Ok((Chart::local(&tree, &name)?, values))

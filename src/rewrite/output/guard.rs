@@ -24,11 +24,10 @@ fn is_in_git_directory(path: &Path) -> bool {
 impl<'a> Guard<'a> {
     pub fn new(output: &'a Output<'a>) -> Self {
         let mut inputs = FxHashSet::default();
-        output.project.loader().inputs().any(|input| {
+        output.project.loader().inputs().for_each(|input| {
             if let Input::Used(path) | Input::Link(path) = input {
                 inputs.insert(path.clone());
             }
-            false
         });
         Self { output, inputs }
     }

@@ -291,6 +291,12 @@ impl Loader {
         )
     }
 
+    /// The text that `path` leads to, for a question about a file that may be absent, a pipe or no text.
+    pub fn peek(&self, path: &Path) -> Option<Arc<Source>> {
+        let (file, _) = self.resolve(&self.working_directory(), path).ok()?;
+        self.without_streams().skimming().inspect(&file).ok()
+    }
+
     pub fn is_stream(&self, path: &Path) -> bool {
         self.files_at(path).is_stream(path)
     }
@@ -373,7 +379,9 @@ impl Loader {
             return unreadable(name, span, error);
         }
         let wanted = paths::clean(&from.path.join(name));
-        let siblings = wanted.parent().and_then(|parent| self.list(parent).ok()).unwrap_or_default();
+        // They give only the hint, so no build depends on them.
+        let unrecorded = self.recording_into(&Arc::default());
+        let siblings = wanted.parent().and_then(|parent| unrecorded.list(parent).ok()).unwrap_or_default();
         let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
         let hint = wanted.file_name().and_then(|file| suggest::did_you_mean(file.to_str()?, names));
         Diagnostic::error(RuleName::MissingFile, span, format!("\"{name}\" does not exist"))
