@@ -153,6 +153,17 @@ impl Engine {
         Ok(self.shown(changes::since(&sides, &revision.name, options, progress)))
     }
 
+    /// The edits since `revision` that take something of the subjects out of sight.
+    pub fn loosened_since(
+        &self,
+        revision: &Revision,
+        subjects: &[Subject],
+        options: &CheckOptions,
+    ) -> Result<Vec<Finding>> {
+        let sides = Sides::find(&self.project, subjects, revision, &Progress::new(&|_, _| {}))?;
+        Ok(self.shown(changes::loosened_since(&sides, options)))
+    }
+
     /// Every build of the subjects.
     pub fn builds(&self, subjects: &[Subject], progress: Report<'_>) -> BuildList {
         self.shown(listing::list(&self.project, subjects, &Progress::new(progress)))

@@ -74,6 +74,7 @@ pub enum RuleName {
 
     // Reviewing
     NotChecked,
+    LoosenedGate,
     RefusedChange,
     IgnoredChange,
 }
@@ -177,6 +178,7 @@ impl RuleName {
             Self::NotEdited => "not-edited",
             Self::NotMigrated => "not-migrated",
             Self::NotChecked => "not-checked",
+            Self::LoosenedGate => "loosened-gate",
             Self::RefusedChange => "refused-change",
             Self::IgnoredChange => "ignored-change",
         }

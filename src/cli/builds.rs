@@ -54,7 +54,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
                 workspace.engine.changes_since(revision, &subjects, &CheckOptions::default(), progress)?;
             // The list itself shows the builds that could not be compared.
             changed.findings.retain(|finding| finding.is_error() || finding.builds.is_empty());
-            Ok((changed.builds, changed.findings, changed.unseen))
+            Ok((changed.builds, [changed.diff.loosened, changed.findings].concat(), changed.unseen))
         }
         None => {
             let all = workspace.engine.builds(&subjects, progress);

@@ -1,14 +1,13 @@
 //! `render diff`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use render::{Allowance, Change, Composition, Diff, GitSnapshot, Rendering, report};
+use anyhow::Result;
+use render::{Allowance, Composition, Diff, Rendering, Revision, Subject, report};
 
 use super::destination::Destination;
 use super::flags::{Building, SELECTING, Selection, Server, Unchecked};
-use super::workspace::{Workspace, print_findings, working_directory};
+use super::workspace::{Workspace, print_findings};
 use super::{Reported, console, usage_error};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -73,18 +72,16 @@ pub struct Args {
     unchecked: Unchecked,
 }
 
-fn old_side(args: &Args, workspace: &Workspace, composition: &Composition, root: Option<&Path>) -> Result<Rendering> {
+fn old_side(
+    args: &Args,
+    workspace: &Workspace,
+    composition: &Composition,
+    revision: Option<&Revision>,
+    root: Option<&Path>,
+) -> Result<Rendering> {
     let site = args.selection.site.as_ref().map(|name| workspace.accept(workspace.engine.site(name))).transpose()?;
-    if let Some(revision) = &args.rev {
-        let files = GitSnapshot::revision(
-            &root.map_or_else(working_directory, |_| Ok(workspace.engine.root().to_owned()))?,
-            revision,
-        );
-        let then = Workspace::new(
-            Arc::new(files.with_context(|| format!("cannot read the revision {revision}"))?),
-            root,
-            args.building.options(),
-        )?;
+    if let Some((name, revision)) = args.rev.as_ref().zip(revision) {
+        let then = Workspace::new(revision.files(), root, args.building.options())?;
         let rendered = match site {
             Some(site) if then.accept(then.engine.sites())?.iter().all(|known| known.name != site.name) => {
                 Ok(Rendering::default())
@@ -93,7 +90,7 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition, root:
             None if then.engine.lacks_bases(composition) => Ok(Rendering::default()),
             None => then.engine.render(composition),
         };
-        return then.accept(rendered).inspect_err(|_| console::note(&format!("that is at the revision {revision}")));
+        return then.accept(rendered).inspect_err(|_| console::note(&format!("that is at the revision {name}")));
     }
     let committed = site.and_then(|site| site.output).filter(|_| args.from.is_empty());
     workspace.accept(match (&args.from_file, committed) {
@@ -120,19 +117,24 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
 fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root: Option<&Path>) -> Result<()> {
     let new = workspace.render_unchecked(composition)?;
     let options = workspace.accept(workspace.engine.check_options(composition, &args.server.options(workspace)?))?;
-    let mut diff = Diff::for_cluster(&old_side(args, workspace, composition, root)?, &new, &options);
+    let revision = args.rev.as_ref().map(|name| workspace.revision(name, &[], root)).transpose()?;
+    let mut diff = Diff::for_cluster(&old_side(args, workspace, composition, revision.as_ref(), root)?, &new, &options);
     diff.changes.iter_mut().for_each(|change| change.build = change.build.take().or(args.selection.site.clone()));
+    if let Some(revision) = &revision {
+        let subject = Subject::Composition(composition.clone());
+        diff.loosened = workspace.accept(workspace.engine.loosened_since(revision, &[subject], &options))?;
+    }
     args.destination.deliver_report(
         &workspace.engine,
         &match args.format {
             Format::Text => report::diff(&diff),
-            Format::Json => report::json(&diff.changes),
+            Format::Json => json(&diff),
             Format::Markdown => report::diff_markdown(&diff),
         },
     )?;
     workspace.report(&diff.warnings)?;
     console::diagnose(&report::unseen(&new.unseen_with_routes()));
-    judge(args, &diff.changes)
+    judge(args, &diff)
 }
 
 fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<&Path>) -> Result<()> {
@@ -146,13 +148,13 @@ fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<
         &workspace.engine,
         &match args.format {
             Format::Text => report::changes(&changed),
-            Format::Json => report::json(&changed.diff.changes),
+            Format::Json => json(&changed.diff),
             Format::Markdown => report::changes_markdown(&changed),
         },
     )?;
     let all_build = print_findings(&changed.findings);
     console::diagnose(&report::unseen(&changed.unseen));
-    judge(args, &changed.diff.changes)?;
+    judge(args, &changed.diff)?;
     if changed.has_unshown_changes && (args.exit_code || !args.only.is_empty()) {
         console::error("something has changed that could not be compared");
         return Err(Reported.into());
@@ -160,9 +162,19 @@ fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<
     all_build
 }
 
+/// The JSON is a list of changes, so what loosens the review goes to stderr, ahead of all else.
+fn json(diff: &Diff) -> String {
+    console::diagnose(&report::findings(&diff.loosened));
+    report::json(&diff.changes)
+}
+
 /// Fails under `--exit-code` and `--only`.
-fn judge(args: &Args, changes: &[Change]) -> Result<()> {
-    let mut has_failed = args.exit_code && !changes.is_empty();
+fn judge(args: &Args, Diff { changes, loosened, .. }: &Diff) -> Result<()> {
+    let mut has_failed = args.exit_code && !(changes.is_empty() && loosened.is_empty());
+    if !args.only.is_empty() && !loosened.is_empty() {
+        console::error("the change loosens its own review, and no --only allows that");
+        has_failed = true;
+    }
     for change in
         changes.iter().filter(|change| !args.only.is_empty() && !args.only.iter().any(|only| only.covers(change)))
     {

@@ -13,7 +13,7 @@ use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Span};
 use crate::build::rendering::Rendering;
-use crate::resource::{Size, copied_secrets, read};
+use crate::resource::{Resource, Size, copied_secrets, read};
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, PROJECT_FILE};
 use crate::vfs::remote::GitUrl;
@@ -31,6 +31,7 @@ pub struct Build {
 pub struct Summary {
     pub inputs: Arc<Inputs>,
     pub has_failed: bool,
+    pub with_waivers: Vec<Arc<Resource>>,
 }
 
 pub enum Recipe {
@@ -83,9 +84,11 @@ impl From<Result<Rendering>> for Outcome {
 
 impl Summary {
     fn of(Outcome { rendering, problems }: &Outcome) -> Self {
+        let resources = rendering.iter().flat_map(|rendering| &rendering.resources);
         Self {
             inputs: rendering.as_ref().map(|rendering| rendering.inputs.clone()).unwrap_or_default(),
             has_failed: problems.iter().any(Diagnostic::is_error),
+            with_waivers: resources.filter(|resource| resource.waivers().next().is_some()).cloned().collect(),
         }
     }
 }
@@ -123,6 +126,14 @@ impl Build {
 
     pub fn summary(&self) -> &Summary {
         self.summary.get_or_init(|| Summary::of(&self.follow_recipe()))
+    }
+
+    /// Leaves out the plain files that are not `wanted`.
+    pub fn retain_files(&mut self, wanted: impl Fn(&Path) -> bool) {
+        if let Recipe::Directory { files, .. } = &mut self.recipe {
+            files.retain(|file| wanted(file));
+            self.summary.take();
+        }
     }
 
     fn follow_recipe(&self) -> Outcome {

@@ -73,9 +73,7 @@ pub fn with_clusters(builds: Vec<Build>, marks: &Marks, aids: Aids<'_>) -> Vec<B
     let mut kept = vec![];
     for (at, mut build) in builds.into_iter().enumerate() {
         kept.extend(clusters.remove(&at).map(|cluster| Build::new(&build.project, Recipe::Cluster(Box::new(cluster)))));
-        if let Recipe::Directory { files, .. } = &mut build.recipe {
-            files.retain(|file| !used.contains(file));
-        }
+        build.retain_files(|file| !used.contains(file));
         build.may_be_for_flux = has_variables && directory_of(&build).is_some();
         if !is_deployed(&build, &used, |_| true) {
             kept.push(build);

@@ -80,7 +80,7 @@ impl Project {
 
     /// Another project among the same files. What the catalogue stands in for depends on the root, so it
     /// shares no built base with this one.
-    fn at(&self, root: &Path) -> Self {
+    pub fn at(&self, root: &Path) -> Self {
         self.through(self.loader().with_root(root), root)
     }
 

@@ -14,7 +14,7 @@ use crate::build::options::Options;
 use crate::k8s::api::KubeVersion;
 use crate::kustomization::{Fields, Reader, invalid};
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
-use crate::yaml::{Spanned, parse};
+use crate::yaml::{Node, Spanned, parse};
 
 const KEYS: [&str; 6] = ["sites", "options", "exclude", "crds", "rules", "sources"];
 const OPTIONS: [&str; 4] = ["enableHelm", "legacyVars", "kubeVersion", "nodePortRange"];
@@ -25,6 +25,8 @@ pub struct Settings {
     pub sites: Vec<Site>,
     pub options: Choices,
     pub exclude: Option<Gitignore>,
+    /// The file as it was read, for the lines of its keys.
+    pub written: Option<Node>,
     pub crds: Vec<Spanned<PathBuf>>,
     /// `None` switches a rule off.
     pub rules: Vec<(RuleName, Option<Severity>)>,
@@ -34,8 +36,8 @@ pub struct Settings {
 /// The `options` of the file or of one site.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Choices {
-    enable_helm: Option<bool>,
-    legacy_vars: Option<bool>,
+    pub enable_helm: Option<bool>,
+    pub legacy_vars: Option<bool>,
     pub kube_version: Option<KubeVersion>,
     pub node_port_range: Option<RangeInclusive<u16>>,
 }
@@ -123,6 +125,7 @@ impl Settings {
             sites: sites::decode(fields, root)?,
             options: Choices::decode(fields)?,
             exclude: patterns(root, &fields.strings("exclude")?)?,
+            written: Some(document.clone()),
             crds: fields
                 .strings("crds")?
                 .iter()
@@ -155,7 +158,7 @@ fn levels(fields: Fields<'_>) -> Result<Vec<(RuleName, Option<Severity>)>> {
     let names = RuleName::ADJUSTABLE.map(RuleName::as_str);
     let Some(rules) = fields.map("rules", &names)? else { return Ok(vec![]) };
     let given = RuleName::ADJUSTABLE.into_iter().filter_map(|rule| Some((rule, rules.get(rule.as_str())?)));
-    let level = |(rule, level): (RuleName, &crate::yaml::Node)| match level.text() {
+    let level = |(rule, level): (RuleName, &Node)| match level.text() {
         // A tool that reads YAML 1.1 and writes it again turns `off` into `false`.
         "off" | "false" => Ok((rule, None)),
         "warning" => Ok((rule, Some(Severity::Warning))),

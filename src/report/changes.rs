@@ -9,26 +9,35 @@ use super::sections::{self, Section};
 use crate::analysis::diff::{Change, Diff};
 use crate::review::changes::ChangeReport;
 
-pub(super) const NO_CHANGES: &str = "No changes.\n";
-pub(super) const NONE_SHOWN: &str = "No changes in what could be compared. Some builds could not be.\n";
+const NO_CHANGES: &str = "No changes.\n";
+const NONE_SHOWN: &str = "No changes in what could be compared. Some of the change could not be.\n";
 
 /// The diff of one build.
 pub fn diff(diff: &Diff) -> String {
-    text(diff, &sections::by_resource(diff), |change| vec![sections::line(change)])
+    with_loosened(diff, false, || text(diff, &sections::by_resource(diff), |change| vec![sections::line(change)]))
 }
 
 /// The changes of many builds, each edit once.
 pub fn changes(report: &ChangeReport) -> String {
-    if report.diff.changes.is_empty() && report.has_unshown_changes {
-        return NONE_SHOWN.to_owned();
-    }
-    text(&report.diff, &sections::by_edit(&report.diff), |change| sections::lines(change, true))
+    let diff = &report.diff;
+    with_loosened(diff, report.has_unshown_changes, || {
+        text(diff, &sections::by_edit(diff), |change| sections::lines(change, true))
+    })
+}
+
+/// What a diff says in the place of its changes, if it has none.
+pub(super) fn when_empty(diff: &Diff, has_unshown_changes: bool) -> Option<&'static str> {
+    let is_all = !has_unshown_changes && diff.loosened.is_empty();
+    diff.changes.is_empty().then_some(if is_all { NO_CHANGES } else { NONE_SHOWN })
+}
+
+fn with_loosened(diff: &Diff, has_unshown_changes: bool, changes: impl FnOnce() -> String) -> String {
+    let gap = if diff.loosened.is_empty() { "" } else { "\n" };
+    let rest = when_empty(diff, has_unshown_changes).map_or_else(changes, str::to_owned);
+    format!("{}{gap}{rest}", super::findings(&diff.loosened))
 }
 
 fn text(diff: &Diff, sections: &[Section<'_>], lines: impl Fn(&Change) -> Vec<(char, String)>) -> String {
-    if diff.changes.is_empty() {
-        return NO_CHANGES.to_owned();
-    }
     let bold = Style::new().bold();
     let mut text = format!("{bold}{}{bold:#}\n", sections::summary(diff));
     sections::headlines(diff).iter().for_each(|(verb, what)| _ = writeln!(text, "  {verb} {}", printable(what)));

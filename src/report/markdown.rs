@@ -1,13 +1,15 @@
 //! A diff as Markdown that fits in a pull request's comment. Users' text stands only inside code spans and blocks.
 
-use super::changes::{NO_CHANGES, NONE_SHOWN};
+use super::changes::when_empty;
 use super::sections::{self, Section};
 use super::{count, picture, printable, unseen};
 use crate::analysis::diff::Diff;
+use crate::base::finding::Finding;
 use crate::review::changes::ChangeReport;
 
 /// GitHub takes 65,536 characters in a comment. The rest is for the closing lines, and for the user's own.
 const MOST_BYTES: usize = 60_000;
+const MOST_BYTES_OF_LOOSENED: usize = 10_000;
 const MOST_BYTES_OF_PORTS: usize = 35_000;
 const MOST_BYTES_OF_FINDINGS: usize = 45_000;
 const MOST_BYTES_OF_PICTURE: usize = 5_000;
@@ -69,11 +71,28 @@ fn section(section: &Section<'_>) -> String {
     format!("\n#### {}\n\n{builds}{block}", code(&section.resources))
 }
 
+fn at_its_line(finding: &Finding) -> String {
+    let place = finding.file.as_ref().zip(finding.line).map(|(file, line)| format!("{file}:{line}: "));
+    code(&(place.unwrap_or_default() + &finding.message))
+}
+
+fn loosening(finding: &Finding) -> String {
+    let hidden: String = finding.related.iter().map(|note| format!("  - {}\n", code(&note.message))).collect();
+    format!("- {}\n{hidden}", at_its_line(finding))
+}
+
 /// `remarks` are lines of a list, which come after the ports.
-fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, when_empty: &str) -> String {
-    let text =
-        if diff.changes.is_empty() { when_empty.to_owned() } else { format!("### {}\n", sections::summary(diff)) };
-    let mut page = Page { text, cut: vec![] };
+fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, has_unshown_changes: bool) -> String {
+    let mut page = Page { text: String::new(), cut: vec![] };
+    if !diff.loosened.is_empty() {
+        page.text += "### This change loosens its own review\n\n";
+        page.add(diff.loosened.iter().map(loosening), MOST_BYTES_OF_LOOSENED, "such edit");
+        page.text.push('\n');
+    }
+    match when_empty(diff, has_unshown_changes) {
+        Some(line) => page.text += line,
+        None => page.text += &format!("### {}\n", sections::summary(diff)),
+    }
     if !(diff.changes.is_empty() && remarks.is_empty()) {
         page.text.push('\n');
     }
@@ -97,7 +116,7 @@ fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, when_empty:
 /// The diff of one build.
 pub fn diff_markdown(diff: &Diff) -> String {
     let warnings = diff.warnings.iter().map(|warning| format!("- **warning** {}\n", code(&warning.message)));
-    page(diff, &sections::by_resource(diff), warnings.collect(), NO_CHANGES)
+    page(diff, &sections::by_resource(diff), warnings.collect(), false)
 }
 
 /// The changes of many builds, each edit once, with what was not looked at.
@@ -105,10 +124,7 @@ pub fn changes_markdown(report: &ChangeReport) -> String {
     let unseen = unseen::rows(&report.unseen)
         .into_iter()
         .map(|(what, names)| format!("- **not looked at** {what}: {}\n", code(&names)));
-    let findings = report.findings.iter().map(|finding| {
-        let place = finding.file.as_ref().zip(finding.line).map(|(file, line)| format!("{file}:{line}: "));
-        format!("- **{}** {}\n", finding.severity, code(&(place.unwrap_or_default() + &finding.message)))
-    });
-    let when_empty = if report.has_unshown_changes { NONE_SHOWN } else { NO_CHANGES };
-    page(&report.diff, &sections::by_edit(&report.diff), unseen.chain(findings).collect(), when_empty)
+    let findings =
+        report.findings.iter().map(|finding| format!("- **{}** {}\n", finding.severity, at_its_line(finding)));
+    page(&report.diff, &sections::by_edit(&report.diff), unseen.chain(findings).collect(), report.has_unshown_changes)
 }

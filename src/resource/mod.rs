@@ -28,6 +28,8 @@ use crate::base::source::Span;
 use crate::k8s::{EarlierId, Id};
 use crate::yaml::{Node, Text};
 
+pub const WAIVER_PREFIX: &str = "waive.render/";
+
 #[derive(Clone)]
 pub struct Resource {
     body: Node,
@@ -147,5 +149,11 @@ impl Resource {
 
     pub fn annotation(&self, key: &str) -> Option<&Node> {
         self.body.dig(&["metadata", "annotations", key])
+    }
+
+    /// Each rule that an annotation waives, with the reason given.
+    pub fn waivers(&self) -> impl Iterator<Item = (&str, &Node)> {
+        let annotations = self.body.entries_at(&["metadata", "annotations"]).iter();
+        annotations.filter_map(|(key, reason)| Some((key.strip_prefix(WAIVER_PREFIX)?, reason)))
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::listing::{self, ListedBuild, Part};
 use super::revision::{Pair, Sides};
 use super::settings::Configured;
-use super::{Progress, moves};
+use super::{Progress, loosened, moves};
 use crate::analysis::check::CheckOptions;
 use crate::analysis::diff::{Change, Diff};
 use crate::analysis::unseen::Unseen;
@@ -79,10 +79,16 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     let mut seen = FxHashSet::default();
     all.findings.retain(|finding| seen.insert((finding.file.clone(), finding.line, finding.message.clone())));
     all.unseen.excluded.extend(sides.new.excluded.iter().cloned());
+    all.diff.loosened = loosened::findings(sides, &pairs, given);
     let unread = sides.unread(&pairs, true);
     all.has_unshown_changes |= !unread.is_empty();
     all.findings.extend(unread);
     all
+}
+
+/// The edits that take something out of sight, for a caller that compares the builds itself.
+pub fn loosened_since(sides: &Sides, given: &CheckOptions) -> Vec<Finding> {
+    loosened::findings(sides, &sides.pairs(), given)
 }
 
 struct Review<'a> {

@@ -4,6 +4,7 @@ pub mod changes;
 pub mod check;
 pub mod definitions;
 pub mod listing;
+mod loosened;
 mod moves;
 pub mod new_findings;
 pub mod placement;

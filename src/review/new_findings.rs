@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Progress;
 use super::check::{CheckReport, check_each};
 use super::revision::Sides;
+use super::{Progress, loosened};
 use crate::analysis::check::CheckOptions;
 use crate::base::finding::Finding;
 use crate::build::transform::hash::is_hash;
@@ -61,6 +61,7 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
         }
     }
     let mut report = CheckReport::joined(reports, &sides.new.excluded);
+    report.findings.splice(..0, loosened::findings(sides, &pairs, options));
     report.findings.extend(sides.unread(&pairs, false));
     report
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::loosened::vanished;
 use super::{Progress, check, unread};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
@@ -54,6 +55,8 @@ pub struct Sides {
     pub changed: Vec<PathBuf>,
     /// The directories that the user asked about.
     pub scope: Vec<PathBuf>,
+    /// Files that a build of the old side had, and that a search now passes over.
+    pub vanished: Vec<PathBuf>,
 }
 
 /// One build on the old side and on the new.
@@ -102,7 +105,13 @@ impl Sides {
         let was_there = |build: &Build| matches!(&build.recipe, Recipe::Unreadable { path, error } if error.span == Span::NONE && then.loader().exists(path));
         new.builds.retain(|build| !(is_absent(build) && was_there(build)));
         old.builds.retain(|build| !is_absent(build));
-        Self { then, now: project.clone(), old, new, changed, scope }
+        let vanished = vanished::take_out(&mut old, &new);
+        Self { then, now: project.clone(), old, new, changed, scope, vanished }
+    }
+
+    /// Whether `path` lies in what the user asked about.
+    pub fn is_about(&self, path: &Path) -> bool {
+        self.scope.iter().any(|directory| path.starts_with(directory))
     }
 
     /// Warnings for the changed files that no build accounts for.

@@ -4,10 +4,8 @@ use super::{Context, Findings, RULES, Rule};
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
 use crate::base::suggest;
-use crate::resource::Resource;
+use crate::resource::{Resource, WAIVER_PREFIX};
 use crate::yaml::{FieldPath, Node};
-
-const PREFIX: &str = "waive.render/";
 
 pub const RULE: Rule = Rule::new(
     RuleName::InvalidWaiver,
@@ -21,15 +19,14 @@ fn is_reason(value: &Node) -> bool {
 }
 
 pub fn waives(resource: &Resource, rule: &str) -> bool {
-    resource.annotation(&format!("{PREFIX}{rule}")).is_some_and(is_reason)
+    resource.annotation(&format!("{WAIVER_PREFIX}{rule}")).is_some_and(is_reason)
 }
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     let names = RULES.each_ref().map(|rule| rule.name);
     for resource in context.resources {
-        for (key, value) in resource.body().entries_at(&["metadata", "annotations"]) {
-            let Some(rule) = key.strip_prefix(PREFIX) else { continue };
-            let path = FieldPath::of(&["metadata", "annotations", key]);
+        for (rule, value) in resource.waivers() {
+            let path = FieldPath::of(&["metadata", "annotations", &format!("{WAIVER_PREFIX}{rule}")]);
             if !names.contains(&rule) {
                 findings.add(
                     resource,

@@ -7,25 +7,26 @@ mod immutable;
 mod scope;
 mod stored;
 
+use crate::analysis::check::CheckOptions;
+use crate::analysis::server::custom::Catalog;
+use crate::build::transform::hash::is_hash;
+use crate::k8s::api::Releases;
+pub use scope::Allowance;
+
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::check::CheckOptions;
 use crate::analysis::exposure::widening::{self, PortChanges, Shift};
 use crate::analysis::exposure::{Port, ports};
-use crate::analysis::server::custom::Catalog;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::finding::Finding;
 use crate::base::secrets::{Conceal, conceal_fields};
 use crate::base::source::Location;
 use crate::build::rendering::Rendering;
-use crate::build::transform::hash::is_hash;
 use crate::k8s::Id;
-use crate::k8s::api::Releases;
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
-
-pub use scope::Allowance;
 
 /// What happened to a resource or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -107,6 +108,8 @@ impl Change {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Diff {
+    /// Edits to settings, ignore files and waivers that take something out of sight.
+    pub loosened: Vec<Finding>,
     /// Ports that were closed or are new, or that are now open in another way.
     pub opened: Vec<Port>,
     /// Ports that were open and are now closed or gone.
@@ -121,7 +124,7 @@ pub struct Diff {
     pub warnings: Vec<Diagnostic>,
 }
 
-conceal_fields!(Diff { opened, closed, widened, narrowed, changes, warnings; });
+conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, changes, warnings; });
 
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 pub fn name_without_hash(id: &Id) -> Option<&str> {

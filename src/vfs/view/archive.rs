@@ -26,7 +26,7 @@ pub struct Archive {
     has_patterns: OnceLock<bool>,
 }
 
-fn matcher<'a>(directory: &Path, lines: impl IntoIterator<Item = &'a str>) -> Gitignore {
+pub fn matcher<'a>(directory: &Path, lines: impl IntoIterator<Item = &'a str>) -> Gitignore {
     let mut builder = GitignoreBuilder::new(directory);
     // A pattern that cannot be read matches nothing in Flux either.
     lines.into_iter().for_each(|line| _ = builder.add_line(None, line));

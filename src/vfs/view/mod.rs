@@ -2,7 +2,7 @@
 
 mod archive;
 
-pub use archive::{Archive, IGNORE_FILE};
+pub use archive::{Archive, IGNORE_FILE, matcher};
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

@@ -1,0 +1,72 @@
+//! What was a build and is still there, but is now passed over. It is not deleted, and its ports are not closed.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::{hidden_paths, warning};
+use crate::base::finding::Finding;
+use crate::base::source::Span;
+use crate::project::build::{Build, Recipe};
+use crate::project::search::Found;
+use crate::review::revision::{Sides, pairing_key};
+use crate::review::unread::resemblance;
+use crate::vfs::inputs::Input;
+use crate::vfs::loader::{Directory, PROJECT_FILE};
+
+/// Takes all such out of the `old` side, and gives the files that `exclude` does not account for.
+pub fn take_out(old: &mut Found, new: &Found) -> Vec<PathBuf> {
+    let is_excluded = |path: &Path| new.passed_over.exclusion_of(path).is_some();
+    let kept: FxHashSet<_> = new.builds.iter().map(pairing_key).collect();
+    let mut suspects = FxHashSet::default();
+    for build in &old.builds {
+        let files = if build.cluster().is_some() && kept.contains(&pairing_key(build)) { vec![] } else { roots(build) };
+        let is_new = |file: &PathBuf| new.passed_over.files.contains(file) && !old.passed_over.files.contains(file);
+        suspects.extend(files.into_iter().filter(|file| is_excluded(file) || is_new(file)));
+    }
+    if suspects.is_empty() {
+        return vec![];
+    }
+    for build in &new.builds {
+        let inputs = build.cluster().map_or_else(|| build.trace(), |own| own.cluster.inputs());
+        inputs.for_each(|input| match input {
+            Input::Used(file) => _ = suspects.remove(file),
+            Input::File(file) if build.cluster().is_none() => _ = suspects.remove(file),
+            _ => {}
+        });
+    }
+    for build in &mut old.builds {
+        build.retain_files(|file| !suspects.contains(file));
+    }
+    old.builds
+        .retain(|build| kept.contains(&pairing_key(build)) || !roots(build).iter().any(|file| suspects.contains(file)));
+    suspects.into_iter().filter(|file| !is_excluded(file)).collect()
+}
+
+/// The files by which a search finds the build.
+fn roots(build: &Build) -> Vec<PathBuf> {
+    match &build.recipe {
+        Recipe::Directory { files, .. } => files.clone(),
+        Recipe::Kustomization { directory, .. } => {
+            let names = build.project.loader().kustomization_names(&Directory::local(directory.clone()));
+            names.into_iter().map(|name| directory.join(name)).collect()
+        }
+        Recipe::Site(_) => vec![build.project.root().join(PROJECT_FILE)],
+        Recipe::Cluster(own) => {
+            let used = own.cluster.members.iter().take(1).flat_map(|start| start.inputs.used());
+            used.filter(|file| file.starts_with(&own.cluster.start)).collect()
+        }
+        _ => vec![],
+    }
+}
+
+pub fn finding(sides: &Sides) -> Option<Finding> {
+    let loader = sides.now.loader();
+    let is_manifest = |file: &&PathBuf| resemblance::of(sides.then.loader(), file).is_some();
+    let files: Vec<_> = sides.vanished.iter().filter(is_manifest).collect();
+    let first = loader.display_path(files.iter().min()?);
+    let message =
+        "manifests are no longer read, since they now lie below a chart or a kustomization that does not list them";
+    let finding = Finding { file: Some(first), ..Finding::from(&warning(Span::NONE, message.to_owned())) };
+    Some(finding.with_first_notes(hidden_paths(loader, files)))
+}
