@@ -24,6 +24,7 @@ use crate::review::check::{CheckReport, check_all};
 use crate::review::listing::{self, BuildList};
 use crate::review::new_findings::check_since;
 use crate::review::revision::{Revision, Sides};
+use crate::review::staged::{self, Commit};
 use crate::review::{Progress, Report, definitions, placement, settings};
 use crate::rewrite::create::{self, NewKustomization};
 use crate::rewrite::edit::{self, Edit};
@@ -162,6 +163,11 @@ impl Engine {
     ) -> Result<Vec<Finding>> {
         let sides = Sides::find(&self.project, subjects, revision, &Progress::new(&|_, _| {}))?;
         Ok(self.shown(changes::loosened_since(&sides, options)))
+    }
+
+    /// Checks the builds that a commit affects. The engine reads the files of that commit.
+    pub fn check_commit(&self, commit: &Commit, options: &CheckOptions, progress: Report<'_>) -> CheckReport {
+        self.shown(staged::check_commit(&self.project, commit, options, &Progress::new(progress)))
     }
 
     /// Every build of the subjects.

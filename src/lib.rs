@@ -77,6 +77,7 @@ pub use review::changes::ChangeReport;
 pub use review::check::CheckReport;
 pub use review::listing::{BuildKind, BuildList, ListedBuild};
 pub use review::revision::Revision;
+pub use review::staged::Commit;
 pub use rewrite::Rewrite;
 pub use rewrite::create::NewKustomization;
 pub use rewrite::edit::{Edit, Generator, GeneratorData, PairMap, PatchSpec, PathList};

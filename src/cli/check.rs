@@ -9,6 +9,7 @@ use render::report::{self, Finding, count};
 
 use super::destination::Destination;
 use super::flags::{Building, Checking, SELECTING, Selection};
+use super::hook::Staged;
 use super::workspace::Workspace;
 use super::{Reported, console, hook};
 
@@ -60,16 +61,21 @@ pub struct Args {
     building: Building,
 }
 
+fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
+    let (files, staged) = hook::staged(root)?;
+    let workspace = Workspace::new(Arc::new(files), root, args.building.options())?;
+    let options = args.checking.options(&workspace)?;
+    let outcome = console::Progress::during(|progress| match staged {
+        Staged::Commit(commit) => workspace.engine.check_commit(&commit, &options, progress),
+        Staged::Everything(subject) => workspace.engine.check(&[subject], &options, progress),
+    });
+    Ok((workspace, outcome))
+}
+
 fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
-    let (workspace, staged) = if args.staged {
-        let (files, subject) = hook::staged(root)?;
-        (Workspace::new(Arc::new(files), root, args.building.options())?, Some(subject))
-    } else {
-        (Workspace::around(&args.paths, root, args.building.options())?, None)
-    };
+    let workspace = Workspace::around(&args.paths, root, args.building.options())?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
-    let subjects = staged
-        .map_or_else(|| workspace.subjects(&args.paths, &args.selection, revision.as_ref()), |one| Ok(vec![one]))?;
+    let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
     let options = args.checking.options(&workspace)?;
     let outcome = workspace.accept(console::Progress::during(|progress| match &revision {
         Some(revision) => workspace.engine.check_since(revision, &subjects, &options, progress),
@@ -91,7 +97,7 @@ fn summary(outcome: &CheckReport, is_since_a_revision: bool) -> String {
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let (workspace, outcome) = check(args, root)?;
+    let (workspace, outcome) = if args.staged { check_staged(args, root)? } else { check(args, root)? };
     if outcome.checked == 0 && outcome.findings.is_empty() && !args.staged && args.rev.is_none() {
         bail!("there is nothing to check: no site, kustomization or manifest was found");
     }

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use render::{GitSnapshot, Subject};
+use render::{Commit, GitSnapshot, Subject};
 
 use super::console;
 use super::workspace::working_directory;
@@ -19,26 +19,36 @@ pub fn index(root: Option<&Path>) -> Result<GitSnapshot> {
     GitSnapshot::index(&start(root)?).context(UNREADABLE_INDEX)
 }
 
+/// What a hook is asked to check.
+pub enum Staged {
+    Commit(Commit),
+    Everything(Subject),
+}
+
+fn commit(files: &GitSnapshot, changed: Vec<PathBuf>, parent: &str) -> Staged {
+    Staged::Commit(Commit { top: files.top().to_owned(), changed, parent: parent.to_owned() })
+}
+
 /// The files to read, and what to check among them.
-pub fn staged(root: Option<&Path>) -> Result<(GitSnapshot, Subject)> {
+pub fn staged(root: Option<&Path>) -> Result<(GitSnapshot, Staged)> {
     let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
     if let Some((from, to)) = variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")) {
         let context = || format!("cannot read the changes from {from} to {to}");
         let files = GitSnapshot::revision(&start(root)?, &to).with_context(context)?;
-        let changed = files.changes_between(&from, &to).with_context(context)?;
-        let subject = Subject::FedBy { top: files.top().to_owned(), changed };
-        return Ok((files, subject));
+        let staged = commit(&files, files.changes_between(&from, &to).with_context(context)?, &format!("{from}..."));
+        return Ok((files, staged));
     }
     let index = index(root)?;
     let top = index.top().to_owned();
     // pre-commit does not tell its hooks of `--all-files`. But git names the index to the hooks of a
     // commit, so any other run may be such a one, and gets everything.
     if variable("PRE_COMMIT").is_some() && variable("GIT_INDEX_FILE").is_none() {
-        return Ok((index, Subject::Repository(top)));
+        return Ok((index, Staged::Everything(Subject::Repository(top))));
     }
     let changed = index.staged_changes().context(UNREADABLE_INDEX)?;
     if changed.is_empty() {
         console::note("nothing is staged; `render check .` checks everything");
     }
-    Ok((index, Subject::FedBy { top, changed }))
+    let staged = commit(&index, changed, "HEAD");
+    Ok((index, staged))
 }

@@ -11,6 +11,7 @@ pub mod placement;
 mod progress;
 pub mod revision;
 pub mod settings;
+pub mod staged;
 mod unread;
 
 pub use progress::{Progress, Report};

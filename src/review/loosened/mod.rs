@@ -5,15 +5,20 @@ mod settings;
 pub mod vanished;
 mod waivers;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::revision::{Pair, Sides};
+use super::unread::OldFiles;
 use crate::analysis::check::CheckOptions;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::{Finding, Note};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::vfs::loader::Loader;
+use crate::project::Project;
+use crate::project::build::Build;
+use crate::project::search::CHART_FILE;
+use crate::vfs::inputs::Changes;
+use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader, PROJECT_FILE};
 
 pub fn findings(sides: &Sides, pairs: &[Pair<'_>], given: &CheckOptions) -> Vec<Finding> {
     let mut found = settings::findings(sides, pairs, given);
@@ -21,6 +26,19 @@ pub fn findings(sides: &Sides, pairs: &[Pair<'_>], given: &CheckOptions) -> Vec<
     found.extend(vanished::finding(sides));
     found.extend(waivers::findings(pairs));
     found
+}
+
+/// Whether [`findings`] could have any. It spares the hook a search of the old side.
+pub fn is_possible(project: &Project, then: OldFiles<'_>, changed: &[PathBuf], builds: &[&Build]) -> bool {
+    let is_named = |path: &Path, names: &[&str]| names.iter().any(|name| path.ends_with(name));
+    let may_hide = |path: &PathBuf| {
+        is_named(path, &[PROJECT_FILE, CHART_FILE])
+            || is_named(path, &ignore_files::NAMES)
+            || (is_named(path, &KUSTOMIZATION_NAMES) && then().is_some_and(|then| !then.exists(path)))
+    };
+    changed.iter().any(may_hide)
+        || Changes::new(changed).affect(&project.trace_settings())
+        || builds.iter().any(|build| !build.summary().with_waivers.is_empty())
 }
 
 fn warning(span: Span, message: String) -> Diagnostic {

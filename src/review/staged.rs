@@ -1,0 +1,61 @@
+//! `check --staged`: the builds that a commit affects, and what it takes out of sight.
+
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::check::{self, CheckReport};
+use super::revision::Sides;
+use super::{Progress, loosened, unread};
+use crate::analysis::check::CheckOptions;
+use crate::project::Project;
+use crate::project::search::Subject;
+use crate::vfs::GitSnapshot;
+
+/// A commit that is about to be made, or to be pushed.
+pub struct Commit {
+    /// The top of the repository.
+    pub top: PathBuf,
+    /// Absolute paths, of deleted files too.
+    pub changed: Vec<PathBuf>,
+    /// The revision before it, which the first commit lacks.
+    pub parent: String,
+}
+
+pub fn check_commit(
+    project: &Project,
+    commit: &Commit,
+    options: &CheckOptions,
+    progress: &Progress<'_>,
+) -> CheckReport {
+    let Commit { top, changed, parent } = commit;
+    let found = check::find(project, &[Subject::FedBy { top: top.clone(), changed: changed.clone() }], progress);
+    let builds: Vec<_> = found.builds.iter().collect();
+    let mut report = CheckReport::joined(check::check_each(&builds, options, progress), &found.excluded);
+    // Most commits raise no question about the old side, and opening it would double the time of the hook.
+    let then = LazyCell::new(|| Some(project.among(Arc::new(GitSnapshot::revision(top, parent).ok()?))));
+    let old_files = || then.as_ref().map(Project::loader);
+    let unread = unread::findings(&unread::Question {
+        project,
+        scope: std::slice::from_ref(top),
+        changed,
+        found: &found,
+        new_builds: builds.clone(),
+        then: &old_files,
+        old_builds: None,
+        names_unrendered_builds: false,
+    });
+    report.findings.extend(unread);
+    if loosened::is_possible(project, &old_files, changed, &builds)
+        && let Some(then) = then.clone()
+    {
+        let sides = both_sides(project, top, (then, changed.clone()), progress);
+        report.findings.splice(..0, loosened::findings(&sides, &sides.pairs(), options));
+    }
+    report
+}
+
+fn both_sides(project: &Project, top: &Path, before: (Project, Vec<PathBuf>), progress: &Progress<'_>) -> Sides {
+    let subjects = [Subject::Repository(top.to_owned())];
+    Sides::of(project, &subjects, check::find(project, &subjects, progress), before, progress)
+}
