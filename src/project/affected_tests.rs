@@ -1,8 +1,6 @@
 //! Change any file of a random tree, and every build whose result changes is among the affected.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
-use std::io;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,40 +11,7 @@ use super::Project;
 use super::search::{Subject, find_builds};
 use crate::build::options::Options;
 use crate::vfs::inputs::{Changes, Inputs};
-use crate::vfs::{Entry, FileSystem};
-
-#[derive(Clone)]
-enum File {
-    Text(String),
-    Link(String),
-}
-
-/// As in git, a directory exists while it holds a file.
-#[derive(Clone, Default)]
-struct Tree(BTreeMap<PathBuf, File>);
-
-impl FileSystem for Tree {
-    fn entry(&self, path: &Path) -> io::Result<Entry> {
-        match self.0.get(path) {
-            Some(File::Text(_)) => Ok(Entry::File(0)),
-            Some(File::Link(target)) => Ok(Entry::Symlink(target.into())),
-            None => self.list(path).map(|_| Entry::Directory),
-        }
-    }
-
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        match self.0.get(path) {
-            Some(File::Text(text)) => Ok(text.clone().into()),
-            _ => Err(io::ErrorKind::NotFound.into()),
-        }
-    }
-
-    fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {
-        let below = self.0.range(path.to_owned()..).map_while(|(file, _)| file.strip_prefix(path).ok());
-        let names: BTreeSet<_> = below.filter_map(|rest| Some(rest.iter().next()?.to_owned())).collect();
-        if names.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(names.into_iter().collect()) }
-    }
-}
+use crate::vfs::memory::{File, Tree};
 
 /// Every file holds this word where it shows in the output, so an edit is a change of it.
 const MARK: &str = "before";
@@ -61,14 +26,6 @@ fn builtin(kind: &str, name: &str, mut fields: Value) -> Value {
 }
 
 impl Tree {
-    fn write(&mut self, path: &str, contents: impl ToString) {
-        self.0.insert(Path::new("/top").join(path), File::Text(contents.to_string()));
-    }
-
-    fn link(&mut self, path: &str, target: &str) {
-        self.0.insert(Path::new("/top").join(path), File::Link(target.to_owned()));
-    }
-
     /// A kustomization that uses a random choice of the fields that name files.
     fn add_kustomization(&mut self, name: &str, bases: Vec<String>, random: &mut Rng) {
         let mut file = |file: &str, contents: String| {

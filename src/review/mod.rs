@@ -11,6 +11,8 @@ pub mod placement;
 mod progress;
 pub mod revision;
 pub mod settings;
+#[cfg(test)]
+mod sight_tests;
 pub mod staged;
 mod unread;
 

@@ -8,6 +8,8 @@ mod git;
 pub(crate) mod inputs;
 mod links;
 pub(crate) mod loader;
+#[cfg(test)]
+pub(crate) mod memory;
 pub(crate) mod process;
 pub(crate) mod remote;
 pub(crate) mod temporary;

@@ -26,6 +26,7 @@ mod random_tree;
 mod remote;
 mod revisions;
 mod secrets;
+mod sight;
 mod updates;
 mod verdicts;
 
