@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::output::replace::replace_all;
+use super::output::replace;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
@@ -141,20 +141,18 @@ impl Rewrite {
         {
             return Err(failure(path, &"it has changed since it was read"));
         }
-        let files: Vec<_> =
-            self.changes.iter().filter_map(|(path, change)| Some((path.as_path(), change.new.as_deref()?))).collect();
+        let files: Vec<_> = self.changes.iter().map(|(path, change)| (path.as_path(), change.new.as_deref())).collect();
         let mut made = vec![];
         let parents = files.iter().filter_map(|(path, _)| path.parent());
         let written = parents.filter(|parent| !parent.exists()).try_for_each(|parent| {
             made.push(parent);
             fs::create_dir(parent).map_err(|error| (parent.to_owned(), error))
         });
-        if let Err((path, error)) = written.and_then(|()| replace_all(&files)) {
+        let staged = written.and_then(|()| replace::stage_all(&files));
+        staged.and_then(|staged| replace::commit(&staged)).map_err(|(path, error)| {
             made.iter().for_each(|directory| _ = fs::remove_dir(directory));
-            return Err(failure(&path, &error));
-        }
-        let mut deleted = self.changes.iter().filter(|(_, change)| change.new.is_none());
-        deleted.try_for_each(|(path, _)| fs::remove_file(path).map_err(|error| failure(path, &error)))
+            failure(&path, &error)
+        })
     }
 
     fn new_files_below<'a>(&'a self, directory: &'a Path) -> impl Iterator<Item = &'a PathBuf> {

@@ -54,6 +54,12 @@ fn remove(path: &Path) -> io::Result<()> {
     if fs::symlink_metadata(path)?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
 }
 
+/// An interrupt waits until `work` is done.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _gate = GATE.read();
+    work()
+}
+
 /// An interrupt during `wait` ends the process group `id` too.
 pub fn with_process_group<T>(id: u32, wait: impl FnOnce() -> T) -> T {
     leftovers().groups.insert(id);
