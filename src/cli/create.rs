@@ -3,7 +3,7 @@
 use anyhow::Result;
 use render::{NewKustomization, Options};
 
-use super::workspace::Workspace;
+use super::workspace::{Workspace, take_turn};
 
 #[derive(clap::Args)]
 #[command(
@@ -43,6 +43,7 @@ pub fn run(args: Args) -> Result<()> {
     [new.namespace, new.name_prefix, new.name_suffix] =
         [args.namespace, args.nameprefix, args.namesuffix].map(Option::unwrap_or_default);
     (new.autodetect, new.recursive) = (args.autodetect, args.recursive);
+    let turn = take_turn(&[".".into()])?;
     let workspace = Workspace::like_kustomize(Options::default())?;
-    workspace.write(&workspace.accept(workspace.engine.create(&new))?)
+    workspace.write(&workspace.accept(workspace.engine.create(&new))?, &turn)
 }

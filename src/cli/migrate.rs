@@ -7,7 +7,7 @@ use render::report::{count, printable};
 use render::{Migration, MigrationScope, Options};
 
 use super::flags::Building;
-use super::workspace::Workspace;
+use super::workspace::{Workspace, take_turn};
 use super::{Reported, console};
 
 #[derive(clap::Args)]
@@ -41,16 +41,17 @@ pub fn fix(with_vars: bool) -> Result<()> {
 
 fn migrate(scope: &MigrationScope, root: Option<&Path>, mut options: Options, is_dry_run: bool) -> Result<Migration> {
     options.legacy_vars = true;
+    let turn = (!is_dry_run).then(|| take_turn(&scope.paths)).transpose()?;
     let workspace = Workspace::around(&scope.paths, root, options)?;
     let migration = workspace.accept(workspace.engine.migrate(scope))?;
     let Migration { rewrite, left, proved, .. } = &migration;
-    if is_dry_run {
-        console::print(&[rewrite.diff()])?;
-        rewrite.notes().iter().for_each(|note| console::note(note));
-    } else {
-        workspace.write(rewrite)?;
+    if let Some(turn) = &turn {
+        workspace.write(rewrite, turn)?;
         let line = |path| format!("{}\n", printable(&workspace.engine.display_path(path)));
         console::print(&rewrite.paths().map(line).collect::<Vec<_>>())?;
+    } else {
+        console::print(&[rewrite.diff()])?;
+        rewrite.notes().iter().for_each(|note| console::note(note));
     }
     workspace.report(left)?;
     console::diagnose(&format!(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use render::report::{self, Finding};
-use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering, Revision, Rewrite, Subject};
+use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering, Revision, Rewrite, Subject, Turn};
 
 use super::flags::Selection;
 use super::{Reported, console, usage_error};
@@ -18,6 +18,10 @@ pub struct Workspace {
 
 pub fn working_directory() -> Result<PathBuf> {
     std::env::current_dir().context("cannot tell the working directory")
+}
+
+pub fn take_turn(places: &[PathBuf]) -> Result<Turn> {
+    Turn::take(places).context("cannot finish the change that an earlier run began")
 }
 
 impl Workspace {
@@ -37,8 +41,8 @@ impl Workspace {
         Ok(Engine::without_catalogue(Arc::new(Disk), working_directory()?, options).into())
     }
 
-    pub fn write(&self, rewrite: &Rewrite) -> Result<()> {
-        rewrite.write()?;
+    pub fn write(&self, rewrite: &Rewrite, turn: &Turn) -> Result<()> {
+        rewrite.write(turn)?;
         rewrite.notes().iter().for_each(|note| console::note(note));
         Ok(())
     }

@@ -9,5 +9,7 @@ pub mod migrate;
 pub mod output;
 mod pending;
 pub mod starter;
+mod turn;
 
 pub use pending::Rewrite;
+pub use turn::Turn;

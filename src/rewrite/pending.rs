@@ -8,6 +8,7 @@ use std::{fs, io};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use super::Turn;
 use super::output::replace;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
@@ -132,7 +133,7 @@ impl Rewrite {
     }
 
     /// Makes every change, or none if a file cannot be written or has changed since it was read.
-    pub fn write(&self) -> io::Result<()> {
+    pub fn write(&self, turn: &Turn) -> io::Result<()> {
         let failure = |path: &Path, cause: &dyn std::fmt::Display| {
             io::Error::other(format!("cannot write {}: {cause}", self.sources.display_path(path)))
         };
@@ -149,7 +150,7 @@ impl Rewrite {
             fs::create_dir(parent).map_err(|error| (parent.to_owned(), error))
         });
         let staged = written.and_then(|()| replace::stage_all(&files));
-        staged.and_then(|staged| replace::commit(&staged)).map_err(|(path, error)| {
+        staged.and_then(|staged| turn.journalled(&staged, || replace::commit(&staged))).map_err(|(path, error)| {
             made.iter().for_each(|directory| _ = fs::remove_dir(directory));
             failure(&path, &error)
         })

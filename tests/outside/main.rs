@@ -25,6 +25,7 @@ mod random_service;
 mod random_tree;
 mod remote;
 mod revisions;
+mod rewrites;
 mod secrets;
 mod sight;
 mod updates;

@@ -7,7 +7,7 @@ mod set;
 use anyhow::Result;
 use render::{Generator, Options, PatchSpec};
 
-use super::workspace::Workspace;
+use super::workspace::{Workspace, take_turn};
 use super::{console, migrate};
 
 #[derive(clap::Args)]
@@ -52,8 +52,9 @@ pub fn run(args: Args) -> Result<()> {
             return console::print(&render::builtin_plugins().map(|kind| format!("{kind}\n")).collect::<Vec<_>>());
         }
     };
+    let turn = take_turn(&[".".into()])?;
     let workspace = Workspace::like_kustomize(Options::default())?;
-    workspace.write(&workspace.accept(workspace.engine.edit(&request))?)
+    workspace.write(&workspace.accept(workspace.engine.edit(&request))?, &turn)
 }
 
 #[derive(clap::Args)]
