@@ -10,6 +10,7 @@ pub mod output;
 mod pending;
 pub mod starter;
 mod turn;
+mod unified;
 
 pub use pending::Rewrite;
 pub use turn::Turn;

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use super::Turn;
 use super::output::replace;
+use super::{Turn, unified};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Sources, Span};
 use crate::vfs::loader::Loader;
@@ -114,20 +113,10 @@ impl Rewrite {
         &self.notes
     }
 
-    /// The changes as a unified diff, with paths from the working directory.
+    /// The changes as a diff that `git apply` takes in the working directory.
     pub fn diff(&self) -> String {
-        let of_file = |(path, change): (&PathBuf, &Change)| {
-            let name = paths::display(path, self.sources.working_directory());
-            let [(old_name, old), (new_name, new)] =
-                [("a", &change.old), ("b", &change.new)].map(|(side, bytes)| match bytes {
-                    Some(bytes) => (format!("{side}/{name}"), UTF_8.decode(bytes).0.into_owned()),
-                    None => ("/dev/null".to_owned(), String::new()),
-                });
-            // The lines around a change could hold a Secret's value.
-            let has_secrets =
-                old.contains("kind: Secret") || (old.contains("secretGenerator") && old.contains("literals"));
-            let diff = similar::TextDiff::from_lines(&old, &new);
-            diff.unified_diff().context_radius(if has_secrets { 0 } else { 3 }).header(&old_name, &new_name).to_string()
+        let of_file = |(path, Change { old, new }): (&PathBuf, &Change)| {
+            unified::of_file(path, self.sources.working_directory(), [old.as_deref(), new.as_deref()])
         };
         self.changes.iter().map(of_file).collect()
     }

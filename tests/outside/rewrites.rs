@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use crate::git::commit_all;
 use crate::support::{SERVICE, Scratch};
 
 const VAR: &str = "vars:\n- name: WEB\n  objref: {apiVersion: v1, kind: Service, name: web}\n";
@@ -14,6 +15,44 @@ fn with_a_var() -> Scratch {
         .write("base/a.yaml", format!("{SERVICE}{POD}"))
         .write("base/kustomization.yaml", format!("resources: [a.yaml]\n{VAR}"));
     scratch
+}
+
+#[test]
+fn git_applies_a_dry_run_which_shows_no_secret_and_no_command() {
+    let generator = "secretGenerator:\n- name: a\n  literals:\n  - a=hunter2\n";
+    let secret =
+        "---\napiVersion: v1\nkind: Secret\nmetadata: {name: b}\nstringData:\n  url: postgres://a:hunter2@$(WEB)/a\n";
+    let utf16 = |text: String| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let plain = format!("resources: [a.yaml]\n{VAR}");
+    let kustomizations: [Vec<u8>; 8] = [
+        format!("resources: [a.yaml]\n{generator}{VAR}").into(),
+        format!("{plain}secretGenerator: [{{name: a, literals: [a=hunter2]}}]").into(),
+        format!("{plain}# ##[error]a\ncommonAnnotations:\n  a: |\n    ::error::a\ncommonLabels: {{a: b}}\n").into(),
+        format!("\u{FEFF}{VAR}resources: [a.yaml]").replace('\n', "\r\n").into(),
+        utf16(plain.clone()),
+        plain.trim_end().into(),
+        format!("resources: [a.yaml, b.yaml]\nconfigurations: [c.yaml]\n{VAR}").into(),
+        format!("{plain}{}commonLabels: {{a: b}}\n", "# A comment\n".repeat(7)).into(),
+    ];
+    for (at, kustomization) in kustomizations.iter().enumerate() {
+        let [applied, migrated] = [(); 2].map(|()| {
+            let scratch = with_a_var();
+            scratch.write("base/kustomization.yaml", kustomization).write("base/b.yaml", secret);
+            scratch.write("base/c.yaml", "varReference: [{kind: Secret, path: stringData/url}]\n");
+            commit_all(scratch.write("o p##[a]/kustomization.yaml", "bases: [../base]\n"));
+            scratch
+        });
+        let diff = applied.run("render migrate --dry-run").succeeds();
+        let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
+        assert!(!diff.contains("hunter2") && !diff.lines().any(is_command), "{at}:\n{diff}");
+        applied.pipe(&diff, "git apply").succeeds();
+        migrated.run("render migrate").succeeds();
+        let [by_git, by_us] = [applied, migrated].map(|scratch| {
+            scratch.run("git add --all").succeeds();
+            scratch.run("git write-tree").succeeds()
+        });
+        assert_eq!(by_git, by_us, "{at}:\n{diff}");
+    }
 }
 
 #[test]
