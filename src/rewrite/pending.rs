@@ -1,6 +1,6 @@
 //! Changed files that are not written yet. Builds can read them, so a change is tried before it is made.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,6 +23,8 @@ pub struct Rewrite {
     below: Arc<dyn FileSystem>,
     sources: Arc<Sources>,
     changes: BTreeMap<PathBuf, Change>,
+    /// Those of the changed files that are new.
+    created: BTreeSet<PathBuf>,
     pub(super) notes: Vec<String>,
 }
 
@@ -39,8 +41,27 @@ impl Rewrite {
             below: loader.files().clone(),
             sources: loader.sources().clone(),
             changes: BTreeMap::new(),
+            created: BTreeSet::new(),
             notes: vec![],
         }
+    }
+
+    /// For a trial on top of `below`, which takes it over with [`Self::adopt`].
+    pub(super) fn above(below: &Arc<Self>) -> Self {
+        Self {
+            below: below.clone(),
+            sources: below.sources.clone(),
+            changes: BTreeMap::new(),
+            created: BTreeSet::new(),
+            notes: vec![],
+        }
+    }
+
+    pub(super) fn adopt(below: &mut Arc<Self>, mut trial: Self) {
+        let changes = std::mem::take(&mut trial.changes);
+        // It shares `below`, which would then have to be copied.
+        drop(trial);
+        changes.into_iter().for_each(|(path, change)| Arc::make_mut(below).set(&path, change.new));
     }
 
     pub(super) fn source(&self, path: &Path) -> Result<Arc<Source>> {
@@ -68,6 +89,11 @@ impl Rewrite {
     pub(super) fn set(&mut self, path: &Path, new: Option<Arc<[u8]>>) {
         let old =
             self.changes.remove(path).map_or_else(|| self.below.read(path).ok().map(Arc::from), |known| known.old);
+        if old.is_none() && new.is_some() {
+            self.created.insert(path.to_owned());
+        } else {
+            self.created.remove(path);
+        }
         if old != new {
             self.changes.insert(path.to_owned(), Change { old, new });
         }
@@ -96,6 +122,7 @@ impl Rewrite {
     /// Takes over the changes of another, which is about other files.
     pub(super) fn absorb(&mut self, other: Self) {
         self.changes.extend(other.changes);
+        self.created.extend(other.created);
         self.notes.extend(other.notes);
     }
 
@@ -146,8 +173,7 @@ impl Rewrite {
     }
 
     fn new_files_below<'a>(&'a self, directory: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-        let below = self.changes.range(directory.to_owned()..).take_while(move |(path, _)| path.starts_with(directory));
-        below.filter(|(_, change)| change.old.is_none()).map(|(path, _)| path)
+        self.created.range(directory.to_owned()..).take_while(move |path| path.starts_with(directory))
     }
 }
 

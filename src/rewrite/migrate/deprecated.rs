@@ -1,5 +1,9 @@
 //! Moves the deprecated fields into those that have taken their place.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::group::Group;
 use super::tree::Member;
 use super::{Migration, left};
@@ -16,34 +20,72 @@ pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
         let outdated = group.tree.outdated(member).into_iter().filter(|(key, _)| FIELDS.contains(key));
         moves.extend(outdated.map(|(key, field)| (member, key, field)));
     }
-    if !moves.is_empty() {
-        make_moves(group, &moves, migration);
+    if moves.is_empty() {
+        return;
     }
+    let mut mover = Mover {
+        group,
+        made: Arc::new(std::mem::replace(&mut migration.rewrite, Rewrite::over(group.tree.project.loader()))),
+    };
+    let doubtful = mover.make_most(moves);
+    for of_one_file in doubtful.chunk_by(|a, b| a.0.file == b.0.file) {
+        if of_one_file.len() > 1 && mover.make(of_one_file).is_ok() {
+            continue;
+        }
+        for one @ (_, key, field) in of_one_file {
+            if let Err(reason) = mover.make(&[*one]) {
+                let hint = "it runs after `namespace`, the prefixes and the labels, and `patches` run before them";
+                let hint = (*key == "patchesJson6902").then(|| hint.to_owned());
+                migration.left.push(left(field.span, format!("`{key}` is left: {reason}")).maybe_hint(hint));
+            }
+        }
+    }
+    migration.rewrite = Arc::unwrap_or_clone(mover.made);
 }
 
-/// Makes all at once, or else each half, so that one which fails costs few proofs.
-fn make_moves(group: &Group<'_>, moves: &[(&Member, &str, &Node)], migration: &mut Migration) {
-    let attempt = |mut rewrite: Rewrite| {
+/// A field of a kustomization, by its key.
+type Move<'a> = (&'a Member, &'static str, &'a Node);
+
+/// Each trial stands on top of what is made, so it proves only the builds that use its own files.
+struct Mover<'a> {
+    group: &'a Group<'a>,
+    made: Arc<Rewrite>,
+}
+
+impl Mover<'_> {
+    fn trial(&self, moves: &[Move<'_>]) -> Result<Rewrite, String> {
+        let mut trial = Rewrite::above(&self.made);
         for (member, key, _) in moves {
-            let moved = rewrite.edit(&member.file, |documents| {
+            let moved = trial.edit(&member.file, |documents| {
                 documents.iter_mut().for_each(|document| move_field(document, key));
                 Ok(())
             });
             moved.map_err(|error| error.message.clone())?;
         }
-        group.prove(&rewrite).map(|()| rewrite).map_err(|objection| objection.reason)
-    };
-    match (moves, attempt(migration.rewrite.clone())) {
-        (_, Ok(rewrite)) => migration.rewrite = rewrite,
-        ([(_, key, field)], Err(reason)) => {
-            let hint = "it runs after `namespace`, the prefixes and the labels, and `patches` run before them";
-            let hint = (*key == "patchesJson6902").then(|| hint.to_owned());
-            migration.left.push(left(field.span, format!("`{key}` is left: {reason}")).maybe_hint(hint));
+        Ok(trial)
+    }
+
+    /// Makes them all, or gives the reason against that.
+    fn make(&mut self, moves: &[Move<'_>]) -> Result<(), String> {
+        let trial = self.trial(moves)?;
+        self.group.prove(&trial).map_err(|objection| objection.reason)?;
+        Rewrite::adopt(&mut self.made, trial);
+        Ok(())
+    }
+
+    /// Makes at once those in files that no objecting build uses, and gives the others.
+    fn make_most<'m>(&mut self, moves: Vec<Move<'m>>) -> Vec<Move<'m>> {
+        let Ok(trial) = self.trial(&moves) else { return moves };
+        let suspects: FxHashSet<_> =
+            self.group.objections(&trial).flat_map(|objection| &objection.build.inputs).collect();
+        if suspects.is_empty() {
+            Rewrite::adopt(&mut self.made, trial);
+            return vec![];
         }
-        (_, Err(_)) => {
-            let (first, second) = moves.split_at(moves.len() / 2);
-            [first, second].into_iter().for_each(|half| make_moves(group, half, migration));
-        }
+        drop(trial);
+        let (doubtful, others): (Vec<_>, Vec<_>) =
+            moves.iter().partition(|(member, ..)| suspects.contains(&member.file));
+        if self.make(&others).is_ok() { doubtful } else { moves }
     }
 }
 

@@ -1,7 +1,10 @@
 //! Kustomizations that share files, with what each built before. This is what a change is proved against.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::left;
 use super::tree::{Member, Tree};
@@ -20,6 +23,10 @@ pub struct Group<'a> {
     /// Each comes after all that it includes.
     pub working: Vec<(&'a Member, Rendering)>,
     pub broken: Vec<(&'a Member, Diagnostic)>,
+    /// For each file, the positions in `working` of the builds that use it.
+    users: FxHashMap<&'a Path, Vec<usize>>,
+    /// For each file, the position in `broken` of the build that keeps a change to it from being proved.
+    obstacles: FxHashMap<&'a Path, usize>,
 }
 
 /// Why a change cannot be made.
@@ -44,14 +51,34 @@ fn may_work_elsewhere(member: &Member, error: &Diagnostic) -> bool {
 
 impl<'a> Group<'a> {
     pub fn new(tree: &'a Tree<'a>, members: &[usize]) -> Self {
-        let mut group = Self { tree, working: vec![], broken: vec![] };
+        let mut group = Self {
+            tree,
+            working: vec![],
+            broken: vec![],
+            users: FxHashMap::default(),
+            obstacles: FxHashMap::default(),
+        };
         for member in members.iter().map(|&at| &tree.members[at]) {
             match tree.project.composer().without_streams().build(&member.directory) {
                 Ok(rendering) => group.working.push((member, rendering)),
                 Err(error) => group.broken.push((member, error)),
             }
         }
+        for (at, (member, _)) in group.working.iter().enumerate() {
+            member.inputs.iter().for_each(|file| group.users.entry(file).or_default().push(at));
+        }
+        for (at, (member, error)) in group.broken.iter().enumerate() {
+            let may_work = may_work_elsewhere(member, error);
+            for file in member.inputs.iter().filter(|file| may_work || !group.users.contains_key(file.as_path())) {
+                group.obstacles.entry(file).or_insert(at);
+            }
+        }
         group
+    }
+
+    /// Whether a build that works uses the file.
+    pub fn is_used(&self, file: &Path) -> bool {
+        self.users.contains_key(file)
     }
 
     pub fn members(&self) -> impl Iterator<Item = &'a Member> + use<'a, '_> {
@@ -62,11 +89,8 @@ impl<'a> Group<'a> {
         self.tree.project.loader().display_path(&member.directory.path)
     }
 
-    /// The build that keeps a change to `file` from being proved.
     fn obstacle(&self, file: &Path) -> Option<&(&'a Member, Diagnostic)> {
-        let mut users = self.broken.iter().filter(|(member, _)| member.inputs.contains(file));
-        let is_covered = || self.working.iter().any(|(member, _)| member.inputs.contains(file));
-        users.find(|(member, error)| !is_covered() || may_work_elsewhere(member, error))
+        self.obstacles.get(file).map(|&at| &self.broken[at])
     }
 
     pub fn may_change(&self, file: &Path) -> bool {
@@ -94,15 +118,21 @@ impl<'a> Group<'a> {
     }
 
     pub fn builds_changed_by(&self, rewrite: &Rewrite) -> impl Iterator<Item = &(&'a Member, Rendering)> {
-        self.working.iter().filter(|(member, _)| member.inputs.iter().any(|input| rewrite.changes(input)))
+        let users: BTreeSet<_> = rewrite.paths().filter_map(|file| self.users.get(file)).flatten().collect();
+        users.into_iter().map(|&at| &self.working[at])
+    }
+
+    /// One for each build that `rewrite` would change.
+    pub fn objections(&self, rewrite: &Rewrite) -> impl Iterator<Item = Objection<'a>> {
+        let composer = self.composer(rewrite);
+        self.builds_changed_by(rewrite).filter_map(move |(build, before)| match composer.build(&build.directory) {
+            Ok(after) if have_same_data(before, &after) && idle_steps(&after) <= idle_steps(before) => None,
+            after => Some(self.objection(build, after.map(|after| first_difference(before, &after)))),
+        })
     }
 
     pub fn prove(&self, rewrite: &Rewrite) -> std::result::Result<(), Objection<'a>> {
-        let composer = self.composer(rewrite);
-        self.builds_changed_by(rewrite).try_for_each(|(build, before)| match composer.build(&build.directory) {
-            Ok(after) if have_same_data(before, &after) && idle_steps(&after) <= idle_steps(before) => Ok(()),
-            after => Err(self.objection(build, after.map(|after| first_difference(before, &after)))),
-        })
+        self.objections(rewrite).next().map_or(Ok(()), Err)
     }
 
     /// `outcome` is what differs, or why the build fails.

@@ -24,6 +24,8 @@ pub struct Tree<'a> {
     pub tops: BTreeSet<PathBuf>,
     /// Each comes after all that it includes.
     pub members: Vec<Member>,
+    /// The position of each member, by its file.
+    positions: FxHashMap<PathBuf, usize>,
     pub unreadable: Vec<Diagnostic>,
     chosen: Vec<PathBuf>,
     scope: &'a MigrationScope,
@@ -59,7 +61,8 @@ impl<'a> Tree<'a> {
                 .to_owned()
         };
         let tops = chosen.iter().map(top).collect();
-        let mut tree = Self { project, tops, members: vec![], unreadable: vec![], chosen, scope };
+        let mut tree =
+            Self { project, tops, members: vec![], positions: FxHashMap::default(), unreadable: vec![], chosen, scope };
         let directories = Vec::from_iter(tree.directories()?);
         for (member, fault) in parallel::map(&directories, true, |path| tree.member(path)) {
             match fault {
@@ -72,7 +75,17 @@ impl<'a> Tree<'a> {
             tree.members.push(member);
         }
         tree.members.sort_by_key(|member| member.inputs.len());
+        tree.positions = tree.members.iter().enumerate().map(|(at, member)| (member.file.clone(), at)).collect();
         Ok(tree)
+    }
+
+    pub fn member_with(&self, file: &Path) -> Option<&Member> {
+        self.positions.get(file).map(|&at| &self.members[at])
+    }
+
+    /// `member` and all that it includes, in no order.
+    pub fn included_by(&self, member: &Member) -> impl Iterator<Item = &Member> {
+        member.inputs.iter().filter_map(|file| self.member_with(file))
     }
 
     fn directories(&self) -> Result<BTreeSet<PathBuf>> {

@@ -22,9 +22,8 @@ pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewri
         let mut names = member.document.field_items("vars").iter().map(|var| var.field_text("name"));
         names.any(|name| kept.contains_key(name) || !group.may_change(&member.file))
     };
-    let declaring: Vec<_> = group.members().filter(|member| still_declares(member)).collect();
-    let with_vars: Vec<_> =
-        group.members().filter(|member| declaring.iter().any(|other| member.includes(other))).collect();
+    let with_vars = group.members().filter(|member| group.tree.included_by(member).any(still_declares));
+    let used_with_vars: FxHashSet<_> = with_vars.flat_map(|member| &member.inputs).collect();
     let mut listers = BTreeMap::<PathBuf, Vec<(&Member, &str)>>::new();
     for member in group.members() {
         for entry in member.document.field_items("configurations") {
@@ -33,7 +32,7 @@ pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewri
         }
     }
     for (file, listers) in listers {
-        let is_unused = group.may_change(&file) && !with_vars.iter().any(|member| member.inputs.contains(&file));
+        let is_unused = group.may_change(&file) && !used_with_vars.contains(&file);
         if !is_unused {
             continue;
         }
@@ -59,11 +58,12 @@ pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewri
 /// Such an overlay may be waiting for a value that its user fills in, which the base's vars would have picked up.
 pub fn warn_of_broken_builds(group: &Group<'_>, migration: &mut Migration) {
     let is_migrated = |base: &&Member| base.document.field("vars").is_some() && migration.rewrite.changes(&base.file);
-    let migrated: Vec<_> = group.members().filter(is_migrated).collect();
-    for (member, error) in group.broken.iter().filter(|(member, _)| {
-        !member.document.is_null() && !group.working.iter().any(|(user, _)| user.includes(member))
-    }) {
-        if let Some(base) = migrated.iter().find(|base| member.includes(base)) {
+    for (member, error) in
+        group.broken.iter().filter(|(member, _)| !member.document.is_null() && !group.is_used(&member.file))
+    {
+        if let Some(base) =
+            group.tree.included_by(member).filter(is_migrated).min_by_key(|base| (base.inputs.len(), &base.file))
+        {
             let message =
                 format!("this does not build, so it got no replacements for the vars that {} had", group.name(base));
             let hint = "if it changes one of their sources, repeat those replacements here";
@@ -79,9 +79,9 @@ pub fn warn_of_unresolved(group: &Group<'_>, surveys: &[Survey<'_>], migration: 
     }
     let declared = group.tree.members.iter().flat_map(|member| member.document.field_items("vars"));
     let declared: FxHashSet<_> = declared.map(|var| var.field_text("name")).collect();
-    let is_outermost = |survey: &&Survey<'_>| {
-        !surveys.iter().any(|other| other.member.file != survey.member.file && other.member.includes(survey.member))
-    };
+    let bases = surveys.iter().flat_map(|own| own.member.inputs.iter().filter(|file| **file != own.member.file));
+    let bases: FxHashSet<_> = bases.collect();
+    let is_outermost = |survey: &&Survey<'_>| !bases.contains(&survey.member.file);
     for survey in surveys
         .iter()
         .filter(|survey| !survey.unresolved.is_empty() && group.may_change(&survey.member.file))

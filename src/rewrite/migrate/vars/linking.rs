@@ -1,6 +1,7 @@
 //! Works out the replacements that each build needs, on top of what its bases now do.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -44,12 +45,12 @@ pub fn link_all<'a>(
     rewrite: &mut Rewrite,
     blame: &dyn Fn(Objection<'a>) -> Kept,
 ) -> Result<Links<'a>, Kept> {
-    let (mut links, mut linked) = (Links::default(), FxHashMap::<Origin, Vec<&Member>>::default());
-    let (mut composer, mut changed_since) = (group.composer(rewrite), Vec::<&Member>::new());
+    let (mut links, mut linked) = (Links::default(), FxHashMap::<Origin, FxHashSet<&PathBuf>>::default());
+    let (mut composer, mut changed_since) = (group.composer(rewrite), FxHashSet::default());
     for survey in surveys.iter().filter(|survey| !survey.sites.is_empty()) {
         let member = survey.member;
-        if changed_since.iter().any(|base| member.includes(base)) {
-            (composer, changed_since) = (group.composer(rewrite), vec![]);
+        if member.inputs.iter().any(|file| changed_since.contains(file)) {
+            (composer, changed_since) = (group.composer(rewrite), FxHashSet::default());
         }
         let fault = |error| blame(group.objection(member, Err(error)));
         let built = composer.unfinished(&member.directory).map_err(fault)?;
@@ -62,10 +63,10 @@ pub fn link_all<'a>(
             // A reference that follows a rename is left to do so, as long as that gives the right name.
             let template = Template::of(if is_right { &site.written } else { &site.settled }, site, survey, kept);
             let by = linked.entry(origin(&built.draft.set, site, &template)).or_default();
-            if is_right && (template.slots.is_empty() || by.iter().any(|base| member.includes(base))) {
+            if is_right && (template.slots.is_empty() || member.inputs.iter().any(|file| by.contains(file))) {
                 continue;
             }
-            by.push(member);
+            by.insert(&member.file);
             let rule = match group.may_change(&member.file) {
                 true => linker.rule(site, &template),
                 false => Err(format!("{} would need a replacement, and is not being changed", group.name(member))),
@@ -80,7 +81,7 @@ pub fn link_all<'a>(
         } else if !rules.is_empty() {
             placement::place_own(member, &rules.iter().collect::<Vec<_>>(), rewrite).map_err(fault)?;
             placement::declare_references(member, &rules, rewrite).map_err(fault)?;
-            changed_since.push(member);
+            changed_since.insert(&member.file);
             links.rules.push((member, rules));
         }
     }

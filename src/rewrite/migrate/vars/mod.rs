@@ -65,7 +65,7 @@ fn declarations<'a>(group: &'a Group<'_>) -> impl Iterator<Item = (&'a str, Span
 fn bound_to_stay(group: &Group<'_>, surveys: &[Survey<'_>]) -> Kept {
     let mut kept = Kept::new();
     for survey in surveys {
-        let own = group.members().filter(|member| survey.member.includes(member) && group.may_change(&member.file));
+        let own = group.tree.included_by(survey.member).filter(|member| group.may_change(&member.file));
         let declared: Vec<_> =
             own.flat_map(|member| member.document.field_items("vars")).map(|var| var.field_text("name")).collect();
         for name in survey.values.keys().filter(|name| !declared.contains(&name.as_str())) {

@@ -76,7 +76,7 @@ impl<'a> Survey<'a> {
             (built.draft.set.clone(), built.configurations.specs(Purpose::VarReference)?.into_owned());
         specs.retain(|spec| !defaults(Purpose::VarReference).iter().any(|known| known.path == spec.path));
         let (settled, resolved, Resolution { sources, changed }) = finished(built)?;
-        let included = group.members().filter(|other| member.includes(other)).map(|other| &other.document);
+        let included = group.tree.included_by(member).map(|other| &other.document);
         let generators = included
             .flat_map(|one| ["configMapGenerator", "secretGenerator"].map(|key| one.field_items(key)))
             .flatten();
