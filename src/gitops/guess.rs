@@ -15,6 +15,8 @@ use crate::yaml::Node;
 /// Patterns for paths from the top of the repository.
 pub struct Guess {
     pub directories: GlobSet,
+    /// What each of those patterns has before its first wildcard.
+    pub starts: Vec<PathBuf>,
     pub values_files: GlobSet,
 }
 
@@ -22,10 +24,11 @@ impl Guess {
     /// `declaration` is a Flux Kustomization, an Application or an ApplicationSet.
     pub fn of(declaration: &Resource) -> Self {
         let (mut directories, mut values_files) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+        let mut starts = vec![];
         for source in sources(declaration) {
             let directory = source.text_at(&["path"]);
             if source.get("path").is_some() || declaration.is_flux_kustomization() {
-                add(&mut directories, directory);
+                starts.push(add(&mut directories, directory));
             }
             for file in source.items_at(&["helm", "valueFiles"]).iter().map(Node::text) {
                 match file.split_once('/') {
@@ -38,7 +41,7 @@ impl Guess {
             }
         }
         let finish = |patterns: GlobSetBuilder| patterns.build().unwrap_or_default();
-        Self { directories: finish(directories), values_files: finish(values_files) }
+        Self { directories: finish(directories), starts, values_files: finish(values_files) }
     }
 }
 

@@ -12,8 +12,9 @@ mod member;
 mod repositories;
 mod start;
 
+pub use argo::override_files;
 pub use cluster::{Cluster, Made, Request};
-pub use member::{Member, Role};
+pub use member::{Member, Role, Task};
 pub use repositories::Repositories;
 
 use crate::yaml::escapes::may_spell;

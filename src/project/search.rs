@@ -93,6 +93,11 @@ pub fn search(project: &Project, subjects: &[Subject], aids: Aids<'_>, marks: Ma
     Search::new(project, Some(aids), marks).run(subjects)
 }
 
+/// Like [`search`], with what `exclude` names too. A cluster deploys that all the same.
+pub fn search_everything(project: &Project, subjects: &[Subject]) -> Found {
+    Search { heeds_exclude: false, ..Search::new(project, Some(Aids::default()), Marks::default()) }.run(subjects)
+}
+
 impl Project {
     /// What the commands take when they are given nothing. `None` if the project has no build of its own.
     pub fn default_subject(&self) -> Option<Subject> {
@@ -117,6 +122,7 @@ struct Search<'a> {
     other_projects: Vec<Project>,
     /// `None` if clusters are not followed.
     aids: Option<Aids<'a>>,
+    heeds_exclude: bool,
     found: Found,
     named_files: Vec<PathBuf>,
     /// Every manifest that a walk has met, in kustomizations too.
@@ -145,7 +151,7 @@ impl<'a> Search<'a> {
     fn new(first: &'a Project, aids: Option<Aids<'a>>, marks: Marks) -> Self {
         let (found, (other_projects, named_files, met_files)) =
             (Found { marks, ..Found::default() }, Default::default());
-        Self { first, other_projects, aids, found, named_files, met_files }
+        Self { first, other_projects, aids, heeds_exclude: true, found, named_files, met_files }
     }
 
     fn run(mut self, subjects: &[Subject]) -> Found {
@@ -266,7 +272,7 @@ impl<'a> Search<'a> {
         };
         let is_match = path.starts_with(project.root())
             && if is_directory { covers(path) } else { patterns.matched(path, false).is_ignore() };
-        let is_excluded = is_match && !covers(top);
+        let is_excluded = is_match && self.heeds_exclude && !covers(top);
         if is_excluded {
             self.found.excluded.push(project.loader().display_path(path));
             self.found.passed_over.excluded.insert(path.to_owned());

@@ -3,7 +3,7 @@
 use std::thread;
 
 use crate::git::commit_all;
-use crate::support::{SERVICE, Scratch};
+use crate::support::{SERVICE, Scratch, application, flux};
 
 const VAR: &str = "vars:\n- name: WEB\n  objref: {apiVersion: v1, kind: Service, name: web}\n";
 const POD: &str = "---\napiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - name: a\n    image: a\n    args: [$(WEB)]\n";
@@ -15,6 +15,26 @@ fn with_a_var() -> Scratch {
         .write("base/a.yaml", format!("{SERVICE}{POD}"))
         .write("base/kustomization.yaml", format!("resources: [a.yaml]\n{VAR}"));
     scratch
+}
+
+#[test]
+fn migrate_leaves_what_a_build_out_of_its_reach_would_get_otherwise() {
+    let fork =
+        application("a", "source: {repoURL: 'https://git.example.org/a', path: base, kustomize: {namePrefix: p-}}");
+    let prefixed = flux("apps", "over", ", namePrefix: p-");
+    for (file, text, name) in [
+        ("root/a.yaml", &*fork, "argocd/a"),
+        (".hidden/a.yaml", &*prefixed, "flux-system/apps"),
+        ("excluded/a.yaml", &*prefixed, "excluded"),
+        ("local/kustomization.yaml", "{resources: [../base], namePrefix: p-}", "local"),
+    ] {
+        let scratch = with_a_var();
+        scratch.write("over/kustomization.yaml", "resources: [../base]");
+        commit_all(scratch.write("render.yaml", "exclude: [excluded/**]").write(file, text));
+        let outcome = scratch.run("render migrate");
+        assert!(outcome.code == Some(1) && outcome.stderr.contains(name), "{file}: {outcome:?}");
+        assert!(scratch.read("base/kustomization.yaml").contains(VAR) && scratch.read(file) == text, "{file}");
+    }
 }
 
 #[test]

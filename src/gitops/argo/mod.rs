@@ -65,6 +65,11 @@ pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
     Ok(())
 }
 
+/// The files in a source's directory that may change its settings. The later one wins.
+pub fn override_files(application: &Resource) -> [String; 2] {
+    [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.id().name)]
+}
+
 /// Of two sources that have one resource, the later wins.
 fn joined(mut earlier: Rendering, later: Rendering) -> Rendering {
     let identity = |resource: &Resource| (resource.id().group.clone(), resource.id().in_full());
@@ -119,7 +124,7 @@ impl Application<'_> {
     /// Files in the directory may change any of the source's settings but where it is.
     fn with_overrides(&self, tree: &Tree, directory: &Directory, source: &Node) -> Result<Node> {
         let mut source = source.clone();
-        for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", self.resource.id().name)] {
+        for name in override_files(self.resource) {
             if tree.loader().exists(&directory.path.join(&name)) {
                 let patch = read_document(tree.loader(), directory, &Spanned::new(name, source.span))?;
                 let tools = patch.entries().iter().filter(|(key, _)| TOOLS.contains(&key.as_str()));

@@ -4,6 +4,7 @@ mod deployed;
 mod deprecated;
 mod group;
 mod tree;
+mod unmade;
 mod vars;
 
 use std::path::PathBuf;

@@ -13,7 +13,6 @@ use crate::kustomization::Kustomization;
 use crate::project::Project;
 use crate::rewrite::edit::kustomization_file;
 use crate::rewrite::fields::Form;
-use crate::vfs::inputs::Input;
 use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{Entry, origin};
@@ -28,6 +27,8 @@ pub struct Tree<'a> {
     positions: FxHashMap<PathBuf, usize>,
     pub unreadable: Vec<Diagnostic>,
     chosen: Vec<PathBuf>,
+    /// What git ignores. An overlay there is proved, and never changed: git could not restore it.
+    ignored: FxHashSet<PathBuf>,
     scope: &'a MigrationScope,
 }
 
@@ -60,9 +61,19 @@ impl<'a> Tree<'a> {
                 .unwrap_or(path)
                 .to_owned()
         };
-        let tops = chosen.iter().map(top).collect();
-        let mut tree =
-            Self { project, tops, members: vec![], positions: FxHashMap::default(), unreadable: vec![], chosen, scope };
+        let tops: BTreeSet<_> = chosen.iter().map(top).collect();
+        let ignored = tops.iter().flat_map(|top| loader.ignored(top).to_vec());
+        let ignored = ignored.filter(|path| !chosen.iter().any(|own| own.starts_with(path))).collect();
+        let mut tree = Self {
+            project,
+            tops,
+            members: vec![],
+            positions: FxHashMap::default(),
+            unreadable: vec![],
+            chosen,
+            ignored,
+            scope,
+        };
         let directories = Vec::from_iter(tree.directories()?);
         for (member, fault) in parallel::map(&directories, true, |path| tree.member(path)) {
             match fault {
@@ -91,18 +102,15 @@ impl<'a> Tree<'a> {
     fn directories(&self) -> Result<BTreeSet<PathBuf>> {
         let (loader, mut found) = (self.project.loader(), BTreeSet::new());
         for top in &self.tops {
-            let ignored = loader.ignored(top);
-            let ignored: FxHashSet<_> =
-                ignored.iter().filter(|path| !self.chosen.iter().any(|own| own.starts_with(path))).collect();
             let mut walk = Walk::new(loader, top);
             while let Some(visit) = walk.next() {
                 match visit {
-                    Visit::Enter(path) if path.ends_with(".git") || ignored.contains(&path) => walk.skip_directory(),
+                    Visit::Enter(path) if path.ends_with(".git") => walk.skip_directory(),
                     Visit::Enter(path) if KUSTOMIZATION_NAMES.iter().any(|name| walk.holds(name)) => {
                         _ = found.insert(path)
                     }
                     // What cannot be read may be built on what is about to change.
-                    Visit::Unreadable(_, error) => return Err(error),
+                    Visit::Unreadable(path, error) if !self.is_ignored(&path) => return Err(error),
                     _ => {}
                 }
             }
@@ -127,22 +135,23 @@ impl<'a> Tree<'a> {
             (file, Node::null(Span::NONE))
         });
         composer.trace(directory.clone());
-        let mut inputs = FxHashSet::default();
-        composer.loader().inputs().any(|input| {
-            if let Input::File(path) | Input::Used(path) = input {
-                inputs.insert(path.clone());
-            }
-            false
-        });
+        let inputs = composer.loader().inputs().found();
         (Member { directory, file, document, inputs }, read.err())
+    }
+
+    fn is_ignored(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| self.ignored.contains(above))
     }
 
     pub fn is_chosen(&self, file: &Path) -> bool {
         let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name));
-        self.chosen.iter().any(|own| match self.scope.is_shallow && is_kustomization {
-            true => file.parent() == Some(own),
-            false => file.starts_with(own),
-        })
+        // A sparse checkout may lack it.
+        self.project.loader().is_on_disk(file)
+            && !file.parent().is_some_and(|directory| self.is_ignored(directory))
+            && self.chosen.iter().any(|own| match self.scope.is_shallow && is_kustomization {
+                true => file.parent() == Some(own),
+                false => file.starts_with(own),
+            })
     }
 
     /// The fields of a member that are to be rewritten.
