@@ -3,7 +3,7 @@
 use std::thread;
 
 use crate::git::commit_all;
-use crate::support::{SERVICE, Scratch, application, flux};
+use crate::support::{SERVICE, Scratch, application, flux, run};
 
 const VAR: &str = "vars:\n- name: WEB\n  objref: {apiVersion: v1, kind: Service, name: web}\n";
 const POD: &str = "---\napiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - name: a\n    image: a\n    args: [$(WEB)]\n";
@@ -85,4 +85,19 @@ fn edits_at_once_are_all_kept() {
         });
     });
     assert_eq!(scratch.read("kustomization.yaml").matches("newTag").count(), 8);
+}
+
+#[test]
+fn a_site_prunes_outside_its_repository_only_what_git_tracks() {
+    let scratch = Scratch::new();
+    scratch.write("work/a.yaml", SERVICE).write("work/render.yaml", "sites: {a: {bases: [a.yaml], output: ../out/}}");
+    scratch.write("out/tracked.yaml", SERVICE).write("out/untracked.yaml", SERVICE);
+    for line in ["git init --quiet work", "git init --quiet out", "git -C out add tracked.yaml"] {
+        scratch.run(line).succeeds();
+    }
+    run(scratch.command("render --all --prune").current_dir(scratch.path.join("work")), b"").succeeds();
+    assert_eq!(
+        ["tracked", "untracked"].map(|name| scratch.path.join(format!("out/{name}.yaml")).exists()),
+        [false, true]
+    );
 }

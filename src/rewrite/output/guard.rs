@@ -10,6 +10,7 @@ use super::place::Place;
 use super::{Contents, Destination, NamedBy, Output};
 use crate::vfs::boundary::is_git_directory;
 use crate::vfs::inputs::Input;
+use crate::vfs::origin;
 
 pub struct Guard<'a> {
     output: &'a Output<'a>,
@@ -84,6 +85,14 @@ impl<'a> Guard<'a> {
             return Ok(());
         }
         refuse("a site may replace only a file of manifests; remove this one if it is not needed")
+    }
+
+    /// A pull request can point a site at any directory. Outside the repository, only what git can restore may go.
+    /// `None` if any file may.
+    pub fn prunable_files(&self, directory: &Path, named_by: NamedBy) -> Option<FxHashSet<PathBuf>> {
+        let root = self.output.project.root();
+        let is_outside = !directory.starts_with(origin::top_above(root).unwrap_or(root));
+        (named_by == NamedBy::Site && is_outside).then(|| origin::tracked_at(directory).into_iter().collect())
     }
 
     /// A directory that holds the project or one of its inputs has manifests that are no stale output.

@@ -100,15 +100,15 @@ impl<'a> Output<'a> {
             let Place::Path(path) = place else { continue };
             files.extend(destination.contents.files_at(path));
             if let Contents::Directory(named) = &destination.contents {
-                directories.push((path.as_path(), named));
+                directories.push((path.as_path(), named, destination.named_by));
             }
         }
         if options.prune {
-            directories.iter().try_for_each(|(directory, _)| guard.ensure_prunable(directory))?;
+            directories.iter().try_for_each(|(directory, ..)| guard.ensure_prunable(directory))?;
         }
 
         let parents = files.iter().filter(|_| options.create_parents).filter_map(|(path, _)| path.parent());
-        for directory in parents.chain(directories.iter().map(|(path, _)| *path)).collect::<FxHashSet<_>>() {
+        for directory in parents.chain(directories.iter().map(|(path, ..)| *path)).collect::<FxHashSet<_>>() {
             fs::create_dir_all(directory).map_err(|error| self.refusal(directory, &error.to_string()))?;
         }
         let borrowed: Vec<_> = files.iter().map(|(path, bytes)| (path.as_path(), *bytes)).collect();
@@ -120,25 +120,28 @@ impl<'a> Output<'a> {
         }
 
         let mut warnings = vec![];
-        for (directory, named) in directories {
+        for (directory, named, named_by) in directories {
             if let Some((name, _)) = named.iter().find(|(name, _)| name.contains([':', '*', '?', '"', '<', '>', '|'])) {
                 let shown = self.shown(&directory.join(name));
                 warnings.push(format!(
                     "git cannot check {shown} out on Windows, because of its name; output to one file has no such names"
                 ));
             }
+            let restorable = guard.prunable_files(directory, named_by);
             for stray in self.strays(directory, named) {
-                warnings.extend(self.settle_stray(&stray, options.prune)?);
+                let may_prune = restorable.as_ref().is_none_or(|files| files.contains(&stray));
+                warnings.extend(self.settle_stray(&stray, may_prune, options.prune)?);
             }
         }
         Ok(warnings)
     }
 
     /// Removes it, or gives the warning for it.
-    fn settle_stray(&self, stray: &Path, prune: bool) -> io::Result<Option<String>> {
+    fn settle_stray(&self, stray: &Path, may_prune: bool, prune: bool) -> io::Result<Option<String>> {
         let shown = self.shown(stray);
-        let is_stale_output =
-            stray.is_file() && fs::read(stray).is_ok_and(|bytes| contents::holds_only_manifests(stray, &bytes));
+        let is_stale_output = may_prune
+            && stray.is_file()
+            && fs::read(stray).is_ok_and(|bytes| contents::holds_only_manifests(stray, &bytes));
         if prune && is_stale_output {
             return fs::remove_file(stray)
                 .map(|()| None)
