@@ -1,6 +1,7 @@
 //! `migrate`, `edit`, `localize` and `--prune` lose nothing.
 
-use std::thread;
+use std::os::unix::fs::PermissionsExt;
+use std::{fs, thread};
 
 use crate::git::commit_all;
 use crate::support::{SERVICE, Scratch, application, flux, run};
@@ -85,6 +86,14 @@ fn edits_at_once_are_all_kept() {
         });
     });
     assert_eq!(scratch.read("kustomization.yaml").matches("newTag").count(), 8);
+}
+
+#[test]
+fn localize_keeps_a_directory_closed() {
+    let scratch = with_a_var();
+    fs::set_permissions(scratch.path.join("base"), PermissionsExt::from_mode(0o700)).unwrap();
+    scratch.run("render localize base copy --scope .").succeeds();
+    assert_eq!(fs::metadata(scratch.path.join("copy/base")).unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::refusal;
 use crate::base::diagnostic::Result;
 use crate::base::source::{Origin, Span};
-use crate::base::{limits, paths};
+use crate::base::{credentials, limits, paths};
 use crate::build::compose::Composer;
 use crate::kustomization::helm::HelmChart;
 use crate::kustomization::plugins::{GeneratorConfig, TransformerConfig};
@@ -104,7 +104,14 @@ impl<'a> Copies<'a> {
             match input {
                 NamedInput::Included(reference) => self.included(reference, place, moved)?,
                 NamedInput::File(reference) => self.file(reference, place, moved)?,
-                NamedInput::Chart(chart) => self.chart(chart, place)?,
+                NamedInput::Chart(chart) => {
+                    self.chart(chart, place)?;
+                    // The chart is copied, so its repository is not asked again and needs no login.
+                    let (written, bare) = (chart.repo.text(), credentials::redact(chart.repo.text()));
+                    if bare != written {
+                        moved.insert(chart.repo.span, [written.to_owned(), bare.into_owned()]);
+                    }
+                }
                 NamedInput::Program => {}
                 NamedInput::Generators(entries) | NamedInput::Transformers(entries) => {
                     for entry in entries.iter().filter(|entry| entry.given().is_some() && !is_inline(entry.text())) {

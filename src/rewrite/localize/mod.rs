@@ -70,8 +70,29 @@ pub fn localize(project: &Project, request: &Localization) -> Result<PathBuf> {
                 .hint("`originAnnotations` name the files, and so change; --no-verify makes the copy all the same"));
         }
     }
+    if target.checkout.is_none() {
+        copy_modes(&mirror.from, &mirror.to).map_err(cannot_write)?;
+    }
     fs::rename(&mirror.to, &destination).map_err(cannot_write)?;
     Ok(paths::clean(&destination.join(copied.strip_prefix(&mirror.to).unwrap_or(Path::new("")))))
+}
+
+/// A directory may be all that keeps other users from the keys in it.
+fn copy_modes(original: &Path, copy: &Path) -> std::io::Result<()> {
+    let Ok(metadata) = fs::metadata(original) else { return Ok(()) };
+    for entry in fs::read_dir(copy)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            copy_modes(&original.join(entry.file_name()), &entry.path())?;
+        }
+    }
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        // Its owner has to be able to move it, and to remove it.
+        fs::set_permissions(copy, fs::Permissions::from_mode(metadata.permissions().mode() | 0o700))?;
+    }
+    Ok(())
 }
 
 /// The target, the directory that is mirrored, and the name for the copy.
