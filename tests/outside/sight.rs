@@ -1,6 +1,6 @@
 //! What a change takes out of sight is reported, by `diff`, by `check --rev` and by the hook.
 
-use crate::git::{commit_all, repository};
+use crate::git::{COMMIT, commit_all, repository};
 use crate::support::{SERVICE, Scratch, application, flux};
 
 const SITES: &str = "sites:\n  here: {bases: [base], overlays: [mine], output: out.yaml}\n";
@@ -101,4 +101,22 @@ fn an_optional_values_file_that_is_absent_does_not_make_its_neighbours_count() {
     scratch.write("README.md", "Prose");
     assert_eq!(scratch.run("render diff . --rev HEAD --exit-code").succeeds(), "No changes.\n");
     assert_eq!(scratch.write("absent.yaml", "a: b").run("render diff . --rev HEAD --exit-code").code, Some(1));
+}
+
+#[test]
+fn a_submodule_that_is_not_checked_out_is_named_when_it_changes() {
+    let scratch = repository();
+    std::fs::create_dir(scratch.path.join("vendor")).unwrap();
+    let point_to = |digit: &str| format!("git update-index --add --cacheinfo 160000,{},vendor", digit.repeat(40));
+    for change in [point_to("1"), point_to("2"), "git rm --quiet vendor".to_owned()] {
+        scratch.run(&change).succeeds();
+        let outcome = scratch.run("render diff . --rev HEAD --exit-code");
+        assert!(
+            outcome.code == Some(1) && outcome.stderr.contains("the submodule vendor has"),
+            "{change}: {outcome:?}"
+        );
+        assert_eq!(scratch.run("render diff base --rev HEAD --exit-code").succeeds(), "No changes.\n");
+        scratch.run(COMMIT).succeeds();
+        assert_eq!(scratch.run("render diff . --rev HEAD --exit-code").succeeds(), "No changes.\n");
+    }
 }

@@ -45,6 +45,7 @@ enum Cause {
     Chart,
     Values,
     Excluded,
+    Submodule,
     NotRead,
 }
 
@@ -82,11 +83,12 @@ pub fn scope(project: &Project, subjects: &[Subject]) -> Vec<PathBuf> {
     subjects.iter().filter_map(directory).collect()
 }
 
-/// A submodule stands for its files. A directory that is listed for its `.gitattributes` has the same ones.
+/// A submodule stands for its files, if they are there. A directory that is listed for its `.gitattributes` has the
+/// same ones.
 fn changed_files(loader: &Loader, changed: &[PathBuf]) -> Vec<PathBuf> {
     let mut files = vec![];
     for path in changed {
-        if !matches!(loader.entry(path), Ok(Entry::Directory)) {
+        if !matches!(loader.entry(path), Ok(Entry::Directory)) || is_absent_submodule(loader, path) {
             files.push(path.clone());
         } else if !changed.contains(&path.join(".gitattributes")) {
             let file = |visit| if let Visit::File(file) = visit { Some(file) } else { None };
@@ -96,6 +98,15 @@ fn changed_files(loader: &Loader, changed: &[PathBuf]) -> Vec<PathBuf> {
     files.sort_unstable();
     files.dedup();
     files
+}
+
+/// For a changed path. Git lists no other empty directory.
+fn is_absent_submodule(loader: &Loader, path: &Path) -> bool {
+    let mut walk = Walk::new(loader, path);
+    match walk.next() {
+        Some(Visit::Enter(_)) => matches!(walk.next(), Some(Visit::Leave(_))),
+        visit => matches!(visit, Some(Visit::AbsentSubmodule(..))),
+    }
 }
 
 struct Judge<'a, 'q> {
@@ -122,6 +133,9 @@ impl Judge<'_, '_> {
         if (is_read || !is_in_scope) && !is_guessed {
             return None;
         }
+        if !is_read && is_in_scope && self.is_unseen_submodule(file) {
+            return Some((file.to_owned(), Cause::Submodule));
+        }
         match resemblance::of(self.loader, file).or_else(|| self.earlier_resemblance(file))? {
             Resemblance::Chart(chart) => Some((chart, Cause::Chart)),
             _ if is_read || !is_in_scope => None,
@@ -129,6 +143,17 @@ impl Judge<'_, '_> {
                 Some(excluded) => (excluded.to_owned(), Cause::Excluded),
                 None => (file.to_owned(), Cause::NotRead),
             }),
+        }
+    }
+
+    /// Whether the path is a submodule whose files are not there, or was one and is removed.
+    fn is_unseen_submodule(&self, path: &Path) -> bool {
+        match self.loader.entry(path) {
+            Ok(Entry::Directory) => is_absent_submodule(self.loader, path),
+            Err(_) if self.before.is_some() => {
+                (self.question.then)().is_some_and(|then| !then.exists(path) && is_absent_submodule(then, path))
+            }
+            _ => false,
         }
     }
 
@@ -162,6 +187,10 @@ fn finding(loader: &Loader, place: &Path, cause: &Cause, files: &[PathBuf]) -> F
         Cause::Excluded => {
             (format!("{name} has changed, and `exclude` leaves it out"), "name it as a path to have it read")
         }
+        Cause::Submodule => (
+            format!("the submodule {name} has changed, and this clone lacks its files"),
+            "run `git submodule update --init`, or check out with `submodules: recursive`",
+        ),
         Cause::NotRead => (
             format!("{name} has changed, and no build reads it"),
             "list it in a kustomization, or give a path that holds what deploys it",
