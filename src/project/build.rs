@@ -111,6 +111,16 @@ impl Build {
         }
     }
 
+    /// The file or directory that a search could not look into, or did not.
+    pub fn unsearched(&self) -> Option<&Path> {
+        match &self.recipe {
+            // Settings decide every build below them.
+            Recipe::Unreadable { path, .. } if path.ends_with(PROJECT_FILE) => path.parent(),
+            Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
     pub fn render(&self) -> Outcome {
         let mut outcome = self.follow_recipe();
         for resource in

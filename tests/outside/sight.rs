@@ -120,3 +120,23 @@ fn a_submodule_that_is_not_checked_out_is_named_when_it_changes() {
         assert_eq!(scratch.run("render diff . --rev HEAD --exit-code").succeeds(), "No changes.\n");
     }
 }
+
+#[test]
+fn what_a_search_no_longer_reaches_is_not_shown_as_closed() {
+    let hides: [(&str, fn(&Scratch)); 3] = [
+        ("unknown field", |scratch| _ = scratch.write("render.yaml", "sitez: {}")),
+        ("unknown field", |scratch| _ = scratch.write("team/render.yaml", "sitez: {}")),
+        ("was not followed", |scratch| {
+            ["mv team .team", "ln -s .team team"].iter().for_each(|line| _ = scratch.run(line))
+        }),
+    ];
+    for (cause, hide) in hides {
+        let scratch = Scratch::new();
+        scratch.write("team/web/a.yaml", format!("{SERVICE}  type: NodePort"));
+        commit_all(scratch.write("team/render.yaml", "sites: {a: {bases: [web]}}"));
+        hide(&scratch);
+        let outcome = scratch.run("render diff . --rev HEAD --exit-code");
+        assert!(outcome.code == Some(1) && outcome.stderr.contains(cause), "{outcome:?}");
+        assert!(outcome.stdout.starts_with("No changes in what could be compared"), "{outcome:?}");
+    }
+}

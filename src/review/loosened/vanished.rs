@@ -18,6 +18,8 @@ use crate::vfs::loader::{Directory, PROJECT_FILE};
 pub fn take_out(old: &mut Found, new: &Found) -> Vec<PathBuf> {
     let is_excluded = |path: &Path| new.passed_over.exclusion_of(path).is_some();
     let kept: FxHashSet<_> = new.builds.iter().map(pairing_key).collect();
+    let unsearched = unsearched(new);
+    old.builds.retain(|build| kept.contains(&pairing_key(build)) || !lies_in(build, &unsearched));
     let mut suspects = FxHashSet::default();
     for build in &old.builds {
         let files = if build.cluster().is_some() && kept.contains(&pairing_key(build)) { vec![] } else { roots(build) };
@@ -41,6 +43,17 @@ pub fn take_out(old: &mut Found, new: &Found) -> Vec<PathBuf> {
     old.builds
         .retain(|build| kept.contains(&pairing_key(build)) || !roots(build).iter().any(|file| suspects.contains(file)));
     suspects.into_iter().filter(|file| !is_excluded(file)).collect()
+}
+
+/// What is there, and was not searched. Each has a finding of its own.
+fn unsearched(found: &Found) -> FxHashSet<&Path> {
+    let places = found.builds.iter().filter_map(|build| Some((build.project.loader(), build.unsearched()?)));
+    places.filter(|(loader, path)| loader.exists(path)).map(|(_, path)| path).collect()
+}
+
+fn lies_in(build: &Build, places: &FxHashSet<&Path>) -> bool {
+    let is_inside = |path: &Path| path.ancestors().any(|above| places.contains(above));
+    !places.is_empty() && (is_inside(build.project.root()) || roots(build).iter().any(|file| is_inside(file)))
 }
 
 /// The files by which a search finds the build.

@@ -60,9 +60,7 @@ impl Reading {
             Recipe::Cluster(own) => {
                 own.cluster.members.iter().for_each(|member| self.add_member(&own.cluster, member, changes))
             }
-            Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => {
-                self.read.directories.insert(path.clone());
-            }
+            _ if let Some(path) = build.unsearched() => _ = self.read.directories.insert(path.to_owned()),
             _ if build.summary().has_failed => self.read.add_found(&build.trace()),
             _ => self.read.add_used(&build.summary().inputs),
         }
