@@ -19,7 +19,14 @@ use crate::vfs::memory::{File, Tree};
 /// Each file has this word where it decides what a cluster gets, so an edit is a change of it.
 const MARK: &str = "before";
 const URL: &str = "https://git.example.org/shop.git";
-const PLAINLY_NO_MANIFESTS: [&str; 4] = ["README.md", ".github/workflows/ci.yaml", "renovate.json", "flux/x/notes.txt"];
+const PLAINLY_NO_MANIFESTS: [&str; 6] = [
+    "README.md",
+    "values.md.tmpl",
+    "nginx.conf.j2",
+    ".github/workflows/values.yaml",
+    "renovate.json",
+    "flux/x/notes.txt",
+];
 
 fn object(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": "flux-system"}, "spec": spec})
@@ -47,7 +54,7 @@ fn add_chart(tree: &mut Tree, directory: &str) {
     tree.write(&format!("{directory}/templates/_helpers.tpl"), format!("{{{{ {MARK} }}}}"));
 }
 
-const PARTS: [fn(&mut Tree); 12] = [
+const PARTS: [fn(&mut Tree); 13] = [
     |tree| tree.write("plain/a.yaml", load_balancer("plain")),
     |tree| tree.write(".hidden/a.yaml", load_balancer("hidden")),
     |tree| tree.write("vendor/a.yaml", load_balancer("excluded")),
@@ -98,6 +105,11 @@ const PARTS: [fn(&mut Tree); 12] = [
     |tree| {
         tree.write("argo/plugin.yaml", application("plugin", json!({"path": "plugin", "plugin": {}})));
         tree.write("plugin/a.cue", MARK);
+    },
+    |tree| {
+        tree.write("tools/helmfile.yaml", format!("releases:\n- name: a\n  chart: {MARK}"));
+        tree.write("tools/values.yaml.gotmpl", format!("a: {{{{ {MARK} }}}}"));
+        tree.write("tools/a.yaml.j2", format!("{{% if a %}}\napiVersion: v1\nkind: {MARK}\n{{% endif %}}"));
     },
 ];
 

@@ -12,13 +12,15 @@ use crate::yaml::{Node, parse};
 
 const PROSE_ENDINGS: [&str; 8] = ["md", "gotmpl", "rst", "png", "jpg", "jpeg", "gif", "svg"];
 const PROSE_NAMES: [&str; 5] = ["LICENSE", "NOTES.txt", "OWNERS", "README", "CODEOWNERS"];
+/// Of files that another tool fills in to give YAML.
+const TEMPLATE_ENDINGS: [&str; 9] = ["erb", "gotmpl", "j2", "jinja", "jinja2", "template", "tftpl", "tmpl", "tpl"];
 /// In a chart, these hold what tests and describes it.
 const AROUND_A_CHART: [&str; 3] = ["ci", "docs", "tests"];
 
 pub enum Resemblance {
     /// A part of the chart in this directory.
     Chart(PathBuf),
-    /// A manifest, a kustomization or a file that one names, a patch, values or Jsonnet.
+    /// A manifest, a kustomization or a file that one names, a patch, values, a helmfile, or a template for one of these.
     File,
 }
 
@@ -33,7 +35,7 @@ pub fn of(loader: &Loader, path: &Path) -> Option<Resemblance> {
     let name = path.file_name()?.to_string_lossy();
     let is_deployed = KUSTOMIZATION_NAMES.contains(&&*name)
         || has_ending(path, &["jsonnet", "libsonnet"])
-        || (vfs::is_manifest_name(path) && (is_values(path) || loader.peek(path).is_none_or(holds_manifests)))
+        || (is_yaml_or_its_template(path) && (is_values(path) || loader.peek(path).is_none_or(deploys)))
         || is_named_by_kustomization(loader, path, &name);
     is_deployed.then_some(Resemblance::File)
 }
@@ -42,9 +44,16 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|found| endings.iter().any(|ending| found.eq_ignore_ascii_case(ending)))
 }
 
+fn is_yaml_or_its_template(path: &Path) -> bool {
+    vfs::is_manifest_name(path)
+        || (has_ending(path, &TEMPLATE_ENDINGS) && !has_ending(&path.with_extension(""), &PROSE_ENDINGS))
+}
+
+/// A CI workflow may be named after the values that it tests.
 fn is_values(path: &Path) -> bool {
     let names = path.iter().rev().take(2);
-    names.map(|name| name.to_string_lossy().to_lowercase()).any(|name| name.contains("values"))
+    let is_workflow = path.parent().is_some_and(|directory| directory.ends_with(".github/workflows"));
+    !is_workflow && names.map(|name| name.to_string_lossy().to_lowercase()).any(|name| name.contains("values"))
 }
 
 /// The nearest chart, if that may use the file.
@@ -58,14 +67,23 @@ fn chart_of<'a>(loader: &Loader, path: &'a Path) -> Option<&'a Path> {
     (is_template || !(is_prose || is_around)).then_some(chart)
 }
 
-fn holds_manifests(source: Arc<Source>) -> bool {
+fn deploys(source: Arc<Source>) -> bool {
+    is_helmfile(&source.text) || holds_manifests(&source)
+}
+
+/// By its text, since many are templates.
+fn is_helmfile(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with("releases:")) && text.contains("chart:")
+}
+
+fn holds_manifests(source: &Source) -> bool {
     let is_operation = |item: &Node| item.get("op").is_some() && item.get("path").is_some();
     let is_patch = |document: &Node| {
         document.items().iter().any(is_operation) || ["kind", "metadata"].iter().all(|key| document.get(key).is_some())
     };
-    match parse::documents(&source) {
+    match parse::documents(source) {
         Ok(documents) => documents.iter().any(|document| read::is_meant_as_resource(document) || is_patch(document)),
-        Err(_) => read::may_hold_manifests(&source),
+        Err(_) => read::may_hold_manifests(source),
     }
 }
 
