@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use regex_lite::Regex;
 
+use super::editing::is_on;
 use crate::base::paths;
 use crate::resource::Resource;
 use crate::yaml::Node;
@@ -17,6 +18,7 @@ pub struct Guess {
     pub directories: GlobSet,
     /// What each of those patterns has before its first wildcard.
     pub starts: Vec<PathBuf>,
+    /// Files of values for a chart, and of parameters for an ApplicationSet.
     pub values_files: GlobSet,
 }
 
@@ -30,7 +32,8 @@ impl Guess {
             if source.get("path").is_some() || declaration.is_flux_kustomization() {
                 starts.push(add(&mut directories, directory));
             }
-            for file in source.items_at(&["helm", "valueFiles"]).iter().map(Node::text) {
+            let parameters = source.items_at(&["helm", "fileParameters"]).iter().filter_map(|one| one.get("path"));
+            for file in source.items_at(&["helm", "valueFiles"]).iter().chain(parameters).map(Node::text) {
                 match file.split_once('/') {
                     Some((start, from_top)) if start.is_empty() || start.starts_with('$') => {
                         add(&mut values_files, from_top);
@@ -38,6 +41,11 @@ impl Guess {
                     _ if source.get("path").is_some() => _ = add(&mut values_files, &format!("{directory}/{file}")),
                     _ => {}
                 }
+            }
+        }
+        for generator in descendants(declaration.body()).into_iter().filter_map(|node| node.get("git")) {
+            for file in generator.items_at(&["files"]).iter().filter(|file| !is_on(file, &["exclude"])) {
+                add(&mut values_files, file.text_at(&["path"]));
             }
         }
         let finish = |patterns: GlobSetBuilder| patterns.build().unwrap_or_default();
@@ -50,9 +58,15 @@ pub fn sources(declaration: &Resource) -> Vec<&Node> {
     if declaration.is_flux_kustomization() {
         return declaration.body().get("spec").into_iter().collect();
     }
-    let (mut unvisited, mut found) = (vec![declaration.body()], vec![]);
+    let nodes = descendants(declaration.body()).into_iter();
+    nodes.flat_map(|node| node.get("source").into_iter().chain(node.items_at(&["sources"]))).collect()
+}
+
+/// Generators nest, and each may have a template of its own.
+fn descendants(body: &Node) -> Vec<&Node> {
+    let (mut unvisited, mut found) = (vec![body], vec![]);
     while let Some(node) = unvisited.pop() {
-        found.extend(node.get("source").into_iter().chain(node.items_at(&["sources"])));
+        found.push(node);
         unvisited.extend(node.children());
     }
     found
@@ -61,7 +75,7 @@ pub fn sources(declaration: &Resource) -> Vec<&Node> {
 /// A template or a variable may stand for any text. It gives the directories before the first wildcard.
 fn add(patterns: &mut GlobSetBuilder, written: &str) -> PathBuf {
     static OPEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(\{\{.*?\}\}|\$\{.*?\}|\$\w+|\*)+").expect("the pattern is valid"));
+        LazyLock::new(|| Regex::new(r"(\{\{.*?\}\}|\$\{.*?\}|\$\w+|\*\*/|\*)+").expect("the pattern is valid"));
     let path = paths::clean(&Path::new("/").join(&*OPEN.replace_all(written, "*")));
     let text = path.to_string_lossy();
     let text = text.trim_start_matches('/');

@@ -86,10 +86,15 @@ const PARTS: [fn(&mut Tree); 13] = [
         add_chart(tree, "charts/argo");
     },
     |tree| {
-        let source = json!({"path": "charts/set", "helm": {"valueFiles": ["/env/{{name}}/web.yaml"]}});
-        let spec = json!({"generators": [{"clusters": {}}], "template": application("{{name}}", source)});
+        let helm = json!({"valueFiles": ["/env/{{name}}/web.yaml"], "fileParameters": [{"path": "/env/edge/key.pem"}]});
+        let source = json!({"path": "charts/set", "helm": helm});
+        let files = json!({"git": {"repoURL": URL, "files": [{"path": "env/{{name}}/**/config.json"}]}});
+        let matrix = json!({"matrix": {"generators": [{"clusters": {}}, files]}});
+        let spec = json!({"generators": [matrix], "template": application("{{name}}", source)});
         tree.write("argo/set.yaml", object("argoproj.io/v1alpha1", "ApplicationSet", "set", spec));
-        tree.write("env/edge/web.yaml", format!("a: {MARK}"));
+        for name in ["web.yaml", "key.pem", "config.json"] {
+            tree.write(&format!("env/edge/{name}"), json!({"a": MARK}));
+        }
         add_chart(tree, "charts/set");
     },
     |tree| {
@@ -109,6 +114,8 @@ const PARTS: [fn(&mut Tree); 13] = [
     |tree| {
         tree.write("tools/helmfile.yaml", format!("releases:\n- name: a\n  chart: {MARK}"));
         tree.write("tools/values.yaml.gotmpl", format!("a: {{{{ {MARK} }}}}"));
+        tree.write("tools/.argocd-source-a.yaml", json!({"kustomize": {"namePrefix": MARK}}));
+        tree.write("tools/fleet.yaml", json!({"helm": {"chart": MARK}}));
         tree.write("tools/a.yaml.j2", format!("{{% if a %}}\napiVersion: v1\nkind: {MARK}\n{{% endif %}}"));
     },
 ];

@@ -14,6 +14,8 @@ const PROSE_ENDINGS: [&str; 8] = ["md", "gotmpl", "rst", "png", "jpg", "jpeg", "
 const PROSE_NAMES: [&str; 5] = ["LICENSE", "NOTES.txt", "OWNERS", "README", "CODEOWNERS"];
 /// Of files that another tool fills in to give YAML.
 const TEMPLATE_ENDINGS: [&str; 9] = ["erb", "gotmpl", "j2", "jinja", "jinja2", "template", "tftpl", "tmpl", "tpl"];
+/// How the names start of the files in which Argo CD and Fleet keep values for a directory.
+const OVERRIDES: [&str; 2] = [".argocd-source", "fleet."];
 /// In a chart, these hold what tests and describes it.
 const AROUND_A_CHART: [&str; 3] = ["ci", "docs", "tests"];
 
@@ -35,6 +37,7 @@ pub fn of(loader: &Loader, path: &Path) -> Option<Resemblance> {
     let name = path.file_name()?.to_string_lossy();
     let is_deployed = KUSTOMIZATION_NAMES.contains(&&*name)
         || has_ending(path, &["jsonnet", "libsonnet"])
+        || (vfs::is_manifest_name(path) && OVERRIDES.iter().any(|start| name.starts_with(start)))
         || (is_yaml_or_its_template(path) && (is_values(path) || loader.peek(path).is_none_or(deploys)))
         || is_named_by_kustomization(loader, path, &name);
     is_deployed.then_some(Resemblance::File)
