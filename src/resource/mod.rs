@@ -16,7 +16,7 @@ mod write;
 pub use crate::base::secrets::MASK;
 pub use history::{Author, Breadth, Cause, Write, holds_all_of, item_step, labelled};
 pub use lineage::{Ancestry, Checkpoint, Stamp};
-pub use secrecy::is_naming_key;
+pub use secrecy::{is_name_at, is_name_under};
 pub use selector::{Pattern, Selector};
 pub use set::{Deletion, ResourceSet};
 pub use size::Size;

@@ -10,9 +10,20 @@ use crate::base::credentials::{mask_passwords, names_a_secret};
 use crate::base::secrets::Secrets;
 use crate::yaml::{Node, Step, Text, Value, json, parse, restyle};
 
-/// Whether reports use the value under `key` as the name of something, so that a mark on it would be lost.
-pub fn is_naming_key(key: &str) -> bool {
-    key == "namespace" || (ITEM_KEYS.contains(&key) && !key.to_lowercase().ends_with("port"))
+/// Whether reports use `text` under `key` as the name of something, so that a mark on it would be lost.
+/// A port's number is never hidden: a review is there to show it.
+pub fn is_name_under(key: &str, text: &str) -> bool {
+    let is_port_number = || matches!(key, "port" | "containerPort") && text.parse::<u16>().is_ok();
+    key == "namespace" || (ITEM_KEYS.contains(&key) && !is_port_number())
+}
+
+/// Like [`is_name_under`], for a path from the top of a resource.
+pub fn is_name_at(path: &[Step], text: &str) -> bool {
+    match path {
+        [Step::Key(key)] => matches!(key.as_str(), "apiVersion" | "kind"),
+        [.., Step::Key(key)] => is_name_under(key, text),
+        _ => false,
+    }
 }
 
 /// What the way to a value says about it.
@@ -176,9 +187,20 @@ impl Resource {
         }
     }
 
-    /// Reports name a resource by these, and not by its marked values.
+    /// Reports name a resource and the items of its lists by some of its values, and do not look at their marks.
     pub fn note_secret_names(&self, secrets: &Secrets) {
-        let names = ["name", "namespace"].into_iter().filter_map(|key| self.body.dig(&["metadata", key]));
-        names.filter(|name| name.secret).for_each(|name| secrets.add(name.text()));
+        let names = [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+        for name in names.into_iter().filter_map(|keys| self.body.dig(keys)).filter(|name| name.secret) {
+            secrets.add(name.text());
+        }
+        for write in self.log.iter().filter(|write| !write.is_inside_text) {
+            let Some(new) = write.new.as_ref().filter(|new| new.any(&|node| node.secret)) else { continue };
+            new.for_each_scalar(&mut write.path.clone(), &mut |path, value| {
+                let is_in_item = matches!(path[..], [.., Step::Index(_) | Step::Where(_), _]);
+                if value.secret && is_in_item && is_name_at(path, value.text()) {
+                    secrets.add(value.text());
+                }
+            });
+        }
     }
 }

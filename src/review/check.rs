@@ -35,7 +35,7 @@ pub struct CheckReport {
     pub unseen: Unseen,
 }
 
-conceal_fields!(CheckReport { findings, unseen; checked, coverage });
+conceal_fields!(CheckReport { findings, unseen, coverage; checked });
 
 impl CheckReport {
     pub(super) fn joined(reports: impl IntoIterator<Item = Self>, excluded: &[String]) -> Self {

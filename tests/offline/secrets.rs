@@ -100,6 +100,18 @@ fn conflicts_reports_and_copies() {
 }
 
 #[test]
+fn a_copy_that_names_an_item_of_a_list() {
+    let scratch = Scratch::new();
+    let service = "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{name: a, port: 0}]}}";
+    let target = "{select: {kind: Service}, fieldPaths: [spec.ports.0.name]}";
+    let copy = format!("{{source: {{kind: Secret, fieldPath: stringData.password}}, targets: [{target}]}}");
+    scratch.write("a.yaml", format!("{SECRET}---\n{service}"));
+    scratch.write("kustomization.yaml", format!("resources: [a.yaml]\nreplacements: [{copy}]"));
+    hides(&scratch, "render check . --format json", 1);
+    hides(&scratch, "render explain Service/a --base .", 0);
+}
+
+#[test]
 fn no_report_shows_a_planted_marker() {
     for seed in 0..6 {
         let scratch = Scratch::new();

@@ -66,15 +66,20 @@ impl Planted {
         None
     }
 
-    /// The same seed gives the same files, and `values` the markers in them. The cluster starts at `prod`.
+    /// The same seed gives the same files, and `values` the markers in them. Seed 0 has every use of a value.
+    /// The cluster starts at `prod`.
     pub fn in_files(scratch: &Scratch, seed: u64, values: u64) -> Self {
         let (forms, random) = (&mut Rng::with_seed(seed), &mut Rng::with_seed(values));
         let mut planted = Self { markers: vec![] };
         let mut new = || planted.marker(random);
         let (mut start, mut generators) = (vec![], vec![]);
-        for (name, key, value) in
-            [("vars", "S", new()), ("values", "values.yaml", format!("a: {}", new())), ("path", "a", new())]
-        {
+        for (name, key, value) in [
+            ("vars", "S", new()),
+            ("port", "P", new()),
+            ("kind", "K", new()),
+            ("values", "values.yaml", format!("a: {}", new())),
+            ("path", "a", new()),
+        ] {
             generators.extend(Self::secret(name, key, &value, forms, &mut start));
         }
         let add = |path: &str, value: &str| json!([{"op": "add", "path": path, "value": value}]).to_string();
@@ -94,6 +99,8 @@ impl Planted {
         let uses = [
             object("v1", "ConfigMap", "keys", json!({"data": {"${S}": "a", "b": "x${S}"}})),
             object("v1", "Service", "web-${S}", json!({"spec": {"type": "NodePort", "ports": [{"port": 80}]}})),
+            object("v1", "Service", "port", json!({"spec": {"ports": [{"port": "${P}"}]}})),
+            object("example.org/v1", "X${K}", "kind", json!({})),
             release("from", json!({"valuesFrom": [{"kind": "Secret", "name": "values"}]})),
             release(
                 "path",
@@ -110,8 +117,9 @@ impl Planted {
             object("argoproj.io/v1alpha1", "ApplicationSet", "set", json!({"spec": set})),
         ];
         let stream = |all: &[Value]| all.iter().map(|one| format!("---\n{one}\n")).collect::<String>();
-        let chosen: Vec<_> = uses.into_iter().filter(|_| forms.u8(..4) > 0).collect();
+        let chosen: Vec<_> = uses.into_iter().filter(|_| seed == 0 || forms.u8(..4) > 0).collect();
         let service = object("v1", "Service", "child", json!({"spec": {"ports": [{"port": 80}]}}));
+        let variables = json!(["vars", "port", "kind"].map(|name| json!({"kind": "Secret", "name": name})));
         scratch
             .write("render.yaml", json!({"sources": {URL: "."}}).to_string())
             .write(
@@ -120,7 +128,7 @@ impl Planted {
             )
             .write(
                 "prod/a.yaml",
-                stream(&start) + &flux("apps", "apps", ", postBuild: {substituteFrom: [{kind: Secret, name: vars}]}"),
+                stream(&start) + &flux("apps", "apps", &format!(", postBuild: {{substituteFrom: {variables}}}")),
             )
             .write("apps/a.yaml", stream(&chosen) + &flux("child", "child", &child))
             .write(

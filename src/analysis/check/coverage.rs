@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::server::Gap;
+use crate::base::secrets::{Conceal, Secrets};
 use crate::k8s::Id;
 
 /// What a check did and did not look at. A resource counts once in each build that holds it.
@@ -13,6 +14,16 @@ pub struct Coverage {
     pub checked: usize,
     /// How many were not, by the reason and then by kind, written like `Cart.example.org`.
     pub gaps: BTreeMap<Gap, BTreeMap<String, usize>>,
+}
+
+impl Conceal for Coverage {
+    fn conceal(&mut self, secrets: &Secrets) {
+        for kinds in self.gaps.values_mut() {
+            for (kind, count) in std::mem::take(kinds) {
+                *kinds.entry(kind.concealed(secrets)).or_default() += count;
+            }
+        }
+    }
 }
 
 impl Coverage {

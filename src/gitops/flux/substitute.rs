@@ -12,7 +12,7 @@ use crate::base::secrets::{SHORTEST_PART, Secrets};
 use crate::base::source::Span;
 use crate::gitops::Role;
 use crate::resource::deployed::{VariableState, VariableUse};
-use crate::resource::{Cause, Resource, Size, is_naming_key};
+use crate::resource::{Cause, Resource, Size, is_name_at};
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{FieldPath, Node, Step, emit, parse};
 
@@ -102,8 +102,7 @@ impl Pass<'_> {
 
     /// `parts` have gone into `text`, which a report may show without a look at its mark.
     fn note_secrets(&self, parts: &[&str], text: &str, position: Position) {
-        let is_name =
-            matches!(position, Position::Key) || matches!(self.path.last(), Some(Step::Key(key)) if is_naming_key(key));
+        let is_name = matches!(position, Position::Key) || is_name_at(&self.path, text);
         let id = self.resource.id();
         let feeds_a_build = Role::of(self.resource).is_some() || id.group.ends_with(".fluxcd.io");
         for part in parts.iter().filter(|_| is_name || feeds_a_build) {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::secrets::{MASK, SHORTEST_PART, Secrets};
 use crate::base::source::Span;
-use crate::resource::{Resource, is_naming_key};
+use crate::resource::{Resource, is_name_under};
 use crate::yaml::{Node, Text, Value};
 
 /// Each letter and digit becomes the next one, so that the text keeps its form.
@@ -65,8 +65,9 @@ fn without_counterpart(resource: &Resource, replaced: &[String], secrets: &Secre
         differing.remove(&name.span);
     }
     for secret in replaced.iter().filter(|secret| secret.len() >= SHORTEST_PART) {
-        let is_named_by_it =
-            |(key, value): &(Text, Node)| key.contains(secret) || (is_naming_key(key) && value.text().contains(secret));
+        let is_named_by_it = |(key, value): &(Text, Node)| {
+            key.contains(secret) || (is_name_under(key, value.text()) && value.text().contains(secret))
+        };
         if body.any(&|node| node.entries().iter().any(is_named_by_it)) {
             secrets.add(secret);
         }
@@ -88,7 +89,7 @@ fn compare(own: &Node, other: Option<&Node>, secrets: &Secrets, differing: &mut 
         let counterpart = other.and_then(|other| other.get(key));
         match counterpart {
             None if has_renamed_key => secrets.add(key),
-            Some(counterpart) if is_naming_key(key) && counterpart != value => secrets.add(value.text()),
+            Some(counterpart) if is_name_under(key, value.text()) && counterpart != value => secrets.add(value.text()),
             _ => {}
         }
         compare(value, counterpart, secrets, differing);
