@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use serde_json::json;
+
 use crate::git::commit_all;
 use crate::support::{Outcome, SERVICE, Scratch, application, flux, run};
 
@@ -56,6 +58,28 @@ fn a_link_in_a_chart_stays_in_the_repository() {
     symlink("../../private/token", scratch.path.join("work/chart/link")).unwrap();
     let outcome = in_work(&scratch, "render check . --enable-helm");
     assert!(outcome.code == Some(1) && !outcome.stdout.contains(PRIVATE), "{outcome:?}");
+}
+
+#[test]
+fn helm_quotes_no_file_that_a_charts_schema_refers_to() {
+    let scratch = beside_private_files();
+    let private = scratch.path.join("private/a.json");
+    scratch
+        .write("private/a.json", json!({"pattern": format!("({PRIVATE}")}).to_string())
+        .write("work/kustomization.yaml", "helmCharts: [{name: a, releaseName: a}]")
+        .write("work/charts/a/Chart.yaml", "{apiVersion: v2, name: a, version: 1.0.0}")
+        .write("work/charts/a/values.yaml", "a: b");
+    for (schema, cause) in [
+        (json!({"$ref": private}), "outside the chart"),
+        (json!({"$ref": format!("file:{}", private.display())}), "outside the chart"),
+        (json!({"$ref": "absent.json"}), "outside the chart"),
+        (json!({"$ref": "#/no-such-part"}), "no-such-part"),
+        (json!({"required": ["replicas"]}), "replicas"),
+    ] {
+        scratch.write("work/charts/a/values.schema.json", schema.to_string());
+        let said = in_work(&scratch, "render check . --enable-helm").stdout;
+        assert!(said.contains(cause) && !said.contains(PRIVATE), "{schema}: {said}");
+    }
 }
 
 #[test]

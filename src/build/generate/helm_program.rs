@@ -14,6 +14,7 @@ pub struct Helm<'a> {
     pub options: &'a HelmOptions,
     /// A URL's scheme picks the plugin that downloads it, so any file could choose a program to run.
     pub may_run_plugins: bool,
+    pub reads_any_file: bool,
     /// For helm's settings and caches, in the place of the user's own.
     pub home: Option<&'a Path>,
 }
@@ -28,7 +29,13 @@ pub fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
 impl<'a> Helm<'a> {
     /// `None` unless helm is enabled.
     pub fn of(options: &'a Options) -> Option<Self> {
-        Some(Self { options: options.helm.as_ref()?, may_run_plugins: options.exec_functions, home: None })
+        let Options { helm, exec_functions, reads_any_file, .. } = options;
+        Some(Self {
+            options: helm.as_ref()?,
+            may_run_plugins: *exec_functions,
+            reads_any_file: *reads_any_file,
+            home: None,
+        })
     }
 
     /// `arguments` start with `template` or `pull`.
@@ -43,7 +50,11 @@ impl<'a> Helm<'a> {
             command.env("HELM_PLUGINS", "/dev/null");
         }
         let time = if arguments[0] == "pull" { limits::FETCH_TIME } else { limits::HELM_TIME };
-        process::run_within(command.args(arguments), time, true)
+        let mut finished = process::run_within(command.args(arguments), time, true)?;
+        if !self.reads_any_file && speaks_of_outside_schema(&finished.stderr) {
+            finished.stderr = "a `$ref` in the chart's schema leads to a file outside the chart".to_owned();
+        }
+        Ok(finished)
     }
 
     /// What it prints, if it succeeds.
@@ -51,4 +62,10 @@ impl<'a> Helm<'a> {
         let finished = self.run(arguments)?;
         finished.succeeded().map(|()| finished.stdout)
     }
+}
+
+/// Helm opens any file that a schema refers to, also from a packed or remote one, and quotes it in its complaint.
+fn speaks_of_outside_schema(said: &str) -> bool {
+    let is_own = |rest: &str| rest.strip_prefix("//values.schema.json").is_some_and(|end| end.starts_with(['#', '"']));
+    said.contains("schema(s)") && !said.split("file:/").skip(1).all(is_own)
 }
