@@ -22,14 +22,25 @@ impl Confined {
 
     /// Where `path` leads, if that may be read. It need not exist.
     fn allowed(&self, path: &Path) -> io::Result<PathBuf> {
-        let follow = |directory: &Path, path: &Path| {
-            resolve(|path| self.files.entry(path).or(Ok(Entry::File(0))), directory, path).map(|(real, _)| real)
-        };
         let (parent, name) = path.parent().zip(path.file_name()).unwrap_or((path, "".as_ref()));
-        let directory = self.real_directories.get_or_make(parent.to_owned(), || follow(Path::new(""), parent))?;
-        let real = follow(&directory, name.as_ref())?;
+        let real = self.follow(&self.real_directory(parent)?, name.as_ref())?;
         self.boundary.judge(&real)?;
         Ok(real)
+    }
+
+    /// A walk has come from the directory above, so that is seldom followed again.
+    fn real_directory(&self, path: &Path) -> io::Result<PathBuf> {
+        self.real_directories.get_or_make(path.to_owned(), || {
+            let above = path.parent().and_then(|above| self.real_directories.get(&above.to_owned()));
+            match above.zip(path.file_name()) {
+                Some((above, name)) => self.follow(&above, name.as_ref()),
+                None => self.follow(Path::new(""), path),
+            }
+        })
+    }
+
+    fn follow(&self, directory: &Path, path: &Path) -> io::Result<PathBuf> {
+        resolve(|path| self.files.entry(path).or(Ok(Entry::File(0))), directory, path).map(|(real, _)| real)
     }
 }
 
