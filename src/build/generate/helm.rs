@@ -27,7 +27,7 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
         Diagnostic::error(RuleName::Helm, chart.span, "a Helm chart runs another program")
             .hint("pass --enable-helm to allow it")
     })?;
-    if context.loader.is_confined() && !helm.may_run_plugins {
+    if !helm.reads_any_file && !helm.may_run_plugins {
         refuse_environment(&chart.name_template)?;
     }
     let scratch = context.loader.scratch().and_then(tempfile::tempdir_in).map_err(|error| failure(chart, &error))?;
@@ -78,7 +78,7 @@ impl Inflation<'_> {
         finished.succeeded().map_err(|error| {
             // With --debug, helm prints the YAML that it could not parse. That may be a Secret, so no review shows it.
             let printed = String::from_utf8_lossy(&finished.stdout);
-            let is_wanted = self.helm.options.debug || (self.chart.debug.value && !self.context.loader.is_confined());
+            let is_wanted = self.helm.options.debug || (self.chart.debug.value && self.helm.reads_any_file);
             let printed =
                 (is_wanted && !printed.trim().is_empty()).then(|| format!("helm printed:\n{}", printed.trim_end()));
             let unused_home = self.chart.config_home.as_ref().filter(|_| !self.helm.may_run_plugins);
@@ -97,7 +97,7 @@ impl Inflation<'_> {
         let exported = loader.export(&location).map_err(|error| loader.missing_path(&location, span, &error))?;
         let directory =
             if exported.is_dir() { exported } else { loader.pull_once(&location, || self.pull(&location))? };
-        if !loader.is_confined() {
+        if self.helm.reads_any_file {
             return Ok(directory);
         }
         let mut files = ChartFiles::default();

@@ -8,10 +8,6 @@ use crate::base::paths;
 use crate::vfs::Disk;
 
 impl Loader {
-    pub fn is_confined(&self) -> bool {
-        self.store.boundary.is_some()
-    }
-
     /// For what a flag names, and for what this run has fetched. `path` starts at the working directory.
     pub fn admit(&self, path: &Path) {
         if let Some(boundary) = &self.store.boundary {
