@@ -29,12 +29,11 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// No lock is held while `make` runs, since it may wait for other workers that need this memo.
     /// Two threads may therefore both make a value; both get the one that was stored first.
     pub fn get_or_make<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = lock().get(&key) {
-            return Ok(known.clone());
+        if let Some(known) = self.get(&key) {
+            return Ok(known);
         }
         let made = make()?;
-        Ok(lock().entry(key).or_insert(made).clone())
+        Ok(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(made).clone())
     }
 }
 

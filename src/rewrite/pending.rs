@@ -36,25 +36,17 @@ struct Change {
 }
 
 impl Rewrite {
+    fn unchanged(below: Arc<dyn FileSystem>, sources: Arc<Sources>) -> Self {
+        Self { below, sources, changes: BTreeMap::new(), created: BTreeSet::new(), notes: vec![] }
+    }
+
     pub(super) fn over(loader: &Loader) -> Self {
-        Self {
-            below: loader.files().clone(),
-            sources: loader.sources().clone(),
-            changes: BTreeMap::new(),
-            created: BTreeSet::new(),
-            notes: vec![],
-        }
+        Self::unchanged(loader.files().clone(), loader.sources().clone())
     }
 
     /// For a trial on top of `below`, which takes it over with [`Self::adopt`].
     pub(super) fn above(below: &Arc<Self>) -> Self {
-        Self {
-            below: below.clone(),
-            sources: below.sources.clone(),
-            changes: BTreeMap::new(),
-            created: BTreeSet::new(),
-            notes: vec![],
-        }
+        Self::unchanged(below.clone(), below.sources.clone())
     }
 
     pub(super) fn adopt(below: &mut Arc<Self>, mut trial: Self) {
