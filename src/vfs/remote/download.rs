@@ -1,11 +1,13 @@
 //! Fetches one file over HTTP(S).
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ureq::http::{Uri, header};
+use ureq::tls::{RootCerts, TlsConfig};
 
 use super::proxy::proxy_for;
 use super::url::{GitUrl, percent_decode};
@@ -24,10 +26,9 @@ pub fn download(url: &str) -> io::Result<Vec<u8>> {
     let timeout =
         GitUrl::parse(url).filter(|_| url.contains("timeout=")).map_or(TIMEOUT, |repository| repository.timeout);
     for _ in 0..=MOST_REDIRECTS {
-        let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
         let proxy = proxy_for(&address, |name| std::env::var(name).ok());
         let proxy = proxy.map(|proxy| ureq::Proxy::new(&proxy)).transpose().map_err(io::Error::other)?;
-        let config = ureq::Agent::config_builder().tls_config(tls).timeout_global(Some(timeout)).proxy(proxy);
+        let config = ureq::Agent::config_builder().tls_config(tls()).timeout_global(Some(timeout)).proxy(proxy);
         let mut request = config.max_redirects(0).http_status_as_error(false).build().new_agent().get(&address);
         if let Some(authorization) = &authorization {
             request = request.header(header::AUTHORIZATION, authorization);
@@ -47,6 +48,12 @@ pub fn download(url: &str) -> io::Result<Vec<u8>> {
         address = next;
     }
     Err(io::Error::other(format!("it redirects more than {MOST_REDIRECTS} times")))
+}
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange; docs/architecture.md says why we take it")]
+fn tls() -> TlsConfig {
+    let ring = Arc::new(rustls::crypto::ring::default_provider());
+    TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(ring).build()
 }
 
 /// The address without its user and password, and those as the value of an `Authorization` header.
