@@ -72,11 +72,6 @@ impl Engine {
         self.project.root()
     }
 
-    /// The file and line of a span; `None` for what came from no file.
-    pub fn locate(&self, span: Span) -> Option<Location> {
-        self.project.loader().sources().locate(span)
-    }
-
     /// Locates a diagnostic that this engine gave.
     pub fn finding(&self, diagnostic: &Diagnostic) -> Finding {
         Finding::locate(diagnostic, self.project.loader().sources())

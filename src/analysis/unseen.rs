@@ -9,7 +9,6 @@ use crate::resource::deployed::VariableState;
 
 /// What lies behind the resources that were read, or beside them.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Unseen {
     /// Builds that could not be made in full, each with the reason.
     pub builds: BTreeSet<(String, String)>,

@@ -27,7 +27,6 @@ pub struct Diagnostic(Box<Details>);
 
 /// What a [`Diagnostic`] says.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Details {
     /// Error or warning.
     pub severity: Severity,

@@ -6,7 +6,6 @@ use super::source::Sources;
 
 /// A diagnostic that no longer needs its engine.
 #[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct Finding {
     /// A stable name for this kind of problem.
     pub rule: &'static str,
@@ -41,7 +40,6 @@ pub struct Finding {
 
 /// A line that takes part in a finding.
 #[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct Note {
     /// Its role.
     pub message: String,
@@ -124,15 +122,6 @@ impl Finding {
     /// The same finding, met while this site was built.
     pub fn met_in_site(self, name: &str) -> Self {
         Self { subject: Some(format!("site {name}")), ..self }
-    }
-
-    /// [`Self::met_in_site`] for a `subject` written `site NAME`, and otherwise [`Self::met_at`].
-    pub fn met_in(self, subject: &str) -> Self {
-        match subject.strip_prefix("site ") {
-            Some(name) => self.met_in_site(name),
-            None if subject.is_empty() => Self { subject: None, ..self },
-            None => self.met_at(subject),
-        }
     }
 
     /// Whether it stops the run.

@@ -12,7 +12,7 @@ use crate::base::rule_name::RuleName;
 use crate::base::secrets::Secrets;
 use crate::base::{credentials, paths};
 
-/// A place in a loaded file. [`crate::Engine::locate`] turns it into a file name and line.
+/// A place in a loaded file. [`Sources::locate`] turns it into a file name and line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     source: u32,
@@ -34,7 +34,6 @@ impl Span {
 
 /// A file name, relative to the working directory where that is possible, and a position in it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Location {
     /// The file.
     pub file: String,

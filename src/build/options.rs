@@ -2,7 +2,6 @@
 
 /// What a build may do. By default it runs no other program, and reads no file outside the root.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// Lets a kustomization read files outside its own directory.
     pub unrestricted_loading: bool,
@@ -28,7 +27,6 @@ pub struct Options {
 
 /// How to run helm.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct HelmOptions {
     /// The program; `helm` if absent.
     pub command: Option<String>,

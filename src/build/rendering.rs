@@ -37,7 +37,6 @@ pub struct Rendering {
 
 /// The source of a value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct Attribution {
     /// The overlay, as it was named; `None` for a base.
     pub overlay: Option<String>,
@@ -59,12 +58,6 @@ impl Rendering {
     pub(crate) fn of(resources: Vec<Arc<Resource>>, loader: &Loader) -> Self {
         let (sources, inputs) = (loader.sources().clone(), loader.inputs().clone());
         Self { resources, sources, inputs, ..Self::default() }
-    }
-
-    /// Whether it may come out differently once these files are added, changed or deleted; in doubt,
-    /// yes. The paths are absolute, and their directories hold no links.
-    pub fn is_affected_by(&self, changed: &[PathBuf]) -> bool {
-        Changes::new(changed).affect(&self.inputs)
     }
 
     /// What the build warned of.

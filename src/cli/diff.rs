@@ -118,7 +118,7 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
     let new = workspace.render_unchecked(composition)?;
     let options = workspace.accept(workspace.engine.check_options(composition, &args.server.options(workspace)?))?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &[], root)).transpose()?;
-    let mut diff = Diff::for_cluster(&old_side(args, workspace, composition, revision.as_ref(), root)?, &new, &options);
+    let mut diff = Diff::new(&old_side(args, workspace, composition, revision.as_ref(), root)?, &new, &options);
     diff.changes.iter_mut().for_each(|change| change.build = change.build.take().or(args.selection.site.clone()));
     if let Some(revision) = &revision {
         let subject = Subject::Composition(composition.clone());

@@ -44,7 +44,6 @@ impl CatalogueKind {
 
 /// A line of `render list`.
 #[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct Listing {
     /// What it is.
     pub kind: CatalogueKind,

@@ -21,7 +21,6 @@ use crate::vfs::{self, Entry};
 pub const CHART_FILE: &str = "Chart.yaml";
 
 /// What to check.
-#[non_exhaustive]
 pub enum Subject {
     /// Bases with overlays, or a cluster.
     Composition(Composition),

@@ -16,7 +16,6 @@ pub(super) const KEYS: [&str; 6] = ["bases", "overlays", "output", "cluster", "v
 
 /// A composition that is checked in under a name.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Site {
     /// Its name.
     pub name: String,

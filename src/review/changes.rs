@@ -23,7 +23,6 @@ use crate::vfs::inputs::Changes;
 
 /// What has changed since a revision.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct ChangeReport {
     /// The builds whose output differs or may, new and deleted ones included.
     pub builds: Vec<ListedBuild>,

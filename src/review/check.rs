@@ -23,7 +23,6 @@ const ACROSS_BUILDS: [RuleName; 4] =
 
 /// The outcome of a check.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct CheckReport {
     /// What was found, each once.
     pub findings: Vec<Finding>,

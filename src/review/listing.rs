@@ -18,7 +18,6 @@ use crate::vfs::loader::Directory;
 /// What a build is made by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum BuildKind {
     /// Bases and overlays.
     Site,
@@ -35,7 +34,6 @@ pub enum BuildKind {
 /// One build.
 #[derive(Clone, Debug, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ListedBuild {
     /// `NAMESPACE/NAME` for Flux and Argo CD, a site's name, or else the path.
     pub name: String,
@@ -51,7 +49,6 @@ pub struct ListedBuild {
 
 /// The outcome of a search for builds.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct BuildList {
     /// In the order in which they were found.
     pub builds: Vec<ListedBuild>,

@@ -14,7 +14,6 @@ use crate::yaml::splice;
 
 /// The contents of a new kustomization. Empty text is left out.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct NewKustomization {
     /// Paths, patterns or URLs.
     pub resources: Vec<String>,

@@ -28,7 +28,6 @@ use std::path::{Path, PathBuf};
 
 /// What a path is, without following a final symbolic link.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Entry {
     /// Something to read, with its size in bytes where that is known and zero otherwise.
     File(u64),

@@ -96,7 +96,7 @@ fn printing_keeps_values_and_is_stable() {
         assert_eq!(serde_json::from_str::<Value>(&first.to_json()).unwrap()["items"][0], resource, "seed {seed}");
         let second = build(&scratch, &first.to_yaml(), None).unwrap_or_else(|| panic!("{resource}"));
         assert_eq!(second.to_yaml(), first.to_yaml(), "seed {seed}");
-        assert!(Diff::between(&first, &second).changes.is_empty(), "seed {seed}");
+        assert!(Diff::new(&first, &second, &Default::default()).changes.is_empty(), "seed {seed}");
     }
 }
 

@@ -8,7 +8,6 @@ use crate::k8s::Id;
 
 /// What a check did and did not look at. A resource counts once in each build that holds it.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Coverage {
     /// How many were judged in full.
     pub checked: usize,

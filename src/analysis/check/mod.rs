@@ -27,7 +27,6 @@ use rules::urls::{self, Mention};
 
 /// What the rules need to know of the cluster, and how strict they are.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct CheckOptions {
     /// The API server's `--service-node-port-range`.
     pub node_port_range: RangeInclusive<u16>,

@@ -31,7 +31,6 @@ use crate::yaml::FieldPath;
 /// What happened to a resource or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum ChangeKind {
     /// It is new.
     Added,
@@ -46,7 +45,6 @@ pub enum ChangeKind {
 
 /// One difference. Secret values are masked.
 #[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct Change {
     /// `Kind/name`.
     pub resource: String,
@@ -106,7 +104,6 @@ impl Change {
 
 /// All differences between two renderings.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Diff {
     /// Edits to settings, ignore files and waivers that take something out of sight.
     pub loosened: Vec<Finding>,
@@ -145,13 +142,8 @@ fn pair_by<'a, K: Hash + Eq>(
 }
 
 impl Diff {
-    /// Compares two renderings, which may come from different engines.
-    pub fn between(old: &Rendering, new: &Rendering) -> Self {
-        Self::for_cluster(old, new, &CheckOptions::default())
-    }
-
-    /// The same, with the release and the CRDs in `cluster` to say which updates are refused.
-    pub fn for_cluster(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
+    /// Compares two renderings. The release and the CRDs in `cluster` say which updates are refused.
+    pub fn new(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
         let mut diff = Self::of_resources(old, new, cluster);
         diff.set_ports(old, new);
         diff.concealed(&old.sources.secrets).concealed(&new.sources.secrets)

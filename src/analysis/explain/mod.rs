@@ -30,7 +30,6 @@ const SHORT_KINDS: [(&str, &str); 8] = [
 
 /// One write to a field, or its removal.
 #[derive(Clone, Debug, serde::Serialize)]
-#[non_exhaustive]
 pub struct Event {
     /// The field that was asked for, or one inside it.
     pub field: String,
@@ -45,7 +44,6 @@ pub struct Event {
 
 /// What happened to a resource, or to one of its fields.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Explanation {
     /// Oldest first.
     pub events: Vec<Event>,

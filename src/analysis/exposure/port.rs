@@ -9,7 +9,6 @@ use crate::build::rendering::Attribution;
 /// A port of a Service, or one that a pod takes on its node.
 #[derive(Clone, Debug, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Port {
     /// The namespace, if the resource names one.
     pub namespace: Option<String>,
@@ -62,7 +61,6 @@ pub struct Port {
 
 /// One way to a port through a gateway.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-#[non_exhaustive]
 pub struct Route {
     /// Such as `Ingress` or `HTTPRoute`.
     pub kind: String,

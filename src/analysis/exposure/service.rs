@@ -8,7 +8,6 @@ use crate::yaml::{FieldPath, Node, Step};
 /// Who can connect to a port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Reach {
     /// Pods only.
     Cluster,

@@ -8,7 +8,6 @@ use crate::base::secrets::conceal_fields;
 
 /// A port that is open on both sides, and that more callers can reach than before, or fewer.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Shift {
     /// As it is now.
     pub port: Port,

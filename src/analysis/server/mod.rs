@@ -24,7 +24,6 @@ use judge::{Basis, Judge};
 
 /// Why a resource was not judged, or not in full.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Gap {
     /// It is no built-in kind, and no CRD for it was found.
     NoSchema,

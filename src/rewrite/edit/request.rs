@@ -2,7 +2,6 @@
 
 /// One change to a kustomization, with the meaning that `kustomize edit` gives it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Edit {
     /// Empty text removes the field, as in the next two.
     SetNamespace(String),
@@ -84,7 +83,6 @@ pub enum Edit {
 
 /// A list of paths in a kustomization.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PathList {
     /// `resources`, with the deprecated `bases`.
     Resources,
@@ -98,7 +96,6 @@ pub enum PathList {
 
 /// A map of labels or annotations in a kustomization.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PairMap {
     /// `commonAnnotations`.
     Annotations,
@@ -110,7 +107,6 @@ pub enum PairMap {
 
 /// An entry of `patches`. Empty text is left out.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct PatchSpec {
     /// The patch's file.
     pub path: String,
@@ -122,7 +118,6 @@ pub struct PatchSpec {
 
 /// Names an entry of `configMapGenerator` or `secretGenerator`.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Generator {
     /// Which of the two lists.
     pub is_secret: bool,
@@ -134,7 +129,6 @@ pub struct Generator {
 
 /// What to add to a generator. Empty text is left out.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct GeneratorData {
     /// Each is `KEY=VALUE`.
     pub literals: Vec<String>,

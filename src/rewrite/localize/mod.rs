@@ -20,7 +20,6 @@ use copies::{Copies, Mirror};
 
 /// What to copy, and where to.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Localization {
     /// A directory with a kustomization, or a git URL of one.
     pub target: String,

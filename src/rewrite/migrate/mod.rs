@@ -20,7 +20,6 @@ use tree::Tree;
 
 /// What to migrate. The proof covers the whole repository, whatever is chosen here.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct MigrationScope {
     /// Only files in or below these are changed.
     pub paths: Vec<PathBuf>,
@@ -31,7 +30,6 @@ pub struct MigrationScope {
 }
 
 /// What a migration would do.
-#[non_exhaustive]
 pub struct Migration {
     /// The changes. Its notes list each value that is written out, and so no longer follows its source.
     pub rewrite: Rewrite,

@@ -36,7 +36,6 @@ pub enum NamedBy {
 
 /// What [`Output::write`] may do besides writing.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct WriteOptions {
     /// Creates the directories above a file.
     pub create_parents: bool,
