@@ -10,7 +10,6 @@ use crate::analysis::server::custom::Definitions;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::secrets::Conceal;
-use crate::base::source::{Location, Span};
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::project::Project;

@@ -96,7 +96,12 @@ pub fn patch(text: &str) {
     match engine.render(&bare.with_overlays(&["overlay".into()])) {
         Ok(after) => {
             after.check(&CheckOptions::default()).iter().for_each(|found| drop(engine.finding(found)));
-            _ = (after.to_files(), after.to_json(), engine.ports(&after), Diff::new(&before, &after, &CheckOptions::default()));
+            _ = (
+                after.to_files(),
+                after.to_json(),
+                engine.ports(&after),
+                Diff::new(&before, &after, &CheckOptions::default()),
+            );
             _ = engine.explain(&after, "Service/a", None, None);
         }
         Err(error) => drop(engine.finding(&error)),

@@ -17,12 +17,19 @@ pub struct Options {
     pub managed_by_label: bool,
     /// Lets `generators`, `transformers` and `validators` run exec KRM functions.
     pub exec_functions: bool,
-    /// Lets `helmCharts` run helm.
-    pub helm: Option<HelmOptions>,
-    /// Takes the place of `helm` where `render.yaml` has `enableHelm`. Without it, that file cannot enable helm.
-    pub helm_on_request: Option<HelmOptions>,
+    /// What `--enable-helm` says. Where it says nothing, `render.yaml` may.
+    pub enable_helm: Option<bool>,
+    /// How to run helm, if it is enabled.
+    pub helm: HelmOptions,
     /// For a build that a controller's own kustomize runs, which cannot combine two copies of a resource.
-    pub(crate) refuses_diamonds: bool,
+    pub refuses_diamonds: bool,
+}
+
+impl Options {
+    /// Whether charts are rendered.
+    pub fn runs_helm(&self) -> bool {
+        self.enable_helm == Some(true)
+    }
 }
 
 /// How to run helm.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -12,7 +11,7 @@ use crate::base::parallel;
 use crate::base::source::{Sources, Span};
 use crate::k8s::NO_NAMESPACE;
 use crate::resource::{Author, Resource};
-use crate::vfs::inputs::{Changes, Inputs};
+use crate::vfs::inputs::Inputs;
 use crate::vfs::loader::Loader;
 use crate::yaml::{Node, emit, json};
 

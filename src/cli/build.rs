@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use render::{CheckOptions, Disk};
+use render::{CheckOptions, Disk, Options};
 
 use super::console;
 use super::destination::ManifestDestination;
@@ -69,18 +69,19 @@ struct InertFlags {
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let mut options = args.building.options();
-    options.reads_any_file = true;
-    options.keep_order = args.reorder == Some(Reorder::None);
-    options.managed_by_label = args.enable_managedby_label;
+    let options = Options {
+        reads_any_file: true,
+        keep_order: args.reorder == Some(Reorder::None),
+        managed_by_label: args.enable_managedby_label,
+        ..args.building.options()
+    };
     let workspace = match root {
         Some(_) => Workspace::new(Arc::new(Disk), root, options)?,
         None => Workspace::like_kustomize(options)?,
     };
     let rendering = ManuallyDrop::new(workspace.accept(workspace.engine.build(&args.target))?);
     rendering.notes().iter().for_each(|note| console::note(note));
-    let mut checks = CheckOptions::default();
-    (checks.skip_rules, checks.strict) = (true, args.strict);
+    let checks = CheckOptions { skip_rules: true, strict: args.strict, ..CheckOptions::default() };
     workspace.report(&rendering.check(&checks))?;
     args.destination.deliver(&workspace.engine, &rendering)
 }

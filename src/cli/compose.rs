@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use render::{NamedBy, Site, WriteOptions, report};
+use render::{CheckOptions, NamedBy, Site, WriteOptions, report};
 
 use super::destination::ManifestDestination;
 use super::flags::{Building, Checking, ManifestFormat, SELECTING, Selection};
@@ -49,8 +49,11 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let composition = workspace.composition(&args.selection)?;
     let rendering = workspace.render(&composition)?;
-    let options =
-        workspace.accept(workspace.engine.check_options(&composition, &args.checking.advisory_options(&workspace)?))?;
+    let options = workspace.accept(
+        workspace
+            .engine
+            .check_options(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? }),
+    )?;
     workspace.report(&rendering.check(&options))?;
     if composition.is_cluster() {
         console::diagnose(&report::unseen(&rendering.unseen()));
@@ -86,7 +89,7 @@ fn verify_staged(args: &Args, root: Option<&Path>) -> Result<()> {
 /// Every site is rendered and checked before any output is touched.
 fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
     let (mut output, mut has_failed) = (workspace.engine.output(), false);
-    let options = args.checking.advisory_options(workspace)?;
+    let options = CheckOptions { is_advisory: true, ..args.checking.options(workspace)? };
     for site in sites {
         let options = workspace.accept(workspace.engine.check_options(&site.composition, &options))?;
         let rendered = workspace.engine.render(&site.composition);
@@ -110,8 +113,6 @@ fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
     } else if args.destination.common.verify {
         destination::verify(&output, "run `render --all`")
     } else {
-        let mut options = WriteOptions::default();
-        (options.create_parents, options.prune) = (true, args.destination.prune);
-        destination::write(&output, options)
+        destination::write(&output, WriteOptions { create_parents: true, prune: args.destination.prune })
     }
 }

@@ -37,12 +37,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut new = NewKustomization::default();
-    [new.resources, new.labels, new.annotations] = [args.resources, args.labels, args.annotations]
-        .map(|list| list.into_iter().filter(|text| !text.is_empty()).collect());
-    [new.namespace, new.name_prefix, new.name_suffix] =
-        [args.namespace, args.nameprefix, args.namesuffix].map(Option::unwrap_or_default);
-    (new.autodetect, new.recursive) = (args.autodetect, args.recursive);
+    let without_blanks = |list: Vec<String>| list.into_iter().filter(|text| !text.is_empty()).collect();
+    let new = NewKustomization {
+        resources: without_blanks(args.resources),
+        labels: without_blanks(args.labels),
+        annotations: without_blanks(args.annotations),
+        namespace: args.namespace.unwrap_or_default(),
+        name_prefix: args.nameprefix.unwrap_or_default(),
+        name_suffix: args.namesuffix.unwrap_or_default(),
+        autodetect: args.autodetect,
+        recursive: args.recursive,
+    };
     let turn = take_turn(&[".".into()])?;
     let workspace = Workspace::like_kustomize(Options::default())?;
     workspace.write(&workspace.accept(workspace.engine.create(&new))?, &turn)

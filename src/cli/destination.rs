@@ -74,10 +74,9 @@ impl ManifestDestination {
                 ManifestFormat::Json => console::print(&[rendering.to_json()]),
             };
         };
-        let (mut output, mut options) = (engine.output(), WriteOptions::default());
-        options.prune = self.prune;
+        let mut output = engine.output();
         add_manifests(&mut output, path, self.is_directory(), rendering, self.format, NamedBy::User)?;
-        self.common.settle(&output, options)
+        self.common.settle(&output, WriteOptions { prune: self.prune, create_parents: false })
     }
 }
 

@@ -99,19 +99,20 @@ pub struct Building {
 
 impl Building {
     pub fn options(&self) -> Options {
-        let mut helm = HelmOptions::default();
-        helm.command.clone_from(&self.helm_command);
-        helm.kube_version.clone_from(&self.helm_kube_version);
-        helm.api_versions.clone_from(&self.helm_api_versions);
-        helm.debug = self.helm_debug;
-        let mut options = Options::default();
-        options.allow_override = self.allow_override;
-        options.legacy_vars = self.legacy_vars || super::stand_in::is_named_kustomize();
-        options.unrestricted_loading = self.load_restrictor == LoadRestrictor::None;
-        options.exec_functions = self.enable_alpha_plugins && self.enable_exec;
-        options.helm = (self.enable_helm == Some(true)).then(|| helm.clone());
-        options.helm_on_request = self.enable_helm.is_none().then_some(helm);
-        options
+        Options {
+            allow_override: self.allow_override,
+            legacy_vars: self.legacy_vars || super::stand_in::is_named_kustomize(),
+            unrestricted_loading: self.load_restrictor == LoadRestrictor::None,
+            exec_functions: self.enable_alpha_plugins && self.enable_exec,
+            enable_helm: self.enable_helm,
+            helm: HelmOptions {
+                command: self.helm_command.clone(),
+                kube_version: self.helm_kube_version.clone(),
+                api_versions: self.helm_api_versions.clone(),
+                debug: self.helm_debug,
+            },
+            ..Options::default()
+        }
     }
 }
 
@@ -146,27 +147,19 @@ pub struct Server {
 
 impl Server {
     pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
-        let mut options = CheckOptions::default();
-        options.kube_version = self.kube_version;
-        options.crds = workspace.accept(workspace.engine.definitions(&self.crds))?;
-        Ok(options)
+        let crds = workspace.accept(workspace.engine.definitions(&self.crds))?;
+        Ok(CheckOptions { kube_version: self.kube_version, crds, ..CheckOptions::default() })
     }
 }
 
 impl Checking {
-    /// For the main command, whose released pipelines must keep getting their manifests.
-    pub fn advisory_options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
-        let mut options = self.options(workspace)?;
-        options.is_advisory = true;
-        Ok(options)
-    }
-
     pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
-        let mut options = self.server.options(workspace)?;
-        (options.skip_rules, options.strict) = (self.no_check, self.strict);
-        options.keeps_node_port_range = self.node_port_range.is_some();
-        options.node_port_range = self.node_port_range.clone().unwrap_or(options.node_port_range);
-        Ok(options)
+        Ok(CheckOptions {
+            skip_rules: self.no_check,
+            strict: self.strict,
+            node_port_range: self.node_port_range.clone(),
+            ..self.server.options(workspace)?
+        })
     }
 }
 

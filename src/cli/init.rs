@@ -39,9 +39,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         lines.push(format!("created {}\n", report::printable(&workspace.engine.display_path(&path))));
         files.add_file(&path, contents, NamedBy::User);
     }
-    let mut options = WriteOptions::default();
-    options.create_parents = true;
-    files.write(options)?;
+    files.write(WriteOptions { create_parents: true, prune: false })?;
     lines.push(format!("try it with: render {flag} {}\n", args.name));
     if kind == CatalogueKind::Bases {
         lines.push(

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use render::Localization;
 use render::report::printable;
+use render::{Localization, Options};
 
 use super::console;
 use super::flags::Building;
@@ -33,12 +33,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut request = Localization::default();
-    (request.target, request.destination, request.scope, request.skips_check) =
-        (args.target, args.destination, args.scope, args.no_verify);
-    let mut options = args.building.options();
+    let request = Localization {
+        target: args.target,
+        destination: args.destination,
+        scope: args.scope,
+        skips_check: args.no_verify,
+    };
     // Copying is no way to deploy them.
-    options.legacy_vars = true;
+    let options = Options { legacy_vars: true, ..args.building.options() };
     let workspace = Workspace::like_kustomize(options)?;
     let copy = workspace.engine.display_path(&workspace.accept(workspace.engine.localize(&request))?);
     let verdict = if args.no_verify { "which has not been built" } else { "which builds the same" };

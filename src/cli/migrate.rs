@@ -26,16 +26,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
-    let mut scope = MigrationScope::default();
-    scope.paths.clone_from(&args.paths);
+    let scope = MigrationScope { paths: args.paths.clone(), ..MigrationScope::default() };
     let migration = migrate(&scope, root, args.building.options(), args.dry_run)?;
     if migration.left.is_empty() { Ok(()) } else { Err(Reported.into()) }
 }
 
 /// Like kustomize's, it succeeds even if something is left.
 pub fn fix(with_vars: bool) -> Result<()> {
-    let mut scope = MigrationScope::default();
-    (scope.paths, scope.is_shallow, scope.keeps_vars) = (vec![".".into()], true, !with_vars);
+    let scope = MigrationScope { paths: vec![".".into()], is_shallow: true, keeps_vars: !with_vars };
     migrate(&scope, None, Options::default(), false).map(drop)
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use render::Composition;
+use render::{CheckOptions, Composition};
 
 use super::console;
 use super::flags::{Building, Checking};
@@ -28,8 +28,11 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let composition = Composition::new(&["-".into()], &args.overlays);
     let composition = composition.read_input(std::io::stdin().lock()).context("cannot read standard input")?;
     let renderings = workspace.accept(workspace.engine.post_render(&composition))?;
-    let options =
-        workspace.accept(workspace.engine.check_options(&composition, &args.checking.advisory_options(&workspace)?))?;
+    let options = workspace.accept(
+        workspace
+            .engine
+            .check_options(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? }),
+    )?;
     workspace.report(&renderings.iter().flat_map(|rendering| rendering.check(&options)).collect::<Vec<_>>())?;
     let texts: Vec<_> =
         renderings.iter().filter(|rendering| !rendering.is_empty()).map(|rendering| rendering.to_yaml()).collect();

@@ -60,7 +60,7 @@ impl Project {
         let outside_git = if start.starts_with(self.root()) { self.root() } else { start };
         let top = origin::top_above(start).unwrap_or(outside_git).to_owned();
         let sources = self.settings()?.sources.clone();
-        let key = (top.clone(), self.composer.options().helm.is_some());
+        let key = (top.clone(), self.composer.options().runs_helm());
         let make = || Arc::new(Repositories::new(self.composer.without_streams(), top, sources));
         let repositories = &*self.shared.repositories.get_or_make(key, make);
         let Aids { reusable, progress } = aids;

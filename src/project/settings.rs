@@ -101,9 +101,11 @@ impl Choices {
     }
 
     pub(super) fn added_to(&self, given: &Options) -> Options {
-        let (wants_helm, wants_vars) = self.switches();
-        let helm = given.helm.clone().or(given.helm_on_request.clone().filter(|_| wants_helm));
-        Options { helm, legacy_vars: given.legacy_vars || wants_vars, ..given.clone() }
+        Options {
+            enable_helm: given.enable_helm.or(self.enable_helm),
+            legacy_vars: given.legacy_vars || self.legacy_vars == Some(true),
+            ..given.clone()
+        }
     }
 }
 

@@ -32,9 +32,7 @@ fn with_choices(
     let general = &project.settings()?.options;
     let choices = composition.map_or(general.clone(), |own| own.options.or(general));
     options.kube_version = options.kube_version.or(choices.kube_version);
-    if !options.keeps_node_port_range && options.node_port_range == CheckOptions::default().node_port_range {
-        options.node_port_range = choices.node_port_range.unwrap_or(options.node_port_range);
-    }
+    options.node_port_range = options.node_port_range.or(choices.node_port_range);
     Ok(options)
 }
 

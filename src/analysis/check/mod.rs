@@ -26,10 +26,10 @@ use findings::Findings;
 use rules::urls::{self, Mention};
 
 /// What the rules need to know of the cluster, and how strict they are.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
-    /// The API server's `--service-node-port-range`.
-    pub node_port_range: RangeInclusive<u16>,
+    /// The API server's `--service-node-port-range`, if it is not the default one.
+    pub node_port_range: Option<RangeInclusive<u16>>,
     /// Leaves out the rules, so that only what the build itself reports remains.
     pub skip_rules: bool,
     /// Turns warnings into errors.
@@ -40,25 +40,8 @@ pub struct CheckOptions {
     pub crds: Definitions,
     /// Makes `invalid-resource` a warning, for a caller whose job is to print the manifests.
     pub is_advisory: bool,
-    /// Makes `node_port_range` win over `render.yaml` even where it is the default one.
-    pub keeps_node_port_range: bool,
     /// The `rules` of `render.yaml`, where `None` is off.
-    pub(crate) levels: Vec<(RuleName, Option<Severity>)>,
-}
-
-impl Default for CheckOptions {
-    fn default() -> Self {
-        Self {
-            node_port_range: 30000..=32767,
-            skip_rules: false,
-            strict: false,
-            kube_version: None,
-            crds: Definitions::default(),
-            is_advisory: false,
-            keeps_node_port_range: false,
-            levels: vec![],
-        }
-    }
+    pub levels: Vec<(RuleName, Option<Severity>)>,
 }
 
 /// What a rule looks at.
@@ -74,7 +57,7 @@ struct Context<'a> {
 
 impl<'a> Context<'a> {
     fn is_node_port(&self, number: i64) -> bool {
-        u16::try_from(number).is_ok_and(|number| self.options.node_port_range.contains(&number))
+        u16::try_from(number).is_ok_and(|number| self.options.node_ports().contains(&number))
     }
 
     /// The URLs whose port could be a node port.
@@ -95,6 +78,11 @@ pub fn check(rendering: &Rendering, options: &CheckOptions) -> (Vec<Diagnostic>,
 }
 
 impl CheckOptions {
+    /// The ports that a Service may pin.
+    pub fn node_ports(&self) -> RangeInclusive<u16> {
+        self.node_port_range.clone().unwrap_or(30000..=32767)
+    }
+
     /// `None` for a finding of a rule that is off.
     fn at_its_level(&self, finding: Diagnostic) -> Option<Diagnostic> {
         let level = self

@@ -214,7 +214,7 @@ impl Composer {
         if scope.provenance.is_some() {
             return build(self).map(Arc::new);
         }
-        let namespace = if self.options.helm.is_some() { scope.helm_namespace.clone() } else { Text::default() };
+        let namespace = if self.options.runs_helm() { scope.helm_namespace.clone() } else { Text::default() };
         let key = (directory.path.clone(), namespace, scope.schema.as_ref().map(CustomSchema::span));
         self.remembered(&self.memos.built, key, build)
     }

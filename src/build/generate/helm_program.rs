@@ -29,11 +29,10 @@ pub fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
 impl<'a> Helm<'a> {
     /// `None` unless helm is enabled.
     pub fn of(options: &'a Options) -> Option<Self> {
-        let Options { helm, exec_functions, reads_any_file, .. } = options;
-        Some(Self {
-            options: helm.as_ref()?,
-            may_run_plugins: *exec_functions,
-            reads_any_file: *reads_any_file,
+        options.runs_helm().then_some(Self {
+            options: &options.helm,
+            may_run_plugins: options.exec_functions,
+            reads_any_file: options.reads_any_file,
             home: None,
         })
     }

@@ -90,11 +90,15 @@ pub(super) struct Data {
 
 impl Data {
     fn request(self, behavior: Option<String>, secret_type: Option<String>) -> Edit {
-        let (generator, mut data) = (self.named.generator(secret_type.is_some()), GeneratorData::default());
-        (data.literals, data.files, data.env_file) =
-            (self.from_literal, self.from_file, self.from_env_file.unwrap_or_default());
-        (data.behavior, data.secret_type) = (behavior.unwrap_or_default(), secret_type.unwrap_or_default());
-        data.keeps_name = self.keeps_name == Some(true);
+        let generator = self.named.generator(secret_type.is_some());
+        let data = GeneratorData {
+            literals: self.from_literal,
+            files: self.from_file,
+            env_file: self.from_env_file.unwrap_or_default(),
+            behavior: behavior.unwrap_or_default(),
+            secret_type: secret_type.unwrap_or_default(),
+            keeps_name: self.keeps_name == Some(true),
+        };
         Edit::AddGenerator(generator, data)
     }
 }

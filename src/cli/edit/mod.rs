@@ -99,10 +99,11 @@ impl Patch {
             ("annotationSelector", self.annotation_selector),
             ("labelSelector", self.label_selector),
         ];
-        let mut spec = PatchSpec::default();
-        (spec.path, spec.patch) = (self.path.unwrap_or_default(), self.patch.unwrap_or_default());
-        spec.target = target.map(|(key, value)| (key, value.unwrap_or_default())).into();
-        spec
+        PatchSpec {
+            path: self.path.unwrap_or_default(),
+            patch: self.patch.unwrap_or_default(),
+            target: target.map(|(key, value)| (key, value.unwrap_or_default())).into(),
+        }
     }
 }
 
@@ -117,10 +118,7 @@ struct Named {
 
 impl Named {
     fn generator(self, is_secret: bool) -> Generator {
-        let mut generator = Generator::default();
-        (generator.is_secret, generator.name, generator.namespace) =
-            (is_secret, self.name, self.namespace.unwrap_or_default());
-        generator
+        Generator { is_secret, name: self.name, namespace: self.namespace.unwrap_or_default() }
     }
 }
 

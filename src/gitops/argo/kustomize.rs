@@ -48,7 +48,7 @@ pub fn render(
         edited.append("components", components);
     }
     match tree.composer.run(&edited.decode(directory, file_name)?, vec![]) {
-        Err(fault) if fault.is(RuleName::Helm) && tree.composer.options().helm.is_none() => {
+        Err(fault) if fault.is(RuleName::Helm) && !tree.composer.options().runs_helm() => {
             work.member.unread.add(Input::Directory(directory.path.clone()));
             tree.recording_into(&work.member.unread).composer.trace(directory.clone());
             not_built("its kustomization has a Helm chart, which needs --enable-helm")

@@ -24,7 +24,7 @@ pub fn render_all(work: &mut Work<'_>) {
     for (at, declaration) in own.iter().enumerate().filter(|(_, resource)| resource.is_helm_release()) {
         match work.in_part(|work| prepare(work, &own, declaration)) {
             (Ok(release), read) => releases.push((at, release, read)),
-            (Err(Stop::Fault(fault)), _) if work.repositories.composer().options().helm.is_some() => {
+            (Err(Stop::Fault(fault)), _) if work.repositories.composer().options().runs_helm() => {
                 work.member.problems.push(fault)
             }
             (Err(_), read) => work.member.unread.add_part(read),
@@ -103,7 +103,7 @@ fn add_values(
     own: &[Arc<Resource>],
     declaration: &Resource,
 ) -> Attempt<()> {
-    if work.repositories.composer().options().helm.is_none() {
+    if !work.repositories.composer().options().runs_helm() {
         return not_built("it needs --enable-helm");
     }
     let (id, spec) = (declaration.id(), declaration.body().get("spec").unwrap_or(declaration.body()));

@@ -162,7 +162,7 @@ impl Edit<'_> {
 
     fn looser_options(&self, holder: &[&str], old: &Choices, new: &Choices) -> Vec<Finding> {
         let Choices { enable_helm, legacy_vars, kube_version, node_port_range } = new;
-        let usual = CheckOptions::default().node_port_range;
+        let usual = CheckOptions::default().node_ports();
         let [before, after] = [&old.node_port_range, node_port_range].map(|range| range.as_ref().unwrap_or(&usual));
         let is_on = |switch: &Option<bool>| *switch == Some(true);
         let edits = [

@@ -54,7 +54,7 @@ fn clash(context: &Context<'_>, findings: &mut Findings) {
 }
 
 fn out_of_range(context: &Context<'_>, findings: &mut Findings) {
-    let range = &context.options.node_port_range;
+    let range = context.options.node_ports();
     for (resource, pin) in pins(context).filter(|(_, pin)| !context.is_node_port(pin.number)) {
         let problem = format!("node port {} is outside {}-{}", pin.number, range.start(), range.end());
         findings.add(
