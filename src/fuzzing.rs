@@ -5,16 +5,22 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::analysis::check::CheckOptions;
+use crate::analysis::diff::{Allowance, Diff};
+use crate::analysis::explain::explain;
+use crate::analysis::exposure::ports;
 use crate::base::paths;
 use crate::base::source::Span;
 use crate::build::generate::env_file;
+use crate::build::options::Options;
 use crate::build::transform::replacements::field_path as replacement_path;
 use crate::k8s::Requirements;
+use crate::project::Project;
+use crate::project::composition::Composition;
 use crate::resource::Pattern;
 use crate::vfs::remote::GitUrl;
 use crate::vfs::{Entry, FileSystem};
 use crate::yaml::{FieldPath, Node, emit, parse};
-use crate::{Allowance, CheckOptions, Composition, Diff, Engine, Options};
 
 const SERVICE: &str = "{apiVersion: v1, kind: Service, metadata: {name: a, labels: {a: b}, annotations: {a: 'b: [c]'}}, \
                        spec: {type: NodePort, ports: [{name: a, port: 1}, {name: b, port: 1, protocol: UDP}]}}";
@@ -90,20 +96,20 @@ impl FileSystem for Patched {
 }
 
 pub fn patch(text: &str) {
-    let engine = Engine::without_catalogue(Arc::new(Patched(text.to_owned())), "/".into(), Options::default());
+    let project = Project::without_catalogue(Arc::new(Patched(text.to_owned())), "/".into(), Options::default());
     let bare = Composition::new(&["base".into()], &[]);
-    let before = engine.render(&bare).expect("the base is sound");
-    match engine.render(&bare.with_overlays(&["overlay".into()])) {
+    let before = project.compose(&bare).expect("the base is sound");
+    match project.compose(&bare.with_overlays(&["overlay".into()])) {
         Ok(after) => {
-            after.check(&CheckOptions::default()).iter().for_each(|found| drop(engine.finding(found)));
+            after.check(&CheckOptions::default()).iter().for_each(|found| drop(project.finding(found)));
             _ = (
                 after.to_files(),
                 after.to_json(),
-                engine.ports(&after),
+                ports::table(&after),
                 Diff::new(&before, &after, &CheckOptions::default()),
             );
-            _ = engine.explain(&after, "Service/a", None, None);
+            _ = explain(&after, "Service/a", None, None);
         }
-        Err(error) => drop(engine.finding(&error)),
+        Err(error) => drop(project.finding(&error)),
     }
 }

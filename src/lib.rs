@@ -1,16 +1,7 @@
 //! Kubernetes manifests from bases and named overlays, with the history of every value.
 //!
-//! ```
-//! use render::{CheckOptions, Composition, Disk, Engine, Options};
-//!
-//! let engine = Engine::new(std::sync::Arc::new(Disk), std::env::current_dir()?, None, Options::default())?;
-//! let rendering = engine.render(&Composition::new(&["dex".into()], &["nodeport".into()]))?;
-//! assert!(rendering.check(&CheckOptions::default()).iter().all(|finding| !finding.is_error()));
-//! assert!(rendering.to_yaml().contains("type: NodePort"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! The library does not print. It ends the process only on a signal, once its temporary files are removed.
+//! This library is the inside of the `render` program. Its API is internal, and may change in any commit.
+//! `docs/architecture.md` explains the ideas and the words.
 //!
 //! # Map of the source
 //!
@@ -31,15 +22,13 @@
 //! | `review` | Runs those over many builds |
 //! | `rewrite` | Changes to the user's files |
 //! | `report` | Results as text, JSON, SARIF, annotations and Markdown |
-//! | `engine` | The public entry point, which hands each call on |
+//! | `cli` | The commands. No other layer prints or picks an exit code |
 //! | `fuzzing` | What the targets under `fuzz/` call |
-//!
-//! `cli/` and `main.rs` are the binary. They use the library as any other program would.
 
 mod analysis;
 mod base;
 mod build;
-mod engine;
+mod cli;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -47,41 +36,21 @@ mod gitops;
 mod k8s;
 mod kustomization;
 mod project;
-pub mod report;
+mod report;
 mod resource;
 mod review;
 mod rewrite;
 mod vfs;
 mod yaml;
 
-pub use analysis::check::{CheckOptions, Coverage, RULES, Rule};
-pub use analysis::diff::{Allowance, Change, ChangeKind, Diff};
-pub use analysis::explain::{Event, Explanation};
-pub use analysis::exposure::{Port, Reach, Route, widening::Shift};
-pub use analysis::server::{Gap, custom::Definitions};
-pub use analysis::unseen::Unseen;
-pub use base::diagnostic::{Details, Diagnostic, Severity};
-pub use base::source::Span;
-pub use build::compose::finish::KUSTOMIZE_VERSION;
-pub use build::options::{HelmOptions, Options};
-pub use build::rendering::{Attribution, Rendering};
-pub use engine::Engine;
-pub use k8s::api::KubeVersion;
-pub use kustomization::plugins::builtin_plugins;
+pub use cli::main;
+
+// For the tests that build many times in one process, and for the generated parts of the manual.
+pub use analysis::check::{RULES, Rule};
+pub use analysis::diff::Diff;
+pub use build::options::Options;
+pub use build::rendering::Rendering;
+pub use project::Project;
 pub use project::composition::Composition;
-pub use project::listing::{CatalogueKind, Listing};
-pub use project::search::Subject;
-pub use project::settings::{node_port_range, schema as settings_schema};
-pub use project::sites::Site;
-pub use review::changes::ChangeReport;
-pub use review::check::CheckReport;
-pub use review::listing::{BuildKind, BuildList, ListedBuild};
-pub use review::revision::Revision;
-pub use review::staged::Commit;
-pub use rewrite::create::NewKustomization;
-pub use rewrite::edit::{Edit, Generator, GeneratorData, PairMap, PatchSpec, PathList};
-pub use rewrite::localize::Localization;
-pub use rewrite::migrate::{Migration, MigrationScope};
-pub use rewrite::output::{NamedBy, Output, WriteOptions};
-pub use rewrite::{Rewrite, Turn};
-pub use vfs::{Disk, Entry, FileSystem, GitSnapshot, working_tree};
+pub use project::settings::schema as settings_schema;
+pub use vfs::Disk;

@@ -1,22 +1,8 @@
-//! The `render` command: runs it, and picks the exit code.
-
-mod cli;
-
-use std::process::ExitCode;
+//! The `render` program. All that it does is in `cli`.
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> ExitCode {
-    match cli::run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.is::<cli::Reported>() => ExitCode::FAILURE,
-        Err(error) => match error.downcast::<clap::Error>() {
-            Ok(usage) => usage.exit(),
-            Err(error) => {
-                cli::console::error(&format!("{error:#}"));
-                ExitCode::FAILURE
-            }
-        },
-    }
+fn main() -> std::process::ExitCode {
+    render::main()
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::exposure::ports;
 use crate::base::secrets::{Conceal, conceal_fields};
 use crate::build::rendering::Rendering;
 use crate::resource::deployed::VariableState;
@@ -38,11 +37,6 @@ impl Unseen {
 }
 
 impl Rendering {
-    /// [`Self::unseen`], with the routes that a report on its ports does not follow.
-    pub fn unseen_with_routes(&self) -> Unseen {
-        Unseen { routes: ports::survey(self).not_followed, ..self.unseen() }.concealed(&self.sources.secrets)
-    }
-
     /// What it stands for and does not hold.
     pub fn unseen(&self) -> Unseen {
         let mut unseen = Unseen { builds: self.not_built.iter().cloned().collect(), ..Unseen::default() };

@@ -4,7 +4,7 @@ use super::diagnostic::{Diagnostic, Severity};
 use super::secrets::{Conceal, conceal_fields};
 use super::source::Sources;
 
-/// A diagnostic that no longer needs its engine.
+/// A diagnostic as a report shows it: with files and lines in the place of spans, and with secrets hidden.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Finding {
     /// A stable name for this kind of problem.

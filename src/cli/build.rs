@@ -5,12 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use render::{CheckOptions, Disk, Options};
 
 use super::console;
 use super::destination::ManifestDestination;
 use super::flags::{Building, Unchecked};
 use super::workspace::Workspace;
+use crate::analysis::check::CheckOptions;
+use crate::build::options::Options;
+use crate::vfs::Disk;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Reorder {
@@ -79,9 +81,9 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         Some(_) => Workspace::new(Arc::new(Disk), root, options)?,
         None => Workspace::like_kustomize(options)?,
     };
-    let rendering = ManuallyDrop::new(workspace.accept(workspace.engine.build(&args.target))?);
+    let rendering = ManuallyDrop::new(workspace.accept(workspace.project.build(&args.target))?);
     rendering.notes().iter().for_each(|note| console::note(note));
     let checks = CheckOptions { skip_rules: true, strict: args.strict, ..CheckOptions::default() };
     workspace.report(&rendering.check(&checks))?;
-    args.destination.deliver(&workspace.engine, &rendering)
+    args.destination.deliver(&workspace.project, &rendering)
 }

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use render::{CheckOptions, report};
 
 use super::console;
 use super::destination::Destination;
 use super::flags::{Building, ReportFormat, SELECTING, Selection, Unchecked};
 use super::workspace::{Workspace, print_findings};
+use crate::analysis::check::CheckOptions;
+use crate::report;
+use crate::review::revision::Sides;
+use crate::review::{changes, listing};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -48,21 +51,25 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let workspace = Workspace::around(&args.paths, root, args.building.options())?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
-    let (builds, findings, unseen) = workspace.accept(console::Progress::during(|progress| match &revision {
+    let (builds, findings, unseen) = workspace.accept(console::ProgressLine::during(|progress| match &revision {
         Some(revision) => {
-            let mut changed =
-                workspace.engine.changes_since(revision, &subjects, &CheckOptions::default(), progress)?;
+            let mut changed = changes::since(
+                &Sides::find(&workspace.project, &subjects, revision, progress)?,
+                &revision.name,
+                &CheckOptions::default(),
+                progress,
+            );
             // The list itself shows the builds that could not be compared.
             changed.findings.retain(|finding| finding.is_error() || finding.builds.is_empty());
             Ok((changed.builds, [changed.diff.loosened, changed.findings].concat(), changed.unseen))
         }
         None => {
-            let all = workspace.engine.builds(&subjects, progress);
+            let all = listing::list(&workspace.project, &subjects, progress);
             Ok((all.builds, all.findings, all.unseen))
         }
     }))?;
     args.destination.deliver_report(
-        &workspace.engine,
+        &workspace.project,
         &match args.format {
             ReportFormat::Text => report::builds(&builds),
             ReportFormat::Json => report::json(&builds),

@@ -4,14 +4,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use render::CheckReport;
-use render::report::{self, Finding, count};
 
 use super::destination::Destination;
 use super::flags::{Building, Checking, SELECTING, Selection};
 use super::hook::Staged;
 use super::workspace::Workspace;
 use super::{Reported, console, hook};
+use crate::report::{self, Finding, count};
+use crate::review::check::CheckReport;
+use crate::review::check::check_all;
+use crate::review::new_findings::check_since;
+use crate::review::placement::place_in_repository;
+use crate::review::revision::Sides;
+use crate::review::staged::check_commit;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -65,9 +70,9 @@ fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckRep
     let (files, staged) = hook::staged(root)?;
     let workspace = Workspace::new(Arc::new(files), root, args.building.options())?;
     let options = args.checking.options(&workspace)?;
-    let outcome = console::Progress::during(|progress| match staged {
-        Staged::Commit(commit) => workspace.engine.check_commit(&commit, &options, progress),
-        Staged::Everything(subject) => workspace.engine.check(&[subject], &options, progress),
+    let outcome = console::ProgressLine::during(|progress| match staged {
+        Staged::Commit(commit) => check_commit(&workspace.project, &commit, &options, progress),
+        Staged::Everything(subject) => check_all(&workspace.project, &[subject], &options, progress),
     });
     Ok((workspace, outcome))
 }
@@ -77,9 +82,10 @@ fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
     let options = args.checking.options(&workspace)?;
-    let outcome = workspace.accept(console::Progress::during(|progress| match &revision {
-        Some(revision) => workspace.engine.check_since(revision, &subjects, &options, progress),
-        None => Ok(workspace.engine.check(&subjects, &options, progress)),
+    let outcome = workspace.accept(console::ProgressLine::during(|progress| match &revision {
+        Some(revision) => Sides::find(&workspace.project, &subjects, revision, progress)
+            .map(|sides| check_since(&sides, &options, progress)),
+        None => Ok(check_all(&workspace.project, &subjects, &options, progress)),
     }))?;
     Ok((workspace, outcome))
 }
@@ -103,12 +109,12 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     }
     let findings = &outcome.findings;
     args.destination.deliver_report(
-        &workspace.engine,
+        &workspace.project,
         &match args.format {
             Format::Text => report::findings(findings),
             Format::Json => report::json(findings),
-            Format::Github => report::github(&workspace.engine.place_in_repository(findings)),
-            Format::Sarif => report::sarif(&workspace.engine.place_in_repository(findings)),
+            Format::Github => report::github(&place_in_repository(&workspace.project, findings)),
+            Format::Sarif => report::sarif(&place_in_repository(&workspace.project, findings)),
         },
     )?;
     console::diagnose(&summary(&outcome, args.rev.is_some()));

@@ -4,12 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use render::{CheckOptions, NamedBy, Site, WriteOptions, report};
 
 use super::destination::ManifestDestination;
 use super::flags::{Building, Checking, ManifestFormat, SELECTING, Selection};
 use super::workspace::Workspace;
 use super::{Reported, console, destination, hook};
+use crate::analysis::check::CheckOptions;
+use crate::project::sites::Site;
+use crate::report;
+use crate::rewrite::output::Output;
+use crate::rewrite::output::{NamedBy, WriteOptions};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -39,7 +43,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         return verify_staged(args, root);
     } else if args.all {
         let workspace = Workspace::on_disk(root, args.building.options())?;
-        let sites = workspace.accept(workspace.engine.sites())?;
+        let sites = workspace.accept(workspace.project.sites())?;
         if sites.is_empty() {
             bail!("--all needs a render.yaml with `sites`, in this directory or one above it, or under --root");
         }
@@ -49,18 +53,15 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let composition = workspace.composition(&args.selection)?;
     let rendering = workspace.render(&composition)?;
-    let options = workspace.accept(
-        workspace
-            .engine
-            .check_options(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? }),
-    )?;
+    let options = workspace
+        .with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? })?;
     workspace.report(&rendering.check(&options))?;
     if composition.is_cluster() {
         console::diagnose(&report::unseen(&rendering.unseen()));
     } else if rendering.is_empty() {
         console::warning("the bases hold no resources");
     }
-    args.destination.deliver(&workspace.engine, &rendering)
+    args.destination.deliver(&workspace.project, &rendering)
 }
 
 /// A hook runs at the top of the repository, so with no sites there it looks for those further down.
@@ -68,13 +69,13 @@ fn verify_staged(args: &Args, root: Option<&Path>) -> Result<()> {
     let index = Arc::new(hook::index(root)?);
     let open = |root| Workspace::new(index.clone(), root, args.building.options());
     let mut workspaces = vec![open(root)?];
-    if root.is_none() && workspaces[0].engine.sites().is_ok_and(|sites| sites.is_empty()) {
+    if root.is_none() && workspaces[0].project.sites().is_ok_and(|sites| sites.is_empty()) {
         workspaces =
             index.directories_holding("render.yaml").into_iter().map(|root| open(Some(root))).collect::<Result<_>>()?;
     }
     let (mut outcomes, mut has_output) = (vec![], false);
     for workspace in &workspaces {
-        outcomes.push(workspace.accept(workspace.engine.sites()).and_then(|sites| {
+        outcomes.push(workspace.accept(workspace.project.sites()).and_then(|sites| {
             has_output |= sites.iter().any(|site| site.output.is_some());
             all_sites(args, workspace, &sites)
         }));
@@ -88,11 +89,11 @@ fn verify_staged(args: &Args, root: Option<&Path>) -> Result<()> {
 
 /// Every site is rendered and checked before any output is touched.
 fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
-    let (mut output, mut has_failed) = (workspace.engine.output(), false);
+    let (mut output, mut has_failed) = (Output::new(&workspace.project), false);
     let options = CheckOptions { is_advisory: true, ..args.checking.options(workspace)? };
     for site in sites {
-        let options = workspace.accept(workspace.engine.check_options(&site.composition, &options))?;
-        let rendered = workspace.engine.render(&site.composition);
+        let options = workspace.with_settings(&site.composition, &options)?;
+        let rendered = workspace.project.compose(&site.composition);
         let found = rendered.as_ref().map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&options));
         has_failed |= workspace.report_for_site(&found, &site.name).is_err();
         if let (Ok(rendering), Some(path)) = (&rendered, &site.output) {

@@ -2,9 +2,11 @@
 
 use anstyle::AnsiColor;
 use anyhow::{Context, Result};
-use render::report::printable;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::{Duration, Instant};
+
+use crate::report::printable;
+use crate::review::Progress;
 
 fn finish(written: io::Result<()>) -> Result<()> {
     match written {
@@ -61,15 +63,15 @@ pub fn note(message: &str) {
 }
 
 /// A count that rewrites its own line, on a terminal only and only once the work has taken a while.
-pub struct Progress(Option<Instant>);
+pub struct ProgressLine(Option<Instant>);
 
-impl Progress {
+impl ProgressLine {
     const PATIENCE: Duration = Duration::from_millis(300);
 
-    /// Runs `work`, which is given the function to call with the counts.
-    pub fn during<T>(work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
+    /// Runs `work`, and shows what it counts.
+    pub fn during<T>(work: impl FnOnce(&Progress<'_>) -> T) -> T {
         let progress = Self(io::stderr().is_terminal().then(Instant::now));
-        let result = work(&|done, total| progress.write(&format!("building {done}/{total}")));
+        let result = work(&Progress::new(&|done, total| progress.write(&format!("building {done}/{total}"))));
         progress.write("");
         result
     }

@@ -1,9 +1,11 @@
 //! `render create`.
 
 use anyhow::Result;
-use render::{NewKustomization, Options};
 
 use super::workspace::{Workspace, take_turn};
+use crate::build::options::Options;
+use crate::rewrite::create::NewKustomization;
+use crate::rewrite::create::create;
 
 #[derive(clap::Args)]
 #[command(
@@ -50,5 +52,5 @@ pub fn run(args: Args) -> Result<()> {
     };
     let turn = take_turn(&[".".into()])?;
     let workspace = Workspace::like_kustomize(Options::default())?;
-    workspace.write(&workspace.accept(workspace.engine.create(&new))?, &turn)
+    workspace.write(&workspace.accept(create(workspace.project.loader(), &new))?, &turn)
 }

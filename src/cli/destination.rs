@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use render::{Engine, NamedBy, Output, Rendering, WriteOptions};
 
 use super::flags::ManifestFormat;
 use super::{Reported, console, usage_error};
+use crate::build::rendering::Rendering;
+use crate::project::Project;
+use crate::rewrite::output::{NamedBy, Output, WriteOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -44,9 +46,9 @@ impl Destination {
         if self.verify { verify(output, "run the same command without --verify") } else { write(output, options) }
     }
 
-    pub fn deliver_report(&self, engine: &Engine, text: &str) -> Result<()> {
+    pub fn deliver_report(&self, project: &Project, text: &str) -> Result<()> {
         let Some(path) = &self.output else { return console::print_styled(text) };
-        let mut output = engine.output();
+        let mut output = Output::new(project);
         output.add_file(path, console::without_styles(text).into(), NamedBy::User);
         self.settle(&output, WriteOptions::default())
     }
@@ -67,14 +69,14 @@ impl ManifestDestination {
         self.common.validate()
     }
 
-    pub fn deliver(&self, engine: &Engine, rendering: &Rendering) -> Result<()> {
+    pub fn deliver(&self, project: &Project, rendering: &Rendering) -> Result<()> {
         let Some(path) = &self.common.output else {
             return match self.format {
                 ManifestFormat::Yaml => console::print(&rendering.yaml_parts()),
                 ManifestFormat::Json => console::print(&[rendering.to_json()]),
             };
         };
-        let mut output = engine.output();
+        let mut output = Output::new(project);
         add_manifests(&mut output, path, self.is_directory(), rendering, self.format, NamedBy::User)?;
         self.common.settle(&output, WriteOptions { prune: self.prune, create_parents: false })
     }

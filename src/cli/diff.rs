@@ -3,12 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use render::{Allowance, Composition, Diff, Rendering, Revision, Subject, report};
 
 use super::destination::Destination;
 use super::flags::{Building, SELECTING, Selection, Server, Unchecked};
 use super::workspace::{Workspace, print_findings};
 use super::{Reported, console, usage_error};
+use crate::analysis::diff::{Allowance, Diff};
+use crate::analysis::unseen::Unseen;
+use crate::build::rendering::Rendering;
+use crate::project::composition::Composition;
+use crate::project::search::Subject;
+use crate::report;
+use crate::review::revision::Revision;
+use crate::review::revision::Sides;
+use crate::review::{Progress, changes};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -79,26 +87,32 @@ fn old_side(
     revision: Option<&Revision>,
     root: Option<&Path>,
 ) -> Result<Rendering> {
-    let site = args.selection.site.as_ref().map(|name| workspace.accept(workspace.engine.site(name))).transpose()?;
+    let site = args.selection.site.as_ref().map(|name| workspace.accept(workspace.project.site(name))).transpose()?;
     if let Some((name, revision)) = args.rev.as_ref().zip(revision) {
         let then = Workspace::new(revision.files(), root, args.building.options())?;
         let rendered = match site {
-            Some(site) if then.accept(then.engine.sites())?.iter().all(|known| known.name != site.name) => {
+            Some(site) if then.accept(then.project.sites())?.iter().all(|known| known.name != site.name) => {
                 Ok(Rendering::default())
             }
-            Some(_) => then.engine.render(&then.composition(&args.selection)?),
-            None if then.engine.lacks_bases(composition) => Ok(Rendering::default()),
-            None => then.engine.render(composition),
+            Some(_) => then.project.compose(&then.composition(&args.selection)?),
+            None if then.project.lacks_bases(composition) => Ok(Rendering::default()),
+            None => then.project.compose(composition),
         };
         return then.accept(rendered).inspect_err(|_| console::note(&format!("that is at the revision {name}")));
     }
     let committed = site.and_then(|site| site.output).filter(|_| args.from.is_empty());
     workspace.accept(match (&args.from_file, committed) {
-        (Some(path), _) => workspace.engine.read_output(path),
-        (None, Some(path)) if path.exists() => workspace.engine.read_site_output(&path),
+        (Some(path), _) => {
+            workspace.project.loader().admit(path);
+            workspace.project.read_output(path)
+        }
+        (None, Some(path)) if path.exists() => {
+            workspace.project.loader().admit_tracked(&path);
+            workspace.project.read_output(&path)
+        }
         (None, Some(_)) => Ok(Rendering::default()),
         (None, None) if composition.is_cluster() => return Err(usage_error("a cluster needs --rev or --from-file")),
-        (None, None) => workspace.engine.render(&composition.with_overlays(&args.from)),
+        (None, None) => workspace.project.compose(&composition.with_overlays(&args.from)),
     })
 }
 
@@ -116,16 +130,18 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
 
 fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root: Option<&Path>) -> Result<()> {
     let new = workspace.render_unchecked(composition)?;
-    let options = workspace.accept(workspace.engine.check_options(composition, &args.server.options(workspace)?))?;
+    let options = workspace.with_settings(composition, &args.server.options(workspace)?)?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &[], root)).transpose()?;
     let mut diff = Diff::new(&old_side(args, workspace, composition, revision.as_ref(), root)?, &new, &options);
     diff.changes.iter_mut().for_each(|change| change.build = change.build.take().or(args.selection.site.clone()));
     if let Some(revision) = &revision {
         let subject = Subject::Composition(composition.clone());
-        diff.loosened = workspace.accept(workspace.engine.loosened_since(revision, &[subject], &options))?;
+        let sides =
+            workspace.accept(Sides::find(&workspace.project, &[subject], revision, &Progress::new(&|_, _| {})))?;
+        diff.loosened = changes::loosened_since(&sides, &options);
     }
     args.destination.deliver_report(
-        &workspace.engine,
+        &workspace.project,
         &match args.format {
             Format::Text => report::diff(&diff),
             Format::Json => json(&diff),
@@ -133,7 +149,7 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
         },
     )?;
     workspace.report(&diff.warnings)?;
-    console::diagnose(&report::unseen(&new.unseen_with_routes()));
+    console::diagnose(&report::unseen(&Unseen { routes: diff.routes_not_followed.clone(), ..new.unseen() }));
     judge(args, &diff)
 }
 
@@ -141,11 +157,13 @@ fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<
     let revision = workspace.revision(revision, &args.paths, root)?;
     let subjects = workspace.subjects(&args.paths, &args.selection, Some(&revision))?;
     let options = args.server.options(workspace)?;
-    let changed =
-        console::Progress::during(|progress| workspace.engine.changes_since(&revision, &subjects, &options, progress));
+    let changed = console::ProgressLine::during(|progress| {
+        Sides::find(&workspace.project, &subjects, &revision, progress)
+            .map(|sides| changes::since(&sides, &revision.name, &options, progress))
+    });
     let changed = workspace.accept(changed)?;
     args.destination.deliver_report(
-        &workspace.engine,
+        &workspace.project,
         &match args.format {
             Format::Text => report::changes(&changed),
             Format::Json => json(&changed.diff),

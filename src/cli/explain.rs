@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use render::report;
 
 use super::destination::Destination;
 use super::flags::{Building, ReportFormat, Selection, Unchecked};
 use super::workspace::Workspace;
+use crate::analysis::explain::explain;
+use crate::report;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -47,11 +48,10 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let rendering = workspace.render_unchecked(&workspace.composition(&args.selection)?)?;
-    let explanation =
-        workspace.engine.explain(&rendering, &args.resource, args.namespace.as_deref(), args.field.as_deref());
+    let explanation = explain(&rendering, &args.resource, args.namespace.as_deref(), args.field.as_deref());
     let explanation = workspace.accept(explanation)?;
     args.destination.deliver_report(
-        &workspace.engine,
+        &workspace.project,
         &match args.format {
             ReportFormat::Text => report::explanation(&explanation),
             ReportFormat::Json => report::json(&explanation.events),

@@ -1,11 +1,14 @@
 //! Flags that several commands share.
 
 use clap::{Args, ValueEnum};
-use render::{CheckOptions, HelmOptions, KubeVersion, Options};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::workspace::Workspace;
+use crate::analysis::check::CheckOptions;
+use crate::build::options::{HelmOptions, Options};
+use crate::k8s::api::KubeVersion;
+use crate::review::definitions;
 
 /// The flags of [`Selection`], for those that take their place.
 pub const SELECTING: [&str; 5] = ["bases", "overlays", "site", "cluster", "app"];
@@ -128,7 +131,7 @@ pub struct Checking {
     strict: bool,
 
     /// The cluster's node ports [default: 30000-32767]
-    #[arg(long, value_name = "FIRST-LAST", value_parser = render::node_port_range)]
+    #[arg(long, value_name = "FIRST-LAST", value_parser = crate::project::settings::node_port_range)]
     node_port_range: Option<RangeInclusive<u16>>,
     #[command(flatten)]
     server: Server,
@@ -147,7 +150,10 @@ pub struct Server {
 
 impl Server {
     pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
-        let crds = workspace.accept(workspace.engine.definitions(&self.crds))?;
+        for path in &self.crds {
+            workspace.project.loader().admit(path);
+        }
+        let crds = workspace.accept(definitions::read(&workspace.project, &self.crds))?;
         Ok(CheckOptions { kube_version: self.kube_version, crds, ..CheckOptions::default() })
     }
 }

@@ -4,10 +4,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use render::{Commit, GitSnapshot, Subject};
 
 use super::console;
 use super::workspace::working_directory;
+use crate::project::search::Subject;
+use crate::review::staged::Commit;
+use crate::vfs::GitSnapshot;
 
 const UNREADABLE_INDEX: &str = "cannot read the git index";
 

@@ -3,10 +3,15 @@
 use std::path::Path;
 
 use anyhow::Result;
-use render::{CatalogueKind, NamedBy, Options, WriteOptions, report};
 
 use super::console;
 use super::workspace::Workspace;
+use crate::build::options::Options;
+use crate::project::listing::CatalogueKind;
+use crate::report;
+use crate::rewrite::output::Output;
+use crate::rewrite::output::{NamedBy, WriteOptions};
+use crate::rewrite::starter::starter;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
@@ -34,9 +39,9 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         Kind::Base => (CatalogueKind::Bases, "--base"),
         Kind::Overlay => (CatalogueKind::Overlays, "--overlay"),
     };
-    let (mut files, mut lines) = (workspace.engine.output(), vec![]);
-    for (path, contents) in workspace.accept(workspace.engine.starter(kind, &args.name, args.from.as_deref()))? {
-        lines.push(format!("created {}\n", report::printable(&workspace.engine.display_path(&path))));
+    let (mut files, mut lines) = (Output::new(&workspace.project), vec![]);
+    for (path, contents) in workspace.accept(starter(&workspace.project, kind, &args.name, args.from.as_deref()))? {
+        lines.push(format!("created {}\n", report::printable(&workspace.project.loader().display_path(&path))));
         files.add_file(&path, contents, NamedBy::User);
     }
     files.write(WriteOptions { create_parents: true, prune: false })?;

@@ -3,8 +3,9 @@
 use super::console;
 use super::flags::ReportFormat;
 use super::workspace::Workspace;
+use crate::build::options::Options;
+use crate::report;
 use anyhow::Result;
-use render::{Options, report};
 use std::path::Path;
 
 #[derive(clap::Args)]
@@ -15,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
-    let listings = Workspace::on_disk(root, Options::default())?.engine.list();
+    let listings = Workspace::on_disk(root, Options::default())?.project.list();
     console::print_styled(&match args.format {
         ReportFormat::Text => report::listings(&listings),
         ReportFormat::Json => report::json(&listings),

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use render::report::printable;
-use render::{Localization, Options};
 
 use super::console;
 use super::flags::Building;
 use super::workspace::Workspace;
+use crate::build::options::Options;
+use crate::report::printable;
+use crate::rewrite::localize::Localization;
+use crate::rewrite::localize::localize;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  render localize overlays/prod offline --scope .")]
@@ -42,7 +44,7 @@ pub fn run(args: Args) -> Result<()> {
     // Copying is no way to deploy them.
     let options = Options { legacy_vars: true, ..args.building.options() };
     let workspace = Workspace::like_kustomize(options)?;
-    let copy = workspace.engine.display_path(&workspace.accept(workspace.engine.localize(&request))?);
+    let copy = workspace.project.loader().display_path(&workspace.accept(localize(&workspace.project, &request))?);
     let verdict = if args.no_verify { "which has not been built" } else { "which builds the same" };
     console::print(&[format!("copied to {}, {verdict}\n", printable(&copy))])
 }

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use render::report::{count, printable};
-use render::{Migration, MigrationScope, Options};
 
 use super::flags::Building;
 use super::workspace::{Workspace, take_turn};
 use super::{Reported, console};
+use crate::build::options::Options;
+use crate::report::{count, printable};
+use crate::rewrite::migrate;
+use crate::rewrite::migrate::{Migration, MigrationScope};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  render migrate --dry-run\n  render migrate apps/shop")]
@@ -41,11 +43,11 @@ fn migrate(scope: &MigrationScope, root: Option<&Path>, mut options: Options, is
     options.legacy_vars = true;
     let turn = (!is_dry_run).then(|| take_turn(&scope.paths)).transpose()?;
     let workspace = Workspace::around(&scope.paths, root, options)?;
-    let migration = workspace.accept(workspace.engine.migrate(scope))?;
+    let migration = workspace.accept(migrate::migrate(&workspace.project, scope))?;
     let Migration { rewrite, left, proved, .. } = &migration;
     if let Some(turn) = &turn {
         workspace.write(rewrite, turn)?;
-        let line = |path| format!("{}\n", printable(&workspace.engine.display_path(path)));
+        let line = |path| format!("{}\n", printable(&workspace.project.loader().display_path(path)));
         console::print(&rewrite.paths().map(line).collect::<Vec<_>>())?;
     } else {
         console::print(&[rewrite.diff()])?;

@@ -4,7 +4,7 @@ mod build;
 mod builds;
 mod check;
 mod compose;
-pub mod console;
+mod console;
 mod create;
 mod destination;
 mod diff;
@@ -22,6 +22,7 @@ mod stand_in;
 mod workspace;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::parser::ValueSource;
@@ -105,7 +106,22 @@ fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
     Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).into()
 }
 
-pub fn run() -> Result<()> {
+/// Runs the command that the process was started with, and picks the exit code.
+pub fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<Reported>() => ExitCode::FAILURE,
+        Err(error) => match error.downcast::<clap::Error>() {
+            Ok(usage) => usage.exit(),
+            Err(error) => {
+                console::error(&format!("{error:#}"));
+                ExitCode::FAILURE
+            }
+        },
+    }
+}
+
+fn run() -> Result<()> {
     let (mut definition, arguments) = (Cli::command(), stand_in::arguments());
     let matches = match definition.try_get_matches_from_mut(&arguments) {
         Err(usage) if usage.use_stderr() && stand_in::has_its_exit_codes(&arguments) => {

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use render::report;
 
 use super::console;
 use super::destination::Destination;
 use super::flags::{Building, Selection, Unchecked};
 use super::workspace::Workspace;
+use crate::analysis::exposure::ports::table;
+use crate::report;
+use crate::review::placement::place_ports;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
@@ -48,18 +50,18 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     if is_whole.is_err() && args.destination.output.is_some() {
         return is_whole;
     }
-    let mut ports = workspace.engine.ports(&rendering);
+    let (mut ports, unseen) = table(&rendering);
     if let Some(output) = &args.destination.output {
-        ports = workspace.engine.place_ports(&ports, output);
+        ports = place_ports(&workspace.project, &ports, output);
     }
     args.destination.deliver_report(
-        &workspace.engine,
+        &workspace.project,
         &match args.format {
             Format::Text => report::ports(&ports),
             Format::Json => report::json(&ports),
             Format::Mermaid => report::mermaid(&ports),
         },
     )?;
-    console::diagnose(&report::unseen(&rendering.unseen_with_routes()));
+    console::diagnose(&report::unseen(&unseen));
     is_whole
 }

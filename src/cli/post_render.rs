@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use render::{CheckOptions, Composition};
 
 use super::console;
 use super::flags::{Building, Checking};
 use super::workspace::Workspace;
+use crate::analysis::check::CheckOptions;
+use crate::project::composition::Composition;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  helm template shop ./chart | render post-render --overlay nodeport@shop")]
@@ -27,12 +28,9 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let composition = Composition::new(&["-".into()], &args.overlays);
     let composition = composition.read_input(std::io::stdin().lock()).context("cannot read standard input")?;
-    let renderings = workspace.accept(workspace.engine.post_render(&composition))?;
-    let options = workspace.accept(
-        workspace
-            .engine
-            .check_options(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? }),
-    )?;
+    let renderings = workspace.accept(workspace.project.post_render(&composition))?;
+    let options = workspace
+        .with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? })?;
     workspace.report(&renderings.iter().flat_map(|rendering| rendering.check(&options)).collect::<Vec<_>>())?;
     let texts: Vec<_> =
         renderings.iter().filter(|rendering| !rendering.is_empty()).map(|rendering| rendering.to_yaml()).collect();

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::CommandFactory;
-use render::KUSTOMIZE_VERSION;
 
 use super::{Cli, console};
+use crate::build::compose::finish::KUSTOMIZE_VERSION;
 
 /// The commands that are kustomize's own, and so end with its exit code on a wrong argument.
 const ITS_COMMANDS: [&str; 3] = ["edit", "create", "localize"];
@@ -81,7 +81,7 @@ pub fn version(args: &VersionArgs) -> Result<()> {
     let own = env!("CARGO_PKG_VERSION");
     console::print(&[match args.output {
         Some(VersionFormat::Json) => {
-            render::report::json(&serde_json::json!({"version": KUSTOMIZE_VERSION, "render": own}))
+            crate::report::json(&serde_json::json!({"version": KUSTOMIZE_VERSION, "render": own}))
         }
         Some(VersionFormat::Yaml) => format!("version: {KUSTOMIZE_VERSION}\nrender: {own}\n"),
         None if args.short => format!("{{{KUSTOMIZE_VERSION}  }}\n"),

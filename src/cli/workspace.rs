@@ -1,19 +1,31 @@
-//! An engine for the working directory, whose diagnostics are printed as they come.
+//! The project of the working directory, whose diagnostics are printed as they come.
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use render::report::{self, Finding};
-use render::{Composition, Diagnostic, Disk, Engine, FileSystem, Options, Rendering, Revision, Rewrite, Subject, Turn};
 
 use super::flags::Selection;
 use super::{Reported, console, usage_error};
+use crate::analysis::check::CheckOptions;
+use crate::base::diagnostic::Diagnostic;
+use crate::build::options::Options;
+use crate::build::rendering::Rendering;
+use crate::project::Project;
+use crate::project::clusters::Aids;
+use crate::project::composition::Composition;
+use crate::project::search::Subject;
+use crate::report::{self, Finding};
+use crate::review::revision::Revision;
+use crate::review::settings;
+use crate::rewrite::{Rewrite, Turn};
+use crate::vfs::origin::top_above;
+use crate::vfs::{Disk, FileSystem};
 
 pub struct Workspace {
     /// The process ends soon after, and freeing every tree one by one would only delay that.
-    pub engine: ManuallyDrop<Engine>,
+    pub project: ManuallyDrop<Project>,
 }
 
 pub fn working_directory() -> Result<PathBuf> {
@@ -32,13 +44,13 @@ impl Workspace {
     /// On disk, where a sparse checkout that holds the first path, or else the root, is made whole.
     pub fn around(paths: &[PathBuf], root: Option<&Path>, options: Options) -> Result<Self> {
         let named = paths.first().map(PathBuf::as_path).or(root).and_then(|path| path.canonicalize().ok());
-        let files = render::working_tree(&named.map_or_else(working_directory, Ok)?);
+        let files = crate::vfs::working_tree(&named.map_or_else(working_directory, Ok)?);
         Self::new(files.context("cannot read what this sparse checkout leaves out")?, root, options)
     }
 
     /// With no root, and so no catalogue and no `render.yaml`.
     pub fn like_kustomize(options: Options) -> Result<Self> {
-        Ok(Engine::without_catalogue(Arc::new(Disk), working_directory()?, options).into())
+        Ok(Project::without_catalogue(Arc::new(Disk), working_directory()?, options).into())
     }
 
     pub fn write(&self, rewrite: &Rewrite, turn: &Turn) -> Result<()> {
@@ -48,21 +60,21 @@ impl Workspace {
     }
 
     pub fn new(files: Arc<dyn FileSystem>, root: Option<&Path>, options: Options) -> Result<Self> {
-        let engine = Engine::new(files, working_directory()?, root, options);
-        let engine = engine.map_err(|error| {
+        let project = Project::open(files, working_directory()?, root, options);
+        let project = project.map_err(|error| {
             console::diagnose(&report::findings(&[Finding::from(&error)]));
             Reported
         });
-        Ok(engine?.into())
+        Ok(project?.into())
     }
 
     /// Prints diagnostics, and fails if one is an error.
     pub fn report(&self, diagnostics: &[Diagnostic]) -> Result<()> {
-        print_findings(&diagnostics.iter().map(|one| self.engine.finding(one)).collect::<Vec<_>>())
+        print_findings(&diagnostics.iter().map(|one| self.project.finding(one)).collect::<Vec<_>>())
     }
 
     pub fn report_for_site(&self, diagnostics: &[Diagnostic], site: &str) -> Result<()> {
-        print_findings(&diagnostics.iter().map(|one| self.engine.finding(one).met_in_site(site)).collect::<Vec<_>>())
+        print_findings(&diagnostics.iter().map(|one| self.project.finding(one).met_in_site(site)).collect::<Vec<_>>())
     }
 
     /// The value, or the error printed.
@@ -70,9 +82,14 @@ impl Workspace {
         result.map_err(|error| self.report(&[error]).err().unwrap_or(Reported.into()))
     }
 
+    /// `given` with what `render.yaml` adds for this composition.
+    pub fn with_settings(&self, composition: &Composition, given: &CheckOptions) -> Result<CheckOptions> {
+        self.accept(settings::for_composition(&self.project, composition, given))
+    }
+
     pub fn composition(&self, selection: &Selection) -> Result<Composition> {
         let composition = match (&selection.site, &selection.cluster) {
-            (Some(name), _) => self.accept(self.engine.site(name))?.composition.and_overlays(&selection.overlays),
+            (Some(name), _) => self.accept(self.project.site(name))?.composition.and_overlays(&selection.overlays),
             (None, Some(start)) => Composition::of_cluster(start),
             (None, None) if selection.app.is_some() => return Err(usage_error("--app needs --cluster or --site")),
             (None, None) => {
@@ -99,7 +116,8 @@ impl Workspace {
         } else if !selection.is_empty() {
             return Ok(vec![Subject::Composition(self.composition(selection)?)]);
         }
-        Ok(vec![self.engine.default_subject(revision).unwrap_or_else(|| {
+        let at_revision = || self.project.among(revision?.files()).default_subject();
+        Ok(vec![self.project.default_subject().or_else(at_revision).unwrap_or_else(|| {
             console::note("there is no site, kustomization or manifest here, so this is about the shipped bases");
             Subject::Composition(Composition::default())
         })])
@@ -107,9 +125,9 @@ impl Workspace {
 
     /// In the repository of the first path, or of `--root`, or of the working directory.
     pub fn revision(&self, name: &str, paths: &[PathBuf], root: Option<&Path>) -> Result<Revision> {
-        let here = root.map_or_else(working_directory, |_| Ok(self.engine.root().to_owned()))?;
+        let here = root.map_or_else(working_directory, |_| Ok(self.project.root().to_owned()))?;
         let directories: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let top = |path: &PathBuf| path.ancestors().find(|above| above.join(".git").exists()).map(Path::to_owned);
+        let top = |path: &PathBuf| top_above(path).map(Path::to_owned);
         let start = directories.first().and_then(top).unwrap_or(here);
         if let Some(other) = directories.iter().find(|path| top(path) != directories.first().and_then(top)) {
             bail!("{} is in another repository than the first path, so --rev cannot be for both", other.display());
@@ -119,8 +137,9 @@ impl Workspace {
 
     /// Of a cluster, what could be built, and whether that is all. The errors of the rest are printed.
     pub fn render_partly(&self, composition: &Composition) -> Result<(ManuallyDrop<Rendering>, Result<()>)> {
-        let (rendering, errors) =
-            self.accept(console::Progress::during(|progress| self.engine.render_partly(composition, progress)))?;
+        let (rendering, errors) = self.accept(console::ProgressLine::during(|progress| {
+            self.project.compose_partly(composition, Aids { reusable: None, progress: &|| progress.count_unforeseen() })
+        }))?;
         rendering.notes().iter().for_each(|note| console::note(note));
         Ok((ManuallyDrop::new(rendering), self.report(&errors)))
     }
@@ -136,9 +155,9 @@ impl Workspace {
     }
 }
 
-impl From<Engine> for Workspace {
-    fn from(engine: Engine) -> Self {
-        Self { engine: ManuallyDrop::new(engine) }
+impl From<Project> for Workspace {
+    fn from(project: Project) -> Self {
+        Self { project: ManuallyDrop::new(project) }
     }
 }
 
@@ -150,6 +169,6 @@ pub fn print_findings(findings: &[Finding]) -> Result<()> {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        self.engine.remove_temporary_files();
+        self.project.loader().remove_scratch();
     }
 }

@@ -40,7 +40,7 @@ impl Default for Aids<'_> {
 }
 
 impl Project {
-    pub fn cluster(&self, composition: &Composition, aids: Aids<'_>) -> Result<ClusterBuild> {
+    pub(crate) fn cluster(&self, composition: &Composition, aids: Aids<'_>) -> Result<ClusterBuild> {
         composition.ensure_consistent()?;
         let (loader, written) = (self.loader(), composition.cluster.clone().unwrap_or_default());
         let from = if composition.site.is_some() { self.root_directory() } else { loader.working_directory() };

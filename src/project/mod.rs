@@ -17,8 +17,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::finding::Finding;
 use crate::base::memo::Once;
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::Conceal;
 use crate::base::source::Span;
 use crate::build::compose::Composer;
 use crate::build::options::Options;
@@ -46,6 +48,17 @@ struct Shared {
 }
 
 impl Project {
+    /// The project at `root`, or else at the nearest directory upward with a `render.yaml`, or else at
+    /// `working_directory`, which is absolute and free of links.
+    pub fn open(
+        files: Arc<dyn FileSystem>,
+        working_directory: PathBuf,
+        root: Option<&Path>,
+        options: Options,
+    ) -> Result<Self> {
+        Self::without_catalogue(files, working_directory, options).find(root)
+    }
+
     /// A project at the working directory, in which the catalogue never stands in for a missing directory.
     pub fn without_catalogue(files: Arc<dyn FileSystem>, working_directory: PathBuf, options: Options) -> Self {
         let loader = Loader::new(files, working_directory.clone(), !options.unrestricted_loading);
@@ -59,8 +72,7 @@ impl Project {
         Self { root: root.into(), composer: Composer::new(loader, options), shared: Arc::new(shared) }
     }
 
-    /// The project at `given`, or else at the nearest directory upward with a `render.yaml`, or else here.
-    pub fn find(&self, given: Option<&Path>) -> Result<Self> {
+    fn find(&self, given: Option<&Path>) -> Result<Self> {
         let here = self.loader().working_directory();
         let Some(given) = given else {
             let nearest = here.path.ancestors().find(|directory| self.loader().exists(&directory.join(PROJECT_FILE)));
@@ -94,7 +106,7 @@ impl Project {
         Self::new(root, loader, self.shared.given.clone(), settings)
     }
 
-    pub fn settings(&self) -> Result<&Settings> {
+    pub(crate) fn settings(&self) -> Result<&Settings> {
         self.shared.settings.as_ref().map_err(Diagnostic::clone)
     }
 
@@ -119,19 +131,29 @@ impl Project {
         Self { composer: self.composer.without_streams(), ..self.clone() }
     }
 
-    pub fn root(&self) -> &Path {
+    /// `report` without the secret texts that this run has met. Every report of `review` passes through here.
+    pub(crate) fn shown<T: Conceal>(&self, report: T) -> T {
+        report.concealed(&self.loader().sources().secrets)
+    }
+
+    /// `diagnostic` with its file and line.
+    pub(crate) fn finding(&self, diagnostic: &Diagnostic) -> Finding {
+        Finding::locate(diagnostic, self.loader().sources())
+    }
+
+    pub(crate) fn root(&self) -> &Path {
         &self.root
     }
 
-    pub fn root_directory(&self) -> Directory {
+    pub(crate) fn root_directory(&self) -> Directory {
         Directory::local(self.root.to_path_buf())
     }
 
-    pub fn loader(&self) -> &Loader {
+    pub(crate) fn loader(&self) -> &Loader {
         self.composer.loader()
     }
 
-    pub fn composer(&self) -> &Composer {
+    pub(crate) fn composer(&self) -> &Composer {
         &self.composer
     }
 }

@@ -13,7 +13,7 @@ mod table;
 mod tables;
 mod unseen;
 
-pub use crate::base::finding::{Finding, Note};
+pub use crate::base::finding::Finding;
 pub use annotations::github;
 pub use changes::{changes, diff};
 pub use coverage::coverage;

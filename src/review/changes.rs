@@ -82,12 +82,12 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     let unread = sides.unread(&pairs, true);
     all.has_unshown_changes |= !unread.is_empty();
     all.findings.extend(unread);
-    all
+    sides.now.shown(all)
 }
 
 /// The edits that take something out of sight, for a caller that compares the builds itself.
 pub fn loosened_since(sides: &Sides, given: &CheckOptions) -> Vec<Finding> {
-    loosened::findings(sides, &sides.pairs(), given)
+    sides.now.shown(loosened::findings(sides, &sides.pairs(), given))
 }
 
 struct Review<'a> {
@@ -135,7 +135,7 @@ impl Review<'_> {
             ..first.new.clone()
         };
         self.report.diff.set_ports(&old, &new);
-        self.report.unseen.routes = new.unseen_with_routes().routes;
+        self.report.unseen.routes = std::mem::take(&mut self.report.diff.routes_not_followed);
         for port in self.report.diff.ports_mut() {
             let name = port.build.take().unwrap_or_else(|| first.listed.name.clone());
             let cluster = first.listed.cluster.as_ref().filter(|cluster| names_cluster && **cluster != name);

@@ -70,7 +70,8 @@ pub fn check_all(
     progress: &Progress<'_>,
 ) -> CheckReport {
     let found = find(project, subjects, progress);
-    CheckReport::joined(check_each(&found.builds.iter().collect::<Vec<_>>(), options, progress), &found.excluded)
+    let reports = check_each(&found.builds.iter().collect::<Vec<_>>(), options, progress);
+    project.shown(CheckReport::joined(reports, &found.excluded))
 }
 
 /// A report for each build.

@@ -153,5 +153,5 @@ pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) ->
     }
     list.findings = found.builds.iter().flat_map(faults_of_search).collect();
     list.unseen.excluded.extend(found.excluded);
-    list
+    project.shown(list)
 }

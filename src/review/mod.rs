@@ -16,4 +16,4 @@ mod sight_tests;
 pub mod staged;
 mod unread;
 
-pub use progress::{Progress, Report};
+pub use progress::Progress;

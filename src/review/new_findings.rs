@@ -63,5 +63,5 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
     let mut report = CheckReport::joined(reports, &sides.new.excluded);
     report.findings.splice(..0, loosened::findings(sides, &pairs, options));
     report.findings.extend(sides.unread(&pairs, false));
-    report
+    sides.now.shown(report)
 }

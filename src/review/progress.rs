@@ -8,17 +8,16 @@ use crate::base::parallel;
 /// With fewer builds than this, threads cost more than they save.
 const PARALLEL_BUILDS: usize = 4;
 
-/// Is told how many builds are done, and how many are known so far.
-pub type Report<'a> = &'a (dyn Fn(usize, usize) + Sync);
-
+/// The count of the builds that are done, and of those that are known so far.
 pub struct Progress<'a> {
-    report: Report<'a>,
+    report: &'a (dyn Fn(usize, usize) + Sync),
     done: AtomicUsize,
     known: AtomicUsize,
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(report: Report<'a>) -> Self {
+    /// `report` is called with both counts whenever a build is done.
+    pub fn new(report: &'a (dyn Fn(usize, usize) + Sync)) -> Self {
         Self { report, done: AtomicUsize::new(0), known: AtomicUsize::new(0) }
     }
 

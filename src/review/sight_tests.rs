@@ -164,8 +164,7 @@ fn review(old: &Tree, new: &Tree) -> ChangeReport {
         new.0.iter().filter(|(path, file)| old.0.get(*path) != Some(file)).map(|(path, _)| path.clone()).collect();
     let revision =
         Revision { name: "HEAD".into(), files: Arc::new(old.clone()), changed: Box::new(move || Ok(changed.clone())) };
-    let project =
-        Project::without_catalogue(Arc::new(new.clone()), "/top".into(), Options::default()).find(None).unwrap();
+    let project = Project::open(Arc::new(new.clone()), "/top".into(), None, Options::default()).unwrap();
     let progress = &Progress::new(&|_, _| {});
     let sides = Sides::find(&project, &[Subject::Path(".".into())], &revision, progress).unwrap();
     changes::since(&sides, "HEAD", &CheckOptions::default(), progress)

@@ -52,7 +52,7 @@ pub fn check_commit(
         let sides = both_sides(project, top, (then, changed.clone()), progress);
         report.findings.splice(..0, loosened::findings(&sides, &sides.pairs(), options));
     }
-    report
+    project.shown(report)
 }
 
 fn both_sides(project: &Project, top: &Path, before: (Project, Vec<PathBuf>), progress: &Progress<'_>) -> Sides {

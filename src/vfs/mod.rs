@@ -1,4 +1,4 @@
-//! The one way the engine reads files: from disk, the embedded catalogue, or git.
+//! The one way to read files: from disk, the embedded catalogue, or git.
 
 pub(crate) mod boundary;
 pub(crate) mod catalogue;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use rayon::prelude::*;
-use render::{Composition, Disk, Engine, Options, Rendering};
+use render::{Composition, Disk, Options, Project, Rendering};
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, documents};
@@ -130,8 +130,8 @@ impl Graph {
         }
     }
 
-    fn engine(&self) -> Engine {
-        Engine::without_catalogue(Arc::new(Disk), self.scratch.path.clone(), Options::default())
+    fn project(&self) -> Project {
+        Project::without_catalogue(Arc::new(Disk), self.scratch.path.clone(), Options::default())
     }
 }
 
@@ -188,7 +188,7 @@ fn diamonds(seed: u64) -> bool {
                 &format!("n{at}/kustomization.yaml"),
                 json!({"resources": resources, "patches": patches}).to_string(),
             );
-            outcomes.push(graph.engine().build(&format!("n{at}")));
+            outcomes.push(graph.project().build(&format!("n{at}")));
         }
         let printed: BTreeSet<_> =
             outcomes.iter().map(|outcome| outcome.as_ref().ok().map(Rendering::to_yaml)).collect();
@@ -233,7 +233,7 @@ fn overlays(seed: u64) -> bool {
         names.push(format!("./o{at}"));
     }
     graph.random.shuffle(&mut names);
-    let outcome = graph.engine().render(&Composition::new(&["./n0".to_owned()], &names));
+    let outcome = graph.project().compose(&Composition::new(&["./n0".to_owned()], &names));
     match (outcome, graph.state(&history)) {
         (Ok(rendering), Some(state)) => {
             // Two JSON patches that append one variable list it twice, as they were told to.

@@ -2,7 +2,7 @@
 
 use crate::support::{Scratch, documents};
 use fastrand::Rng;
-use render::{Diff, Disk, Engine, Options, Rendering};
+use render::{Diff, Disk, Options, Project, Rendering};
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -82,8 +82,8 @@ fn build(scratch: &Scratch, resources: &str, patch: Option<&Value>) -> Option<Re
     scratch
         .write("a.yaml", resources)
         .write("kustomization.yaml", json!({"resources": ["a.yaml"], "patches": patches}).to_string());
-    let engine = Engine::without_catalogue(Arc::new(Disk), scratch.path.clone(), Options::default());
-    engine.build(".").ok()
+    let project = Project::without_catalogue(Arc::new(Disk), scratch.path.clone(), Options::default());
+    project.build(".").ok()
 }
 
 #[test]

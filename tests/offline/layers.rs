@@ -23,7 +23,7 @@ fn code_in(path: &Path) -> String {
 fn the_map_names_every_module_and_few_are_loose_files() {
     let mut found = names_in("src");
     assert!(found.iter().filter(|name| name.ends_with(".rs")).count() <= 5, "{found:?}");
-    found.retain(|name| !["cli", "lib.rs", "main.rs"].contains(&name.as_str()));
+    found.retain(|name| !["lib.rs", "main.rs"].contains(&name.as_str()));
     let mut mapped = layers();
     mapped.sort();
     assert_eq!(found.iter().map(|name| name.trim_end_matches(".rs")).collect::<Vec<_>>(), mapped);

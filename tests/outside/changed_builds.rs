@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use rayon::prelude::*;
-use render::{BuildKind, Composition, Disk, Engine, ListedBuild, Options, Subject};
+use render::{Composition, Disk, Options, Project};
+use serde_json::Value;
 
 use crate::git::commit_all;
 use crate::shared;
@@ -16,18 +17,20 @@ use crate::support::{SERVICE, Scratch, application, column, flux};
 /// By cluster and name: the output, or `None` if it is not built.
 type Outputs = BTreeMap<(String, String), Option<String>>;
 
-fn build_everything(top: &Path) -> Outputs {
-    let engine = Engine::new(Arc::new(Disk), top.to_owned(), None, Options::default()).unwrap();
-    let output = |build: &ListedBuild| {
-        let rendering = match (&build.cluster, build.kind) {
-            (Some(cluster), _) => engine.render(&Composition::of_cluster(cluster).only_app(&build.name)),
-            (None, BuildKind::Kustomization) => engine.build(&build.name),
-            (None, _) => engine.read_output(Path::new(&build.name)),
+fn build_everything(scratch: &Scratch) -> Outputs {
+    let options = Options { reads_any_file: true, ..Options::default() };
+    let project = Project::open(Arc::new(Disk), scratch.path.clone(), None, options).unwrap();
+    let output = |build: &Value| {
+        let (name, cluster) = (build["name"].as_str().unwrap(), build["cluster"].as_str());
+        let rendering = match cluster {
+            Some(cluster) => project.compose(&Composition::of_cluster(cluster).only_app(name)),
+            None if build["kind"] == "kustomization" => project.build(name),
+            None => project.read_output(Path::new(name)),
         };
-        let output = rendering.ok().filter(|_| build.not_built.is_none()).map(|rendering| rendering.to_yaml());
-        ((build.cluster.clone().unwrap_or("null".into()), build.name.clone()), output)
+        let output = rendering.ok().filter(|_| build["notBuilt"].is_null()).map(|rendering| rendering.to_yaml());
+        ((cluster.unwrap_or("null").to_owned(), name.to_owned()), output)
     };
-    engine.builds(&[Subject::Path(".".into())], &|_, _| {}).builds.par_iter().map(output).collect()
+    scratch.run("render builds . --format json").json().as_array().unwrap().par_iter().map(output).collect()
 }
 
 /// Says whether the file held an ApplicationSet, whose Applications can change while their output does not.
@@ -59,7 +62,7 @@ fn edit(scratch: &Scratch, file: &str, random: &mut Rng) -> bool {
 fn compare(scratch: &Scratch, url: &str, count: u64) {
     commit_all(scratch);
     scratch.run(&format!("git remote add origin {url}")).succeeds();
-    let (before, listing) = (build_everything(&scratch.path), scratch.run("git ls-files").succeeds());
+    let (before, listing) = (build_everything(&scratch), scratch.run("git ls-files").succeeds());
     let (files, mut differing): (Vec<_>, _) = (listing.lines().collect(), 0);
     let count = std::env::var("EDITS").map_or(count, |count| count.parse().unwrap());
     for seed in 0..count {
@@ -67,7 +70,7 @@ fn compare(scratch: &Scratch, url: &str, count: u64) {
         let file = *random.choice(&files).unwrap();
         let is_a_set = edit(scratch, file, random);
         let (after, report) =
-            (build_everything(&scratch.path), scratch.run("render builds . --rev main --format json").json());
+            (build_everything(&scratch), scratch.run("render builds . --rev main --format json").json());
         let named: BTreeSet<_> = column(&report, "cluster").into_iter().zip(column(&report, "name")).collect();
         for build in before.keys().chain(after.keys()) {
             match (before.get(build), after.get(build)) {

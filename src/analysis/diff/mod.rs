@@ -13,6 +13,7 @@ use crate::build::transform::hash::is_hash;
 use crate::k8s::api::Releases;
 pub use scope::Allowance;
 
+use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -115,13 +116,15 @@ pub struct Diff {
     pub widened: Vec<Shift>,
     /// Open ports that some callers can no longer reach. One can be widened as well.
     pub narrowed: Vec<Shift>,
+    /// Routes and gateways of the new side that may open more ports, each with the reason why it was not followed.
+    pub routes_not_followed: BTreeSet<(String, String)>,
     /// By resource, in the order of the new rendering, with removed resources last.
     pub changes: Vec<Change>,
     /// What a live cluster would refuse or ignore. The spans are the new rendering's.
     pub warnings: Vec<Diagnostic>,
 }
 
-conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, changes, warnings; });
+conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, routes_not_followed, changes, warnings; });
 
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 pub fn name_without_hash(id: &Id) -> Option<&str> {
@@ -151,8 +154,9 @@ impl Diff {
 
     /// Compares the ports, which in a cluster depend on all its builds together.
     pub(crate) fn set_ports(&mut self, old: &Rendering, new: &Rendering) {
-        let PortChanges { opened, closed, widened, narrowed } =
-            widening::compare(ports::survey(old).ports, ports::survey(new).ports);
+        let (before, after) = (ports::survey(old), ports::survey(new));
+        let PortChanges { opened, closed, widened, narrowed } = widening::compare(before.ports, after.ports);
+        self.routes_not_followed = after.not_followed;
         (self.opened, self.closed, self.widened, self.narrowed) = (opened, closed, widened, narrowed);
     }
 

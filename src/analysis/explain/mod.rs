@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
+use crate::base::secrets::Conceal;
 use crate::base::secrets::conceal_fields;
 use crate::base::source::Span;
 use crate::base::suggest;
@@ -198,9 +199,10 @@ impl Historian<'_> {
 /// Explains `Kind/name` in a rendering, or one field of it.
 pub fn explain(rendering: &Rendering, name: &str, namespace: Option<&str>, field: Option<&str>) -> Result<Explanation> {
     let resource = find(rendering, name, namespace)?;
-    let historian = Historian { rendering, resource };
+    let (historian, secrets) = (Historian { rendering, resource }, &rendering.sources.secrets);
     let Some(field) = field else {
-        return Ok(Explanation { events: historian.events(&FieldPath::default()), marked: Some(historian.marked()) });
+        return Ok(Explanation { events: historian.events(&FieldPath::default()), marked: Some(historian.marked()) }
+            .concealed(secrets));
     };
     let refuse = |message| Diagnostic::error(RuleName::UnknownName, Span::NONE, message);
     let typed = FieldPath::parse(field).filter(|path| path.len() <= crate::base::limits::NESTING);
@@ -217,5 +219,5 @@ pub fn explain(rendering: &Rendering, name: &str, namespace: Option<&str>, field
         });
         return Err(refuse(format!("nothing ever wrote {path} in {}", resource.id())).maybe_hint(hint));
     }
-    Ok(Explanation { events, marked: None })
+    Ok(Explanation { events, marked: None }.concealed(secrets))
 }

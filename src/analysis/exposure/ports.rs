@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::service::ServicePort;
 use super::{Port, Reach, Route, Routing, Service, Topology, Workload};
+use crate::analysis::unseen::Unseen;
+use crate::base::secrets::Conceal;
 use crate::build::rendering::{Attribution, Rendering};
 use crate::resource::{Author, MASK, Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step, json};
@@ -29,6 +31,12 @@ fn shown(value: Option<&Node>) -> Option<String> {
 pub struct Survey {
     pub ports: Vec<Port>,
     pub not_followed: BTreeSet<(String, String)>,
+}
+
+/// What `render ports` shows: the ports, and what was not looked at.
+pub fn table(rendering: &Rendering) -> (Vec<Port>, Unseen) {
+    let (Survey { ports, not_followed }, secrets) = (survey(rendering), &rendering.sources.secrets);
+    (ports.concealed(secrets), Unseen { routes: not_followed.concealed(secrets), ..rendering.unseen() })
 }
 
 /// Every Service port and host port of a rendering, in its order.

@@ -1,8 +1,7 @@
 //! `render edit add`.
 
-use render::{Edit, GeneratorData, PairMap, PathList};
-
 use super::{BuildMetadata, Named, Pairs, Patch, Paths, at_commas};
+use crate::rewrite::edit::{Edit, GeneratorData, PairMap, PathList};
 
 #[derive(clap::Subcommand)]
 pub(super) enum What {

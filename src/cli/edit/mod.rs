@@ -5,10 +5,13 @@ mod remove;
 mod set;
 
 use anyhow::Result;
-use render::{Generator, Options, PatchSpec};
 
 use super::workspace::{Workspace, take_turn};
 use super::{console, migrate};
+use crate::build::options::Options;
+use crate::kustomization::plugins::builtin_plugins;
+use crate::rewrite::edit::edit;
+use crate::rewrite::edit::{Generator, PatchSpec};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -49,12 +52,12 @@ pub fn run(args: Args) -> Result<()> {
         Action::Remove(what) => what.request(),
         Action::Fix { vars } => return migrate::fix(vars),
         Action::AlphaListBuiltinPlugin => {
-            return console::print(&render::builtin_plugins().map(|kind| format!("{kind}\n")).collect::<Vec<_>>());
+            return console::print(&builtin_plugins().map(|kind| format!("{kind}\n")).collect::<Vec<_>>());
         }
     };
     let turn = take_turn(&[".".into()])?;
     let workspace = Workspace::like_kustomize(Options::default())?;
-    workspace.write(&workspace.accept(workspace.engine.edit(&request))?, &turn)
+    workspace.write(&workspace.accept(edit(workspace.project.loader(), &request))?, &turn)
 }
 
 #[derive(clap::Args)]

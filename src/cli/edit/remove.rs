@@ -1,8 +1,7 @@
 //! `render edit remove`.
 
-use render::{Edit, PairMap, PathList};
-
 use super::{BuildMetadata, Named, Patch, Paths, at_commas};
+use crate::rewrite::edit::{Edit, PairMap, PathList};
 
 #[derive(clap::Subcommand)]
 pub(super) enum What {

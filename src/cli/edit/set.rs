@@ -1,8 +1,7 @@
 //! `render edit set`.
 
-use render::{Edit, PairMap};
-
 use super::{BuildMetadata, Named, Pairs};
+use crate::rewrite::edit::{Edit, PairMap};
 
 #[derive(clap::Subcommand)]
 pub(super) enum What {

@@ -45,6 +45,9 @@ fn left(span: Span, message: impl Into<String>) -> Diagnostic {
 
 /// `project` must resolve `vars`.
 pub fn migrate(project: &Project, scope: &MigrationScope) -> Result<Migration> {
+    for path in &scope.paths {
+        project.loader().admit_with_repository(path);
+    }
     let tree = Tree::read(project, scope)?;
     let of_group = |members: &Vec<usize>| {
         let group = Group::new(&tree, members);

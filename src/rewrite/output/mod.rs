@@ -16,8 +16,7 @@ use crate::vfs::walk::{Visit, Walk};
 use guard::Guard;
 use place::Place;
 
-/// Files to write or verify together. It comes from [`crate::Engine::output`], and never replaces a
-/// file that the engine has read.
+/// Files to write or verify together. It never replaces a file that this run has read.
 pub struct Output<'a> {
     project: &'a Project,
     /// Output may lie outside the repository. What is there is only compared, and never shown.
@@ -150,7 +149,7 @@ impl<'a> Output<'a> {
         Ok(Some(format!("{shown} is not part of this output; {remedy}")))
     }
 
-    /// What is stale, missing or stray among the engine's files. `remedy` says how to write them afresh.
+    /// What is stale, missing or stray among the project's files. `remedy` says how to write them afresh.
     pub fn verify(&self, remedy: &str) -> io::Result<Vec<String>> {
         Guard::new(self).ensure_apart(&self.placed()?)?;
         let (loader, mut faults) = (&self.loader, vec![]);
