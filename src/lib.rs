@@ -14,11 +14,12 @@
 //! | `vfs` | Files from disk, git, the catalogue and remotes; the walker; the record of inputs |
 //! | `k8s` | Facts about Kubernetes: identity, selectors, schemas, references |
 //! | `resource` | A body with its log of writes, and the indexed set of them |
+//! | `server` | What the API server would refuse and store. It knows nothing of builds |
 //! | `kustomization` | The typed model of a kustomization, and the inputs that it names |
 //! | `build` | The pipeline from kustomizations to a rendering: generators, transformers, diamonds, overlays |
+//! | `analysis` | Plain functions over renderings: check, diff, ports and explain |
 //! | `gitops` | What Flux and Argo CD make of a repository: clusters, their sources, variables and charts |
 //! | `project` | The root, `render.yaml`, names, the type for a build and the search for builds |
-//! | `analysis` | Plain functions over renderings: check, diff, ports and explain |
 //! | `review` | Runs those over many builds |
 //! | `rewrite` | Changes to the user's files |
 //! | `report` | Results as text, JSON, SARIF, annotations and Markdown |
@@ -40,6 +41,7 @@ mod report;
 mod resource;
 mod review;
 mod rewrite;
+mod server;
 mod vfs;
 mod yaml;
 

@@ -4,5 +4,4 @@ pub mod check;
 pub mod diff;
 pub mod explain;
 pub mod exposure;
-pub mod server;
 pub mod unseen;

@@ -2,7 +2,7 @@
 
 use super::printable;
 use crate::analysis::check::Coverage;
-use crate::analysis::server::Gap;
+use crate::server::Gap;
 
 const KINDS_IN_A_ROW: usize = 3;
 

@@ -107,7 +107,7 @@ impl Review<'_> {
             comparisons.retain(|comparison| cluster.is_in_focus(&comparison.listed.name));
             self.report.builds.retain(|listed| cluster.is_in_focus(&listed.name));
             let whole = cluster.outcome(&self.build.project, false).rendering.unwrap_or_default();
-            options.crds.add(&whole);
+            options.crds.add(&whole.resources);
             self.report.findings.extend(self.pair.1.into_iter().flat_map(listing::faults_of_search));
         }
         self.compare_ports(&comparisons, names_cluster);

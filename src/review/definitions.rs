@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use crate::analysis::server::custom::Definitions;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
@@ -10,6 +9,7 @@ use crate::base::source::Span;
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::search::{self, Subject};
+use crate::server::custom::Definitions;
 
 /// Each path is a file, a kustomization, or a directory to search for both.
 pub fn read(project: &Project, paths: &[PathBuf]) -> Result<Definitions> {
@@ -27,7 +27,7 @@ pub fn read(project: &Project, paths: &[PathBuf]) -> Result<Definitions> {
             if let Some(error) = outcome.problems.into_iter().find(Diagnostic::is_error) {
                 return Err(error);
             }
-            count += outcome.rendering.map_or(0, |rendering| definitions.add(&rendering));
+            count += outcome.rendering.map_or(0, |rendering| definitions.add(&rendering.resources));
         }
         if count == 0 {
             let message = format!("\"{}\" holds no CustomResourceDefinition", path.display());

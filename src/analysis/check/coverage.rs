@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::server::Gap;
 use crate::base::secrets::{Conceal, Secrets};
 use crate::k8s::Id;
+use crate::server::Gap;
 
 /// What a check did and did not look at. A resource counts once in each build that holds it.
 #[derive(Clone, Debug, Default)]

@@ -6,8 +6,8 @@ mod rules;
 
 mod waivers;
 
-use crate::analysis::server::custom::Definitions;
 use crate::k8s::api::KubeVersion;
+use crate::server::custom::Definitions;
 pub use coverage::Coverage;
 pub use rules::{RULES, Rule};
 

@@ -1,10 +1,10 @@
 //! Changes that a live cluster refuses, or accepts without carrying them out.
 
 use super::immutable;
-use crate::analysis::server::custom::Catalog;
-use crate::analysis::server::{self, Refusal};
 use crate::k8s::Id;
 use crate::k8s::api::{self, Releases};
+use crate::server::custom::Catalog;
+use crate::server::{self, Refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::exposure::{Service, ServiceType};

@@ -8,9 +8,9 @@ mod scope;
 mod stored;
 
 use crate::analysis::check::CheckOptions;
-use crate::analysis::server::custom::Catalog;
 use crate::build::transform::hash::is_hash;
 use crate::k8s::api::Releases;
+use crate::server::custom::Catalog;
 pub use scope::Allowance;
 
 use std::collections::BTreeSet;

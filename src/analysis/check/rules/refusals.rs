@@ -1,12 +1,12 @@
-//! What the API server refuses. `analysis::server` works that out.
+//! What the API server refuses. `server` works that out.
 
 use super::{Context, Findings, Rule};
-use crate::analysis::server::custom::Catalog;
-use crate::analysis::server::{self, Refusal};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;
 use crate::k8s::api::Releases;
 use crate::resource::{Resource, labelled};
+use crate::server::custom::Catalog;
+use crate::server::{self, Refusal};
 use crate::yaml::Step;
 
 pub const SERVICE: Rule = Rule::new(

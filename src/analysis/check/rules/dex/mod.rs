@@ -13,9 +13,9 @@ pub use open::{PLACEHOLDER_ISSUER, WITHOUT_TLS};
 
 use super::container::{Container, Stores};
 use super::{Context, Findings, Rule};
-use crate::analysis::server::Gap;
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
+use crate::server::Gap;
 use instance::{Dex, Unread};
 
 pub const SETTINGS: Rule = Rule::new(

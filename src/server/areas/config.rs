@@ -1,0 +1,71 @@
+//! ConfigMaps and Secrets.
+
+use rustc_hash::FxHashMap;
+
+use crate::server::field::Field;
+use crate::server::syntax::{self, DATA_KEY};
+
+const MOST_BYTES: usize = 1 << 20;
+
+fn size(holder: Field<'_>, bytes: usize) {
+    if bytes > MOST_BYTES {
+        holder.refuse("holds more than 1 MiB", "split it, or mount the data another way");
+    }
+}
+
+fn decoded(value: Field<'_>) -> Vec<u8> {
+    syntax::base64(value.text()).unwrap_or_default()
+}
+
+pub fn config_map(resource: Field<'_>) {
+    let (data, binary) = (resource.get("data"), resource.get("binaryData"));
+    for (key, value) in data.entries().chain(binary.entries()) {
+        value.has_key(key, &DATA_KEY);
+    }
+    for (key, value) in binary.entries().filter(|(key, _)| data.key(key).exists()) {
+        value.refuse_for(data.key(key), "is also a key of data", "keep one of them");
+    }
+    let bytes = data
+        .entries()
+        .map(|(_, value)| value.text().len())
+        .chain(binary.entries().map(|(_, value)| decoded(value).len()));
+    size(if data.exists() { data } else { binary }, bytes.sum());
+}
+
+pub fn secret(resource: Field<'_>) {
+    let (data, plain, kind) = (resource.get("data"), resource.get("stringData"), resource.get("type"));
+    let encoded = data.entries().map(|(key, value)| (key, (value, decoded(value))));
+    let values: FxHashMap<_, _> =
+        encoded.chain(plain.entries().map(|(key, value)| (key, (value, value.text().into())))).collect();
+    for (key, value) in data.entries().chain(plain.entries()) {
+        value.has_key(key, &DATA_KEY);
+    }
+    let holder = if plain.exists() { plain } else { data };
+    size(holder, values.values().map(|(_, bytes)| bytes.len()).sum());
+    let needs = |key: &str| {
+        if !values.contains_key(key) {
+            holder.key(key).required_by(kind);
+        }
+        values.get(key)
+    };
+    match kind.text() {
+        "kubernetes.io/service-account-token" => {
+            resource.get("metadata.annotations").key("kubernetes.io/service-account.name").required_by(kind);
+        }
+        "kubernetes.io/dockercfg" | "kubernetes.io/dockerconfigjson" => {
+            let key = kind.text().replace("kubernetes.io/", ".");
+            let is_json = |bytes: &[u8]| serde_json::from_slice::<Option<serde_json::Map<_, _>>>(bytes).is_ok();
+            if let Some((value, _)) = needs(&key).filter(|(_, bytes)| !is_json(bytes)) {
+                value.refuse("does not hold a JSON object", "make it with kubectl create secret docker-registry");
+            }
+        }
+        "kubernetes.io/basic-auth" if !values.contains_key("password") => _ = needs("username"),
+        "kubernetes.io/ssh-auth" => {
+            if let Some((value, _)) = needs("ssh-privatekey").filter(|(_, bytes)| bytes.is_empty()) {
+                value.required();
+            }
+        }
+        "kubernetes.io/tls" => _ = (needs("tls.crt"), needs("tls.key")),
+        _ => {}
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds the CRD of a custom resource, and keeps what has been compiled from CRDs.
+
+use std::cell::OnceCell;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::cel::Programs;
+use super::pattern::Patterns;
+use super::served_version;
+use crate::base::source::Span;
+use crate::k8s::Id;
+use crate::resource::Resource;
+use crate::yaml::{Node, Text};
+
+/// By group and kind.
+type Index = FxHashMap<(Text, Text), Vec<Arc<Resource>>>;
+
+/// CustomResourceDefinitions that hold for every build, beside its own. Copies share what they have compiled.
+#[derive(Clone, Default)]
+pub struct Definitions {
+    index: Arc<Index>,
+    tools: Arc<Tools>,
+}
+
+/// Each pattern and rule is compiled when a resource first needs it, and once in a run.
+#[derive(Default)]
+pub struct Tools {
+    pub patterns: Arc<Patterns>,
+    pub programs: Programs,
+    /// The `spec` of each CRD in which nothing was refused. Many builds share one, and its schemas are large.
+    sound: Mutex<FxHashMap<Span, Node>>,
+}
+
+fn add_to(index: &mut Index, resources: &[Arc<Resource>]) -> usize {
+    let is_definition = |resource: &&Arc<Resource>| {
+        let id = resource.id();
+        id.kind == "CustomResourceDefinition" && id.group == "apiextensions.k8s.io" && id.version == "v1"
+    };
+    let mut count = 0;
+    for definition in resources.iter().filter(is_definition) {
+        let text = |keys: &[&str]| Text::from(definition.body().text_at(keys));
+        index.entry((text(&["spec", "group"]), text(&["spec", "names", "kind"]))).or_default().push(definition.clone());
+        count += 1;
+    }
+    count
+}
+
+impl Definitions {
+    /// Adds the CRDs among `resources`, and says how many there are.
+    pub fn add(&mut self, resources: &[Arc<Resource>]) -> usize {
+        add_to(Arc::make_mut(&mut self.index), resources)
+    }
+
+    /// These, which win, and `others`.
+    pub(crate) fn and(&self, others: &Self) -> Self {
+        let mut index = Index::clone(&others.index);
+        self.index.iter().for_each(|(key, own)| index.entry(key.clone()).or_default().extend_from_slice(own));
+        Self { index: Arc::new(index), tools: self.tools.clone() }
+    }
+}
+
+impl fmt::Debug for Definitions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.index.keys()).finish()
+    }
+}
+
+/// The definitions that one build can use.
+pub struct Catalog<'a> {
+    resources: &'a [Arc<Resource>],
+    own: OnceCell<Index>,
+    given: &'a Definitions,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(resources: &'a [Arc<Resource>], given: &'a Definitions) -> Self {
+        Self { resources, own: OnceCell::new(), given }
+    }
+
+    pub(super) fn tools(&self) -> &Tools {
+        &self.given.tools
+    }
+
+    pub fn is_sound(&self, spec: &Node) -> bool {
+        self.tools().sound.lock().is_ok_and(|sound| sound.get(&spec.span).is_some_and(|known| known.shares(spec)))
+    }
+
+    pub fn note_as_sound(&self, spec: &Node) {
+        self.tools().sound.lock().into_iter().for_each(|mut sound| drop(sound.insert(spec.span, spec.clone())));
+    }
+
+    /// The build's own goes first, since applying the build installs it.
+    pub fn find(&self, id: &Id) -> Option<&Resource> {
+        let own = self.own.get_or_init(|| {
+            let mut index = Index::default();
+            add_to(&mut index, self.resources);
+            index
+        });
+        let key = (id.group.clone(), id.kind.clone());
+        let found = own.get(&key).or_else(|| self.given.index.get(&key))?;
+        found
+            .iter()
+            .rfind(|definition| served_version(definition, &id.version).is_some())
+            .or(found.last())
+            .map(|found| &**found)
+    }
+}

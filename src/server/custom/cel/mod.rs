@@ -1,0 +1,94 @@
+//! The `x-kubernetes-validations` of a schema.
+
+mod cost;
+mod programs;
+mod values;
+
+pub use programs::{Outline, Programs, outline};
+
+use rustc_hash::FxHashMap;
+
+use super::catalog::Tools;
+use super::{is_on, schema_of_key};
+use crate::server::field::Field;
+use crate::yaml::{Node, json};
+use programs::{Answer, Subject};
+
+/// Runs the rules for a new resource. False if some could not be evaluated.
+pub fn check_new(body: Field<'_>, schema: &Node, tools: &Tools) -> bool {
+    let mut run = Run { tools, is_update: false, is_complete: true, budget: cost::BUDGET };
+    run.value(body, None, schema);
+    run.is_complete
+}
+
+/// Runs the rules that name `oldSelf`.
+pub fn check_update(body: Field<'_>, old: &Node, schema: &Node, tools: &Tools) {
+    Run { tools, is_update: true, is_complete: true, budget: cost::BUDGET }.value(body, Some(old), schema);
+}
+
+struct Run<'a> {
+    tools: &'a Tools,
+    is_update: bool,
+    is_complete: bool,
+    /// What is left of the steps that one resource may take.
+    budget: u64,
+}
+
+impl Run<'_> {
+    fn value(&mut self, field: Field<'_>, old: Option<&Node>, schema: &Node) {
+        let Some(value) = field.node().filter(|value| !value.is_null()) else { return };
+        let old = old.filter(|old| !old.is_null());
+        for (key, child) in field.entries() {
+            if let Some(inner) = schema_of_key(schema, key) {
+                self.value(child, old.and_then(|old| old.get(key)), inner);
+            }
+        }
+        if let Some(inner) = schema.get("items") {
+            // Only the items of a keyed list have an earlier self.
+            let keys = schema.items_at(&["x-kubernetes-list-map-keys"]);
+            let earlier = old.filter(|_| !keys.is_empty()).map_or(&[][..], Node::items);
+            let key_of = |item: &Node| json::compact(&keys.iter().map(|key| item.get(key.text())).collect::<Vec<_>>());
+            let earlier: FxHashMap<_, _> = earlier.iter().rev().map(|item| (key_of(item), item)).collect();
+            for (item, node) in field.items().zip(value.items()) {
+                let old = if earlier.is_empty() { None } else { earlier.get(&key_of(node)).copied() };
+                self.value(item, old, inner);
+            }
+        }
+        let rules = schema.items_at(&["x-kubernetes-validations"]);
+        if !rules.is_empty() {
+            let subject = Subject::new(value, old, schema, field.path().is_empty());
+            rules.iter().for_each(|rule| self.rule(field, &subject, rule));
+        }
+    }
+
+    fn rule(&mut self, field: Field<'_>, subject: &Subject, rule: &Node) {
+        let (text, is_old_optional) = (rule.text_at(&["rule"]), is_on(rule, "optionalOldSelf"));
+        let is_transition = text.contains("oldSelf");
+        let applies = match (self.is_update, is_transition) {
+            (true, true) => subject.has_old() || is_old_optional,
+            (false, true) => is_old_optional,
+            (is_update, false) => !is_update,
+        };
+        if !applies {
+            return;
+        }
+        let message = Some(rule.text_at(&["message"]).trim()).filter(|message| !message.is_empty());
+        let written = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let target = rule
+            .text_at(&["fieldPath"])
+            .strip_prefix('.')
+            .filter(|path| !path.contains('['))
+            .map_or(field, |path| field.get(path));
+        match self.tools.programs.run(text, subject, is_old_optional, &self.tools.patterns, &mut self.budget) {
+            Answer::Holds => {}
+            Answer::Fails => target.refuse(
+                format!("breaks a rule of its CRD: {}", message.unwrap_or(&written)),
+                format!("make this true: {written}"),
+            ),
+            Answer::Lacks => {
+                target.refuse("lacks a field that a rule of its CRD reads", format!("make this true: {written}"))
+            }
+            Answer::Unknown => self.is_complete = false,
+        }
+    }
+}
