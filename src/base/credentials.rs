@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex_lite::{Captures, Regex};
-
 use super::secrets::{MASK, SHORTEST_PART};
+use crate::base::go::regex::{self, Captures, Regex};
 
 /// The parameters of a repository's URL that say what to fetch. Any other may be a token.
 const PUBLIC_PARAMETERS: [&str; 4] = ["ref", "version", "timeout", "submodules"];
@@ -38,8 +37,8 @@ pub fn redact_for(url: &str, text: &str) -> String {
 
 /// `text`, with only the passwords and tokens of its URLs masked, so that any other change to one still shows.
 pub fn mask_passwords(text: &str) -> Cow<'_, str> {
-    static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(\w+)://([^\s/"'<>]+)@"#));
-    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([?&;])([\w-]+)=([^\s&;"'<>#]+)"#));
+    static URL: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r#"(\w+)://([^\s/"'<>]+)@"#));
+    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r#"([?&;])([\w-]+)=([^\s&;"'<>#]+)"#));
     if !text.contains("://") {
         return text.into();
     }
@@ -60,21 +59,17 @@ pub fn mask_passwords(text: &str) -> Cow<'_, str> {
     masked.into_owned().into()
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 /// Whether a key such as `adminPassword` or `API_KEY` says that its value is secret. `secretName` does not.
 pub fn names_a_secret(key: &str) -> bool {
     static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
+        regex::fixed(concat!(
             r"((?i:passwords?|passwd|passphrase|tokens?|secrets?|credentials?)",
             r"|(?i:(api|access|secret|private|license|encryption|signing|client|auth|master)[_.-]?keys?)",
             r"|(?i:(^|[_.-])(pass|pwd?))|[a-z](Pass|Pwd?))$",
         ))
     });
     static REFERENCE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)existing|pull_?secrets?$|^(external|sealed)-?secrets$"));
+        LazyLock::new(|| regex::fixed(r"(?i)existing|pull_?secrets?$|^(external|sealed)-?secrets$"));
     SECRET.is_match(key) && !REFERENCE.is_match(key)
 }
 

@@ -4,6 +4,7 @@ pub mod credentials;
 pub mod diagnostic;
 pub mod digest;
 pub mod finding;
+pub mod go;
 pub mod limits;
 pub mod memo;
 pub mod parallel;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use regex_lite::Regex;
 
 use super::editing::is_on;
+use crate::base::go::regex::{self, Regex};
 use crate::base::paths;
 use crate::resource::Resource;
 use crate::yaml::Node;
@@ -74,8 +74,7 @@ fn descendants(body: &Node) -> Vec<&Node> {
 
 /// A template or a variable may stand for any text. It gives the directories before the first wildcard.
 fn add(patterns: &mut GlobSetBuilder, written: &str) -> PathBuf {
-    static OPEN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(\{\{.*?\}\}|\$\{.*?\}|\$\w+|\*\*/|\*)+").expect("the pattern is valid"));
+    static OPEN: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r"(\{\{.*?\}\}|\$\{.*?\}|\$\w+|\*\*/|\*)+"));
     let path = paths::clean(&Path::new("/").join(&*OPEN.replace_all(written, "*")));
     let text = path.to_string_lossy();
     let text = text.trim_start_matches('/');

@@ -14,6 +14,7 @@ pub mod pods;
 pub mod quantity;
 pub mod references;
 mod scope;
+pub mod syntax;
 mod value_types;
 
 pub use custom::CustomSchema;

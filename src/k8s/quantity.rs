@@ -1,4 +1,4 @@
-//! Amounts such as `500m` and `8Gi`, and durations such as `1h30m`.
+//! Amounts such as `500m` and `8Gi`.
 
 use crate::yaml::Node;
 use crate::yaml::scalar::Resolved;
@@ -60,26 +60,6 @@ fn scale(suffix: &str) -> Option<(i128, i32)> {
     }
 }
 
-/// A duration as Go writes it, in seconds.
-pub fn duration(text: &str) -> Option<f64> {
-    const UNITS: [(&str, f64); 8] =
-        [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("μs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let (mut rest, mut seconds) = (text.strip_prefix(['+', '-']).unwrap_or(text), 0.0);
-    if rest == "0" {
-        return Some(0.0);
-    }
-    loop {
-        let (number, after) = rest.split_at(rest.find(|c| !is_numeric(c))?);
-        let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        seconds += number.parse::<f64>().ok()? * UNITS.iter().find(|(name, _)| *name == unit)?.1;
-        if after.is_empty() {
-            return Some(if text.starts_with('-') { -seconds } else { seconds });
-        }
-        rest = after;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -94,11 +74,5 @@ mod tests {
         for text in ["", "1Gb", "1K", "1 Gi", "1.2.3", "1e", "ten", "1mi"] {
             assert_eq!(Quantity::parse(text), None, "{text}");
         }
-    }
-
-    #[test]
-    fn durations() {
-        assert_eq!(["1h30m", "-1.5s", "0"].map(duration), [Some(5400.0), Some(-1.5), Some(0.0)]);
-        assert_eq!(["", "5", "1d", "h", "1h 30m"].map(duration), [None; 5]);
     }
 }

@@ -1,10 +1,9 @@
 //! The resource `FinalReplacements`: replacements that wait until every name is settled.
 
-use regex_lite::Regex;
-
 use super::selector::{FIELDS, identity_selector, patch_target};
 use super::{Fields, Reader, invalid};
 use crate::base::diagnostic::Result;
+use crate::base::go::regex::{self, Regex};
 use crate::resource::Selector;
 use crate::yaml::{Node, Spanned};
 
@@ -72,7 +71,7 @@ impl Target {
 
 fn pattern(parent: Fields<'_>) -> Result<Option<Regex>> {
     let Some(text) = parent.string("pattern")? else { return Ok(None) };
-    match Regex::new(text.text()) {
+    match regex::compile(text.text()) {
         Ok(pattern) if pattern.captures_len() > 1 => Ok(Some(pattern)),
         Ok(_) => Err(invalid(text.span, "this pattern has no group").hint("put the part that you mean in ( and )")),
         Err(error) => Err(invalid(text.span, format!("this is not a regular expression: {error}"))),

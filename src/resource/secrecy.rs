@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
-
 use super::history::ITEM_KEYS;
 use super::{MASK, Resource};
 use crate::base::credentials::{mask_passwords, names_a_secret};
+use crate::base::go::regex::{self, Regex};
 use crate::base::secrets::Secrets;
 use crate::yaml::{Node, Step, Text, Value, json, parse, restyle};
 
@@ -71,10 +70,8 @@ impl Place {
 
     /// Whether the text is a Secret with data, or a patch for the data of one.
     fn holds_secret_object(self, text: &str) -> bool {
-        static KIND: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"kind["']?\s*:\s*["']?Secret\b"#).expect("the pattern is valid"));
-        static DATA: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(\bdata|stringData)["']?\s*:|/data\b"#).expect("the pattern is valid"));
+        static KIND: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r#"kind["']?\s*:\s*["']?Secret\b"#));
+        static DATA: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r#"(\bdata|stringData)["']?\s*:|/data\b"#));
         let is_secret = || self.is_aimed_at_secret || (text.contains("Secret") && KIND.is_match(text));
         (self.is_patch && text.contains("stringData")) || (is_secret() && DATA.is_match(text))
     }

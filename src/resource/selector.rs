@@ -2,12 +2,12 @@
 
 use super::{Resource, ResourceSet};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::go::regex::{self, Regex};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::k8s::Requirements;
 use crate::yaml::Text;
-use regex_lite::Regex;
 use std::sync::Arc;
 
 /// An anchored regular expression. Empty text matches anything.
@@ -22,7 +22,7 @@ impl Pattern {
     pub fn new(text: &str, span: Span) -> Result<Self> {
         let is_plain =
             text == "^$" || text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:/.|".contains(&byte));
-        let regex = (!is_plain).then(|| Regex::new(&format!("^(?:{text})$"))).transpose().map_err(|error| {
+        let regex = (!is_plain).then(|| regex::compile(&format!("^(?:{text})$"))).transpose().map_err(|error| {
             Diagnostic::error(RuleName::InvalidField, span, format!("\"{text}\" is not a regular expression: {error}"))
                 .hint("names are matched as anchored regular expressions; write `.*` for any text")
         })?;

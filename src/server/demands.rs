@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::field::Field;
 use super::judge::Basis;
-use super::syntax::Syntax;
 use crate::base::suggest;
+use crate::k8s::syntax::Syntax;
 use crate::resource::labelled;
 use crate::yaml::Step;
 

@@ -10,7 +10,6 @@ mod field;
 mod judge;
 mod schedule;
 mod structure;
-mod syntax;
 mod unknowns;
 mod unserved;
 

@@ -1,6 +1,6 @@
 //! A CronJob's `schedule`.
 
-use crate::k8s::quantity::duration;
+use crate::base::go::duration;
 
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const DAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
@@ -12,7 +12,7 @@ const PARTS: [Part; 5] = [(0, 59, &[]), (0, 23, &[]), (1, 31, &[]), (1, 12, &MON
 
 pub fn is_valid(schedule: &str) -> bool {
     if let Some(interval) = schedule.strip_prefix("@every ") {
-        return duration(interval).is_some();
+        return duration::seconds(interval).is_some();
     }
     let words: Vec<_> = schedule.split_whitespace().collect();
     let is_right =

@@ -1,10 +1,10 @@
 //! Unknown fields and values of the wrong type: what the server refuses while it decodes.
 
 use super::judge::{Basis, Judge};
-use super::syntax::{self, TIME};
 use crate::base::suggest;
 use crate::k8s::api::{self, Form, Member, Type};
 use crate::k8s::quantity::Quantity;
+use crate::k8s::syntax::{self, TIME};
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{FieldPath, Node, Step};
 

@@ -105,7 +105,7 @@ pub fn run_within(command: &mut Command, timeout: Duration, may_prompt: bool) ->
             )?;
         }
         child.kill().and_then(|()| child.wait())?;
-        let message = format!("{} did not finish within {}", program_of(command), humantime::format_duration(timeout));
+        let message = format!("{} did not finish within {timeout:?}", program_of(command));
         return Err(io::Error::new(io::ErrorKind::TimedOut, message));
     };
     let contents = |mut file: File| file.rewind().and_then(|()| read_limited(file, 0));

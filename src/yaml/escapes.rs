@@ -1,9 +1,8 @@
 //! For a quick search of a file's text, which an escape such as `"\u006bind"` must not get past.
 
+use crate::base::go::regex::{self, Captures, Regex};
 use std::borrow::Cow;
 use std::sync::LazyLock;
-
-use regex_lite::{Captures, Regex};
 
 /// Whether YAML or JSON with this text could hold all the `words`. It may say yes in vain, and never no.
 pub fn may_spell(text: &str, words: &[&str]) -> bool {
@@ -14,9 +13,8 @@ pub fn may_spell(text: &str, words: &[&str]) -> bool {
 
 /// With each escape that can stand for a letter, a slash or nothing replaced, inside quotes or not.
 fn spelt_out(text: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?:(?:x|u00|U000000)([2-7][[:xdigit:]])|(/)|[\r\n]+[ \t]*)").expect("the pattern is valid")
-    });
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| regex::fixed(r"^(?:(?:x|u00|U000000)([2-7][[:xdigit:]])|(/)|[\r\n]+[ \t]*)"));
     let meaning = |escape: &Captures<'_>| match escape.get(1) {
         Some(code) => u8::from_str_radix(code.as_str(), 16).ok().map(char::from),
         None => escape.get(2).map(|_| '/'),

@@ -1,10 +1,10 @@
 //! `images`. All the entries of a kustomization share one walk over the resources.
 
-use regex_lite::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::go::regex::{self, Regex};
 use crate::base::rule_name::RuleName;
 use crate::base::suggest;
 use crate::build::draft::Draft;
@@ -45,12 +45,10 @@ fn pattern_of(entry: &ImageEntry) -> Result<Option<Regex>> {
     if !name.contains(['*', '+', '?', '[', '(', '|', '\\', '^', '$']) {
         return Ok(None);
     }
-    match Regex::new(&format!("^(?:{name})$")) {
-        Ok(pattern) => Ok(Some(pattern)),
-        // A placeholder such as `${IMAGE}` is no valid pattern, and matches nothing in kustomize either.
-        Err(_) if name.contains('{') => Ok(Regex::new("$^.").ok()),
-        Err(error) => Err(invalid(entry.span, format!("\"{name}\" is not a valid image name or pattern: {error}"))),
-    }
+    let pattern = regex::compile(&format!("^(?:{name})$"));
+    pattern
+        .map(Some)
+        .map_err(|error| invalid(entry.span, format!("\"{name}\" is not a valid image name or pattern: {error}")))
 }
 
 fn rewrite(entry: &ImageEntry, image: &str) -> String {

@@ -7,13 +7,13 @@ pub mod sets;
 
 use std::sync::{Arc, LazyLock};
 
-use regex_lite::Regex;
 use rustc_hash::FxHashSet;
 
 use super::editing::{self, ensure_known, text_at};
 use super::member::{Attempt, Stop, Work, not_built};
 use super::repositories::Tree;
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::go::regex::{self, Regex};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::build::generate::helm::merged;
@@ -136,9 +136,8 @@ impl Application<'_> {
 
     /// Puts in Argo CD's `$ARGOCD_APP_NAME` and its kin. Those of the commit are not known, and stay.
     fn with_environment(&self, source: &Node, value: &Node) -> Node {
-        static VARIABLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$(?:\$|\{(\w+)\}|(\w+))").expect("the pattern is valid"));
-        let replace = |found: &regex_lite::Captures<'_>| {
+        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r"\$(?:\$|\{(\w+)\}|(\w+))"));
+        let replace = |found: &regex::Captures<'_>| {
             match found.get(1).or(found.get(2)).map(|name| name.as_str()) {
                 None => "$",
                 Some("ARGOCD_APP_NAME") => &self.resource.id().name,

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::gitops::member::Work;
+use crate::k8s::syntax::C_IDENTIFIER;
 use crate::resource::Resource;
 use crate::resource::deployed::{VariableState, is_ciphertext};
 use crate::yaml::{Node, Text};
@@ -29,9 +30,7 @@ impl Variables {
     }
 
     fn define(&mut self, name: &Text, place: &Node, value: Option<Node>) -> Result<()> {
-        let is_identifier = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !is_identifier {
+        if !(C_IDENTIFIER.accepts)(name) {
             return Err(Diagnostic::error(
                 RuleName::Substitution,
                 place.span,

@@ -1,10 +1,9 @@
 //! Labels and annotations.
 
-use regex_lite::Regex;
-
 use super::{Editor, PairMap, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
+use crate::k8s::syntax::is_annotation_key;
 use crate::rewrite::fields::{self, Form};
 use crate::yaml::{Map, Node, scalar};
 
@@ -57,11 +56,8 @@ impl Editor<'_> {
     }
 
     pub(super) fn set_pairs(&mut self, map: PairMap, pairs: &[String]) -> Result<()> {
-        let syntax =
-            Regex::new(r"^([[:alpha:]]([-.[:alnum:]]{0,251}[[:alnum:]])?/)?[[:alnum:]]([-.\w]{0,61}[[:alnum:]])?$");
-        let syntax = syntax.expect("the pattern is valid");
         let parsed = parse(pairs)?;
-        match parsed.entries().iter().find(|(key, _)| map == PairMap::Annotations && !syntax.is_match(key)) {
+        match parsed.entries().iter().find(|(key, _)| map == PairMap::Annotations && !is_annotation_key(key)) {
             Some((key, _)) => Err(refusal(Span::NONE, format!("\"{key}\" cannot be the key of an annotation"))),
             None => self.add_pairs(map, pairs, true),
         }

@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::common::{self, PORTS};
+use crate::k8s::syntax::{self, C_IDENTIFIER, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, SUBDOMAIN};
 use crate::server::custom::cel::{self, Outline};
 use crate::server::field::Field;
-use crate::server::syntax::{self, C_IDENTIFIER, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, SUBDOMAIN};
 
 const VARIABLES: [&str; 7] = ["object", "oldObject", "request", "params", "namespaceObject", "variables", "authorizer"];
 

@@ -2,8 +2,8 @@
 
 use super::common;
 use super::pod::resources::CONTAINER_RESOURCE;
+use crate::k8s::syntax::{DNS_LABEL, PATH_SEGMENT};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, PATH_SEGMENT};
 
 const SOURCES: [(&str, &str); 5] = [
     ("Resource", "resource"),

@@ -1,7 +1,7 @@
 //! Requests for certificates, and bundles of them. What their PEM blocks hold is not judged.
 
+use crate::k8s::syntax::{self, DNS_LABEL, Syntax};
 use crate::server::field::Field;
-use crate::server::syntax::{self, DNS_LABEL, Syntax};
 
 const USAGES: [&str; 23] = [
     "signing",

@@ -2,8 +2,8 @@
 
 use super::pod::{resources, scheduling};
 use super::{common, metadata};
+use crate::k8s::syntax::{DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN};
 
 const HIGHEST_USER_PRIORITY: i64 = 1_000_000_000;
 const SYSTEM_PRIORITIES: [(&str, i64); 2] =

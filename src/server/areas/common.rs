@@ -1,10 +1,10 @@
 //! Rules that many kinds share: labels, selectors, ports, percentages and addresses.
 
 use crate::k8s::quantity::Quantity;
-use crate::server::field::Field;
-use crate::server::syntax::{
+use crate::k8s::syntax::{
     self, ADDRESS, LABEL_VALUE, PATH_SEGMENT, PLAIN_ADDRESS, PLAIN_RANGE, PORT_NAME, QUALIFIED_NAME, RANGE,
 };
+use crate::server::field::Field;
 
 pub const PORTS: std::ops::RangeInclusive<i64> = 1..=65535;
 pub const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];

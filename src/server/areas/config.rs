@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::k8s::syntax::{self, DATA_KEY};
 use crate::server::field::Field;
-use crate::server::syntax::{self, DATA_KEY};
 
 const MOST_BYTES: usize = 1 << 20;
 

@@ -2,9 +2,9 @@
 
 use super::admission;
 use super::common::PORTS;
+use crate::k8s::syntax::{SERVICE_NAME, SUBDOMAIN};
 use crate::server::custom;
 use crate::server::field::Field;
-use crate::server::syntax::{SERVICE_NAME, SUBDOMAIN};
 use crate::yaml::Node;
 
 const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];

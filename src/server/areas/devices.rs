@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::pod::scheduling;
 use super::{admission, metadata};
+use crate::k8s::syntax::{self, C_IDENTIFIER, DNS_LABEL, DRIVER_NAME, SUBDOMAIN};
 use crate::server::custom::cel::Outline;
 use crate::server::field::Field;
-use crate::server::syntax::{self, C_IDENTIFIER, DNS_LABEL, DRIVER_NAME, SUBDOMAIN};
 
 const MOST_ENTRIES: usize = 32;
 

@@ -1,8 +1,8 @@
 //! Endpoints and EndpointSlices.
 
 use super::common::{self, PROTOCOLS};
+use crate::k8s::syntax::{self, DNS_LABEL, HOST_NAME, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN};
 use crate::server::field::Field;
-use crate::server::syntax::{self, DNS_LABEL, HOST_NAME, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN};
 
 pub fn endpoints(resource: Field<'_>) {
     for subset in resource.get("subsets").items() {

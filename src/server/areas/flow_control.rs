@@ -1,7 +1,7 @@
 //! API priority and fairness.
 
+use crate::k8s::syntax::{DNS_LABEL, SUBDOMAIN};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, SUBDOMAIN};
 
 const VERBS: [&str; 10] =
     ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "proxy", "*"];

@@ -1,9 +1,9 @@
 //! Jobs and CronJobs.
 
 use super::{common, pod};
+use crate::k8s::syntax::{DNS_LABEL, PREFIXED_NAME, QUALIFIED_NAME, Syntax};
 use crate::server::field::Field;
 use crate::server::schedule;
-use crate::server::syntax::{DNS_LABEL, PREFIXED_NAME, QUALIFIED_NAME, Syntax};
 
 const MOST_INDEXED_PARALLELISM: i64 = 100_000;
 const LABELS_OF_THE_NAME: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];

@@ -2,8 +2,9 @@
 
 use super::common;
 use crate::k8s::api::Kind;
+use crate::k8s::syntax::ANNOTATION_KEY;
+use crate::k8s::syntax::{DNS_LABEL, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, SUBDOMAIN, Syntax};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, SUBDOMAIN, Syntax};
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 /// From this minor release on, a Service's name may start with a digit.
@@ -57,7 +58,7 @@ pub fn labels_and_annotations(metadata: Field<'_>) {
     common::labels(metadata.get("labels"));
     let annotations = metadata.get("annotations");
     for (key, value) in annotations.entries() {
-        value.has_key(&key.to_lowercase(), &QUALIFIED_NAME);
+        value.has_key(key, &ANNOTATION_KEY);
     }
     if annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > ANNOTATION_BYTES {
         annotations.refuse("are larger than 256 KiB", "move the data to a ConfigMap");

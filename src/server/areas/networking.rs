@@ -1,10 +1,10 @@
 //! Ingress, NetworkPolicy, and the allocation of addresses.
 
 use super::common::{self, PORTS, PROTOCOLS};
-use crate::server::field::Field;
-use crate::server::syntax::{
+use crate::k8s::syntax::{
     self, DNS_LABEL, PATH_SEGMENT, PLAIN_RANGE, PORT_NAME, PREFIXED_NAME, SERVICE_NAME, SUBDOMAIN, WILDCARD_HOST,
 };
+use crate::server::field::Field;
 
 pub fn ingress(resource: Field<'_>) {
     let spec = resource.get("spec");

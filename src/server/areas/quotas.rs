@@ -3,8 +3,8 @@
 use super::common;
 use super::pod::resources::{self, CONTAINER_RESOURCE};
 use crate::k8s::quantity::Quantity;
+use crate::k8s::syntax::{QUALIFIED_NAME, Syntax};
 use crate::server::field::Field;
-use crate::server::syntax::{QUALIFIED_NAME, Syntax};
 
 const COMPUTE: [&str; 6] = ["cpu", "memory", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory"];
 const STORAGE: [&str; 4] =

@@ -1,8 +1,8 @@
 //! Roles and their bindings.
 
 use super::common;
+use crate::k8s::syntax::{PATH_SEGMENT, SUBDOMAIN};
 use crate::server::field::Field;
-use crate::server::syntax::{PATH_SEGMENT, SUBDOMAIN};
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 

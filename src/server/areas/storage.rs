@@ -2,8 +2,8 @@
 
 use super::common;
 use super::pod::{scheduling, volume_sources};
+use crate::k8s::syntax::{DNS_LABEL, DRIVER_NAME, FORWARD_PATH, QUALIFIED_NAME, SUBDOMAIN};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, DRIVER_NAME, FORWARD_PATH, QUALIFIED_NAME, SUBDOMAIN};
 use crate::yaml::json;
 
 /// The fields of a PersistentVolume's spec that are not its source.

@@ -1,8 +1,8 @@
 //! The controllers that keep pods running.
 
 use super::{common, metadata, pod, storage};
+use crate::k8s::syntax::DNS_LABEL;
 use crate::server::field::Field;
-use crate::server::syntax::DNS_LABEL;
 
 /// The minor release from which the server looks at the pod in a StatefulSet. Older ones store it, and start nothing.
 const STATEFUL_PODS: u8 = 34;

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::cel::Programs;
-use super::pattern::Patterns;
 use super::served_version;
+use crate::base::go::regex::Patterns;
 use crate::base::source::Span;
 use crate::k8s::Id;
 use crate::resource::Resource;

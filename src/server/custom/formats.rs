@@ -2,9 +2,9 @@
 
 use std::net::Ipv6Addr;
 
+use crate::base::go::duration;
 use crate::k8s::api::Releases;
-use crate::k8s::quantity;
-use crate::server::syntax::{self, DNS_LABEL};
+use crate::k8s::syntax::{self, DNS_LABEL};
 use crate::yaml::scalar::is_timestamp;
 
 /// Whether the server has a test for it, which `accepts` may lack.
@@ -20,7 +20,7 @@ pub fn accepts(format: &str, text: &str, releases: Releases) -> bool {
         "byte" => !text.is_empty() && !text.contains(['\n', '\r']) && syntax::base64(text).is_some(),
         "date" => text.len() == 10 && is_timestamp(text),
         "datetime" => text.len() > 10 && is_timestamp(&text.to_uppercase()) && !text.contains(' '),
-        "duration" => quantity::duration(text).is_some() || has_amount_and_unit(text),
+        "duration" => duration::seconds(text).is_some() || has_amount_and_unit(text),
         "ipv4" => text.contains('.') && syntax::address(text).is_some(),
         "ipv6" => text.parse::<Ipv6Addr>().is_ok(),
         "cidr" => syntax::range(text).is_some(),

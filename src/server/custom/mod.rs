@@ -3,7 +3,6 @@
 mod catalog;
 pub mod cel;
 mod formats;
-mod pattern;
 mod prepare;
 mod validate;
 
@@ -13,7 +12,7 @@ pub use validate::has_type;
 use super::Gap;
 use super::areas::metadata;
 use super::judge::Judge;
-use super::syntax::SUBDOMAIN;
+use crate::k8s::syntax::SUBDOMAIN;
 use crate::resource::Resource;
 use crate::yaml::Node;
 

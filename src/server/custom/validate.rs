@@ -5,10 +5,10 @@ use std::cell::Cell;
 use super::catalog::Tools;
 use super::{EMBEDDED, formats, is_on, schema_of_key};
 use crate::base::suggest;
+use crate::k8s::syntax::{PATH_SEGMENT, SERVICE_NAME};
 use crate::server::areas::metadata;
 use crate::server::field::Field;
 use crate::server::judge::Judge;
-use crate::server::syntax::{PATH_SEGMENT, SERVICE_NAME};
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{Node, json};
 

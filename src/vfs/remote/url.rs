@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use crate::base::go::duration;
 use crate::base::limits;
 use crate::base::paths::clean;
 
@@ -50,7 +51,7 @@ impl GitUrl {
                 parameter("submodules").as_deref(),
                 Some("0" | "f" | "F" | "false" | "False" | "FALSE")
             ),
-            timeout: parameter("timeout").and_then(|text| duration(&text)).unwrap_or(DEFAULT_TIMEOUT),
+            timeout: parameter("timeout").and_then(|text| timeout(&text)).unwrap_or(DEFAULT_TIMEOUT),
         })
     }
 
@@ -106,10 +107,10 @@ pub(super) fn percent_decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// Seconds, or a duration such as `1m30s`.
-fn duration(text: &str) -> Option<Duration> {
-    let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text)).ok()?;
-    (!duration.is_zero()).then_some(duration.min(limits::FETCH_TIME))
+/// Whole seconds, or a duration such as `1m30s`.
+fn timeout(text: &str) -> Option<Duration> {
+    let seconds = text.parse::<u32>().ok().map(f64::from).or_else(|| duration::seconds(text))?;
+    (seconds > 0.0).then(|| Duration::from_secs_f64(seconds.min(limits::FETCH_TIME.as_secs_f64())))
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! The `fieldPath` of a replacement: `spec.containers.[name=web].env.*.value`.
 
-use regex_lite::Regex;
-
+use crate::base::go::regex::{self};
 use crate::yaml::{FieldPath, Node, Step, Text, split_escaped};
 
 /// A place to write. If `inside` is not empty, the way goes on in the YAML that the string there holds.
@@ -58,7 +57,7 @@ fn selected(items: &[Node], step: &Step) -> Vec<usize> {
     let exact: Vec<_> = (0..items.len()).filter(|&index| step.selects(&items[index])).collect();
     let is_search =
         value.contains(['*', '+', '?', '[', '(', '|', '\\', '^', '$']) || (key.is_empty() && exact.is_empty());
-    let Some(pattern) = is_search.then(|| Regex::new(value).ok()).flatten() else { return exact };
+    let Some(pattern) = is_search.then(|| regex::compile(value).ok()).flatten() else { return exact };
     let fits = |&index: &usize| {
         let field = if key.is_empty() { Some(&items[index]) } else { items[index].get(key) };
         exact.contains(&index) || field.and_then(Node::as_scalar).is_some_and(|text| pattern.is_match(text))

@@ -2,10 +2,9 @@
 //!
 //! An ordinary replacement copies a name as it is then, and a later prefix leaves the copy behind.
 
-use regex_lite::Regex;
-
 use super::field_path::{self, Place};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::go::regex::Regex;
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::budget::Budget;
 use crate::base::digest::hex;
+use crate::base::go::regex;
 use crate::base::limits::TEMPLATE_BYTES;
 use crate::base::source::Span;
 use crate::yaml::{Node, emit, json, parse};
@@ -144,7 +145,7 @@ fn call(name: &str, arguments: &[Value], budget: &Budget) -> Result<Value> {
 fn call_on_text(name: &str, arguments: &[String], budget: &Budget) -> Result<Value> {
     let regex = |pattern: &str, text: &str| {
         budget.spend_on_search(pattern, text.len())?;
-        regex_lite::Regex::new(pattern).map_err(|error| TemplateError::Exec(error.to_string()))
+        regex::compile(pattern).map_err(TemplateError::Exec)
     };
     let ensure_room = |count: usize, each: usize| {
         if count.saturating_mul(each) > TEMPLATE_BYTES { Err(TemplateError::Write) } else { Ok(()) }

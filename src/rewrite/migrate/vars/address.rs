@@ -1,5 +1,6 @@
 //! Names a resource and a field for a replacement: by kind and name, and list items by key.
 
+use crate::base::go::regex;
 use crate::resource::{Resource, ResourceSet};
 use crate::rewrite::fields::{self, Form};
 use crate::yaml::{Node, Step, Style};
@@ -46,7 +47,7 @@ fn others_with<'s>(set: &'s ResourceSet, at: usize, identity: Identity<'s>) -> i
 }
 
 fn selector([group, kind, name, namespace]: Identity<'_>, role: Role) -> Node {
-    let name = if role == Role::Target && !is_plain(name) { regex_lite::escape(name) } else { name.to_owned() };
+    let name = if role == Role::Target && !is_plain(name) { regex::quote(name) } else { name.to_owned() };
     fields::texts([("group", group), ("kind", kind), ("name", &name), ("namespace", namespace)])
 }
 
@@ -100,7 +101,7 @@ fn item_by_key(items: &[Node], index: usize, key: &str, role: Role) -> Option<St
     let value = items[index].get(key).filter(|value| is_plain(value.text()))?;
     let count = |fits: &dyn Fn(&str) -> bool| items.iter().filter(|item| fits(item.text_at(&[key]))).count();
     // For a target, kustomize searches for the value anywhere in the field's text, quotes included.
-    let search = regex_lite::Regex::new(value.text()).ok()?;
+    let search = regex::compile(value.text()).ok()?;
     if count(&|other| other == value.text()) > 1 {
         None
     } else if role == Role::Source || count(&|other| search.is_match(other)) == 1 {

@@ -4,8 +4,8 @@ use super::common::{self, PORTS, PROTOCOLS};
 use super::volumes::IMAGE_VOLUMES;
 use super::{Pod, environment, probes, resources, security};
 use crate::base::suggest;
+use crate::k8s::syntax::{DNS_LABEL, FORWARD_PATH, PORT_NAME, RELATIVE_PATH};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, FORWARD_PATH, PORT_NAME, RELATIVE_PATH};
 
 /// From this minor release on, any container may have a `restartPolicy` of its own.
 const OWN_RESTART_POLICIES: u8 = 35;

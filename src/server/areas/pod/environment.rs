@@ -1,8 +1,8 @@
 //! A container's `env` and `envFrom`, and the references to its pod that volumes have too.
 
 use crate::k8s::quantity::Quantity;
+use crate::k8s::syntax::{DATA_KEY, QUALIFIED_NAME, SUBDOMAIN, Syntax};
 use crate::server::field::Field;
-use crate::server::syntax::{DATA_KEY, QUALIFIED_NAME, SUBDOMAIN, Syntax};
 
 const ANY_NAME: Syntax = Syntax {
     accepts: |text| text.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'='),

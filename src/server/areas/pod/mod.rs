@@ -12,8 +12,8 @@ mod volumes;
 use rustc_hash::FxHashMap;
 
 use super::{common, metadata};
+use crate::k8s::syntax::{self, DNS_LABEL, HOST_NAME, QUALIFIED_NAME, RELATIVE_PATH, SUBDOMAIN, Syntax};
 use crate::server::field::Field;
-use crate::server::syntax::{self, DNS_LABEL, HOST_NAME, QUALIFIED_NAME, RELATIVE_PATH, SUBDOMAIN, Syntax};
 
 pub const LONGEST_DEADLINE: i64 = i32::MAX as i64;
 

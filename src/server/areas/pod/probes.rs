@@ -1,8 +1,8 @@
 //! A container's probes and lifecycle hooks.
 
 use super::common;
+use crate::k8s::syntax::Syntax;
 use crate::server::field::Field;
-use crate::server::syntax::Syntax;
 
 const HEADER_NAME: Syntax = Syntax {
     accepts: |text| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'),

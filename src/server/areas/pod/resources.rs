@@ -2,8 +2,8 @@
 
 use super::common;
 use crate::k8s::quantity::Quantity;
+use crate::k8s::syntax::{DNS_LABEL, QUALIFIED_NAME, Syntax};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, QUALIFIED_NAME, Syntax};
 
 /// The minor release from which resource claims are on.
 pub const CLAIMS: u8 = 34;

@@ -1,8 +1,8 @@
 //! Where a pod may run: selectors, affinity, tolerations and spread.
 
 use super::common;
+use crate::k8s::syntax::{DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN};
 
 pub const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 pub const PREEMPTION_POLICIES: [&str; 2] = ["PreemptLowerPriority", "Never"];

@@ -1,7 +1,7 @@
 //! The security contexts of a pod and of its containers.
 
+use crate::k8s::syntax::{self, RELATIVE_PATH, SUBDOMAIN, Syntax};
 use crate::server::field::Field;
-use crate::server::syntax::{self, RELATIVE_PATH, SUBDOMAIN, Syntax};
 
 const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;
 /// The minor release from which user namespaces and `procMount` are on.

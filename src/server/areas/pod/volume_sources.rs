@@ -1,7 +1,7 @@
 //! The kinds of storage that both a pod and a PersistentVolume can name.
 
+use crate::k8s::syntax::FORWARD_PATH;
 use crate::server::field::Field;
-use crate::server::syntax::FORWARD_PATH;
 
 const HOST_PATH_TYPES: [&str; 7] =
     ["DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice"];

@@ -1,9 +1,9 @@
 //! A pod's volumes, and the sources that only a pod can have.
 
 use super::{common, environment, metadata, volume_sources};
+use crate::k8s::syntax::{DNS_LABEL, DRIVER_NAME, RELATIVE_PATH, SUBDOMAIN, Syntax};
 use crate::server::areas::storage;
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, DRIVER_NAME, RELATIVE_PATH, SUBDOMAIN, Syntax};
 
 const MODES: std::ops::RangeInclusive<i64> = 0..=0o777;
 /// Before this minor release the server drops an `image` source unread.

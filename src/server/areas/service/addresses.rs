@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Spec, common};
 use crate::analysis::exposure::ServiceType;
+use crate::k8s::syntax;
 use crate::server::field::Field;
-use crate::server::syntax;
 
 pub fn check(spec: Spec<'_>) {
     spec.get("externalIPs").each(common::routable_address);

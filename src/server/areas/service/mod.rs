@@ -5,8 +5,8 @@ mod ports;
 
 use super::common;
 use crate::analysis::exposure::{Reach, Service, ServiceType};
+use crate::k8s::syntax::{HOST_NAME, QUALIFIED_NAME, RANGE, RANGES};
 use crate::server::field::Field;
-use crate::server::syntax::{HOST_NAME, QUALIFIED_NAME, RANGE, RANGES};
 
 const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
 const TOPOLOGY_MODE: &str = "service.kubernetes.io/topology-mode";

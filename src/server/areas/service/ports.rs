@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Spec;
 use super::common::{self, PORTS, PROTOCOLS};
 use crate::analysis::exposure::ServiceType;
+use crate::k8s::syntax::{DNS_LABEL, QUALIFIED_NAME};
 use crate::server::field::Field;
-use crate::server::syntax::{DNS_LABEL, QUALIFIED_NAME};
 
 pub fn check(spec: Spec<'_>) {
     let (service, ports) = (spec.service, spec.get("ports"));

@@ -11,8 +11,8 @@ use kube_cel::cel::{Context, ExecutionError, FunctionContext, IdedExpr, Value};
 
 use super::cost::{self, Bounds};
 use super::values;
+use crate::base::go::regex::Patterns;
 use crate::base::memo::Once;
-use crate::server::custom::pattern::Patterns;
 use crate::yaml::Node;
 
 const LONGEST_RULE: usize = 16 << 10;

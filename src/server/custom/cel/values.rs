@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use kube_cel::cel::Value;
 
-use crate::k8s::quantity;
+use crate::base::go::duration;
+use crate::k8s::syntax;
 use crate::server::custom::{EMBEDDED, is_on};
-use crate::server::syntax;
 use crate::yaml::Node;
 use crate::yaml::scalar::Resolved;
 
@@ -68,7 +68,7 @@ fn formatted(text: &str, format: &str) -> Option<Value> {
     let time = |text: &str| chrono::DateTime::parse_from_rfc3339(text).ok().map(Value::Timestamp);
     match format {
         "byte" => syntax::base64(text).map(|bytes| Value::Bytes(Arc::new(bytes))),
-        "duration" => quantity::duration(text)
+        "duration" => duration::seconds(text)
             .map(|seconds| Value::Duration(chrono::Duration::nanoseconds((seconds * 1e9).round() as i64))),
         "date-time" => time(text),
         "date" => time(&format!("{text}T00:00:00Z")),

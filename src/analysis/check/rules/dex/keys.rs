@@ -2,8 +2,8 @@
 
 use super::instance::{Dex, Setting};
 use crate::analysis::check::Findings;
+use crate::base::go::duration;
 use crate::base::suggest;
-use crate::k8s::quantity::duration;
 use crate::yaml::{Node, Step};
 
 const TABLE: &str = include_str!("keys.txt");
@@ -131,7 +131,7 @@ impl<'d> Walk<'d, '_, '_, '_> {
         let choices: Vec<_> = holds.split('|').collect();
         if holds == "file" {
             self.files.push(setting.clone());
-        } else if holds == "duration" && duration(text).is_none() {
+        } else if holds == "duration" && duration::seconds(text).is_none() {
             self.dex.report(self.findings, setting, "is not a duration", "write it like 90m or 24h; there are no days");
         } else if choices.len() > 1 && !choices.contains(&text) {
             let problem = format!("cannot be \"{}\"", self.dex.show(text));

@@ -2,15 +2,13 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
-
 use super::instance::{Dex, Setting};
 use crate::analysis::check::Findings;
+use crate::base::go::regex::{self, Regex};
 use crate::yaml::{FieldPath, Step};
 
 /// In Go's syntax, a digit or one of these signs is a whole name.
-static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$(?:\{([^}]+)\}|([-0-9*#$@!?]|\w+)|\((\w+)\))").expect("the pattern is valid"));
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r"\$(?:\{([^}]+)\}|([-0-9*#$@!?]|\w+)|\((\w+)\))"));
 
 /// The beginnings of names that the image, the kubelet or a cloud's webhook sets.
 const SET_ELSEWHERE: [&str; 6] = ["HOME", "HOSTNAME", "PATH", "KUBERNETES_", "AWS_", "AZURE_"];

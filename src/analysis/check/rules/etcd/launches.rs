@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::{Captures, Regex};
-
 use crate::analysis::check::rules::container::{Container, Environment, LONGEST_VALUE, UNKNOWN};
+use crate::base::go::regex::{self, Captures, Regex};
+use crate::k8s::syntax::C_IDENTIFIER;
 use crate::yaml::Node;
 
 const SHELLS: [&str; 5] = ["ash", "bash", "dash", "sh", "zsh"];
@@ -108,8 +108,7 @@ impl Search<'_, '_, '_> {
     }
 
     fn script(&mut self, text: &str, arguments: &[String], mut environment: Environment, depth: usize) {
-        static SUBSTITUTION: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`").expect("the pattern is valid"));
+        static SUBSTITUTION: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`"));
         let (text, mut pending) = (SUBSTITUTION.replace_all(text, UNKNOWN), String::new());
         for line in text.lines() {
             pending.extend([line, "\n"]);
@@ -149,8 +148,7 @@ fn inline_script(words: &[String]) -> Option<(&str, &[String])> {
 
 fn assignment(word: &str) -> Option<(String, String)> {
     let (name, value) = word.split_once('=')?;
-    (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-        .then(|| (name.to_owned(), value.to_owned()))
+    (C_IDENTIFIER.accepts)(name).then(|| (name.to_owned(), value.to_owned()))
 }
 
 /// The commands of one line.
@@ -170,8 +168,7 @@ fn commands(words: Vec<String>) -> Vec<Vec<String>> {
 
 /// A word with the shell's variables put in. One that is only a variable may hold several flags.
 fn expanded(word: &str, environment: &Environment, arguments: &[String]) -> Vec<String> {
-    static VARIABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$(\w+)|\$\{(\w+)(?::?[-=]([^}]*))?\}").expect("the pattern is valid"));
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r"\$(\w+)|\$\{(\w+)(?::?[-=]([^}]*))?\}"));
     if is_one_of("$@ ${@} $*", word) {
         return arguments.to_vec();
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use regex::{Regex, RegexBuilder};
+use regex::RegexBuilder;
+pub use regex::{Captures, Regex, escape as quote};
+use regex_syntax::ast::ErrorKind;
 
 use crate::base::memo::Once;
 
@@ -10,16 +12,46 @@ use crate::base::memo::Once;
 const MOST_BYTES: usize = 2 << 20;
 const LONGEST_TEXT: usize = 1 << 20;
 
+/// The error says in one line what is wrong with the pattern.
+pub fn compile(pattern: &str) -> Result<Regex, String> {
+    let translated = translate(pattern);
+    let compiled = RegexBuilder::new(&translated).octal(true).size_limit(MOST_BYTES).build();
+    compiled.map_err(|_| complaint(&translated))
+}
+
+/// For a pattern that is written in our own source.
+pub fn fixed(pattern: &'static str) -> Regex {
+    compile(pattern).expect("our own patterns are valid")
+}
+
+/// The crate's own message quotes the translation, which the user did not write.
+fn complaint(translated: &str) -> String {
+    match regex_syntax::ParserBuilder::new().octal(true).build().parse(translated) {
+        Err(regex_syntax::Error::Parse(error)) if *error.kind() == ErrorKind::GroupUnclosed => {
+            "found open group without closing ')'".to_owned()
+        }
+        Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
+        Err(regex_syntax::Error::Translate(error)) => error.kind().to_string(),
+        _ => "it is too large".to_owned(),
+    }
+}
+
+/// Compiled patterns, for a caller that meets the same ones again and again.
 #[derive(Default)]
 pub struct Patterns(Once<String, Option<Arc<Regex>>>);
 
 impl Patterns {
+    /// The pattern, for a search of `text`. `None` if it does not compile, or the text is too long to search.
+    pub fn for_search(&self, pattern: &str, text: &str) -> Option<Arc<Regex>> {
+        if text.len() > LONGEST_TEXT {
+            return None;
+        }
+        self.0.get_or_make(pattern.to_owned(), || compile(pattern).ok().map(Arc::new))
+    }
+
     /// `None` if it cannot be told.
     pub fn matches(&self, pattern: &str, text: &str) -> Option<bool> {
-        let compile =
-            || RegexBuilder::new(&translate(pattern)).octal(true).size_limit(MOST_BYTES).build().ok().map(Arc::new);
-        let regex = self.0.get_or_make(pattern.to_owned(), compile)?;
-        (text.len() <= LONGEST_TEXT).then(|| regex.is_match(text))
+        Some(self.for_search(pattern, text)?.is_match(text))
     }
 }
 

@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use ipnet::IpNet;
 
+/// One form of text: the test for it, and the words that describe it in a hint.
 pub struct Syntax {
     pub accepts: fn(&str) -> bool,
     pub description: &'static str,
@@ -31,6 +32,8 @@ pub const QUALIFIED_NAME: Syntax = Syntax {
     },
     description: "up to 63 letters, digits, dashes, dots and underscores, perhaps after a prefix such as example.com/",
 };
+
+pub const ANNOTATION_KEY: Syntax = Syntax { accepts: is_annotation_key, ..QUALIFIED_NAME };
 
 pub const LABEL_VALUE: Syntax = Syntax {
     accepts: |text| text.is_empty() || is_label_text(text),
@@ -134,6 +137,11 @@ pub fn is_dns_part(text: &str) -> bool {
 
 pub fn is_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_part)
+}
+
+/// Unlike a label's, it may have capitals in its prefix.
+pub fn is_annotation_key(text: &str) -> bool {
+    (QUALIFIED_NAME.accepts)(&text.to_lowercase())
 }
 
 fn is_label_text(text: &str) -> bool {
