@@ -14,7 +14,7 @@ use crate::base::source::Span;
 use crate::build::generate::env_file;
 use crate::build::options::Options;
 use crate::build::transform::replacements::field_path as replacement_path;
-use crate::k8s::Requirements;
+use crate::k8s::LabelSelector;
 use crate::project::Project;
 use crate::project::composition::Composition;
 use crate::resource::Pattern;
@@ -41,7 +41,7 @@ pub fn field_path(text: &str) {
 }
 
 pub fn selector(text: &str) {
-    if let Some(requirements) = Requirements::parse(text) {
+    if let Some(requirements) = LabelSelector::parse(text) {
         requirements.match_fields(&service());
         requirements.match_map(service().dig(&["metadata", "labels"]));
     }

@@ -1,9 +1,26 @@
-//! Kubernetes' selector syntax: `app=web,tier in (a, b),!legacy`.
+//! Selectors over labels, written as text (`app=web,tier in (a, b),!legacy`) or as an object with `matchLabels`
+//! and `matchExpressions`. Both become one list of tests.
 
 use crate::yaml::{FieldPath, Node, Step, Text};
 
+/// Keys, each with a test that its value must pass. One with no keys selects everything.
 #[derive(Clone, Debug, Default)]
-pub struct Requirements(Vec<(Text, Test)>);
+pub struct LabelSelector(Vec<(Text, Test)>);
+
+/// What is known of one label of the thing that is tested.
+#[derive(Clone, Copy)]
+pub enum Label<'a> {
+    Set(&'a str),
+    Absent,
+    /// Git does not say, so any test may pass.
+    Unknown,
+}
+
+impl<'a> From<Option<&'a str>> for Label<'a> {
+    fn from(value: Option<&'a str>) -> Self {
+        value.map_or(Self::Absent, Self::Set)
+    }
+}
 
 #[derive(Clone, Debug)]
 enum Test {
@@ -14,7 +31,7 @@ enum Test {
     Below(i64),
 }
 
-impl Requirements {
+impl LabelSelector {
     /// `None` if `text` is not a selector.
     pub fn parse(text: &str) -> Option<Self> {
         if text.trim().is_empty() {
@@ -26,6 +43,27 @@ impl Requirements {
             c == ',' && depth == 0
         });
         terms.map(|term| requirement(term.trim())).collect::<Option<_>>().map(Self)
+    }
+
+    /// Reads an object with `matchLabels` and `matchExpressions`.
+    pub fn of(selector: &Node) -> Self {
+        let pairs = selector.entries_at(&["matchLabels"]).iter();
+        let pairs = pairs.map(|(key, value)| (key.clone(), Test::In(vec![value.text().into()])));
+        let expressions = selector.items_at(&["matchExpressions"]).iter().flat_map(|one| Self::of_expression(one).0);
+        Self(pairs.chain(expressions).collect())
+    }
+
+    /// Reads one item of `matchExpressions`. An unknown operator is a fault of its own, and tests nothing here.
+    pub fn of_expression(expression: &Node) -> Self {
+        let values = || expression.items_at(&["values"]).iter().map(|value| value.text().into()).collect();
+        let test = match expression.text_at(&["operator"]) {
+            "In" => Test::In(values()),
+            "NotIn" => Test::NotIn(values()),
+            "Exists" => Test::Present(true),
+            "DoesNotExist" => Test::Present(false),
+            _ => return Self::default(),
+        };
+        Self(vec![(expression.text_at(&["key"]).into(), test)])
     }
 
     pub fn is_empty(&self) -> bool {
@@ -40,9 +78,18 @@ impl Requirements {
         })
     }
 
+    /// Whether it selects, or may select, the thing whose labels `label` gives.
+    pub fn matches<'a>(&self, label: impl Fn(&str) -> Label<'a>) -> bool {
+        self.0.iter().all(|(key, test)| match label(key) {
+            Label::Set(value) => test.passes(Some(value)),
+            Label::Absent => test.passes(None),
+            Label::Unknown => true,
+        })
+    }
+
     /// Tests a map of labels or annotations.
     pub fn match_map(&self, map: Option<&Node>) -> bool {
-        self.0.iter().all(|(key, test)| test.passes(map.and_then(|map| map.get(key)?.as_scalar())))
+        self.matches(|key| map.and_then(|map| map.get(key)?.as_scalar()).into())
     }
 
     /// Reads each key as a field path in `body`, and an absent field as empty. Where a path leads
@@ -152,22 +199,44 @@ mod tests {
         let failing = ["db", "!app", "app!=web", "app=web,tier<3", "db=", "app notin (web)"];
         for (selectors, expected) in [(&passing[..], true), (&failing[..], false)] {
             for selector in selectors {
-                assert_eq!(Requirements::parse(selector).unwrap().match_map(Some(&labels)), expected, "{selector}");
+                assert_eq!(LabelSelector::parse(selector).unwrap().match_map(Some(&labels)), expected, "{selector}");
             }
         }
     }
 
     #[test]
+    fn an_object_selects_as_its_text_does() {
+        let object = "{matchLabels: {app: web}, matchExpressions: [{key: tier, operator: In, values: [a, b]}, \
+            {key: zone, operator: NotIn, values: [c]}, {key: team, operator: Exists}, {key: old, operator: DoesNotExist}]}";
+        let selectors = [
+            LabelSelector::of(&embedded(object).unwrap()),
+            LabelSelector::parse("app=web,tier in (a,b),zone!=c,team,!old").unwrap(),
+        ];
+        for (labels, expected) in [
+            ("{app: web, tier: b, team: x}", true),
+            ("{app: db, tier: b, team: x}", false),
+            ("{app: web, tier: c, team: x}", false),
+            ("{app: web, tier: b, team: x, zone: c}", false),
+            ("{app: web, tier: b}", false),
+            ("{app: web, tier: b, team: x, old: x}", false),
+        ] {
+            let verdicts = selectors.each_ref().map(|selector| selector.match_map(embedded(labels).as_ref()));
+            assert_eq!(verdicts, [expected; 2], "{labels}");
+        }
+        assert!(selectors[0].matches(|_| Label::Unknown));
+    }
+
+    #[test]
     fn refuses_what_is_not_a_selector() {
         for text in ["=web", "app=web,", "app: web", "app in web", "!app=web", "a=b=c", "tier>x", "a["] {
-            assert!(Requirements::parse(text).is_none(), "{text}");
+            assert!(LabelSelector::parse(text).is_none(), "{text}");
         }
     }
 
     #[test]
     fn over_a_list_one_item_must_match_and_none_may_be_excluded() {
         let body = embedded("{ports: [{port: 80}, {port: 81, pin: 1}], ips: [a, b], none: []}").unwrap();
-        let passes = |text: &&str| Requirements::parse(text).unwrap().match_fields(&body);
+        let passes = |text: &&str| LabelSelector::parse(text).unwrap().match_fields(&body);
         let passing =
             ["ports.*.port=81", "ports.port=80", "ports.1.port=81", "ports[*].port!=82", "ips=b", "ports.pin", "none="];
         let failing = ["ports.*.port!=80", "ports.port!=81", "ports.0.port=81", "ips!=a", "!ports.*.pin", "none.*.a"];
@@ -178,7 +247,7 @@ mod tests {
     #[test]
     fn reads_an_absent_field_as_empty() {
         let body = embedded("spec: {ports: [{name: tcp, port: 1}]}").unwrap();
-        let passes = |text| Requirements::parse(text).unwrap().match_fields(&body);
+        let passes = |text| LabelSelector::parse(text).unwrap().match_fields(&body);
         assert!(passes("spec.type=,spec.type!=ExternalName,spec.ports[name=tcp].port=1"));
         assert!(!passes("spec.ports[name=udp].port=1"));
     }

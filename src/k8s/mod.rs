@@ -20,7 +20,7 @@ mod value_types;
 pub use custom::CustomSchema;
 pub use field_spec::{FieldSpec, Gvk, Located};
 pub use id::{EarlierId, Id, NO_NAMESPACE};
-pub use label_selector::Requirements;
+pub use label_selector::{Label, LabelSelector};
 pub use merge_shape::Shape;
 pub use scope::{DEFAULT_FIRST, DEFAULT_LAST, is_cluster_scoped, kind_rank};
 pub use value_types::{holds_only_text, is_integer_or_string};

@@ -2,7 +2,7 @@
 
 use super::{Fields, invalid};
 use crate::base::diagnostic::Result;
-use crate::k8s::{Gvk, Requirements};
+use crate::k8s::{Gvk, LabelSelector};
 use crate::resource::{Pattern, Selector};
 use crate::yaml::Node;
 
@@ -38,14 +38,14 @@ pub fn identity_selector(fields: Fields<'_>) -> Result<Selector> {
         namespace: pattern("namespace")?,
         labels: requirements(fields, "labelSelector")?,
         annotations: requirements(fields, "annotationSelector")?,
-        fields: Requirements::default(),
+        fields: LabelSelector::default(),
         span: fields.span(),
     })
 }
 
-fn requirements(fields: Fields<'_>, key: &str) -> Result<Requirements> {
-    let Some(value) = fields.string(key)? else { return Ok(Requirements::default()) };
-    Requirements::parse(value.text()).ok_or_else(|| {
+fn requirements(fields: Fields<'_>, key: &str) -> Result<LabelSelector> {
+    let Some(value) = fields.string(key)? else { return Ok(LabelSelector::default()) };
+    LabelSelector::parse(value.text()).ok_or_else(|| {
         invalid(value.span, format!("\"{}\" is not a valid {key}", value.text()))
             .hint("write it like `app=web,tier!=db` or `tier in (a, b)`")
     })

@@ -6,7 +6,7 @@ use crate::base::go::regex::{self, Regex};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
-use crate::k8s::Requirements;
+use crate::k8s::LabelSelector;
 use crate::yaml::Text;
 use std::sync::Arc;
 
@@ -61,10 +61,10 @@ pub struct Selector {
     pub kind: Pattern,
     pub name: Pattern,
     pub namespace: Pattern,
-    pub labels: Requirements,
-    pub annotations: Requirements,
+    pub labels: LabelSelector,
+    pub annotations: LabelSelector,
     /// Tested after matches are counted, so it is left to the caller.
-    pub fields: Requirements,
+    pub fields: LabelSelector,
     pub span: Span,
 }
 
@@ -111,7 +111,7 @@ impl Selector {
 
     pub fn matches_metadata(&self, resource: &Resource) -> bool {
         let passes =
-            |tests: &Requirements, key| tests.is_empty() || tests.match_map(resource.body().dig(&["metadata", key]));
+            |tests: &LabelSelector, key| tests.is_empty() || tests.match_map(resource.body().dig(&["metadata", key]));
         passes(&self.labels, "labels") && passes(&self.annotations, "annotations")
     }
 

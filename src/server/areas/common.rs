@@ -1,10 +1,12 @@
 //! Rules that many kinds share: labels, selectors, ports, percentages and addresses.
 
+use crate::k8s::LabelSelector;
 use crate::k8s::quantity::Quantity;
 use crate::k8s::syntax::{
     self, ADDRESS, LABEL_VALUE, PATH_SEGMENT, PLAIN_ADDRESS, PLAIN_RANGE, PORT_NAME, QUALIFIED_NAME, RANGE,
 };
 use crate::server::field::Field;
+use crate::yaml::Node;
 
 pub const PORTS: std::ops::RangeInclusive<i64> = 1..=65535;
 pub const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
@@ -48,17 +50,9 @@ pub fn selects_everything(selector: Field<'_>) -> bool {
 
 /// Refuses `labels` if the selector does not take them.
 pub fn must_select(selector: Field<'_>, labels: Field<'_>) {
-    let label = |key: &str| labels.node().and_then(|labels| labels.get(key)).map(|value| value.text());
-    let fails = |expression: &Field<'_>| {
-        let (value, values) = (label(expression.get("key").text()), expression.get("values"));
-        match expression.get("operator").text() {
-            "In" => !value.is_some_and(|value| values.lists(value)),
-            "NotIn" => value.is_some_and(|value| values.lists(value)),
-            "Exists" => value.is_none(),
-            "DoesNotExist" => value.is_some(),
-            _ => false,
-        }
-    };
+    let label = |key: &str| labels.node().and_then(|labels| labels.get(key)).map(Node::text).into();
+    let fails =
+        |expression: &Field<'_>| expression.node().is_some_and(|one| !LabelSelector::of_expression(one).matches(label));
     must_have_labels(selector.get("matchLabels"), labels);
     if let Some(expression) = selector.get("matchExpressions").items().find(fails) {
         expression.refuse_for(labels, "does not match the template's labels", "change one to fit the other");

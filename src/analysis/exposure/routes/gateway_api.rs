@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Backend, Field, Gate, Matching, PortName, Reader, Way, common_hosts};
 use crate::analysis::exposure::Topology;
+use crate::k8s::{Label, LabelSelector};
 use crate::resource::Resource;
 use crate::yaml::Node;
 
@@ -191,26 +192,13 @@ impl<'a> Known<'a> {
     /// Of a namespace that is not in the rendering, only the label with its name is known.
     fn may_select(&self, selector: &Field<'a>, namespace: &'a str) -> bool {
         let label = |key: &str| match (key, self.namespaces.get(namespace)) {
-            ("kubernetes.io/metadata.name", _) => Some(Some(namespace)),
+            ("kubernetes.io/metadata.name", _) => Label::Set(namespace),
             (_, Some(known)) if !known.marks.has_unknowns => {
-                Some(known.body().dig(&["metadata", "labels", key]).map(Node::text))
+                known.body().dig(&["metadata", "labels", key]).map(Node::text).into()
             }
-            _ => None,
+            _ => Label::Unknown,
         };
-        let holds = |expression: &Field<'a>| {
-            let Some(own) = label(expression.get("key").text()) else { return true };
-            let is_listed = own.is_some_and(|own| expression.get("values").texts().contains(&own));
-            match expression.get("operator").text() {
-                "In" => is_listed,
-                "NotIn" => !is_listed,
-                "Exists" => own.is_some(),
-                "DoesNotExist" => own.is_none(),
-                _ => true,
-            }
-        };
-        let pairs = selector.get("matchLabels").node.map_or(&[][..], Node::entries);
-        pairs.iter().all(|(key, value)| label(key).is_none_or(|own| own == Some(value.text())))
-            && selector.get("matchExpressions").items().iter().all(holds)
+        selector.node.is_none_or(|selector| LabelSelector::of(selector).matches(label))
     }
 }
 

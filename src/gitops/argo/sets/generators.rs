@@ -8,6 +8,7 @@ use super::{Parameters, git};
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::gitops::member::{Attempt, Work, not_built};
+use crate::k8s::LabelSelector;
 use crate::kustomization::invalid;
 use crate::yaml::{Node, json, parse};
 
@@ -46,19 +47,7 @@ fn ensure_within_limit(count: usize, span: Span) -> Attempt<()> {
 }
 
 fn selects(selector: &Node, labels: &Parameters) -> bool {
-    let label = |key: &str| labels.get(key).and_then(Value::as_str);
-    let holds = |expression: &Node| {
-        let own = label(expression.text_at(&["key"]));
-        let is_listed = expression.items_at(&["values"]).iter().any(|value| Some(value.text()) == own);
-        match expression.text_at(&["operator"]) {
-            "In" => is_listed,
-            "NotIn" => !is_listed,
-            "Exists" => own.is_some(),
-            _ => own.is_none(),
-        }
-    };
-    selector.entries_at(&["matchLabels"]).iter().all(|(key, value)| label(key) == Some(value.text()))
-        && selector.items_at(&["matchExpressions"]).iter().all(holds)
+    LabelSelector::of(selector).matches(|key| labels.get(key).and_then(Value::as_str).into())
 }
 
 fn list(style: &Style, settings: &Node) -> Attempt<Vec<Parameters>> {
