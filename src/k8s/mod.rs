@@ -2,6 +2,7 @@
 
 pub mod api;
 mod custom;
+mod data_entries;
 pub mod default_specs;
 mod field_spec;
 mod id;
@@ -18,6 +19,7 @@ pub mod syntax;
 mod value_types;
 
 pub use custom::CustomSchema;
+pub use data_entries::{DataEntry, data_entries};
 pub use field_spec::{FieldSpec, Gvk, Located};
 pub use id::{EarlierId, Id, NO_NAMESPACE};
 pub use label_selector::{Label, LabelSelector};

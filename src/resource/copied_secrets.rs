@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use base64::Engine;
 use rustc_hash::FxHashSet;
 
 use super::Resource;
 use crate::base::secrets::SHORTEST_PART;
+use crate::k8s::data_entries;
 use crate::yaml::{FieldPath, Node};
 
 /// Marks as secret each value that is a Secret's, holds one, or is a word or a line of one.
@@ -39,15 +39,17 @@ pub fn conceal(resources: &mut [Arc<Resource>]) {
 }
 
 fn values_of(secret: &Resource) -> Vec<String> {
-    let texts = |key| secret.body().entries_at(&[key]).iter().map(|(_, value)| value.text().to_owned());
-    let decoded =
-        |text: String| String::from_utf8(base64::prelude::BASE64_STANDARD.decode(text.replace('\n', "")).ok()?).ok();
-    let mut values: Vec<_> =
-        texts("stringData").chain(texts("data")).chain(texts("data").filter_map(decoded)).collect();
-    // A replacement with a `delimiter` copies one part, and it can split only what is not encoded.
-    for value in texts("stringData") {
-        let parts = value.split(|c: char| c.is_whitespace() || ":@/,;=&|".contains(c));
-        values.extend(parts.filter(|part| part.len() >= SHORTEST_PART).map(str::to_owned));
+    let mut values = vec![];
+    for entry in data_entries(secret.body()) {
+        let written = entry.written.text();
+        values.push(written.to_owned());
+        if entry.is_base64 {
+            values.extend(entry.text());
+        } else {
+            // A replacement with a `delimiter` copies one part, and it can split only what is not encoded.
+            let parts = written.split(|c: char| c.is_whitespace() || ":@/,;=&|".contains(c));
+            values.extend(parts.filter(|part| part.len() >= SHORTEST_PART).map(str::to_owned));
+        }
     }
     values.retain(|value| !value.is_empty());
     values

@@ -1,11 +1,11 @@
 //! The variables of a Kustomization's `postBuild`, as far as git holds them.
 
-use base64::Engine;
 use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::gitops::member::Work;
+use crate::k8s::{DataEntry, data_entries};
 use crate::k8s::syntax::C_IDENTIFIER;
 use crate::resource::Resource;
 use crate::resource::deployed::{VariableState, is_ciphertext};
@@ -48,24 +48,14 @@ impl Variables {
 /// The entries of a ConfigMap or Secret: each as it is written, and its text if that can be known.
 pub fn entries(holder: &Resource) -> impl Iterator<Item = (&Text, &Node, Option<Node>)> {
     let is_secret = holder.id().kind == "Secret";
-    let section = move |name: &'static str| {
-        holder.body().entries_at(&[name]).iter().map(move |(key, written)| {
-            let text = if is_secret && name == "data" {
-                base64::prelude::BASE64_STANDARD
-                    .decode(written.text().replace(['\n', '\r'], ""))
-                    .ok()
-                    .and_then(|bytes| String::from_utf8(bytes).ok())
-            } else {
-                Some(written.text().to_owned())
-            };
-            let is_readable = |text: &String| {
-                !holder.is_unknown(written) && !is_ciphertext(text) && !text.contains("ENC[AES256_GCM,")
-            };
-            let value = |text| Node { secret: is_secret || written.secret, ..Node::string(text, written.span) };
-            (key, written, text.filter(is_readable).map(value))
-        })
-    };
-    section("data").chain(section("stringData"))
+    // Flux does not read `binaryData`.
+    data_entries(holder.body()).filter(|entry| entry.section != "binaryData").map(move |entry| {
+        let DataEntry { key, written, .. } = entry;
+        let is_readable =
+            |text: &String| !holder.is_unknown(written) && !is_ciphertext(text) && !text.contains("ENC[AES256_GCM,");
+        let value = |text| Node { secret: is_secret || written.secret, ..Node::string(text, written.span) };
+        (key, written, entry.text().filter(is_readable).map(value))
+    })
 }
 
 /// `None` if Flux substitutes nothing.

@@ -1,7 +1,10 @@
 //! ConfigMaps and Secrets.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
+use crate::k8s::{DataEntry, data_entries};
 use crate::k8s::syntax::{self, DATA_KEY};
 use crate::server::field::Field;
 
@@ -13,8 +16,11 @@ fn size(holder: Field<'_>, bytes: usize) {
     }
 }
 
-fn decoded(value: Field<'_>) -> Vec<u8> {
-    syntax::base64(value.text()).unwrap_or_default()
+/// Each key, with its field and the bytes that it stands for.
+fn values(resource: Field<'_>) -> FxHashMap<&str, (Field<'_>, Cow<'_, [u8]>)> {
+    let entries = resource.node().into_iter().flat_map(data_entries);
+    let field = |entry: &DataEntry<'_>| resource.key(entry.section).key(entry.key).even_if_empty();
+    entries.map(|entry| (entry.key.as_str(), (field(&entry), entry.bytes().unwrap_or_default()))).collect()
 }
 
 pub fn config_map(resource: Field<'_>) {
@@ -25,18 +31,12 @@ pub fn config_map(resource: Field<'_>) {
     for (key, value) in binary.entries().filter(|(key, _)| data.key(key).exists()) {
         value.refuse_for(data.key(key), "is also a key of data", "keep one of them");
     }
-    let bytes = data
-        .entries()
-        .map(|(_, value)| value.text().len())
-        .chain(binary.entries().map(|(_, value)| decoded(value).len()));
-    size(if data.exists() { data } else { binary }, bytes.sum());
+    size(if data.exists() { data } else { binary }, values(resource).values().map(|(_, bytes)| bytes.len()).sum());
 }
 
 pub fn secret(resource: Field<'_>) {
     let (data, plain, kind) = (resource.get("data"), resource.get("stringData"), resource.get("type"));
-    let encoded = data.entries().map(|(key, value)| (key, (value, decoded(value))));
-    let values: FxHashMap<_, _> =
-        encoded.chain(plain.entries().map(|(key, value)| (key, (value, value.text().into())))).collect();
+    let values = values(resource);
     for (key, value) in data.entries().chain(plain.entries()) {
         value.has_key(key, &DATA_KEY);
     }

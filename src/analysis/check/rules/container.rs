@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::exposure::Workload;
+use crate::k8s::{DataEntry, data_entries};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step, Text};
 
@@ -35,13 +36,7 @@ pub enum Mounted<'a> {
     /// A volume that does not have this file.
     Absent,
     /// An entry of a ConfigMap or Secret.
-    File(&'a Resource, FieldPath),
-}
-
-const ENTRY_MAPS: [&str; 3] = ["stringData", "data", "binaryData"];
-
-fn entries(store: &Resource) -> impl Iterator<Item = &(Text, Node)> {
-    ENTRY_MAPS.iter().flat_map(|map| store.body().entries_at(&[map]))
+    File(&'a Resource, DataEntry<'a>),
 }
 
 #[derive(Clone, Default)]
@@ -82,7 +77,12 @@ impl<'a> Container<'_, 'a> {
                 .collect()
         };
         let key = [kind, self.workload.resource.id().effective_namespace(), name];
-        self.stores.by_name.get_or_init(index).get(&key).copied().filter(|store| entries(store).next().is_some())
+        self.stores
+            .by_name
+            .get_or_init(index)
+            .get(&key)
+            .copied()
+            .filter(|store| data_entries(store.body()).next().is_some())
     }
 
     /// Where it stands in its workload.
@@ -107,8 +107,8 @@ impl<'a> Container<'_, 'a> {
                 environment.is_open = true;
                 continue;
             };
-            for (name, value) in entries(store) {
-                let value = if kind == "Secret" { UNKNOWN } else { value.text() };
+            for DataEntry { key: name, written, .. } in data_entries(store.body()) {
+                let value = if kind == "Secret" { UNKNOWN } else { written.text() };
                 environment.variables.insert(format!("{}{name}", source.text_at(&["prefix"])), value.to_owned());
             }
         }
@@ -139,7 +139,7 @@ impl<'a> Container<'_, 'a> {
     /// The text of a file that is mounted from a ConfigMap.
     pub fn file(&self, path: &str) -> Option<&'a str> {
         match self.mounted(path) {
-            Mounted::File(store, entry) if store.id().kind == "ConfigMap" => store.body().at(&entry)?.as_scalar(),
+            Mounted::File(store, entry) if store.id().kind == "ConfigMap" => entry.written.as_scalar(),
             _ => None,
         }
     }
@@ -167,9 +167,7 @@ impl<'a> Container<'_, 'a> {
             },
         };
         let Some(store) = self.store(kind, source.text_at(&[name_key])) else { return Mounted::Unknown };
-        let mut places = ENTRY_MAPS.iter().map(|map| FieldPath::of(&[map, key]));
-        places
-            .find(|entry| store.body().at(entry).is_some())
-            .map_or(Mounted::Absent, |entry| Mounted::File(store, entry))
+        let entry = data_entries(store.body()).rfind(|entry| entry.key == key);
+        entry.map_or(Mounted::Absent, |entry| Mounted::File(store, entry))
     }
 }

@@ -3,6 +3,7 @@
 use super::{Context, Directory, Findings};
 use crate::analysis::exposure::{Service, ServiceType, Workload};
 use crate::base::suggest;
+use crate::k8s::data_entries;
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step};
 
@@ -46,8 +47,7 @@ fn keys<'a>(workload: &Workload<'a>, directory: &Directory<'a>, findings: &mut F
             let Some(source) = source.filter(|_| !reference.get("optional").is_some_and(Node::is_true)) else {
                 continue;
             };
-            let maps = ["data", "stringData", "binaryData"].map(|map| source.body().entries_at(&[map]));
-            let known = || maps.iter().flat_map(|map| map.iter()).map(|(key, _)| key.as_str());
+            let known = || data_entries(source.body()).map(|entry| entry.key.as_str());
             // One with no keys is there for something else to fill, and the cluster fills a token.
             if known().next().is_none() || source.body().text_at(&["type"]) == "kubernetes.io/service-account-token" {
                 continue;

@@ -1,7 +1,5 @@
 //! One container that runs dex, with its settings as dex reads them.
 
-use base64::Engine as _;
-
 use crate::analysis::check::Findings;
 use crate::analysis::check::rules::container::{Container, Environment, Mounted};
 use crate::resource::{MASK, Resource};
@@ -84,11 +82,8 @@ impl<'c, 'a> Dex<'c, 'a> {
             }
             _ => return Err(Unread::Elsewhere),
         };
-        let mut text = holder.body().closest(&entry).text().to_owned();
-        if entry[0] == Step::key(if holder.id().kind == "Secret" { "data" } else { "binaryData" }) {
-            let bytes = base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
-            text = String::from_utf8_lossy(&bytes.map_err(|_| Unread::Elsewhere)?).into_owned();
-        }
+        let text = String::from_utf8_lossy(&entry.bytes().ok_or(Unread::Elsewhere)?).into_owned();
+        let entry = entry.path();
         if text.contains("{{") || holder.is_unknown_at(&entry) {
             return Err(Unread::Elsewhere);
         }
