@@ -46,13 +46,6 @@ pub trait Form {
     fn change_map<T>(&mut self, key: &str, change: impl FnOnce(&mut Map) -> T) -> T;
 }
 
-fn as_written(map: &Node, key: &str) -> Text {
-    map.entries()
-        .iter()
-        .find(|(found, _)| found.eq_ignore_ascii_case(key))
-        .map_or(key.into(), |(found, _)| found.clone())
-}
-
 /// A value that keeps the span of the one that it replaces keeps its place in the text.
 pub fn put(map: &mut Map, key: &str, value: Node) {
     let span = map.get(key).map_or(value.span, |old| old.span);
@@ -69,7 +62,7 @@ fn settle(map: &mut Node, key: &str, was_empty: bool, value: Node) {
 
 impl Form for Node {
     fn written(&self, key: &str) -> Option<&Node> {
-        self.get(&as_written(self, key))
+        self.get(self.key_in_any_case(key))
     }
 
     fn field(&self, key: &str) -> Option<&Node> {
@@ -89,12 +82,12 @@ impl Form for Node {
     }
 
     fn set_field(&mut self, key: &str, value: Node) {
-        let key = as_written(self, key);
+        let key = Text::from(self.key_in_any_case(key));
         self.as_map_mut().into_iter().for_each(|map| put(map, &key, value.clone()));
     }
 
     fn take(&mut self, key: &str) -> Option<Node> {
-        let key = as_written(self, key);
+        let key = Text::from(self.key_in_any_case(key));
         self.as_map_mut()?.remove(&key)
     }
 

@@ -15,12 +15,12 @@ use crate::yaml::Step;
 impl Field<'_> {
     /// `problem` goes on from the field's name, and `fix` says what would be accepted.
     pub fn refuse(self, problem: impl Into<String>, fix: impl Into<String>) {
-        self.judge.refuse(self.path(), problem.into(), fix.into(), None);
+        self.judge().refuse(self.path(), problem.into(), fix.into(), None);
     }
 
     /// The same, where `other` takes part.
     pub fn refuse_for(self, other: Self, problem: impl Into<String>, fix: impl Into<String>) {
-        self.judge.refuse(self.path(), problem.into(), fix.into(), Some(other.path()));
+        self.judge().refuse(self.path(), problem.into(), fix.into(), Some(other.path()));
     }
 
     pub fn refuse_value(self, fix: impl Into<String>) {
@@ -29,7 +29,7 @@ impl Field<'_> {
 
     /// For a value that is wrong whatever the other fields hold.
     fn refuse_alone(self, fix: String) {
-        self.judge.on_basis(Basis::Value, || self.refuse_value(fix));
+        self.judge().on_basis(Basis::Value, || self.refuse_value(fix));
     }
 
     /// Refuses the value unless it `is_right`.
@@ -87,7 +87,7 @@ impl Field<'_> {
     fn condition(self) -> String {
         let name = match self.path().last() {
             Some(Step::Key(key)) => key.to_string(),
-            _ => labelled(self.judge.resource.body(), &self.path()).to_string(),
+            _ => labelled(self.judge().resource.body(), &self.path()).to_string(),
         };
         match self.node() {
             _ if self.is_empty() => format!("{name} is not set"),
@@ -165,7 +165,7 @@ impl Field<'_> {
     }
 
     pub fn exactly_one_of(self, keys: &[&str]) -> Self {
-        let is_misspelt = || keys.iter().any(|key| self.judge.is_settled(&self.path().key(key)));
+        let is_misspelt = || keys.iter().any(|key| self.judge().is_settled(&self.path().key(key)));
         if self.at_most_one_of(keys).is_none() && !is_misspelt() {
             self.refuse(format!("needs one of {}", keys.join(", ")), "add one");
         }

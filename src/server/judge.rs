@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashSet;
 
-use super::field::Field;
+use super::field::{Field, Judged};
 use crate::k8s::api::Releases;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
@@ -66,7 +66,7 @@ impl<'a> Judge<'a> {
 
     /// `body` is the resource's own, or a copy with defaults filled in.
     pub fn top(&'a self, body: &'a Node) -> Field<'a> {
-        Field::new(self, Some(body), TOP)
+        Field::new(body, Judged { judge: self, place: TOP })
     }
 
     pub(super) fn place(&self, parent: usize, step: Step) -> usize {

@@ -1,6 +1,7 @@
 //! A YAML tree with spans: reading it, addressing it and printing it. Knows no Kubernetes.
 
 mod alignment;
+mod cursor;
 pub mod emit;
 pub mod escapes;
 mod extent;
@@ -18,6 +19,7 @@ pub mod splice;
 mod syntax_error;
 
 pub use alignment::Alignment;
+pub use cursor::{Cursor, Trail};
 pub use extent::Extent;
 pub use map::Map;
 pub use node::{Node, Style, Value};

@@ -82,6 +82,11 @@ impl Node {
         if self.is_null() { "" } else { self.as_scalar().unwrap_or_default() }
     }
 
+    /// `key` as this map spells it, if it has that key in any case.
+    pub fn key_in_any_case<'a>(&'a self, key: &'a str) -> &'a str {
+        self.entries().iter().find(|(written, _)| written.eq_ignore_ascii_case(key)).map_or(key, |(written, _)| written)
+    }
+
     pub fn as_string(&self) -> Option<&str> {
         self.as_scalar().filter(|_| self.resolve() == Some(Resolved::String))
     }

@@ -56,7 +56,7 @@ impl<'t, 'a> Entrances<'t, 'a> {
             has_tls: false,
         }));
         for (backend, way) in self.routing.to(service, at) {
-            let (resource, opening) = (backend.written.resource, &backend.written.path);
+            let (resource, opening) = (backend.written.resource(), &backend.written.path());
             let has_tls = way.tls || way.gate.is_absent;
             match found.last_mut().filter(|last| std::ptr::eq(last.resource, resource) && last.opening == *opening) {
                 Some(last) => last.has_tls &= has_tls,

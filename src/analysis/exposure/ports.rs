@@ -127,7 +127,7 @@ impl<'a> Rows<'a> {
             let routed = routing
                 .to(service, at)
                 .next()
-                .map(|(backend, _)| self.attribute(backend.written.resource, &backend.written.path));
+                .map(|(backend, _)| self.attribute(backend.written.resource(), &backend.written.path()));
             let reach =
                 if service.reach() == Reach::Cluster && routed.is_some() { Reach::Route } else { service.reach() };
             let target = port.target().map(|target| if target.secret { MASK.into() } else { json::to_value(target) });
@@ -164,7 +164,7 @@ impl<'a> Rows<'a> {
         let mut seen = FxHashSet::default();
         let routes = routing.to(service, at).map(|(backend, way)| {
             let (id, Attribution { file, line, .. }) =
-                (backend.written.resource.id(), self.attribute(backend.written.resource, &backend.written.path));
+                (backend.written.resource().id(), self.attribute(backend.written.resource(), &backend.written.path()));
             let (path, matching) = way.path.map(|(path, matching)| (path.to_owned(), matching)).unzip();
             let (kind, name, host, gateway) =
                 (id.kind.to_string(), id.name.to_string(), way.host.clone(), way.gate.name.clone());

@@ -129,8 +129,10 @@ impl<'a> Routing<'a> {
                 if ports.is_empty() && given_up.insert(route) {
                     let what =
                         if services.named(backend.namespace, backend.name).is_empty() { "Service" } else { "port" };
-                    self.not_followed
-                        .push((backend.written.resource, format!("it leads to a {what} that is not in the rendering")));
+                    self.not_followed.push((
+                        backend.written.resource(),
+                        format!("it leads to a {what} that is not in the rendering"),
+                    ));
                 }
             }
         }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use crate::k8s::syntax::DATA_KEY;
 use crate::k8s::{DataEntry, data_entries};
-use crate::k8s::syntax::{self, DATA_KEY};
 use crate::server::field::Field;
 
 const MOST_BYTES: usize = 1 << 20;

@@ -80,7 +80,7 @@ fn version(version: Field<'_>) {
     });
     let root = version.get("schema.openAPIV3Schema").required();
     root.get("type").one_of(&["object"]);
-    root.only_if(!root.judge.trusts_schemas).then(schema);
+    root.only_if(!root.judge().trusts_schemas).then(schema);
 }
 
 /// A definition is large and nearly always right, so only the keys that it has are looked at.

@@ -8,7 +8,7 @@ const VERBS: [&str; 10] =
 const SUBJECTS: [(&str, &str); 3] = [("User", "user"), ("Group", "group"), ("ServiceAccount", "serviceAccount")];
 
 pub fn schema(spec: Field<'_>) {
-    let is_exempt = spec.judge.resource.id().name == "exempt";
+    let is_exempt = spec.judge().resource.id().name == "exempt";
     spec.get("matchingPrecedence").unless_zero().within(if is_exempt { 1 } else { 2 }..=10_000);
     spec.get("priorityLevelConfiguration.name").required().is(&SUBDOMAIN);
     spec.get("distinguisherMethod").then(|method| _ = method.get("type").required().one_of(&["ByUser", "ByNamespace"]));

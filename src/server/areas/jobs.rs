@@ -74,7 +74,7 @@ fn indexes(spec: Field<'_>) {
         return [per_index, most_failed, success].into_iter().for_each(|field| field.forbidden_by(mode));
     }
     // Only a Job with neither gets 1 for both, and a CronJob's template gets no defaults.
-    if parallelism.within(0..=MOST_INDEXED_PARALLELISM).exists() || spec.judge.resource.id().kind == "CronJob" {
+    if parallelism.within(0..=MOST_INDEXED_PARALLELISM).exists() || spec.judge().resource.id().kind == "CronJob" {
         completions.required_by(mode);
     }
     let count = completions.number().unwrap_or(1);

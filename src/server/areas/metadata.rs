@@ -48,7 +48,7 @@ pub fn check(metadata: Field<'_>, name: &Syntax, is_namespaced: bool) {
         stem.refuse_value(format!("use {}", name.description));
     }
     let generation = metadata.get("generation");
-    generation.expect(generation.number() >= Some(0) || metadata.judge.resource.id().kind != "Service", "remove it");
+    generation.expect(generation.number() >= Some(0) || metadata.judge().resource.id().kind != "Service", "remove it");
     labels_and_annotations(metadata);
     finalizers(metadata.get("finalizers"));
     owners(metadata.get("ownerReferences"));

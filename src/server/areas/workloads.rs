@@ -91,8 +91,8 @@ pub fn stateful_set(spec: Field<'_>) {
     lasting(template);
     metadata::labels_and_annotations(template.get("metadata"));
     let claims: Vec<_> = spec.get("volumeClaimTemplates").items().collect();
-    spec.judge.certain_since(33, || _ = spec.get("serviceName").is(&DNS_LABEL));
-    spec.judge.certain_since(STATEFUL_PODS, || {
+    spec.judge().certain_since(33, || _ = spec.get("serviceName").is(&DNS_LABEL));
+    spec.judge().certain_since(STATEFUL_PODS, || {
         for claim in &claims {
             claim.get("metadata.name").required().is(&DNS_LABEL);
             storage::claim(claim.get("spec"));

@@ -167,7 +167,7 @@ impl<'a> Validator<'a> {
     }
 
     fn complaint(&self, field: Field<'_>, value: &Node, schema: &Node) -> Option<String> {
-        let trial = Judge::new(field.judge.resource, field.releases());
+        let trial = Judge::new(field.judge().resource, field.releases());
         self.value(trial.top(value), schema);
         let first = trial.into_refusals().into_iter().next()?;
         // The trial knows no paths, so it cannot tell which values to hide. Its fixes quote none.

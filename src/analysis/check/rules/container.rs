@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::exposure::Workload;
 use crate::k8s::{DataEntry, data_entries};
 use crate::resource::Resource;
-use crate::yaml::{FieldPath, Node, Step, Text};
+use crate::yaml::{FieldPath, Node, Step};
 
 /// Stands for text that cannot be known here.
 pub const UNKNOWN: &str = "\u{FFFD}";

@@ -49,11 +49,8 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                 let services = spec
                     .get("to")
                     .items()
-                    .into_iter()
                     .filter(|to| to.get("kind").text() == "Service" && to.get("group").text().is_empty());
-                for (to, from) in
-                    services.flat_map(|to| spec.get("from").items().into_iter().map(move |from| (to.clone(), from)))
-                {
+                for (to, from) in services.flat_map(|to| spec.get("from").items().map(move |from| (to.clone(), from))) {
                     known.grants.insert([
                         from.get("kind").text(),
                         from.get("namespace").text(),
@@ -75,34 +72,34 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
 
 /// A Gateway gets a load balancer, unless Istio is told to give it a Service inside the cluster.
 fn listeners<'a>(spec: &Field<'a>) -> Vec<Listener<'a>> {
-    let (id, class) = (spec.resource.id(), spec.get("gatewayClassName").text());
+    let (id, class) = (spec.resource().id(), spec.get("gatewayClassName").text());
     let setting = spec
-        .resource
+        .resource()
         .annotation("networking.istio.io/service-type")
-        .or(spec.get("infrastructure.annotations").node.and_then(|all| all.get("networking.istio.io/service-type")));
+        .or(spec.get("infrastructure.annotations").node().and_then(|all| all.get("networking.istio.io/service-type")));
     let is_inside = setting.map(Node::text) == Some("ClusterIP") || class.ends_with("waypoint");
     let service = |port| vec![(spec.namespace().to_owned(), format!("{}-{class}", id.name), port)];
     let listener = |settings: Field<'a>| {
-        let behind = settings.get("port").number().filter(|_| is_inside).map(service);
-        Listener { settings, gate: Gate::of(spec.resource, behind) }
+        let behind = settings.get("port").port_number().filter(|_| is_inside).map(service);
+        Listener { settings, gate: Gate::of(spec.resource(), behind) }
     };
-    spec.get("listeners").items().into_iter().map(listener).collect()
+    spec.get("listeners").items().map(listener).collect()
 }
 
 impl<'a> Known<'a> {
     fn route(&self, reader: &mut Reader<'a>, spec: &Field<'a>) {
-        let kind = spec.resource.id().kind.as_str();
-        let ways: Vec<_> = spec.get("parentRefs").items().iter().flat_map(|parent| self.ways(spec, parent)).collect();
-        let leads_nowhere = |rule: &Field<'a>| !rule.get("backendRefs").exists() && !rule.get("filters").exists();
-        let is_nameless = |parent: &Field<'a>| parent.get("name").text().is_empty();
+        let kind = spec.resource().id().kind.as_str();
+        let ways: Vec<_> = spec.get("parentRefs").items().flat_map(|parent| self.ways(spec, &parent)).collect();
+        let leads_nowhere = |rule: Field<'a>| !rule.get("backendRefs").exists() && !rule.get("filters").exists();
+        let is_nameless = |parent: Field<'a>| parent.get("name").text().is_empty();
         if !spec.get("parentRefs").exists()
-            || spec.get("parentRefs").items().iter().any(is_nameless)
-            || spec.get("rules").items().iter().all(leads_nowhere)
+            || spec.get("parentRefs").items().any(is_nameless)
+            || spec.get("rules").items().all(leads_nowhere)
         {
-            reader.give_up(spec.resource, "it lacks a parent's name or a backend");
+            reader.give_up(spec.resource(), "it lacks a parent's name or a backend");
         }
         for rule in spec.get("rules").items() {
-            let references = rule.get("backendRefs").items();
+            let references: Vec<_> = rule.get("backendRefs").items().collect();
             let filters = references.iter().chain([&rule]).flat_map(|holder| holder.get("filters").items());
             let mirrors: Vec<_> =
                 filters.map(|filter| filter.get("requestMirror.backendRef")).filter(Field::exists).collect();
@@ -110,7 +107,7 @@ impl<'a> Known<'a> {
             for reference in references.iter().chain(&mirrors) {
                 match (reference.get("group").text(), reference.get("kind").text_or("Service")) {
                     ("" | "core", "Service") => backends.extend(self.backend(reference, kind)),
-                    _ if !ways.is_empty() => reader.give_up(spec.resource, "a backend is no Service"),
+                    _ if !ways.is_empty() => reader.give_up(spec.resource(), "a backend is no Service"),
                     _ => {}
                 }
             }
@@ -123,9 +120,9 @@ impl<'a> Known<'a> {
         let (written, own) = (reference.get("name"), reference.namespace());
         let (namespace, name) = (reference.get("namespace").text_or(own), written.text());
         let is_granted = ["", name].iter().any(|name| self.grants.contains(&[kind, own, namespace, name]));
-        let port = reference.get("port").number().map_or(PortName::Any, PortName::Number);
+        let port = reference.get("port").port_number().map_or(PortName::Any, PortName::Number);
         let protocol = if kind == "UDPRoute" { "UDP" } else { "TCP" };
-        (namespace == own || is_granted || reference.resource.marks.has_unknowns).then_some(Backend {
+        (namespace == own || is_granted || reference.resource().marks.has_unknowns).then_some(Backend {
             written,
             namespace,
             name,
@@ -135,7 +132,7 @@ impl<'a> Known<'a> {
     }
 
     fn ways(&self, spec: &Field<'a>, parent: &Field<'a>) -> Vec<Way<'a>> {
-        let (kind, hosts) = (parent.get("kind").text_or("Gateway"), spec.get("hostnames").texts());
+        let (kind, hosts) = (parent.get("kind").text_or("Gateway"), spec.get("hostnames").shown_texts());
         let (namespace, name) = (parent.get("namespace").text_or(spec.namespace()), parent.get("name").text());
         let on = |gate: &Arc<Gate>, own: &[&str], tls| -> Vec<_> {
             common_hosts(own, &hosts)
@@ -149,7 +146,7 @@ impl<'a> Known<'a> {
             return if matches!(kind, "Service" | "ServiceEntry") {
                 vec![]
             } else {
-                on(&gate, &[], spec.resource.id().kind == "TLSRoute")
+                on(&gate, &[], spec.resource().id().kind == "TLSRoute")
             };
         };
         let admitting = listeners
@@ -158,7 +155,7 @@ impl<'a> Known<'a> {
         let ways = admitting.flat_map(|Listener { settings, gate }| {
             on(
                 gate,
-                settings.get("hostname").shown().as_slice(),
+                settings.get("hostname").shown_text().as_slice(),
                 matches!(settings.get("protocol").text(), "HTTPS" | "TLS"),
             )
         });
@@ -166,7 +163,7 @@ impl<'a> Known<'a> {
     }
 
     fn admits(&self, listener: &Field<'a>, route: &Field<'a>) -> bool {
-        let kind = route.resource.id().kind.as_str();
+        let kind = route.resource().id().kind.as_str();
         let suits_protocol = match listener.get("protocol").text() {
             "HTTP" | "HTTPS" => matches!(kind, "HTTPRoute" | "GRPCRoute"),
             "TLS" => kind == "TLSRoute" || (kind == "TCPRoute" && listener.get("tls.mode").text() != "Passthrough"),
@@ -174,9 +171,9 @@ impl<'a> Known<'a> {
             "UDP" => kind == "UDPRoute",
             _ => true,
         };
-        let listed = listener.get("allowedRoutes.kinds").items();
+        let listed = listener.get("allowedRoutes.kinds");
         let is_listed = listed.is_empty()
-            || listed.iter().any(|one| one.get("kind").text() == kind && one.get("group").text_or(GROUP) == GROUP);
+            || listed.items().any(|one| one.get("kind").text() == kind && one.get("group").text_or(GROUP) == GROUP);
         let from = listener.get("allowedRoutes.namespaces");
         let is_from_allowed = match from.get("from").text_or("Same") {
             "Same" => route.namespace() == listener.namespace(),
@@ -186,7 +183,7 @@ impl<'a> Known<'a> {
         };
         (suits_protocol && is_listed && is_from_allowed)
             || listener.get("allowedRoutes").is_unknown()
-            || route.resource.is_unknown_text(route.namespace())
+            || route.resource().is_unknown_text(route.namespace())
     }
 
     /// Of a namespace that is not in the rendering, only the label with its name is known.
@@ -198,14 +195,19 @@ impl<'a> Known<'a> {
             }
             _ => Label::Unknown,
         };
-        selector.node.is_none_or(|selector| LabelSelector::of(selector).matches(label))
+        selector.node().is_none_or(|selector| LabelSelector::of(selector).matches(label))
     }
 }
 
 fn is_chosen(parent: &Field<'_>, listener: &Field<'_>) -> bool {
     let section = parent.get("sectionName");
     let has_name = section.text().is_empty() || section.is_unknown() || section.text() == listener.get("name").text();
-    has_name && parent.get("port").number().zip(listener.get("port").number()).is_none_or(|(wanted, own)| wanted == own)
+    has_name
+        && parent
+            .get("port")
+            .port_number()
+            .zip(listener.get("port").port_number())
+            .is_none_or(|(wanted, own)| wanted == own)
 }
 
 fn paths<'a>(rule: &Field<'a>, kind: &str) -> Vec<(&'a str, Matching)> {
@@ -218,11 +220,11 @@ fn paths<'a>(rule: &Field<'a>, kind: &str) -> Vec<(&'a str, Matching)> {
         };
         entry
             .get("path.value")
-            .shown()
-            .or(entry.get("method.service").shown())
+            .shown_text()
+            .or(entry.get("method.service").shown_text())
             .map_or(everything, |path| (path, matching))
     };
-    match &rule.get("matches").items()[..] {
+    match &rule.get("matches").items().collect::<Vec<_>>()[..] {
         _ if !matches!(kind, "HTTPRoute" | "GRPCRoute") => vec![],
         [] => vec![everything],
         entries => entries.iter().map(path).collect(),

@@ -10,10 +10,10 @@ pub fn read<'a>(reader: &mut Reader<'a>, ingress: &'a Resource) {
     }
     let class = spec
         .get("ingressClassName")
-        .shown()
+        .shown_text()
         .or(ingress.annotation("kubernetes.io/ingress.class").map(|class| class.text()));
     let gate = Gate::open(class.map(str::to_owned));
-    let certified: Vec<_> = spec.get("tls").items().iter().map(|entry| entry.get("hosts").texts()).collect();
+    let certified: Vec<_> = spec.get("tls").items().map(|entry| entry.get("hosts").shown_texts()).collect();
     let way = |host: Option<&str>| {
         // A wildcard in a certificate stands for one label.
         let is_named = |named: &&str| {
@@ -29,18 +29,18 @@ pub fn read<'a>(reader: &mut Reader<'a>, ingress: &'a Resource) {
     for default in ["defaultBackend", "backend"].map(|key| spec.get(key)).iter().filter(|default| default.exists()) {
         reader.add(backend(default), &way(None), &[everything]);
     }
-    let has_paths = |rule: &Field<'a>| rule.get("http.paths").exists();
+    let has_paths = |rule: Field<'a>| rule.get("http.paths").exists();
     if !(spec.get("defaultBackend").exists()
         || spec.get("backend").exists()
-        || spec.get("rules").items().iter().any(has_paths))
+        || spec.get("rules").items().any(has_paths))
     {
         reader.give_up(ingress, "it names no backend");
     }
     for rule in spec.get("rules").items() {
         for entry in rule.get("http.paths").items() {
             let matching = if entry.get("pathType").text() == "Exact" { Matching::Exact } else { Matching::Prefix };
-            let path = entry.get("path").shown().map_or(everything, |path| (path, matching));
-            reader.add(backend(&entry.get("backend")), &way(rule.get("host").shown()), &[path]);
+            let path = entry.get("path").shown_text().map_or(everything, |path| (path, matching));
+            reader.add(backend(&entry.get("backend")), &way(rule.get("host").shown_text()), &[path]);
         }
     }
 }
@@ -55,7 +55,7 @@ fn backend<'a>(backend: &Field<'a>) -> Vec<Backend<'a>> {
         ),
         _ => (backend.get("serviceName"), backend.get("servicePort")),
     };
-    let port = match port.number() {
+    let port = match port.port_number() {
         Some(number) => PortName::Number(number),
         None if port.is_unknown() || port.text().is_empty() => PortName::Any,
         None => PortName::Name(port.text()),

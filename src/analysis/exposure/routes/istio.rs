@@ -33,8 +33,8 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
             "Gateway" if reader.has_lists(&spec, "servers servers.hosts") && spec.get("servers").exists() => {
                 let selector = spec.get("selector");
                 let front = fronts
-                    .entry(selector.node.map(json::compact))
-                    .or_insert_with(|| front_of(selector.node.filter(|_| !selector.is_unknown())?, topology));
+                    .entry(selector.node().map(json::compact))
+                    .or_insert_with(|| front_of(selector.node().filter(|_| !selector.is_unknown())?, topology));
                 let servers = servers(&spec, front.as_ref());
                 if servers.iter().any(|server| server.settings.get("tls.mode").text() == "AUTO_PASSTHROUGH") {
                     reader.give_up(resource, "with AUTO_PASSTHROUGH it leads to any Service of the mesh");
@@ -50,9 +50,8 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
     }
     // One without hosts is a delegate, and is read as part of those that name it.
     for spec in in_order.iter().filter(|spec| spec.get("hosts").exists()) {
-        for (section, rule) in SECTIONS
-            .into_iter()
-            .flat_map(|section| spec.get(section).items().into_iter().map(move |rule| (section, rule)))
+        for (section, rule) in
+            SECTIONS.into_iter().flat_map(|section| spec.get(section).items().map(move |rule| (section, rule)))
         {
             known.rule(reader, spec, section, &rule);
         }
@@ -87,11 +86,11 @@ fn front_of(selector: &Node, topology: &Topology<'_>) -> Option<Front> {
 fn servers<'a>(spec: &Field<'a>, front: Option<&Front>) -> Vec<Server<'a>> {
     let server = |settings: Field<'a>| {
         let behind = front
-            .zip(settings.get("port.number").number())
+            .zip(settings.get("port.number").port_number())
             .map(|(front, number)| front.get(&number).cloned().unwrap_or_default());
-        Server { settings, gate: Gate::of(spec.resource, behind) }
+        Server { settings, gate: Gate::of(spec.resource(), behind) }
     };
-    spec.get("servers").items().into_iter().map(server).collect()
+    spec.get("servers").items().map(server).collect()
 }
 
 impl Server<'_> {
@@ -118,14 +117,14 @@ impl Server<'_> {
             Some((only, host)) => (only == "*" || only == namespace || only.contains("${")).then_some(host),
             None => Some(host),
         };
-        self.settings.get("hosts").texts().into_iter().filter_map(own).collect()
+        self.settings.get("hosts").shown_texts().into_iter().filter_map(own).collect()
     }
 }
 
 impl<'a> Known<'a> {
     fn rule(&self, reader: &mut Reader<'a>, spec: &Field<'a>, section: &str, rule: &Field<'a>) {
         if !["route", "delegate", "redirect", "directResponse"].iter().any(|key| rule.get(key).exists()) {
-            reader.give_up(spec.resource, "a rule has no destination");
+            reader.give_up(spec.resource(), "a rule has no destination");
         }
         for condition in conditions(rule) {
             let (ways, delegate) = (self.ways(spec, section, &condition), rule.get("delegate"));
@@ -138,7 +137,7 @@ impl<'a> Known<'a> {
                 .virtual_services
                 .get(&(delegate.get("namespace").text_or(spec.namespace()), delegate.get("name").text()))
             else {
-                return reader.give_up(spec.resource, "its delegate is not in the rendering");
+                return reader.give_up(spec.resource(), "its delegate is not in the rendering");
             };
             for inner in other.get("http").items() {
                 let paths: Vec<_> =
@@ -150,7 +149,9 @@ impl<'a> Known<'a> {
 
     fn ways(&self, spec: &Field<'a>, section: &str, condition: &Field<'a>) -> Vec<Way<'a>> {
         let either = |own: &str, general: &str| {
-            Some(condition.get(own).texts()).filter(|own| !own.is_empty()).unwrap_or_else(|| spec.get(general).texts())
+            Some(condition.get(own).shown_texts())
+                .filter(|own| !own.is_empty())
+                .unwrap_or_else(|| spec.get(general).shown_texts())
         };
         let (hosts, mut ways) = (either("sniHosts", "hosts"), vec![]);
         let mut add = |gate: &Arc<Gate>, own: &[&str], tls| {
@@ -174,8 +175,8 @@ impl<'a> Known<'a> {
             for server in servers {
                 let has_port = condition
                     .get("port")
-                    .number()
-                    .zip(server.settings.get("port.number").number())
+                    .port_number()
+                    .zip(server.settings.get("port.number").port_number())
                     .is_none_or(|(wanted, own)| wanted == own);
                 let carried = if server.settings.get("port.protocol").is_unknown() {
                     Some((section, false))
@@ -196,12 +197,13 @@ impl<'a> Known<'a> {
 
 /// A rule without `match` has one condition, which is empty.
 fn conditions<'a>(rule: &Field<'a>) -> Vec<Field<'a>> {
-    Some(rule.get("match").items()).filter(|all| !all.is_empty()).unwrap_or_else(|| vec![rule.get("match")])
+    let matches = rule.get("match");
+    if matches.is_empty() { vec![matches] } else { matches.items().collect() }
 }
 
 fn path_of<'a>(condition: &Field<'a>) -> Option<(&'a str, Matching)> {
     let forms = [("uri.prefix", Matching::Prefix), ("uri.exact", Matching::Exact), ("uri.regex", Matching::Pattern)];
-    forms.into_iter().find_map(|(key, matching)| Some((condition.get(key).shown()?, matching)))
+    forms.into_iter().find_map(|(key, matching)| Some((condition.get(key).shown_text()?, matching)))
 }
 
 /// A host outside the cluster is none of them.
@@ -215,7 +217,7 @@ fn destinations<'a>(rule: &Field<'a>) -> Vec<Backend<'a>> {
             written,
             namespace,
             name,
-            port: destination.get("port.number").number().map_or(PortName::Any, PortName::Number),
+            port: destination.get("port.number").port_number().map_or(PortName::Any, PortName::Number),
             protocol: "TCP",
         })
     };

@@ -1,5 +1,6 @@
 //! Reads routes. Each family has a file, which tells a [`Reader`] what its resources lead to.
 
+mod field;
 mod gateway_api;
 mod ingress;
 mod istio;
@@ -9,7 +10,8 @@ use std::sync::Arc;
 
 use super::Topology;
 use crate::resource::Resource;
-use crate::yaml::{FieldPath, Node, Step};
+use crate::yaml::Node;
+use field::Field;
 
 /// Groups, and those of their kinds that expose something which we do not follow.
 const NOT_FOLLOWED: [(&str, &str); 13] = [
@@ -100,68 +102,6 @@ pub struct Route<'a> {
     pub ways: Vec<Way<'a>>,
 }
 
-/// A place in a resource, which may hold nothing.
-#[derive(Clone)]
-pub struct Field<'a> {
-    pub resource: &'a Resource,
-    pub path: FieldPath,
-    node: Option<&'a Node>,
-}
-
-impl<'a> Field<'a> {
-    fn spec(resource: &'a Resource) -> Self {
-        Self { resource, path: FieldPath::default(), node: Some(resource.body()) }.get("spec")
-    }
-
-    /// `keys` has dots between them.
-    fn get(&self, keys: &str) -> Self {
-        keys.split('.').fold(self.clone(), |holder, key| {
-            let node = holder.node.and_then(|node| node.get(key)).filter(|node| !node.is_null());
-            Self { path: holder.path.key(key), node, ..holder }
-        })
-    }
-
-    fn exists(&self) -> bool {
-        self.node.is_some()
-    }
-
-    fn text(&self) -> &'a str {
-        self.node.map_or("", Node::text)
-    }
-
-    fn text_or(&self, default: &'a str) -> &'a str {
-        Some(self.text()).filter(|text| !text.is_empty()).unwrap_or(default)
-    }
-
-    /// The text as a report may show it, if there is any.
-    fn shown(&self) -> Option<&'a str> {
-        Some(if self.node?.secret { crate::resource::MASK } else { self.text() }).filter(|text| !text.is_empty())
-    }
-
-    /// `None` if it is absent or not known, which restricts nothing.
-    fn number(&self) -> Option<i64> {
-        self.text().parse().ok().filter(|number| *number != 0)
-    }
-
-    fn namespace(&self) -> &'a str {
-        self.resource.id().effective_namespace()
-    }
-
-    fn is_unknown(&self) -> bool {
-        self.node.is_some_and(|node| self.resource.is_unknown(node))
-    }
-
-    fn items(&self) -> Vec<Self> {
-        let item =
-            |(at, node)| Self { resource: self.resource, path: self.path.join(Step::Index(at)), node: Some(node) };
-        self.node.map_or(&[][..], Node::items).iter().enumerate().map(item).collect()
-    }
-
-    fn texts(&self) -> Vec<&'a str> {
-        self.items().iter().filter_map(Self::shown).collect()
-    }
-}
-
 #[derive(Default)]
 pub struct Reader<'a> {
     pub routes: Vec<Route<'a>>,
@@ -209,17 +149,17 @@ impl<'a> Reader<'a> {
             }
         }
         let is_wrong = |path: &&str| {
-            !spec.node.is_some_and(|spec| spec.is_map() && is_sound(spec, &path.split('.').collect::<Vec<_>>()))
+            !spec.node().is_some_and(|spec| spec.is_map() && is_sound(spec, &path.split('.').collect::<Vec<_>>()))
         };
         let wrong = paths.split(' ').find(is_wrong);
-        wrong.inspect(|path| self.give_up(spec.resource, format!("spec.{path} cannot be read"))).is_none()
+        wrong.inspect(|path| self.give_up(spec.resource(), format!("spec.{path} cannot be read"))).is_none()
     }
 
     /// Each way leads to each backend, with each of `paths` unless there is none.
     fn add(&mut self, backends: Vec<Backend<'a>>, ways: &[Way<'a>], paths: &[(&'a str, Matching)]) {
         for backend in backends.iter().filter(|_| !ways.is_empty()) {
             if ways.len().saturating_mul(paths.len().max(1)).saturating_mul(backends.len()) > MOST_WAYS {
-                return self.give_up(backend.written.resource, format!("one rule has more than {MOST_WAYS} ways in"));
+                return self.give_up(backend.written.resource(), format!("one rule has more than {MOST_WAYS} ways in"));
             }
             let with_paths =
                 ways.iter().flat_map(|way| paths.iter().map(|path| Way { path: Some(*path), ..way.clone() }));

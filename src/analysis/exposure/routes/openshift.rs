@@ -9,7 +9,7 @@ pub fn read<'a>(reader: &mut Reader<'a>, route: &'a Resource) {
         return;
     }
     let target = spec.get("port.targetPort");
-    let port = match target.number() {
+    let port = match target.port_number() {
         Some(number) => PortName::Target(number),
         None if target.is_unknown() || target.text().is_empty() => PortName::Any,
         None => PortName::Name(target.text()),
@@ -19,11 +19,11 @@ pub fn read<'a>(reader: &mut Reader<'a>, route: &'a Resource) {
         Backend { namespace: written.namespace(), name: written.text(), written, port, protocol: "TCP" }
     };
     let backends = [spec.get("to")].into_iter().chain(spec.get("alternateBackends").items()).map(backend).collect();
-    let host = spec.get("host").shown().map(|host| match host.split_once('.') {
+    let host = spec.get("host").shown_text().map(|host| match host.split_once('.') {
         Some((_, domain)) if spec.get("wildcardPolicy").text() == "Subdomain" => format!("*.{domain}"),
         _ => host.to_owned(),
     });
     let tls = spec.get("tls").exists() && spec.get("tls.insecureEdgeTerminationPolicy").text() != "Allow";
     let way = Way { gate: Gate::open(None), host, path: None, tls };
-    reader.add(backends, &[way], &[(spec.get("path").shown().unwrap_or("/"), Matching::Prefix)]);
+    reader.add(backends, &[way], &[(spec.get("path").shown_text().unwrap_or("/"), Matching::Prefix)]);
 }

@@ -93,7 +93,7 @@ fn host_ports<'a>(pod: &Pod<'a>, containers: impl Iterator<Item = Field<'a>>, ho
 fn find_volume<'a>(pod: &Pod<'a>, name: Field<'a>) -> Option<Field<'a>> {
     let volume = pod.volumes.get(name.required().text()).copied();
     // A volume that is misspelt or unnamed has been refused already.
-    let may_be_unread = || pod.volumes.contains_key("") || name.judge.is_settled(&pod.spec.get("volumes").path());
+    let may_be_unread = || pod.volumes.contains_key("") || name.judge().is_settled(&pod.spec.get("volumes").path());
     if volume.is_none() && !may_be_unread() {
         let fix = suggest::did_you_mean(name.text(), pod.volumes.keys().copied());
         name.refuse("names no volume of this pod", fix.unwrap_or("add it under volumes".to_owned()));

@@ -39,7 +39,7 @@ impl<'a> Spec<'a> {
 }
 
 pub fn check(resource: Field<'_>) {
-    let spec = Spec { field: resource.get("spec"), service: Service { resource: resource.judge.resource } };
+    let spec = Spec { field: resource.get("spec"), service: Service { resource: resource.judge().resource } };
     let annotations = resource.get("metadata.annotations");
     let (mode, hints) = (annotations.key(TOPOLOGY_MODE), annotations.key(TOPOLOGY_HINTS));
     if mode.exists() && hints.exists() && mode.text() != hints.text() {

@@ -34,7 +34,7 @@ pub fn check(spec: Spec<'_>) {
         } else if pin.exists() && !node_ports.insert((pin.number(), protocol)) && !service.has_node_ports() {
             pin.refuse("is also that of an earlier port", "remove it");
         }
-        if !numbers.insert((number.number(), protocol)) && !port.judge.is_settled(&number.path()) {
+        if !numbers.insert((number.number(), protocol)) && !port.judge().is_settled(&number.path()) {
             port.refuse("has the number and protocol of an earlier port", "remove one, or change its number");
         }
     }

@@ -5,7 +5,8 @@ use crate::analysis::exposure::{Service, ServiceType, Workload};
 use crate::base::suggest;
 use crate::k8s::data_entries;
 use crate::resource::{Resource, labelled};
-use crate::yaml::{FieldPath, Node, Step};
+use crate::yaml::Cursor;
+use crate::yaml::{FieldPath, Node};
 
 pub fn check<'a>(context: &Context<'a>, directory: &Directory<'a>, findings: &mut Findings) {
     for workload in &context.topology.workloads {
@@ -17,15 +18,9 @@ pub fn check<'a>(context: &Context<'a>, directory: &Directory<'a>, findings: &mu
     }
 }
 
-/// Each value that `keys` lead to from `path`, through any lists on the way.
-fn reach<'a>(node: &'a Node, path: FieldPath, keys: &[&str]) -> Vec<(FieldPath, &'a Node)> {
-    match (node.as_list(), keys.split_first()) {
-        (Some(items), _) => {
-            items.iter().enumerate().flat_map(|(at, item)| reach(item, path.join(Step::Index(at)), keys)).collect()
-        }
-        (None, Some((key, rest))) => node.get(key).map_or(vec![], |child| reach(child, path.key(key), rest)),
-        (None, None) => vec![(path, node)],
-    }
+/// Each value that `keys` lead to from `node`, which is at `path`.
+fn reach<'a>(node: &'a Node, path: FieldPath, keys: &[&str]) -> impl Iterator<Item = (FieldPath, &'a Node)> + use<'a> {
+    Cursor::new(node, path).reach(keys).into_iter().filter_map(|found| Some((found.path(), found.node()?)))
 }
 
 fn keys<'a>(workload: &Workload<'a>, directory: &Directory<'a>, findings: &mut Findings) {
@@ -52,9 +47,8 @@ fn keys<'a>(workload: &Workload<'a>, directory: &Directory<'a>, findings: &mut F
             if known().next().is_none() || source.body().text_at(&["type"]) == "kubernetes.io/service-account-token" {
                 continue;
             }
-            for (path, key) in reach(reference, path, way_to_key)
-                .into_iter()
-                .filter(|(_, key)| known().all(|known| known != key.text()))
+            for (path, key) in
+                reach(reference, path, way_to_key).filter(|(_, key)| known().all(|known| known != key.text()))
             {
                 let problem = format!(
                     "{} names the key {}, which its {kind} does not have",

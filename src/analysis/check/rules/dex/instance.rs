@@ -3,6 +3,7 @@
 use crate::analysis::check::Findings;
 use crate::analysis::check::rules::container::{Container, Environment, Mounted};
 use crate::resource::{MASK, Resource};
+use crate::yaml::{Cursor, Trail};
 use crate::yaml::{FieldPath, Node, Step, parse};
 
 pub struct Dex<'c, 'a> {
@@ -23,43 +24,26 @@ pub enum Unread<'a> {
     Elsewhere,
 }
 
-/// A value of the settings, which may be absent, and its place.
-#[derive(Clone)]
-pub struct Setting<'d> {
-    pub node: Option<&'d Node>,
-    pub path: FieldPath,
+/// A value of dex's settings, which may be absent.
+pub type Setting<'d> = Cursor<'d, InSettings>;
+
+/// A path from the top of the file. As in dex, the case of a key does not matter.
+#[derive(Clone, Default)]
+pub struct InSettings(pub FieldPath);
+
+impl Trail for InSettings {
+    const IGNORES_CASE: bool = true;
+
+    fn then(&self, step: Step) -> Self {
+        Self(self.0.join(step))
+    }
+
+    fn path(&self) -> FieldPath {
+        self.0.clone()
+    }
 }
 
 impl<'d> Setting<'d> {
-    /// As in dex, the case of a key does not matter, and a null is no value.
-    pub fn get(&self, key: &str) -> Self {
-        let entry = self.node.and_then(|map| map.entries().iter().find(|(found, _)| found.eq_ignore_ascii_case(key)));
-        match entry {
-            Some((written, value)) => Self { node: Some(value).filter(|v| !v.is_null()), path: self.path.key(written) },
-            None => Self { node: None, path: self.path.key(key) },
-        }
-    }
-
-    pub fn items(&self) -> impl Iterator<Item = Self> + use<'d> {
-        let (items, path) = (self.node.map_or(&[][..], Node::items), self.path.clone());
-        items
-            .iter()
-            .enumerate()
-            .map(move |(index, item)| Self { node: Some(item), path: path.join(Step::Index(index)) })
-    }
-
-    pub fn text(&self) -> &'d str {
-        self.node.map_or("", Node::text)
-    }
-
-    pub fn is_set(&self) -> bool {
-        self.node.is_some_and(|node| node.as_scalar() != Some("") && !(node.is_list() && node.is_empty_collection()))
-    }
-
-    pub fn is_true(&self) -> bool {
-        self.node.is_some_and(Node::is_true)
-    }
-
     /// The text, unless it is empty or depends on a variable.
     pub fn literal(&self) -> Option<&'d str> {
         Some(self.text()).filter(|text| !text.is_empty() && !text.contains('$'))
@@ -95,7 +79,7 @@ impl<'c, 'a> Dex<'c, 'a> {
     }
 
     pub fn settings(&self) -> Setting<'_> {
-        Setting { node: Some(&self.document), path: FieldPath::default() }
+        Setting::new(&self.document, InSettings::default())
     }
 
     /// The value of a flag of `dex serve`.
@@ -117,7 +101,7 @@ impl<'c, 'a> Dex<'c, 'a> {
 
     /// `problem` follows the name of the setting.
     pub fn report(&self, findings: &mut Findings, setting: &Setting<'_>, problem: &str, fix: impl Into<String>) {
-        self.report_at(findings, &setting.path, format!("dex's {} {problem}", setting.path), fix);
+        self.report_at(findings, &setting.path(), format!("dex's {} {problem}", setting.path()), fix);
     }
 
     pub fn report_at(&self, findings: &mut Findings, path: &[Step], problem: String, fix: impl Into<String>) {

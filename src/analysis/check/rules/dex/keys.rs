@@ -44,7 +44,7 @@ impl<'d> Walk<'d, '_, '_, '_> {
         let keys = keys_of(name).unwrap_or_default();
         let by_type = keys.iter().any(|key| key.holds == "by-type").then(|| self.line_for_type(map, name)).flatten();
         let mut misspelt = vec![];
-        for (written, _) in map.node.map_or(&[][..], Node::entries) {
+        for (written, _) in map.node().map_or(&[][..], Node::entries) {
             // People keep YAML anchors under such keys.
             if !keys.iter().any(|key| key.name.eq_ignore_ascii_case(written)) && !written.starts_with("x-") {
                 misspelt.extend(self.unknown(map, written, &keys, by_type.as_deref()));
@@ -55,7 +55,7 @@ impl<'d> Walk<'d, '_, '_, '_> {
             let holds = if key.holds == "by-type" { by_type.as_deref().unwrap_or("any") } else { key.holds };
             if key.is_needed && !setting.is_set() && !misspelt.contains(&key.name) {
                 self.dex.report(self.findings, &setting, "is missing", "dex needs it, to start or to log anyone in");
-            } else if setting.node.is_some() || key.holds == "by-type" {
+            } else if setting.node().is_some() || key.holds == "by-type" {
                 self.value(&setting, holds);
             }
         }
@@ -93,14 +93,14 @@ impl<'d> Walk<'d, '_, '_, '_> {
             (None, None) if names.is_empty() => "there are no settings here".to_owned(),
             (None, None) => format!("expected one of: {}", names.join(", ")),
         };
-        let place = if map.path.is_empty() { String::new() } else { format!(" in {}", map.path) };
+        let place = if map.path().is_empty() { String::new() } else { format!(" in {}", map.path()) };
         let problem = format!("dex ignores the key \"{}\"{place}", self.dex.show(written));
-        self.dex.report_at(self.findings, &map.path.key(written), problem, fix);
+        self.dex.report_at(self.findings, &map.path().key(written), problem, fix);
         meant
     }
 
     fn value(&mut self, setting: &Setting<'d>, holds: &str) {
-        let Some(node) = setting.node else {
+        let Some(node) = setting.node() else {
             // An absent `config` still lacks the keys that its type needs.
             return self.map(setting, holds);
         };
@@ -111,7 +111,7 @@ impl<'d> Walk<'d, '_, '_, '_> {
             _ if holds.starts_with("[]") => (node.is_list(), "a list"),
             _ if keys_of(holds).is_some() => (node.is_map(), "a map"),
             // Outside a `config`, dex reads a number as text where it wants text.
-            _ if !setting.path.contains(&Step::key("config")) => (node.as_scalar().is_some(), "text"),
+            _ if !setting.path().contains(&Step::key("config")) => (node.as_scalar().is_some(), "text"),
             _ => (node.as_string().is_some() || node.is_null(), "text"),
         };
         if !fits {

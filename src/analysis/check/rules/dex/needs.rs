@@ -16,7 +16,8 @@ pub fn check(dex: &Dex<'_, '_>, findings: &mut Findings) {
     }
     listeners(dex, &mut report);
     ways_to_log_in(&settings, &mut report);
-    for client in settings.get("staticClients").items().filter(|client| client.node.is_some_and(|node| node.is_map())) {
+    for client in settings.get("staticClients").items().filter(|client| client.node().is_some_and(|node| node.is_map()))
+    {
         one_of(&client, ["id", "idEnv"], true, &mut report);
         one_of(&client, ["secret", "secretEnv"], !client.get("public").is_true(), &mut report);
     }

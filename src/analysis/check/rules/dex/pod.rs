@@ -81,7 +81,7 @@ fn check_ports(dex: &Dex<'_, '_>, listeners: &[Listener<'_>], findings: &mut Fin
         if let Some(earlier) =
             listeners[..index].iter().find(|own| (own.port, own.host) == (listener.port, listener.host))
         {
-            let problem = format!("is the address of {} too", earlier.setting.path);
+            let problem = format!("is the address of {} too", earlier.setting.path());
             dex.report(findings, &listener.setting, &problem, "dex does not start");
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::instance::{Dex, Setting};
+use super::instance::{Dex, InSettings, Setting};
 use crate::analysis::check::Findings;
 use crate::base::go::regex::{self, Regex};
 use crate::yaml::{FieldPath, Step};
@@ -28,10 +28,10 @@ pub fn check(dex: &Dex<'_, '_>, findings: &mut Findings) {
             dex.report(findings, name, &problem, DEFINE);
         }
     }
-    let Some(document) = settings.node else { return };
+    let Some(document) = settings.node() else { return };
     document.for_each_scalar(&mut FieldPath::default(), &mut |path, value| {
-        if value.text().contains('$') && !names.iter().any(|name| name.path == *path) {
-            check_text(dex, &Setting { node: Some(value), path: path.clone() }, findings);
+        if value.text().contains('$') && !names.iter().any(|name| name.path() == *path) {
+            check_text(dex, &Setting::new(value, InSettings(path.clone())), findings);
         }
     });
 }
@@ -57,7 +57,7 @@ fn is_in_a_config(path: &[Step]) -> bool {
 fn check_text(dex: &Dex<'_, '_>, setting: &Setting<'_>, findings: &mut Findings) {
     let switch = dex.environment.variables.get("DEX_EXPAND_ENV").map(|value| value.to_lowercase());
     let is_switched_off = matches!(switch.as_deref(), Some("false" | "f" | "0"));
-    let is_expanded = is_in_a_config(&setting.path) && !is_switched_off;
+    let is_expanded = is_in_a_config(&setting.path()) && !is_switched_off;
     for found in REFERENCE.captures_iter(setting.text()) {
         let (whole, Some(name)) = (&found[0], found.iter().skip(1).flatten().next()) else { continue };
         let (name, shown) = (name.as_str(), dex.show(whole));
@@ -79,14 +79,14 @@ fn check_text(dex: &Dex<'_, '_>, setting: &Setting<'_>, findings: &mut Findings)
             )
         } else if is_expanded || !is_meant {
             continue;
-        } else if is_in_a_config(&setting.path) {
+        } else if is_in_a_config(&setting.path()) {
             (format!("holds {shown}, which dex does not expand"), "DEX_EXPAND_ENV switches that off")
         } else {
             let fix = "it does so only in the `config` of storage, connectors and the signer; \
                        clients have idEnv and secretEnv, and passwords hashFromEnv";
             (format!("holds {shown}, which dex does not expand"), fix)
         };
-        let problem = format!("dex's {} {problem}", dex.show(&setting.path.to_string()));
-        return dex.report_at(findings, &setting.path, problem, fix);
+        let problem = format!("dex's {} {problem}", dex.show(&setting.path().to_string()));
+        return dex.report_at(findings, &setting.path(), problem, fix);
     }
 }
