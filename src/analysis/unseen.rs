@@ -43,7 +43,7 @@ impl Rendering {
         for resource in &self.resources {
             let id = resource.id();
             if resource.is_helm_release() && !resource.marks.chart_is_rendered {
-                unseen.helm_releases.insert(format!("{}/{}", id.effective_namespace(), id.name));
+                unseen.helm_releases.insert(format!("{}/{}", id.stored_namespace(), id.name));
             } else if resource.is_encrypted() {
                 unseen.encrypted.insert(id.in_full());
             }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
 use crate::base::source::{Sources, Span};
-use crate::k8s::NO_NAMESPACE;
+use crate::resource::kustomize_view::{KustomizeView, NO_NAMESPACE};
 use crate::resource::{Author, Resource};
 use crate::vfs::inputs::Inputs;
 use crate::vfs::loader::Loader;
@@ -121,7 +121,7 @@ impl Rendering {
         let mut taken = FxHashSet::default();
         let name_of = |resource: &Arc<Resource>| {
             let id = resource.id();
-            let namespace = if by_namespace && !id.cluster_scoped { id.effective_namespace() } else { "" };
+            let namespace = if by_namespace && !id.is_cluster_scoped() { id.effective_namespace() } else { "" };
             let parts: Vec<_> = [namespace, &id.group, &id.version, &id.kind, &id.name]
                 .into_iter()
                 .filter(|part| !part.is_empty())

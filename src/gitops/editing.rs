@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::member::{Attempt, Work, not_built};
 use crate::base::diagnostic::Result;
-use crate::k8s::api::Kind;
+use crate::k8s::Scope;
 use crate::kustomization::{FIELDS, Kustomization};
 use crate::resource::{Cause, Resource};
 use crate::vfs::loader::Directory;
@@ -108,7 +108,7 @@ pub fn stamp(resource: &mut Resource, section: &str, pairs: &[(Text, Node)]) -> 
 pub fn stamp_for_flux(resources: &mut [Arc<Resource>], owner: &Resource) -> Result<()> {
     let (id, body) = (owner.id(), owner.body());
     let label = |key: &str, value: &str| (format!("{}/{key}", id.group).into(), Node::string(value, owner.span()));
-    let own = [label("name", &id.name), label("namespace", id.effective_namespace())];
+    let own = [label("name", &id.name), label("namespace", id.stored_namespace())];
     for resource in resources.iter_mut().map(Arc::make_mut) {
         stamp(resource, "labels", &own)?;
         for section in ["labels", "annotations"] {
@@ -122,15 +122,11 @@ pub fn stamp_for_flux(resources: &mut [Arc<Resource>], owner: &Resource) -> Resu
 pub fn fill_namespace(work: &mut Work<'_>, resources: &mut [Arc<Resource>], namespace: &Spanned) -> Result<()> {
     for resource in resources.iter_mut().filter(|resource| resource.id().namespace.is_empty()) {
         let id = resource.id();
-        let is_namespaced = match Kind::of(id) {
-            Some(kind) => kind.is_namespaced(),
-            None => match work.find_at_destination("CustomResourceDefinition", &id.group, &id.kind) {
-                Some(definition) => definition.body().text_at(&["spec", "scope"]) != "Cluster",
-                // The server drops the namespace of what turns out to have none.
-                None => !id.cluster_scoped && !id.kind.starts_with("Cluster"),
-            },
-        };
-        if is_namespaced && namespace.given().is_some() {
+        let definition =
+            || Some(work.find_at_destination("CustomResourceDefinition", &id.group, &id.kind)?.body().clone());
+        // The server drops the namespace of what turns out to have none.
+        let scope = Scope::of(id, definition).unwrap_or_else(|| Scope::guess(&id.kind));
+        if scope == Scope::Namespaced && namespace.given().is_some() {
             let path = FieldPath::of(&["metadata", "namespace"]);
             Arc::make_mut(resource).set(&path, namespace.node(), Cause::base(namespace.span))?;
         }

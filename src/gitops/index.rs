@@ -31,7 +31,7 @@ impl Index {
         let mut insert = |kind: &str, namespace: &str, name: &str| {
             self.0.entry(Key::new(resource.destination(), kind, namespace, name)).or_insert_with(|| resource.clone());
         };
-        let namespace = id.effective_namespace();
+        let namespace = id.stored_namespace();
         match (id.group.as_str(), id.kind.as_str()) {
             ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io", _) => insert(&id.kind, namespace, &id.name),
             ("source.extensions.fluxcd.io", "ArtifactGenerator") => {

@@ -1,11 +1,10 @@
 //! What makes two documents the same object.
 
+use super::Scope;
 use crate::yaml::{Node, Text};
 use std::fmt;
 
-/// The effective namespace of a cluster-scoped resource. Patch targets can match this text.
-pub const NO_NAMESPACE: &str = "_non_namespaceable_";
-
+/// The type, name and namespace of a resource, as they are written.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Id {
     pub group: Text,
@@ -14,22 +13,22 @@ pub struct Id {
     pub name: Text,
     /// As written; empty if there is none.
     pub namespace: Text,
-    pub cluster_scoped: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct EarlierId {
+/// What makes two resources one object to the API server. The version is no part of it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectKey {
+    pub group: Text,
     pub kind: Text,
-    pub name: Text,
-    /// The effective one.
+    /// Empty for a kind that has none.
     pub namespace: Text,
+    pub name: Text,
 }
 
 impl Id {
     pub fn new(api_version: &str, kind: &str, name: &str, namespace: &str) -> Self {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         Self {
-            cluster_scoped: super::is_cluster_scoped(group, version, kind),
             group: group.into(),
             version: version.into(),
             kind: kind.into(),
@@ -58,18 +57,23 @@ impl Id {
         if self.group.is_empty() { self.version.clone() } else { self.group.clone() + "/" + &self.version }
     }
 
-    pub fn effective_namespace(&self) -> &str {
-        match self.namespace.as_str() {
-            _ if self.cluster_scoped => NO_NAMESPACE,
-            "" => "default",
-            namespace => namespace,
-        }
+    /// The namespace that the server stores it in, which is empty for a built-in kind that has none.
+    pub fn stored_namespace(&self) -> &str {
+        self.namespace_under(Scope::of_built_in(&self.group, &self.kind))
     }
 
-    /// Whether both name one object, though only one may spell out the default namespace.
-    pub fn same_object(&self, other: &Self) -> bool {
-        (&self.name, &self.kind, &self.group, &self.version) == (&other.name, &other.kind, &other.group, &other.version)
-            && self.effective_namespace() == other.effective_namespace()
+    /// A kind whose `scope` is not known is taken to have a namespace.
+    pub fn key(&self, scope: Option<Scope>) -> ObjectKey {
+        let (group, kind, name) = (self.group.clone(), self.kind.clone(), self.name.clone());
+        ObjectKey { group, kind, namespace: self.namespace_under(scope).into(), name }
+    }
+
+    fn namespace_under(&self, scope: Option<Scope>) -> &str {
+        match (scope, self.namespace.as_str()) {
+            (Some(Scope::Cluster), _) => "",
+            (_, "") => "default",
+            (_, written) => written,
+        }
     }
 
     /// Whether this is the built-in kind of that name in the core group, and not a custom one.
@@ -80,10 +84,6 @@ impl Id {
     /// `Kind/name`, with the namespace if there is one.
     pub fn in_full(&self) -> String {
         if self.namespace.is_empty() { self.to_string() } else { format!("{self} in namespace {}", self.namespace) }
-    }
-
-    pub fn as_earlier(&self) -> EarlierId {
-        EarlierId { kind: self.kind.clone(), name: self.name.clone(), namespace: self.effective_namespace().into() }
     }
 }
 

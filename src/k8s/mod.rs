@@ -6,6 +6,7 @@ mod data_entries;
 pub mod default_specs;
 mod field_spec;
 mod id;
+mod kind_order;
 mod label_selector;
 mod merge_shape;
 pub mod named_things;
@@ -21,10 +22,11 @@ mod value_types;
 pub use custom::CustomSchema;
 pub use data_entries::{DataEntry, data_entries};
 pub use field_spec::{FieldSpec, Gvk, Located};
-pub use id::{EarlierId, Id, NO_NAMESPACE};
+pub use id::{Id, ObjectKey};
+pub use kind_order::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
 pub use label_selector::{Label, LabelSelector};
 pub use merge_shape::Shape;
-pub use scope::{DEFAULT_FIRST, DEFAULT_LAST, is_cluster_scoped, kind_rank};
+pub use scope::Scope;
 pub use value_types::{holds_only_text, is_integer_or_string};
 
 /// A field's name, the index of its type (or its items' type), and its merge keys if it is a merged list.

@@ -1,60 +1,75 @@
-//! Which kinds have no namespace, and the order in which kinds are printed.
+//! Whether the resources of a kind live in namespaces, as the API server sees it.
 
-/// Kinds printed before all others, so that what is needed exists before what needs it.
-pub const DEFAULT_FIRST: [&str; 22] = [
-    "Namespace",
-    "ResourceQuota",
-    "StorageClass",
-    "CustomResourceDefinition",
-    "ServiceAccount",
-    "PodSecurityPolicy",
-    "Role",
-    "ClusterRole",
-    "RoleBinding",
-    "ClusterRoleBinding",
-    "ConfigMap",
-    "Secret",
-    "Endpoints",
-    "Service",
-    "LimitRange",
-    "PriorityClass",
-    "PersistentVolume",
-    "PersistentVolumeClaim",
-    "Deployment",
-    "StatefulSet",
-    "CronJob",
-    "PodDisruptionBudget",
-];
-pub const DEFAULT_LAST: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
+use super::{Id, api};
+use crate::yaml::Node;
 
-/// Negative for a kind in `first`, positive for one in `last`.
-pub fn kind_rank<K: AsRef<str>>(kind: &str, first: &[K], last: &[K]) -> isize {
-    let place = |kinds: &[K]| kinds.iter().rposition(|known| known.as_ref() == kind).map(|at| at as isize);
-    place(last).map(|at| at + 1).or_else(|| Some(place(first)? - first.len() as isize)).unwrap_or(0)
+/// Where the names of a kind are unique.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Namespaced,
+    /// The server drops the namespace that such a resource names.
+    Cluster,
 }
 
-/// kustomize knows the scopes of Kubernetes 1.21, and gives every later kind a namespace. The API
-/// server ignores a namespace on a cluster-scoped object, so we keep those bytes.
-pub fn is_cluster_scoped(group: &str, version: &str, kind: &str) -> bool {
-    let (home, versions): (&str, &[&str]) = match kind {
-        "ComponentStatus" | "Namespace" | "Node" | "PersistentVolume" => ("", &["v1"]),
-        "FlowSchema" | "PriorityLevelConfiguration" => ("flowcontrol.apiserver.k8s.io", &["v1beta1"]),
-        "PodSecurityPolicy" => ("policy", &["v1beta1"]),
-        _ => {
-            let home = match kind {
-                "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => "admissionregistration.k8s.io",
-                "CustomResourceDefinition" => "apiextensions.k8s.io",
-                "APIService" => "apiregistration.k8s.io",
-                "CertificateSigningRequest" => "certificates.k8s.io",
-                "IngressClass" => "networking.k8s.io",
-                "RuntimeClass" => "node.k8s.io",
-                "ClusterRole" | "ClusterRoleBinding" => "rbac.authorization.k8s.io",
-                "PriorityClass" => "scheduling.k8s.io",
-                "CSIDriver" | "CSINode" | "StorageClass" | "VolumeAttachment" => "storage.k8s.io",
-                _ => return false,
-            };
-            (home, &["v1", "v1beta1"])
+/// The built-in groups whose kinds have no namespace, but for [`NAMESPACED_KINDS`].
+const CLUSTER_GROUPS: [&str; 11] = [
+    "admissionregistration.k8s.io",
+    "apiextensions.k8s.io",
+    "apiregistration.k8s.io",
+    "authentication.k8s.io",
+    "authorization.k8s.io",
+    "certificates.k8s.io",
+    "flowcontrol.apiserver.k8s.io",
+    "internal.apiserver.k8s.io",
+    "node.k8s.io",
+    "storage.k8s.io",
+    "storagemigration.k8s.io",
+];
+
+const NAMESPACED_KINDS: [&str; 3] = ["CSIStorageCapacity", "LocalSubjectAccessReview", "PodCertificateRequest"];
+
+/// The kinds of the other built-in groups that have no namespace.
+const CLUSTER_KINDS: &[&str] = &[
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "ComponentStatus",
+    "DeviceClass",
+    "DeviceTaintRule",
+    "IPAddress",
+    "IngressClass",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PriorityClass",
+    "ResourceClass",
+    "ResourcePoolStatusRequest",
+    "ResourceSlice",
+    "ServiceCIDR",
+];
+
+impl Scope {
+    /// `definition` gives the kind's CRD, and is asked only about a custom kind. `None` if there is none.
+    pub fn of(id: &Id, definition: impl FnOnce() -> Option<Node>) -> Option<Self> {
+        Self::of_built_in(&id.group, &id.kind).or_else(|| Some(Self::of_definition(&definition()?)))
+    }
+
+    /// `None` for a custom kind. Every version of a kind has the same scope.
+    pub fn of_built_in(group: &str, kind: &str) -> Option<Self> {
+        if !api::kinds_named(kind).iter().any(|known| known.group() == group) {
+            // It was removed before the first release in the tables.
+            return (kind == "PodSecurityPolicy" && api::is_built_in_group(group)).then_some(Self::Cluster);
         }
-    };
-    group == home && versions.contains(&version)
+        let has_no_namespace =
+            CLUSTER_KINDS.contains(&kind) || (CLUSTER_GROUPS.contains(&group) && !NAMESPACED_KINDS.contains(&kind));
+        Some(if has_no_namespace { Self::Cluster } else { Self::Namespaced })
+    }
+
+    pub fn of_definition(definition: &Node) -> Self {
+        if definition.text_at(&["spec", "scope"]) == "Cluster" { Self::Cluster } else { Self::Namespaced }
+    }
+
+    /// For a caller that must decide without a CRD. It is no ground for a finding: some `Cluster…` kinds do have a namespace.
+    pub fn guess(kind: &str) -> Self {
+        if kind.starts_with("Cluster") { Self::Cluster } else { Self::Namespaced }
+    }
 }

@@ -4,6 +4,7 @@ pub mod copied_secrets;
 pub mod deployed;
 mod embedded;
 mod history;
+pub mod kustomize_view;
 mod lineage;
 pub mod read;
 mod secrecy;
@@ -25,8 +26,10 @@ use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
-use crate::k8s::{EarlierId, Id};
+use crate::k8s::Id;
 use crate::yaml::{Node, Text};
+use kustomize_view::EarlierId;
+use kustomize_view::KustomizeView;
 
 pub const WAIVER_PREFIX: &str = "waive.render/";
 

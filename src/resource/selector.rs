@@ -1,5 +1,6 @@
 //! A patch's `target`, or a replacement's `select`: which resources a step applies to.
 
+use super::kustomize_view::KustomizeView;
 use super::{Resource, ResourceSet};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::go::regex::{self, Regex};

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::kustomize_view::KustomizeView;
 use super::{Resource, Size};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;

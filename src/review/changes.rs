@@ -19,6 +19,7 @@ use crate::base::source::Span;
 use crate::build::rendering::Rendering;
 use crate::gitops::Member;
 use crate::project::build::Build;
+use crate::server::custom::Schemas;
 use crate::vfs::inputs::Changes;
 
 /// What has changed since a revision.
@@ -103,11 +104,11 @@ impl Review<'_> {
     fn run(&mut self, mut options: CheckOptions, names_cluster: bool) {
         let mut comparisons = self.comparisons();
         if let Some(cluster) = self.build.cluster() {
-            moves::settle(&mut comparisons);
-            comparisons.retain(|comparison| cluster.is_in_focus(&comparison.listed.name));
-            self.report.builds.retain(|listed| cluster.is_in_focus(&listed.name));
             let whole = cluster.outcome(&self.build.project, false).rendering.unwrap_or_default();
             options.crds.add(&whole.resources);
+            moves::settle(&mut comparisons, &Schemas::new(&[], &options.crds));
+            comparisons.retain(|comparison| cluster.is_in_focus(&comparison.listed.name));
+            self.report.builds.retain(|listed| cluster.is_in_focus(&listed.name));
             self.report.findings.extend(self.pair.1.into_iter().flat_map(listing::faults_of_search));
         }
         self.compare_ports(&comparisons, names_cluster);

@@ -7,31 +7,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::changes::Comparison;
 use crate::analysis::diff::{Change, ChangeKind};
 use crate::build::rendering::Rendering;
+use crate::k8s::ObjectKey;
 use crate::resource::Resource;
+use crate::server::custom::Schemas;
 
-type Identity = (String, String, String);
-
-fn identity(resource: &Resource) -> Identity {
-    (resource.destination().to_owned(), resource.id().group.to_string(), resource.id().in_full())
-}
-
-fn only_in<'a>(side: &'a Rendering, other: &Rendering) -> impl Iterator<Item = &'a Arc<Resource>> + use<'a> {
-    let others: FxHashSet<_> = other.resources.iter().map(|resource| identity(resource)).collect();
-    side.resources.iter().filter(move |resource| !others.contains(&identity(resource)))
-}
+/// The cluster that a resource goes to, and the object that it is there.
+type Identity = (String, ObjectKey);
 
 /// Hands each such resource's old state to the build that has it now, and notes the move in both.
-pub fn settle(comparisons: &mut [Comparison]) {
+pub fn settle(comparisons: &mut [Comparison], schemas: &Schemas) {
+    let identity =
+        |resource: &Resource| -> Identity { (resource.destination().to_owned(), schemas.key(resource.id())) };
+    let only_in = |side: &Rendering, other: &Rendering| -> Vec<Arc<Resource>> {
+        let others: FxHashSet<_> = other.resources.iter().map(|resource| identity(resource)).collect();
+        side.resources.iter().filter(|resource| !others.contains(&identity(resource))).cloned().collect()
+    };
     let mut gone = FxHashMap::default();
     for (at, comparison) in comparisons.iter().enumerate() {
-        gone.extend(
-            only_in(&comparison.old, &comparison.new).map(|resource| (identity(resource), (at, resource.clone()))),
-        );
+        let removed = only_in(&comparison.old, &comparison.new).into_iter();
+        gone.extend(removed.map(|resource| (identity(&resource), (at, resource))));
     }
     let mut moved = FxHashSet::default();
     for to in 0..comparisons.len() {
-        let come: Vec<_> = only_in(&comparisons[to].new, &comparisons[to].old).cloned().collect();
-        for resource in come {
+        for resource in only_in(&comparisons[to].new, &comparisons[to].old) {
             let Some((from, earlier)) = gone.remove(&identity(&resource)) else { continue };
             let names = [from, to].map(|at| comparisons[at].listed.name.clone().into());
             let change =

@@ -18,7 +18,7 @@ pub use judge::Refusal;
 use crate::k8s::api::{Kind, Releases};
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
-use custom::Catalog;
+use custom::Schemas;
 use judge::{Basis, Judge};
 
 /// Why a resource was not judged, or not in full.
@@ -43,15 +43,15 @@ pub struct Verdict {
     pub gap: Option<Gap>,
 }
 
-pub fn judge(resource: &Resource, releases: Releases, catalog: &Catalog<'_>) -> Verdict {
+pub fn judge(resource: &Resource, releases: Releases, schemas: &Schemas) -> Verdict {
     let mut judge = Judge::new(resource, releases);
     let definition = resource.body().get("spec").filter(|_| resource.id().kind == "CustomResourceDefinition");
-    judge.trusts_schemas = definition.is_some_and(|spec| catalog.is_sound(spec));
-    let gap = apply_rules(&judge, catalog);
+    judge.trusts_schemas = definition.is_some_and(|spec| schemas.is_sound(spec));
+    let gap = apply_rules(&judge, schemas);
     definition
         .filter(|_| gap.is_none() && !judge.has_refusals())
         .into_iter()
-        .for_each(|spec| catalog.note_as_sound(spec));
+        .for_each(|spec| schemas.note_as_sound(spec));
     if !resource.may_hold_unknowns() {
         return Verdict { refusals: judge.into_refusals(), gap };
     }
@@ -59,7 +59,7 @@ pub fn judge(resource: &Resource, releases: Releases, catalog: &Catalog<'_>) -> 
     Verdict { refusals: unknowns::certain(resource, judge.into_refusals()), gap: gap.or(Some(own_gap)) }
 }
 
-fn apply_rules(judge: &Judge<'_>, catalog: &Catalog<'_>) -> Option<Gap> {
+fn apply_rules(judge: &Judge<'_>, schemas: &Schemas) -> Option<Gap> {
     let (id, body) = (judge.resource.id(), judge.resource.body());
     if judge.resource.is_unknown_text(&id.kind) || judge.resource.is_unknown_text(&id.api_version()) {
         return None;
@@ -67,8 +67,8 @@ fn apply_rules(judge: &Judge<'_>, catalog: &Catalog<'_>) -> Option<Gap> {
     if let Some(kind) = Kind::of(id).filter(|kind| kind.releases.overlap(judge.releases)) {
         judge.on_basis(Basis::Value, || structure::check(judge, body, kind.body, &mut FieldPath::default()));
         areas::check(judge.top(body), kind)
-    } else if let Some(definition) = catalog.find(id) {
-        custom::check(judge, definition, catalog)
+    } else if let Some(definition) = schemas.find(id) {
+        custom::check(judge, definition, schemas)
     } else if unserved::refuse(judge.top(body), id) {
         None
     } else {
@@ -77,8 +77,8 @@ fn apply_rules(judge: &Judge<'_>, catalog: &Catalog<'_>) -> Option<Gap> {
 }
 
 /// What the rules of a CRD refuse in an update from `old` to `new`.
-pub fn judge_custom_update(old: &Resource, new: &Resource, releases: Releases, catalog: &Catalog<'_>) -> Vec<Refusal> {
+pub fn judge_custom_update(old: &Resource, new: &Resource, releases: Releases, schemas: &Schemas) -> Vec<Refusal> {
     let judge = Judge::new(new, releases);
-    custom::check_update(&judge, old, catalog);
+    custom::check_update(&judge, old, schemas);
     judge.into_refusals()
 }

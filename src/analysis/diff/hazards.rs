@@ -3,7 +3,7 @@
 use super::immutable;
 use crate::k8s::Id;
 use crate::k8s::api::{self, Releases};
-use crate::server::custom::Catalog;
+use crate::server::custom::Schemas;
 use crate::server::{self, Refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -42,12 +42,7 @@ fn remedy(id: &Id) -> &'static str {
     }
 }
 
-pub fn find(
-    old: &Resource,
-    new: &Resource,
-    (releases, catalog): (Releases, &Catalog<'_>),
-    found: &mut Vec<Diagnostic>,
-) {
+pub fn find(old: &Resource, new: &Resource, (releases, schemas): (Releases, &Schemas), found: &mut Vec<Diagnostic>) {
     if old.id().name != new.id().name {
         return;
     }
@@ -56,7 +51,7 @@ pub fn find(
         let problem = format!("a live cluster refuses {words} {}", labelled(new.body(), &path));
         hazards.warn(RuleName::RefusedChange, &path, &problem, remedy(new.id()));
     }
-    for Refusal { path, problem, .. } in server::judge_custom_update(old, new, releases, catalog) {
+    for Refusal { path, problem, .. } in server::judge_custom_update(old, new, releases, schemas) {
         let problem = format!("a live cluster refuses this change, since {} {problem}", labelled(new.body(), &path));
         hazards.warn(RuleName::RefusedChange, &path, &problem, remedy(new.id()));
     }

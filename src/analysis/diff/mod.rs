@@ -10,7 +10,7 @@ mod stored;
 use crate::analysis::check::CheckOptions;
 use crate::build::transform::hash::is_hash;
 use crate::k8s::api::Releases;
-use crate::server::custom::Catalog;
+use crate::server::custom::Schemas;
 pub use scope::Allowance;
 
 use std::collections::BTreeSet;
@@ -25,7 +25,7 @@ use crate::base::finding::Finding;
 use crate::base::secrets::{Conceal, conceal_fields};
 use crate::base::source::Location;
 use crate::build::rendering::Rendering;
-use crate::k8s::Id;
+use crate::k8s::{Id, ObjectKey};
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
 
@@ -168,13 +168,17 @@ impl Diff {
 
     /// All but the ports.
     pub(crate) fn of_resources(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
-        let server = (Releases::of(cluster.kube_version), &Catalog::new(&new.resources, &cluster.crds));
+        let schemas = Schemas::new(&new.resources, &cluster.crds);
+        let server = (Releases::of(cluster.kube_version), &schemas);
         let mut unpaired: Vec<_> = old.resources.iter().map(|resource| Some(&**resource)).collect();
         let mut pairs: Vec<_> = new.resources.iter().map(|resource| (None, &**resource)).collect();
-        let place = |id: &'_ Id| (id.group.clone(), id.kind.clone(), id.effective_namespace().to_owned());
-        pair_by(&mut unpaired, &mut pairs, |id| Some((place(id), &id.name, &id.version)));
-        pair_by(&mut unpaired, &mut pairs, |id| Some((place(id), &id.name)));
-        pair_by(&mut unpaired, &mut pairs, |id| Some((place(id), name_without_hash(id)?)));
+        // A build may hold one cluster-scoped object twice, under two namespaces.
+        pair_by(&mut unpaired, &mut pairs, Some);
+        pair_by(&mut unpaired, &mut pairs, |id| Some((schemas.key(id), &id.version)));
+        pair_by(&mut unpaired, &mut pairs, |id| Some(schemas.key(id)));
+        pair_by(&mut unpaired, &mut pairs, |id| {
+            Some(ObjectKey { name: name_without_hash(id)?.into(), ..schemas.key(id) })
+        });
 
         let mut diff = Self::default();
         for &(before, after) in &pairs {

@@ -60,8 +60,9 @@ fn find<'a>(rendering: &'a Rendering, wanted: &str, namespace: Option<&str>) -> 
     let kind = SHORT_KINDS.iter().find(|(short, _)| *short == kind).map_or(kind, |(_, full)| full);
     let all = || rendering.resources.iter().map(|resource| &**resource);
     let of_kind = || {
-        let in_place =
-            move |resource: &&Resource| namespace.is_none_or(|given| resource.id().effective_namespace() == given);
+        let in_place = move |resource: &&Resource| {
+            namespace.is_none_or(|given| resource.id().stored_namespace() == given || resource.id().namespace == given)
+        };
         all().filter(in_place).filter(|resource| kind.is_empty() || resource.id().kind.eq_ignore_ascii_case(kind))
     };
     let mut found: Vec<_> = of_kind().filter(|resource| resource.id().name == name).collect();

@@ -66,7 +66,7 @@ impl<'a> Services<'a> {
 
 fn key(service: Service<'_>, at: usize) -> PortKey {
     let (id, number) = (service.resource.id(), service.items("ports")[at].get("port").and_then(Node::as_integer));
-    (id.effective_namespace().to_owned(), id.name.to_string(), number.unwrap_or_default())
+    (id.stored_namespace().to_owned(), id.name.to_string(), number.unwrap_or_default())
 }
 
 impl<'a> Routing<'a> {
@@ -79,7 +79,7 @@ impl<'a> Routing<'a> {
         let mut services = Services(FxHashMap::default());
         for &service in &topology.services {
             let id = service.resource.id();
-            for namespace in [id.effective_namespace()].into_iter().chain(id.namespace.is_empty().then_some("")) {
+            for namespace in [id.stored_namespace()].into_iter().chain(id.namespace.is_empty().then_some("")) {
                 services.0.entry((namespace, &id.name)).or_default().push(service);
             }
         }

@@ -36,7 +36,7 @@ impl<'a> Topology<'a> {
         let mut by_label = FxHashMap::<_, Vec<usize>>::default();
         for (at, workload) in workloads.iter().enumerate() {
             for (key, value) in workload.labels() {
-                for namespace in [Some(workload.resource.id().effective_namespace()), None] {
+                for namespace in [Some(workload.resource.id().stored_namespace()), None] {
                     by_label.entry((namespace, key, value)).or_default().push(at);
                 }
             }
@@ -44,7 +44,7 @@ impl<'a> Topology<'a> {
         let mut topology = Self { resources, services, workloads, selections: vec![], selections_of: vec![], by_label };
         let (mut selections, mut by_selector) = (Vec::<Selection<'a>>::new(), FxHashMap::default());
         for &service in &topology.services {
-            let namespace = service.resource.id().effective_namespace();
+            let namespace = service.resource.id().stored_namespace();
             let selector = service.field("selector").filter(|_| service.service_type() != ServiceType::ExternalName);
             let mut pairs: Vec<_> =
                 selector.iter().flat_map(|map| map.entries()).map(|(key, value)| (key, value.text())).collect();

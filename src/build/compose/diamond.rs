@@ -13,6 +13,7 @@ use crate::build::draft::Draft;
 use crate::build::options::Options;
 use crate::build::transform::vars;
 use crate::k8s::Shape;
+use crate::resource::kustomize_view::KustomizeView;
 use crate::resource::{Author, Breadth, Deletion, Resource, Write};
 
 pub struct Branch {

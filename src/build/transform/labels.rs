@@ -1,6 +1,7 @@
 //! `labels`, `commonLabels` and `commonAnnotations`: pairs added to maps.
 
 use crate::base::rule_name::RuleName;
+use crate::resource::kustomize_view::KustomizeView;
 use std::borrow::Cow;
 
 use super::{Transformer, fields_of};

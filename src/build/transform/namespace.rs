@@ -9,6 +9,7 @@ use crate::build::draft::Draft;
 use crate::k8s::{FieldSpec, Id, api};
 use crate::kustomization::invalid;
 use crate::kustomization::plugins::MovedSubjects;
+use crate::resource::kustomize_view::KustomizeView;
 use crate::resource::{Breadth, Resource, ResourceSet};
 use crate::yaml::{FieldPath, Node, Spanned, Step};
 
@@ -31,7 +32,7 @@ impl<'a> Namespace<'a> {
         let is_binding = matches!(id.kind.as_str(), "RoleBinding" | "ClusterRoleBinding");
         let is_core = id.group.is_empty() && id.version == "v1";
         let mut paths = if is_binding { self.subjects(resource) } else { vec![] };
-        if !(id.cluster_scoped || draft.schema.as_ref().is_some_and(|schema| schema.is_cluster_scoped(id))) {
+        if !(id.is_cluster_scoped() || draft.schema.as_ref().is_some_and(|schema| schema.is_cluster_scoped(id))) {
             paths.push(FieldPath::of(&["metadata", "namespace"]));
         }
         for spec in self.specs {

@@ -8,6 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::k8s::Gvk;
 use crate::k8s::references::{self, Reference};
+use crate::resource::kustomize_view::KustomizeView;
 use crate::resource::{Cause, Resource, ResourceSet, labelled};
 use crate::yaml::{FieldPath, Node, Step, Text};
 
@@ -111,7 +112,7 @@ impl Search<'_> {
             namespace,
         };
         let mut found = self.referents.find(&query);
-        if found.is_empty() && !is_map && !self.holder.id().cluster_scoped && self.referents.was_a_name(&query) {
+        if found.is_empty() && !is_map && !self.holder.id().is_cluster_scoped() && self.referents.was_a_name(&query) {
             self.unfollowed.push((path.clone(), target.kind.clone()));
         }
         found.retain(|referent| {

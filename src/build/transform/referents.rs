@@ -4,7 +4,8 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::k8s::{Gvk, NO_NAMESPACE};
+use crate::k8s::Gvk;
+use crate::resource::kustomize_view::{KustomizeView, NO_NAMESPACE};
 use crate::resource::{Resource, ResourceSet};
 use crate::yaml::Text;
 
@@ -100,14 +101,14 @@ impl<'a> Referents<'a> {
         let own = [holder.effective_namespace(), NO_NAMESPACE];
         let visible: Vec<_> = own.into_iter().chain(query.other_namespaces.iter().copied()).collect();
         // A namespace in the reference means the one that resources started in, if any did.
-        let means_first = query.namespace.is_some_and(|named| match holder.cluster_scoped {
+        let means_first = query.namespace.is_some_and(|named| match holder.is_cluster_scoped() {
             true => self.moves.contains(&(named, None)),
             false => visible.iter().any(|now| self.moves.contains(&(named, Some(now)))),
         });
         let fits = |&at: &usize| {
             let (resource, id) = (self.set.get(at), self.set.get(at).id());
             let namespace = if means_first { resource.first_identity().2 } else { id.effective_namespace() };
-            let reachable = holder.cluster_scoped
+            let reachable = holder.is_cluster_scoped()
                 || own.contains(&id.effective_namespace())
                 || (id.kind == "ServiceAccount" && query.other_namespaces.contains(&id.namespace.as_str()));
             reachable
@@ -128,7 +129,7 @@ impl<'a> Referents<'a> {
                 .namespace
                 .map(|named| if means_first { Facet::FirstNamespace(named) } else { Facet::Namespace(named) });
             pools.extend(named.map(|facet| vec![self.bucket(query, facet)]));
-            if !holder.cluster_scoped {
+            if !holder.is_cluster_scoped() {
                 pools.push(visible.iter().map(|namespace| self.bucket(query, Facet::Namespace(namespace))).collect());
             }
         }

@@ -1,6 +1,7 @@
 //! kustomize's `vars`, for trees that have not moved to replacements yet.
 
 use crate::base::limits;
+use crate::resource::kustomize_view::KustomizeView;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields_of;
@@ -52,7 +53,7 @@ impl Var {
         let mut found = draft.set.candidates(Some(&wanted.name), None);
         found.retain(|&at| {
             let resource = draft.set.get(at);
-            let anywhere = wanted.namespace.is_empty() || resource.id().cluster_scoped;
+            let anywhere = wanted.namespace.is_empty() || resource.id().is_cluster_scoped();
             (&resource.id().group, &resource.id().version) == (&wanted.group, &wanted.version)
                 && resource.identities().any(|(kind, name, namespace)| {
                     kind == wanted.kind && name == wanted.name && (anywhere || namespace == wanted.namespace)

@@ -48,8 +48,7 @@ pub fn assemble(work: &mut Work<'_>, generator: &Resource, name: &str, within: &
         }
         let reference = body.items_at(&["spec", "sources"]).iter().find(|source| is_named("alias", alias, source));
         let reference = reference.ok_or_else(|| invalid(entry.span, format!("no source has the alias \"{alias}\"")))?;
-        let tree =
-            source::find(work, reference, generator.id().effective_namespace(), &[within, &[name]].concat())?.tree;
+        let tree = source::find(work, reference, generator.id().stored_namespace(), &[within, &[name]].concat())?.tree;
         let excluded =
             entry.items_at(&["exclude"]).iter().map(|pattern| glob(pattern.text(), pattern)).collect::<Result<_>>()?;
         operations.push(Operation { tree, from, to, matcher: glob(from, entry)?, excluded });

@@ -12,7 +12,7 @@ pub fn generate(work: &mut Work<'_>, instance: &Resource) -> Attempt<()> {
     let Some(sync) = instance.body().dig(&["spec", "sync"]) else { return Ok(()) };
     let text = |text: &str| Node::string(text, sync.span);
     let map = |entries: Vec<(&str, Node)>| Node::map_of(entries, sync.span);
-    let namespace = text(instance.id().effective_namespace());
+    let namespace = text(instance.id().stored_namespace());
     let name = sync.get("name").unwrap_or(&namespace).clone();
     let source = map(vec![("kind", text_at(sync, &["kind"]).node()), ("name", name.clone())]);
     let spec = map(vec![

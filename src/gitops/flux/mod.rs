@@ -29,8 +29,7 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
         work.member.destination = format!("{} {}", declaration.id().namespace, json::compact(remote));
     }
     ensure_known(declaration, spec, &["sourceRef", "path", "components"])?;
-    let source =
-        source::find(work, spec.get("sourceRef").unwrap_or(spec), declaration.id().effective_namespace(), &[])?;
+    let source = source::find(work, spec.get("sourceRef").unwrap_or(spec), declaration.id().stored_namespace(), &[])?;
     let tree = work.open(&source.tree);
     let path = text_at(spec, &["path"]);
     let shown = paths::clean(&tree.root.join(path.text().trim_start_matches('/')));

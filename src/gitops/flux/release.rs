@@ -65,7 +65,7 @@ fn find(
 ) -> Attempt<Arc<Resource>> {
     let is_wanted = |resource: &&Arc<Resource>| {
         let id = resource.id();
-        id.name == name && id.kind == kind && id.effective_namespace() == namespace
+        id.name == name && id.kind == kind && id.stored_namespace() == namespace
     };
     let found = own.iter().find(is_wanted).cloned().or_else(|| work.find(kind, namespace, name));
     found.map_or_else(|| not_built(format!("{kind}/{name} is not in git")), Ok)
@@ -77,13 +77,13 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
     if spec.get("kubeConfig").is_some() {
         return not_built("it goes to another cluster");
     }
-    let (chart, files) = chart(work, own, spec, id.effective_namespace())?;
+    let (chart, files) = chart(work, own, spec, id.stored_namespace())?;
     let target = text_at(spec, &["targetNamespace"]);
     let default_name = target.given().map_or(id.name.to_string(), |target| format!("{target}-{}", id.name));
     let mut release = Release::new(
         chart,
         text_at(spec, &["releaseName"]).given().map_or(default_name, str::to_owned),
-        Spanned::new(target.given().unwrap_or(id.effective_namespace()), target.span),
+        Spanned::new(target.given().unwrap_or(id.stored_namespace()), target.span),
         spec.get("values").unwrap_or(spec).span,
     );
     files.into_iter().for_each(|file| release.add_values(file));
@@ -109,7 +109,7 @@ fn add_values(
     let (id, spec) = (declaration.id(), declaration.body().get("spec").unwrap_or(declaration.body()));
     let mut all = Node::map(Map::default(), spec.span);
     for reference in spec.items_at(&["valuesFrom"]) {
-        let wanted = (reference.text_at(&["kind"]), id.effective_namespace(), reference.text_at(&["name"]));
+        let wanted = (reference.text_at(&["kind"]), id.stored_namespace(), reference.text_at(&["name"]));
         let holder = match find(work, own, wanted) {
             Ok(holder) => holder,
             Err(_) if is_on(reference, &["optional"]) => {

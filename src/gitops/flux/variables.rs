@@ -63,7 +63,7 @@ pub fn of(work: &mut Work<'_>, declaration: &Resource, spec: &Node) -> Result<Op
     let mut variables = Variables::default();
     for reference in spec.items_at(&["postBuild", "substituteFrom"]) {
         let (kind, name) = (reference.text_at(&["kind"]), reference.text_at(&["name"]));
-        let Some(holder) = work.find(kind, declaration.id().effective_namespace(), name) else {
+        let Some(holder) = work.find(kind, declaration.id().stored_namespace(), name) else {
             variables.is_open = true;
             continue;
         };

@@ -14,7 +14,7 @@ pub use releases::{KubeVersion, Releases};
 use std::cmp::Ordering;
 use std::sync::{LazyLock, OnceLock};
 
-use super::Id;
+use super::{Id, Scope};
 use crate::base::memo::Once;
 use crate::yaml::Step;
 
@@ -126,37 +126,7 @@ impl Kind {
     }
 
     pub fn is_namespaced(&self) -> bool {
-        const CLUSTER_GROUPS: [&str; 10] = [
-            "admissionregistration.k8s.io",
-            "apiextensions.k8s.io",
-            "apiregistration.k8s.io",
-            "authentication.k8s.io",
-            "authorization.k8s.io",
-            "certificates.k8s.io",
-            "flowcontrol.apiserver.k8s.io",
-            "internal.apiserver.k8s.io",
-            "node.k8s.io",
-            "storagemigration.k8s.io",
-        ];
-        match self.name {
-            "CSIStorageCapacity" | "LocalSubjectAccessReview" | "PodCertificateRequest" => true,
-            "ClusterRole"
-            | "ClusterRoleBinding"
-            | "ComponentStatus"
-            | "DeviceClass"
-            | "DeviceTaintRule"
-            | "IPAddress"
-            | "IngressClass"
-            | "Namespace"
-            | "Node"
-            | "PersistentVolume"
-            | "PriorityClass"
-            | "ResourceClass"
-            | "ResourcePoolStatusRequest"
-            | "ResourceSlice"
-            | "ServiceCIDR" => false,
-            _ => self.group() != "storage.k8s.io" && !CLUSTER_GROUPS.contains(&self.group()),
-        }
+        Scope::of_built_in(self.group(), self.name) == Some(Scope::Namespaced)
     }
 }
 

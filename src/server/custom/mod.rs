@@ -1,17 +1,18 @@
 //! Custom resources, judged as the server does: pruned, given their defaults, validated, and then put to their CEL rules.
 
-mod catalog;
 pub mod cel;
 mod formats;
 mod prepare;
+mod schemas;
 mod validate;
 
-pub use catalog::{Catalog, Definitions};
+pub use schemas::{Definitions, Schemas};
 pub use validate::has_type;
 
 use super::Gap;
 use super::areas::metadata;
 use super::judge::Judge;
+use crate::k8s::Scope;
 use crate::k8s::syntax::SUBDOMAIN;
 use crate::resource::Resource;
 use crate::yaml::Node;
@@ -46,7 +47,7 @@ fn as_stored<'a>(judge: &Judge<'_>, version: &'a Node) -> Option<(Node, &'a Node
     Some((body, schema))
 }
 
-pub fn check(judge: &Judge<'_>, definition: &Resource, catalog: &Catalog<'_>) -> Option<Gap> {
+pub fn check(judge: &Judge<'_>, definition: &Resource, schemas: &Schemas) -> Option<Gap> {
     let (id, written) = (judge.resource.id(), judge.top(judge.resource.body()));
     let Some(version) = served_version(definition, &id.version) else {
         let served: Vec<_> = served_versions(definition).map(|version| version.text_at(&["name"])).collect();
@@ -55,22 +56,22 @@ pub fn check(judge: &Judge<'_>, definition: &Resource, catalog: &Catalog<'_>) ->
         return None;
     };
     let Some((body, schema)) = as_stored(judge, version) else { return Some(Gap::NoSchema) };
-    metadata::check(written.get("metadata"), &SUBDOMAIN, definition.body().text_at(&["spec", "scope"]) != "Cluster");
-    let validator = validate::Validator::new(catalog.tools());
+    metadata::check(written.get("metadata"), &SUBDOMAIN, Scope::of_definition(definition.body()) == Scope::Namespaced);
+    let validator = validate::Validator::new(schemas.compiled());
     validator.value(judge.top(&body), schema);
     // Like the server, run no rule on a value that is not of the shape that the rule was written for.
-    let is_complete = judge.has_refusals() || cel::check_new(judge.top(&body), schema, catalog.tools());
+    let is_complete = judge.has_refusals() || cel::check_new(judge.top(&body), schema, schemas.compiled());
     (!is_complete || validator.has_skipped()).then_some(Gap::UnreadableRule)
 }
 
 /// Runs the rules that compare the resource under judgement with its `old` self.
-pub fn check_update(judge: &Judge<'_>, old: &Resource, catalog: &Catalog<'_>) -> Option<()> {
+pub fn check_update(judge: &Judge<'_>, old: &Resource, schemas: &Schemas) -> Option<()> {
     let id = judge.resource.id();
-    let version = served_version(catalog.find(id)?, &id.version).filter(|_| old.id().version == id.version)?;
+    let version = served_version(schemas.find(id)?, &id.version).filter(|_| old.id().version == id.version)?;
     // What is wrong with either on its own is for `check` to say.
     let [before, after] =
         [old, judge.resource].map(|resource| as_stored(&Judge::new(resource, judge.releases), version));
     let ((before, _), (after, schema)) = before.zip(after)?;
-    cel::check_update(judge.top(&after), &before, schema, catalog.tools());
+    cel::check_update(judge.top(&after), &before, schema, schemas.compiled());
     Some(())
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::catalog::Tools;
+use super::schemas::Compiled;
 use super::{EMBEDDED, formats, is_on, schema_of_key};
 use crate::base::suggest;
 use crate::k8s::syntax::{PATH_SEGMENT, SERVICE_NAME};
@@ -13,7 +13,7 @@ use crate::yaml::scalar::Resolved;
 use crate::yaml::{Node, json};
 
 pub struct Validator<'a> {
-    tools: &'a Tools,
+    compiled: &'a Compiled,
     /// Whether a pattern could not be compiled.
     has_skipped: Cell<bool>,
 }
@@ -59,8 +59,8 @@ fn wrong_type(value: &Node, schema: &Node) -> Option<(&'static str, &'static str
 }
 
 impl<'a> Validator<'a> {
-    pub fn new(tools: &'a Tools) -> Self {
-        Self { tools, has_skipped: Cell::new(false) }
+    pub fn new(compiled: &'a Compiled) -> Self {
+        Self { compiled, has_skipped: Cell::new(false) }
     }
 
     pub fn has_skipped(&self) -> bool {
@@ -126,7 +126,7 @@ impl<'a> Validator<'a> {
     fn string(&self, field: Field<'_>, text: &str, schema: &Node) {
         count(field, text.chars().count(), schema, ["minLength", "maxLength"], "characters");
         if let Some(pattern) = schema.get("pattern").map(Node::text) {
-            match self.tools.patterns.matches(pattern, text) {
+            match self.compiled.patterns.matches(pattern, text) {
                 Some(false) => field.refuse_value(format!("use text that matches {pattern}")),
                 Some(true) => {}
                 None => self.has_skipped.set(true),

@@ -73,10 +73,10 @@ impl<'a> Container<'_, 'a> {
         let index = || {
             let all = self.stores.resources.iter().map(|resource| (resource.id(), &**resource));
             all.filter(|(id, _)| id.is_core("ConfigMap") || id.is_core("Secret"))
-                .map(|(id, store)| ([id.kind.as_str(), id.effective_namespace(), id.name.as_str()], store))
+                .map(|(id, store)| ([id.kind.as_str(), id.stored_namespace(), id.name.as_str()], store))
                 .collect()
         };
-        let key = [kind, self.workload.resource.id().effective_namespace(), name];
+        let key = [kind, self.workload.resource.id().stored_namespace(), name];
         self.stores
             .by_name
             .get_or_init(index)

@@ -92,7 +92,7 @@ fn shared_resources(context: &Context<'_>, findings: &mut Findings) {
             continue;
         }
         let (first, first_owner) =
-            *first_owners.entry((&id.group, &id.kind, id.effective_namespace(), &id.name)).or_insert((resource, owner));
+            *first_owners.entry((&id.group, &id.kind, id.stored_namespace(), &id.name)).or_insert((resource, owner));
         if first_owner.build != owner.build {
             let problem = format!("both {} and {} apply it", first_owner.build, owner.build);
             findings.add_with(resource, &FieldPath::of(&["metadata", "name"]), problem, |finding| {
@@ -109,7 +109,7 @@ fn shared_resources(context: &Context<'_>, findings: &mut Findings) {
 type Key<'a> = (&'a str, &'a str, &'a str);
 
 fn key(resource: &Resource) -> Key<'_> {
-    (&resource.id().kind, resource.id().effective_namespace(), &resource.id().name)
+    (&resource.id().kind, resource.id().stored_namespace(), &resource.id().name)
 }
 
 fn awaited(resource: &Resource) -> impl Iterator<Item = (FieldPath, Key<'_>)> {

@@ -42,7 +42,7 @@ fn clash(context: &Context<'_>, findings: &mut Findings) {
             continue;
         };
         // Loose files may hold two versions of one Service, of which only one is ever applied.
-        if std::ptr::eq(*holder, resource) || !holder.id().same_object(resource.id()) {
+        if std::ptr::eq(*holder, resource) || holder.id().key(None) != resource.id().key(None) {
             let problem = format!("node port {} is also pinned by {}", pin.number, holder.id().in_full());
             findings.add_with(resource, &pin.path, problem, |finding| {
                 finding

@@ -30,7 +30,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn namespace(&self) -> &'a str {
-        self.resource().id().effective_namespace()
+        self.resource().id().stored_namespace()
     }
 
     /// The text as a report may show it, if there is any.

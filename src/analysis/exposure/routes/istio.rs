@@ -75,7 +75,7 @@ fn front_of(selector: &Node, topology: &Topology<'_>) -> Option<Front> {
     let mut front = Front::default();
     for (service, port) in services.iter().flat_map(|service| service.ports().map(move |port| (service.resource, port)))
     {
-        let key = (service.id().effective_namespace().to_owned(), service.id().name.to_string(), port.number());
+        let key = (service.id().stored_namespace().to_owned(), service.id().name.to_string(), port.number());
         let target = port.target().and_then(Node::as_integer).filter(|target| *target != port.number());
         [port.number()].into_iter().chain(target).for_each(|number| front.entry(number).or_default().push(key.clone()));
     }

@@ -54,7 +54,7 @@ impl Gate {
     }
 
     fn of(gateway: &Resource, behind: Option<Vec<PortKey>>) -> Arc<Self> {
-        let name = format!("{}/{}", gateway.id().effective_namespace(), gateway.id().name);
+        let name = format!("{}/{}", gateway.id().stored_namespace(), gateway.id().name);
         Arc::new(Self { name: Some(name), behind, is_absent: false })
     }
 }

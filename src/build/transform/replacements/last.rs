@@ -9,6 +9,7 @@ use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
 use crate::kustomization::final_replacements::{FinalReplacement, GROUP, KIND, Source, Target};
+use crate::resource::kustomize_view::KustomizeView;
 use crate::resource::{Cause, Resource, ResourceSet, Selector};
 use crate::yaml::{FieldPath, Node, Spanned, Step, Text, parse};
 

@@ -8,26 +8,26 @@ pub use programs::{Outline, Programs, outline};
 
 use rustc_hash::FxHashMap;
 
-use super::catalog::Tools;
+use super::schemas::Compiled;
 use super::{is_on, schema_of_key};
 use crate::server::field::Field;
 use crate::yaml::{Node, json};
 use programs::{Answer, Subject};
 
 /// Runs the rules for a new resource. False if some could not be evaluated.
-pub fn check_new(body: Field<'_>, schema: &Node, tools: &Tools) -> bool {
-    let mut run = Run { tools, is_update: false, is_complete: true, budget: cost::BUDGET };
+pub fn check_new(body: Field<'_>, schema: &Node, compiled: &Compiled) -> bool {
+    let mut run = Run { compiled, is_update: false, is_complete: true, budget: cost::BUDGET };
     run.value(body, None, schema);
     run.is_complete
 }
 
 /// Runs the rules that name `oldSelf`.
-pub fn check_update(body: Field<'_>, old: &Node, schema: &Node, tools: &Tools) {
-    Run { tools, is_update: true, is_complete: true, budget: cost::BUDGET }.value(body, Some(old), schema);
+pub fn check_update(body: Field<'_>, old: &Node, schema: &Node, compiled: &Compiled) {
+    Run { compiled, is_update: true, is_complete: true, budget: cost::BUDGET }.value(body, Some(old), schema);
 }
 
 struct Run<'a> {
-    tools: &'a Tools,
+    compiled: &'a Compiled,
     is_update: bool,
     is_complete: bool,
     /// What is left of the steps that one resource may take.
@@ -79,7 +79,7 @@ impl Run<'_> {
             .strip_prefix('.')
             .filter(|path| !path.contains('['))
             .map_or(field, |path| field.get(path));
-        match self.tools.programs.run(text, subject, is_old_optional, &self.tools.patterns, &mut self.budget) {
+        match self.compiled.programs.run(text, subject, is_old_optional, &self.compiled.patterns, &mut self.budget) {
             Answer::Holds => {}
             Answer::Fails => target.refuse(
                 format!("breaks a rule of its CRD: {}", message.unwrap_or(&written)),

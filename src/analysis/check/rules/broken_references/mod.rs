@@ -32,7 +32,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     let mut directory = Directory(FxHashMap::default());
     for resource in context.resources.iter().filter(|resource| api::is_built_in_group(&resource.id().group)) {
         let id = resource.id();
-        directory.0.entry((&id.kind, id.effective_namespace())).or_default().insert(&id.name, resource);
+        directory.0.entry((&id.kind, id.stored_namespace())).or_default().insert(&id.name, resource);
     }
     names::check(context, &directory, findings);
     parts::check(context, &directory, findings);

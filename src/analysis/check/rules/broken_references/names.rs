@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Directory, Findings, is_near_miss};
 use crate::k8s::references::{self, Reference};
-use crate::k8s::{Id, NO_NAMESPACE, api};
+use crate::k8s::{Id, api};
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node};
 
@@ -32,8 +32,8 @@ fn uses<'a>(holder: &'a Resource, reference: &'a Reference) -> impl Iterator<Ite
         let path = if body.closest(&path).is_map() { path.key("name") } else { path };
         let (name, beside) = (body.at(&path)?.as_string()?, body.closest(&path[..path.len() - 1]));
         let namespace = match beside.text_at(&["namespace"]) {
-            _ if target.cluster_scoped => NO_NAMESPACE,
-            "" => holder.id().effective_namespace(),
+            _ if target.stored_namespace().is_empty() => "",
+            "" => holder.id().stored_namespace(),
             named => named,
         };
         let is_other_role = reference.field.is_for(&["roleRef", "name"]) && beside.text_at(&["kind"]) != kind;

@@ -38,7 +38,7 @@ fn keys<'a>(workload: &Workload<'a>, directory: &Directory<'a>, findings: &mut F
     let holder = workload.resource;
     for (kind, way, name_key, way_to_key) in PLACES {
         for (path, reference) in reach(workload.pod.spec, workload.pod.spec_path.clone(), way) {
-            let source = directory.find(kind, holder.id().effective_namespace(), reference.text_at(&[name_key]));
+            let source = directory.find(kind, holder.id().stored_namespace(), reference.text_at(&[name_key]));
             let Some(source) = source.filter(|_| !reference.get("optional").is_some_and(Node::is_true)) else {
                 continue;
             };
@@ -104,7 +104,7 @@ fn service_ports<'a>(holder: &'a Resource, directory: &Directory<'a>, findings: 
         _ => return,
     };
     for (path, reference) in ways.iter().flat_map(|way| reach(holder.body(), FieldPath::default(), way)) {
-        let namespace = reference.get("namespace").map_or(holder.id().effective_namespace(), Node::text);
+        let namespace = reference.get("namespace").map_or(holder.id().stored_namespace(), Node::text);
         let service = directory.find("Service", namespace, reference.text_at(&["name"])).and_then(Service::of);
         let Some(service) = service.filter(|service| service.service_type() != ServiceType::ExternalName) else {
             continue;

@@ -12,7 +12,7 @@ const MOST_COMPARED: usize = 200;
 pub fn check(context: &Context<'_>, findings: &mut Findings) {
     let mut by_namespace = FxHashMap::<_, Vec<_>>::default();
     for workload in &context.topology.workloads {
-        by_namespace.entry(workload.resource.id().effective_namespace()).or_default().push(workload);
+        by_namespace.entry(workload.resource.id().stored_namespace()).or_default().push(workload);
     }
     let unmatched = context.topology.selections.iter().filter(|selection| selection.workloads.is_empty());
     let services = unmatched
@@ -27,7 +27,7 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
     });
     for (holder, keys) in services.chain(others) {
         let workloads = by_namespace
-            .get(holder.id().effective_namespace())
+            .get(holder.id().stored_namespace())
             .filter(|all| all.len() <= MOST_COMPARED || holder.id().kind == "Service");
         judge(
             holder,

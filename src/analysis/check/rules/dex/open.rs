@@ -41,9 +41,9 @@ fn open_instances<'t, 'a>(context: &'t Context<'a>) -> Option<(Entrances<'t, 'a>
     let entrances = Entrances::new(&context.topology);
     let config_maps = context.resources.iter().filter(|resource| resource.id().is_core("ConfigMap"));
     let by_name: FxHashMap<_, _> =
-        config_maps.map(|map| ((map.id().effective_namespace(), map.id().name.as_str()), &**map)).collect();
+        config_maps.map(|map| ((map.id().stored_namespace(), map.id().name.as_str()), &**map)).collect();
     let instance = |(at, workload): (usize, &Workload<'a>)| {
-        let namespace = workload.resource.id().effective_namespace();
+        let namespace = workload.resource.id().stored_namespace();
         let volumes = workload.pod.spec.items_at(&["volumes"]).iter();
         let mut mounted =
             volumes.filter_map(|volume| by_name.get(&(namespace, volume.text_at(&["configMap", "name"]))));

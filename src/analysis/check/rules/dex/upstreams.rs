@@ -16,8 +16,7 @@ pub fn check<'a>(dex: &Dex<'_, 'a>, context: &Context<'a>, findings: &mut Findin
 /// Whether `host`, written in the namespace of `holder`, is this Service.
 fn names(host: &str, holder: &Resource, service: Service<'_>) -> bool {
     let (id, mut parts) = (service.resource.id(), host.split('.'));
-    parts.next() == Some(&id.name)
-        && parts.next().unwrap_or(holder.id().effective_namespace()) == id.effective_namespace()
+    parts.next() == Some(&id.name) && parts.next().unwrap_or(holder.id().stored_namespace()) == id.stored_namespace()
 }
 
 fn istio<'a>(context: &Context<'a>, kind: &'static str) -> impl Iterator<Item = &'a Resource> {

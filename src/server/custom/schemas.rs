@@ -1,6 +1,5 @@
 //! Finds the CRD of a custom resource, and keeps what has been compiled from CRDs.
 
-use std::cell::OnceCell;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -10,7 +9,7 @@ use super::cel::Programs;
 use super::served_version;
 use crate::base::go::regex::Patterns;
 use crate::base::source::Span;
-use crate::k8s::Id;
+use crate::k8s::{Id, ObjectKey, Scope};
 use crate::resource::Resource;
 use crate::yaml::{Node, Text};
 
@@ -21,12 +20,12 @@ type Index = FxHashMap<(Text, Text), Vec<Arc<Resource>>>;
 #[derive(Clone, Default)]
 pub struct Definitions {
     index: Arc<Index>,
-    tools: Arc<Tools>,
+    compiled: Arc<Compiled>,
 }
 
-/// Each pattern and rule is compiled when a resource first needs it, and once in a run.
+/// The patterns and rules of CRDs. Each is compiled when a resource first needs it, and once in a run.
 #[derive(Default)]
-pub struct Tools {
+pub struct Compiled {
     pub patterns: Arc<Patterns>,
     pub programs: Programs,
     /// The `spec` of each CRD in which nothing was refused. Many builds share one, and its schemas are large.
@@ -57,7 +56,7 @@ impl Definitions {
     pub(crate) fn and(&self, others: &Self) -> Self {
         let mut index = Index::clone(&others.index);
         self.index.iter().for_each(|(key, own)| index.entry(key.clone()).or_default().extend_from_slice(own));
-        Self { index: Arc::new(index), tools: self.tools.clone() }
+        Self { index: Arc::new(index), compiled: self.compiled.clone() }
     }
 }
 
@@ -67,39 +66,40 @@ impl fmt::Debug for Definitions {
     }
 }
 
-/// The definitions that one build can use.
-pub struct Catalog<'a> {
-    resources: &'a [Arc<Resource>],
-    own: OnceCell<Index>,
-    given: &'a Definitions,
+/// The CRDs that hold for one build or cluster: its own, and those that were given.
+pub struct Schemas {
+    own: Index,
+    given: Definitions,
 }
 
-impl<'a> Catalog<'a> {
-    pub fn new(resources: &'a [Arc<Resource>], given: &'a Definitions) -> Self {
-        Self { resources, own: OnceCell::new(), given }
+impl Schemas {
+    pub fn new(resources: &[Arc<Resource>], given: &Definitions) -> Self {
+        let mut own = Index::default();
+        add_to(&mut own, resources);
+        Self { own, given: given.clone() }
     }
 
-    pub(super) fn tools(&self) -> &Tools {
-        &self.given.tools
+    /// The object that a resource is to the server, which depends on the scope of its kind.
+    pub fn key(&self, id: &Id) -> ObjectKey {
+        id.key(Scope::of(id, || Some(self.find(id)?.body().clone())))
+    }
+
+    pub(super) fn compiled(&self) -> &Compiled {
+        &self.given.compiled
     }
 
     pub fn is_sound(&self, spec: &Node) -> bool {
-        self.tools().sound.lock().is_ok_and(|sound| sound.get(&spec.span).is_some_and(|known| known.shares(spec)))
+        self.compiled().sound.lock().is_ok_and(|sound| sound.get(&spec.span).is_some_and(|known| known.shares(spec)))
     }
 
     pub fn note_as_sound(&self, spec: &Node) {
-        self.tools().sound.lock().into_iter().for_each(|mut sound| drop(sound.insert(spec.span, spec.clone())));
+        self.compiled().sound.lock().into_iter().for_each(|mut sound| drop(sound.insert(spec.span, spec.clone())));
     }
 
     /// The build's own goes first, since applying the build installs it.
     pub fn find(&self, id: &Id) -> Option<&Resource> {
-        let own = self.own.get_or_init(|| {
-            let mut index = Index::default();
-            add_to(&mut index, self.resources);
-            index
-        });
         let key = (id.group.clone(), id.kind.clone());
-        let found = own.get(&key).or_else(|| self.given.index.get(&key))?;
+        let found = self.own.get(&key).or_else(|| self.given.index.get(&key))?;
         found
             .iter()
             .rfind(|definition| served_version(definition, &id.version).is_some())
