@@ -42,12 +42,12 @@ impl Rendering {
         let mut unseen = Unseen { builds: self.not_built.iter().cloned().collect(), ..Unseen::default() };
         for resource in &self.resources {
             let id = resource.id();
-            if resource.is_helm_release() && !resource.marks.chart_is_rendered {
+            if resource.is_helm_release() && !resource.deployed.chart_is_rendered {
                 unseen.helm_releases.insert(format!("{}/{}", id.stored_namespace(), id.name));
             } else if resource.is_encrypted() {
                 unseen.encrypted.insert(id.in_full());
             }
-            let unknown = resource.marks.variables.iter().filter(|used| used.state == VariableState::Unknown);
+            let unknown = resource.deployed.variables.iter().filter(|used| used.state == VariableState::Unknown);
             let name = |used| resource.shown_name(used).map_or_else(|| format!("those in {id}"), str::to_owned);
             unseen.variables.extend(unknown.map(name));
         }

@@ -1,6 +1,5 @@
 //! A finished build, and the forms in which it is printed.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -79,15 +78,6 @@ impl Rendering {
         let overlay = author.overlay().or(resource.brought_by.overlay()).map(|index| self.overlays[index].clone());
         let (file, line) = self.sources.locate(span).map(|location| (location.file, location.line)).unzip();
         Attribution { overlay, file, line }
-    }
-
-    /// Its resources, for each cluster that they go to.
-    pub(crate) fn by_destination(&self) -> Vec<Vec<Arc<Resource>>> {
-        let mut destinations = BTreeMap::<_, Vec<_>>::new();
-        self.resources
-            .iter()
-            .for_each(|resource| destinations.entry(resource.destination()).or_default().push(resource.clone()));
-        destinations.into_values().collect()
     }
 
     fn documents(&self) -> Vec<String> {

@@ -11,9 +11,8 @@ use crate::base::source::Span;
 use crate::build::rendering::Rendering;
 use crate::kustomization::Pairs;
 use crate::resource::Resource;
-use crate::resource::deployed::Owner;
+use crate::resource::deployed::{Applier, Owner};
 use crate::vfs::inputs::Inputs;
-use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -63,6 +62,17 @@ impl Task {
         let namespace = if is_argo && id.namespace.is_empty() { "argocd" } else { id.stored_namespace() };
         let name = format!("{namespace}/{}", id.name);
         Some(Self { role, name, declaration: Some(declaration.clone()), is_generated, home: home.to_owned() })
+    }
+
+    fn applier(&self) -> Applier {
+        let Some(declaration) = self.declaration.as_ref().map(|declaration| declaration.body()) else {
+            return Applier::Person;
+        };
+        let spec = declaration.get("spec").unwrap_or(declaration);
+        match self.role {
+            Role::Application | Role::ApplicationSet => Applier::ArgoCd,
+            _ => Applier::Flux { spec: spec.span, decrypts: spec.get("decryption").is_some() },
+        }
     }
 
     pub fn span(&self) -> Span {
@@ -124,7 +134,7 @@ impl Member {
 
     /// The builds whose resources it has read.
     pub fn suppliers(&self) -> impl Iterator<Item = &str> {
-        self.lookups.iter().filter_map(|(_, found)| Some(found.as_ref()?.marks.owner.as_ref()?.build.as_str()))
+        self.lookups.iter().filter_map(|(_, found)| Some(found.as_ref()?.deployed.owner.as_ref()?.build.as_str()))
     }
 }
 
@@ -214,20 +224,19 @@ impl<'a> Work<'a> {
             let made = member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated);
             inherited_secrets::mark(declaration, made, self.repositories.composer().loader().sources());
         }
-        let spec = member.task.declaration.as_ref().and_then(|declaration| declaration.body().get("spec"));
-        let lacks_decryption = |spec: &&Node| member.task.role == Role::Flux && spec.get("decryption").is_none();
         let owner = Arc::new(Owner {
             build: member.task.name.clone(),
             destination: member.destination.clone(),
-            lacks_decryption: spec.filter(lacks_decryption).map(|spec| spec.span),
+            applier: member.task.applier(),
         });
         // What the parent could not fill in reaches the output through patches, values and names.
-        let inherits_unknowns = member.task.declaration.as_ref().is_some_and(|own| own.marks.has_unknowns);
+        let inherits_unknowns = member.task.declaration.as_ref().is_some_and(|own| own.deployed.has_unknowns);
         for resource in member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated)
         {
             let resource = Arc::make_mut(resource);
-            resource.marks.owner = Some(owner.clone());
-            resource.marks.has_unknowns |= inherits_unknowns && resource.body().any(&|node| node.text().contains("${"));
+            resource.deployed.owner = Some(owner.clone());
+            resource.deployed.has_unknowns |=
+                inherits_unknowns && resource.body().any(&|node| node.text().contains("${"));
         }
         let warnings = member.rendering.iter_mut().flat_map(|built| &mut built.warnings);
         for diagnostic in warnings.chain(&mut member.problems) {

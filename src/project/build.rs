@@ -127,7 +127,7 @@ impl Build {
             outcome.rendering.iter_mut().filter(|_| self.may_be_for_flux).flat_map(|built| &mut built.resources)
         {
             if resource.body().any(&|node| node.text().contains("${")) {
-                Arc::make_mut(resource).marks.has_unknowns = true;
+                Arc::make_mut(resource).deployed.has_unknowns = true;
             }
         }
         self.summary.get_or_init(|| Summary::of(&outcome));

@@ -1,16 +1,41 @@
 //! What a GitOps controller leaves on a resource: who applies it, and which of its values git does not hold.
 
+use std::sync::Arc;
+
 use super::Resource;
 use crate::base::source::Span;
 use crate::yaml::{FieldPath, Node, Step, Text};
+
+/// What the controller that deploys a resource adds to it. All is empty outside a cluster.
+#[derive(Clone, Default)]
+pub struct Deployed {
+    pub owner: Option<Arc<Owner>>,
+    pub variables: Vec<VariableUse>,
+    /// Each `${` in the resource stands for a value that git does not hold.
+    pub has_unknowns: bool,
+    /// For a HelmRelease: what its chart makes is in the rendering too.
+    pub chart_is_rendered: bool,
+}
 
 /// The build of a cluster that applies a resource.
 pub struct Owner {
     pub build: String,
     /// The cluster that it goes to. It is empty for the one in which the controller runs.
     pub destination: String,
-    /// The Flux Kustomization's `spec`, if that has no `decryption`.
-    pub lacks_decryption: Option<Span>,
+    pub applier: Applier,
+}
+
+/// Who applies a build, and how.
+#[derive(Clone, Copy)]
+pub enum Applier {
+    /// Someone applies the start of a cluster by hand.
+    Person,
+    Flux {
+        /// The Kustomization's `spec`.
+        spec: Span,
+        decrypts: bool,
+    },
+    ArgoCd,
 }
 
 /// One `${NAME}` in a resource.
@@ -41,11 +66,11 @@ impl Resource {
     }
 
     pub fn may_hold_unknowns(&self) -> bool {
-        self.marks.has_unknowns || self.is_encrypted()
+        self.deployed.has_unknowns || self.is_encrypted()
     }
 
     pub fn is_unknown_text(&self, text: &str) -> bool {
-        (self.marks.has_unknowns && text.contains("${")) || (is_ciphertext(text) && self.is_encrypted())
+        (self.deployed.has_unknowns && text.contains("${")) || (is_ciphertext(text) && self.is_encrypted())
     }
 
     /// Whether the cluster will get something else than `value`, or than a part of it.
@@ -69,7 +94,7 @@ impl Resource {
     /// The variables that went into the value at `path`, each with the line that defines it.
     pub fn variables_at(&self, path: &[Step]) -> impl Iterator<Item = (&str, Span)> {
         let is_there = move |used: &&VariableUse| std::ptr::eq(self.body.closest(&used.path), self.body.closest(path));
-        self.marks.variables.iter().filter(is_there).filter_map(|used| match used.state {
+        self.deployed.variables.iter().filter(is_there).filter_map(|used| match used.state {
             VariableState::DefinedAt(span) => Some((used.name.as_str(), span)),
             _ => None,
         })
@@ -81,7 +106,7 @@ impl Resource {
     }
 
     pub fn destination(&self) -> &str {
-        self.marks.owner.as_ref().map_or("", |owner| &owner.destination)
+        self.deployed.owner.as_ref().map_or("", |owner| &owner.destination)
     }
 
     pub fn is_flux_kustomization(&self) -> bool {

@@ -6,6 +6,7 @@ mod embedded;
 mod history;
 pub mod kustomize_view;
 mod lineage;
+mod marks;
 pub mod read;
 mod secrecy;
 mod selector;
@@ -22,9 +23,6 @@ pub use selector::{Pattern, Selector};
 pub use set::{Deletion, ResourceSet};
 pub use size::Size;
 
-use std::sync::Arc;
-
-use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::k8s::Id;
 use crate::yaml::{Node, Text};
@@ -43,7 +41,8 @@ pub struct Resource {
     /// The overlay that added this resource.
     pub brought_by: Author,
     pub naming: Naming,
-    pub marks: Marks,
+    pub marks: marks::Marks,
+    pub deployed: deployed::Deployed,
     pub lineage: lineage::Lineage,
     /// Of its document and of all that was written to it, since the log keeps what is overwritten.
     size: Size,
@@ -58,42 +57,12 @@ pub struct Naming {
     pub needs_hash: bool,
 }
 
-/// What earlier steps leave for later ones.
-#[derive(Clone, Default)]
-pub struct Marks {
-    pub generated: bool,
-    /// Helm has chosen the namespace already.
-    pub from_helm: bool,
-    /// The `namespace` that passed it by for that reason.
-    pub skipped_by_namespace: Option<Span>,
-    /// The labels that gave this Service a selector, where it had none.
-    pub selector_from_labels: Option<Span>,
-    /// A strategic merge has dropped its blank fields and repeated items.
-    pub tidied: bool,
-    /// kustomize would have passed it through JSON, which forgets quotes and spells out nulls.
-    pub seen_as_json: bool,
-    pub tied_fields: Vec<tied_fields::TiedFields>,
-    /// What following a tie warned of.
-    pub warnings: Vec<Diagnostic>,
-    /// The `vars` that read from it.
-    pub var_names: Vec<Text>,
-    /// For `buildMetadata`.
-    pub origin: Option<Arc<str>>,
-    pub transformed_by: Vec<Arc<str>>,
-    pub owner: Option<Arc<deployed::Owner>>,
-    pub variables: Vec<deployed::VariableUse>,
-    /// Each `${` in it stands for a value that git does not hold.
-    pub has_unknowns: bool,
-    /// For a HelmRelease: what its chart makes is in the rendering too.
-    pub chart_is_rendered: bool,
-}
-
 impl Resource {
     pub fn new(body: Node) -> Self {
-        let (naming, marks, lineage) = Default::default();
+        let (naming, marks, deployed, lineage) = Default::default();
         let size = Size::of(body.extent(), 0);
         let (id, original) = (Id::of(&body), body.clone());
-        Self { body, id, original, log: vec![], brought_by: Author::BASE, naming, marks, lineage, size }
+        Self { body, id, original, log: vec![], brought_by: Author::BASE, naming, marks, deployed, lineage, size }
     }
 
     pub fn body(&self) -> &Node {

@@ -40,7 +40,7 @@ fn unwrap_lists(documents: &[Node], named_by_server: &[&str]) -> Result<Vec<Reso
             None if resources.len() == limits::RESOURCES => return Err(limits::too_many_resources(document.span)),
             None => {
                 let mut resource = Resource::new(document.clone());
-                resource.marks.seen_as_json = listed && documents.len() > 1;
+                resource.marks.text.seen_as_json = listed && documents.len() > 1;
                 resources.push(resource);
             }
         }

@@ -82,7 +82,7 @@ impl Resource {
                         let message =
                             format!("{}: this write to {written} also changes {path}, as in kustomize", self.id);
                         let hint = "both were added by one labels or annotations entry; set the value there, or use another key";
-                        self.marks.warnings.push(
+                        self.marks.pending.of_ties.push(
                             Diagnostic::warning(RuleName::TiedField, value.span, message)
                                 .hint(hint)
                                 .about(&self.id, path),

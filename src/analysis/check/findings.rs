@@ -43,7 +43,7 @@ impl Findings {
                 .quotable(id.kind != "Secret" && !resource.conceals(path, value));
         let note = |finding: Diagnostic, (name, span)| finding.related(span, format!("${{{name}}} is set here"));
         let finding = resource.variables_at(path).filter(|_| value.as_scalar().is_some()).fold(complete(finding), note);
-        self.found.push(resource.marks.owner.iter().fold(finding, |finding, owner| finding.in_build(&owner.build)));
+        self.found.push(resource.deployed.owner.iter().fold(finding, |finding, owner| finding.in_build(&owner.build)));
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {

@@ -1,17 +1,19 @@
 //! Judges finished renderings. Each rule has a file under `rules`.
 
+mod context;
 mod coverage;
 mod findings;
 mod rules;
 
 mod waivers;
 
+use crate::analysis::cluster_view::ClusterView;
+use crate::base::source::Sources;
 use crate::k8s::api::KubeVersion;
 use crate::server::custom::Definitions;
 pub use coverage::Coverage;
 pub use rules::{RULES, Rule};
 
-use std::cell::{OnceCell, RefCell};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -21,9 +23,8 @@ use crate::analysis::exposure::Topology;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;
 use crate::build::rendering::Rendering;
-use crate::resource::Resource;
+use context::Context;
 use findings::Findings;
-use rules::urls::{self, Mention};
 
 /// What the rules need to know of the cluster, and how strict they are.
 #[derive(Clone, Debug, Default)]
@@ -44,33 +45,12 @@ pub struct CheckOptions {
     pub levels: Vec<(RuleName, Option<Severity>)>,
 }
 
-/// What a rule looks at.
-struct Context<'a> {
-    rendering: &'a Rendering,
-    /// Those of the rendering that go to one destination.
-    resources: &'a [Arc<Resource>],
-    topology: Topology<'a>,
-    options: &'a CheckOptions,
-    mentions: OnceCell<Vec<Mention<'a>>>,
-    coverage: RefCell<Coverage>,
-}
-
-impl<'a> Context<'a> {
-    fn is_node_port(&self, number: i64) -> bool {
-        u16::try_from(number).is_ok_and(|number| self.options.node_ports().contains(&number))
-    }
-
-    /// The URLs whose port could be a node port.
-    fn mentions(&self) -> &[Mention<'a>] {
-        self.mentions.get_or_init(|| urls::mentions(self))
-    }
-}
-
 /// The warnings of the build, and then what the rules find.
 pub fn check(rendering: &Rendering, options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
     let (mut found, mut coverage) = (rendering.warnings.clone(), Coverage::default());
-    for resources in if options.skip_rules { vec![] } else { rendering.by_destination() } {
-        let (by_rules, covered) = run_rules(rendering, &resources, options);
+    let clusters = if options.skip_rules { vec![] } else { ClusterView::all_of(rendering, &options.crds) };
+    for cluster in &clusters {
+        let (by_rules, covered) = run_rules(cluster, &rendering.sources, options);
         found.extend(by_rules);
         coverage.add(covered);
     }
@@ -101,23 +81,13 @@ impl Rendering {
     }
 }
 
-fn run_rules(
-    rendering: &Rendering,
-    resources: &[Arc<Resource>],
-    options: &CheckOptions,
-) -> (Vec<Diagnostic>, Coverage) {
-    let context = Context {
-        rendering,
-        resources,
-        topology: Topology::new(resources),
-        options,
-        mentions: OnceCell::new(),
-        coverage: RefCell::default(),
-    };
+fn run_rules(cluster: &ClusterView, sources: &Arc<Sources>, options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
+    let topology = Topology::new(cluster);
+    let context = Context::new(&topology, options);
     let mut found = vec![];
     let mut faulty_fields = FxHashSet::default();
     for rule in &RULES {
-        let mut findings = Findings::new(rule, rendering.sources.clone());
+        let mut findings = Findings::new(rule, sources.clone());
         (rule.run)(&context, &mut findings);
         // Once a value is an error, what later rules say of it only follows from that.
         let place = |finding: &Diagnostic| (finding.span, finding.resource.clone(), finding.field.clone());

@@ -24,7 +24,7 @@ pub fn waives(resource: &Resource, rule: &str) -> bool {
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     let names = RULES.each_ref().map(|rule| rule.name);
-    for resource in context.resources {
+    for resource in &context.cluster.resources {
         for (rule, value) in resource.waivers() {
             let path = FieldPath::of(&["metadata", "annotations", &format!("{WAIVER_PREFIX}{rule}")]);
             if !names.contains(&rule) {

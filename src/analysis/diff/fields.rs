@@ -47,7 +47,8 @@ impl Walk<'_> {
 
     /// Where the line that uses a variable is the same, the edit is in the line that sets it.
     fn changed_variable(&self, own: Span) -> Option<Span> {
-        let old = self.old.filter(|old| !self.resource.marks.variables.is_empty() && old.span_of(&self.path) == own)?;
+        let old =
+            self.old.filter(|old| !self.resource.deployed.variables.is_empty() && old.span_of(&self.path) == own)?;
         let earlier: Vec<_> = old.variables_at(&self.path).collect();
         self.resource.variables_at(&self.path).find(|used| !earlier.contains(used)).map(|(_, span)| span)
     }

@@ -93,7 +93,7 @@ impl Change {
             change,
             old,
             new,
-            build: resource.marks.owner.as_ref().map(|owner| owner.build.clone()),
+            build: resource.deployed.owner.as_ref().map(|owner| owner.build.clone()),
             cluster: None,
             file,
             line,

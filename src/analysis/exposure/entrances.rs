@@ -16,8 +16,9 @@ pub struct Entrance<'a> {
     pub has_tls: bool,
 }
 
-pub struct Entrances<'t, 'a> {
-    topology: &'t Topology<'a>,
+/// All ways in, ready to be asked about one pod or port.
+pub struct Entrances<'a> {
+    topology: &'a Topology<'a>,
     routing: Routing<'a>,
     /// For each selection, the ways in through its Services, by the name or number of the pods' port.
     by_target: Vec<FxHashMap<String, Vec<Entrance<'a>>>>,
@@ -26,8 +27,8 @@ pub struct Entrances<'t, 'a> {
 /// The selections and target ports whose entrances a rule has been given already.
 pub type Reported = FxHashSet<(usize, String)>;
 
-impl<'t, 'a> Entrances<'t, 'a> {
-    pub fn new(topology: &'t Topology<'a>) -> Self {
+impl<'a> Entrances<'a> {
+    pub fn new(topology: &'a Topology<'a>) -> Self {
         let mut entrances = Self { topology, routing: Routing::new(topology), by_target: vec![] };
         for selection in &topology.selections {
             let mut found = FxHashMap::<_, Vec<_>>::default();

@@ -7,10 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::service::ServicePort;
 use super::{Port, Reach, Route, Routing, Service, Topology, Workload};
+use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::unseen::Unseen;
 use crate::base::secrets::Conceal;
 use crate::build::rendering::{Attribution, Rendering};
 use crate::resource::{Author, MASK, Resource, labelled};
+use crate::server::custom::Definitions;
 use crate::yaml::{FieldPath, Node, Step, json};
 
 const MOST_PODS: usize = 4;
@@ -42,8 +44,8 @@ pub fn table(rendering: &Rendering) -> (Vec<Port>, Unseen) {
 /// Every Service port and host port of a rendering, in its order.
 pub fn survey(rendering: &Rendering) -> Survey {
     let mut survey = Survey::default();
-    for resources in rendering.by_destination() {
-        let topology = Topology::new(&resources);
+    for cluster in ClusterView::all_of(rendering, &Definitions::default()) {
+        let topology = Topology::new(&cluster);
         let routing = Routing::new(&topology);
         let mut pods = FxHashMap::default();
         for selection in &topology.selections {
@@ -54,7 +56,7 @@ pub fn survey(rendering: &Rendering) -> Survey {
                 .collect();
             pods.extend(selection.services.iter().map(|service| (std::ptr::from_ref(service.resource), names.clone())));
         }
-        for resource in &resources {
+        for resource in &cluster.resources {
             let rows = Rows { rendering, resource };
             if let Some(service) = Service::of(resource) {
                 survey.ports.extend(rows.of_service(service, &routing, &pods[&Arc::as_ptr(resource)]));
@@ -106,7 +108,7 @@ impl<'a> Rows<'a> {
             has_node_port: false,
             pods: vec![],
             destination: self.resource.destination().to_owned(),
-            build: self.resource.marks.owner.as_ref().map(|owner| owner.build.clone()),
+            build: self.resource.deployed.owner.as_ref().map(|owner| owner.build.clone()),
         }
     }
 

@@ -1,17 +1,15 @@
 //! Which Services select which pods.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
 use super::workloads::label_family;
 use super::{Service, ServiceType, Workload};
-use crate::resource::Resource;
+use crate::analysis::cluster_view::ClusterView;
 use crate::yaml::Node;
 
 /// The Services and workloads of a rendering, joined by their selectors.
 pub struct Topology<'a> {
-    pub resources: &'a [Arc<Resource>],
+    pub cluster: &'a ClusterView,
     pub services: Vec<Service<'a>>,
     pub workloads: Vec<Workload<'a>>,
     pub selections: Vec<Selection<'a>>,
@@ -30,7 +28,8 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Topology<'a> {
-    pub fn new(resources: &'a [Arc<Resource>]) -> Self {
+    pub fn new(cluster: &'a ClusterView) -> Self {
+        let resources = &cluster.resources;
         let services: Vec<_> = resources.iter().filter_map(|resource| Service::of(resource)).collect();
         let workloads: Vec<_> = resources.iter().filter_map(|resource| Workload::of(resource)).collect();
         let mut by_label = FxHashMap::<_, Vec<usize>>::default();
@@ -41,7 +40,7 @@ impl<'a> Topology<'a> {
                 }
             }
         }
-        let mut topology = Self { resources, services, workloads, selections: vec![], selections_of: vec![], by_label };
+        let mut topology = Self { cluster, services, workloads, selections: vec![], selections_of: vec![], by_label };
         let (mut selections, mut by_selector) = (Vec::<Selection<'a>>::new(), FxHashMap::default());
         for &service in &topology.services {
             let namespace = service.resource.id().stored_namespace();

@@ -25,10 +25,10 @@ pub fn merge(ours: &mut Resource, theirs: &Resource, shape: Shape<'_>) -> Result
     merged.map_err(|clash| conflict(&clash, [ours, theirs]))?;
     ours.inherit_history(theirs);
     ours.naming.needs_hash &= theirs.naming.needs_hash;
-    ours.marks.tidied &= theirs.marks.tidied;
+    ours.marks.text.tidied &= theirs.marks.text.tidied;
     add_missing(&mut ours.naming.earlier, &theirs.naming.earlier);
     add_missing(&mut ours.marks.var_names, &theirs.marks.var_names);
-    add_missing(&mut ours.marks.warnings, &theirs.marks.warnings);
+    add_missing(&mut ours.marks.pending.of_ties, &theirs.marks.pending.of_ties);
     Ok(())
 }
 

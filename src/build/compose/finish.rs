@@ -64,7 +64,7 @@ pub fn finish(mut built: Accumulation, settings: Settings, options: &Options, lo
     }
     booleans::spell_out(&mut draft.set)?;
     let mut resources = draft.set.into_resources();
-    draft.warnings.extend(resources.iter().flat_map(|resource| resource.marks.warnings.iter().cloned()));
+    draft.warnings.extend(resources.iter().flat_map(|resource| resource.marks.pending.of_ties.iter().cloned()));
     resources
         .retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value.as_scalar() == Some("false")));
     for resource in
@@ -124,12 +124,15 @@ fn settle_annotations(resource: &mut Resource, metadata: BuildMetadata) -> Resul
     let current = resource.body().entries_at(&["metadata", "annotations"]).iter().filter(|(key, _)| !is_internal(key));
     let mut settled: Vec<_> =
         current.map(|(key, value)| (key.clone(), Node { style: Style::Made, ..value.clone() })).collect();
-    if let Some(origin) = marks.origin.as_deref().filter(|_| metadata.origins) {
+    if let Some(origin) = marks.provenance.origin.as_deref().filter(|_| metadata.origins) {
         settled.push((ORIGIN.into(), Node::string(origin, span)));
     }
-    if metadata.transformers && !marks.transformed_by.is_empty() {
-        let items =
-            marks.transformed_by.iter().map(|origin| format!("- {}\n", origin.trim_end().replace('\n', "\n  ")));
+    if metadata.transformers && !marks.provenance.transformed_by.is_empty() {
+        let items = marks
+            .provenance
+            .transformed_by
+            .iter()
+            .map(|origin| format!("- {}\n", origin.trim_end().replace('\n', "\n  ")));
         settled.push((TRANSFORMATIONS.into(), Node::string(items.collect::<String>(), span)));
     }
     if settled.is_empty() {

@@ -87,9 +87,9 @@ pub fn of_plugin(file: &str, plugin: &Id) -> Arc<str> {
 pub fn credit(set: &mut ResourceSet, transformer: &Arc<str>) -> Result<()> {
     set.edit_all(|resource| {
         resource.untie_annotations();
-        match resource.marks.origin {
-            Some(_) => resource.marks.transformed_by.push(transformer.clone()),
-            None => resource.marks.origin = Some(transformer.clone()),
+        match resource.marks.provenance.origin {
+            Some(_) => resource.marks.provenance.transformed_by.push(transformer.clone()),
+            None => resource.marks.provenance.origin = Some(transformer.clone()),
         }
         Ok(())
     })

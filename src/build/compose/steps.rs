@@ -37,7 +37,7 @@ impl Steps<'_> {
         let (context, kustomization) = (self.context, self.kustomization);
         let mut add = |origin: Option<Arc<str>>, generated: Vec<Generated>| {
             generated.into_iter().try_for_each(|mut generated| {
-                generated.resource.marks.origin.clone_from(&origin);
+                generated.resource.marks.provenance.origin.clone_from(&origin);
                 add_generated(draft, generated)
             })
         };
@@ -166,5 +166,5 @@ fn as_validated(resource: &Resource) -> Node {
 }
 
 fn plugin_origin(config: &Resource) -> Option<Arc<str>> {
-    Some(provenance::of_plugin(config.marks.origin.as_ref()?, config.id()))
+    Some(provenance::of_plugin(config.marks.provenance.origin.as_ref()?, config.id()))
 }

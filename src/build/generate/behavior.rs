@@ -117,8 +117,8 @@ fn overwrite(old: &mut Resource, new: &Resource, merges: bool, cause: Cause) -> 
         map.remove("data");
     }
     old.naming.needs_hash &= new.naming.needs_hash;
-    if !merges || old.marks.origin.is_none() {
-        old.marks.origin.clone_from(&new.marks.origin);
+    if !merges || old.marks.provenance.origin.is_none() {
+        old.marks.provenance.origin.clone_from(&new.marks.provenance.origin);
     }
     if !merges {
         // Written whole, so that what another overlay put there is seen to be lost.

@@ -100,7 +100,7 @@ pub fn generate(context: Context<'_>, generator: &DataGenerator, shared: &Genera
     }
     let mut resource = Resource::new(Node::map_of(body, span));
     resource.naming.needs_hash = !(shared.disable_name_suffix_hash.value || own.disable_name_suffix_hash.value);
-    resource.marks.generated = true;
+    resource.marks.provenance.generated = true;
     Ok(Generated { resource, behavior: behavior(context, generator) })
 }
 

@@ -118,7 +118,7 @@ impl<'a> Function<'a> {
             let needs_hash = take_annotation(&mut resource, HASH_ANNOTATION);
             resource.naming.needs_hash =
                 matches!(needs_hash.as_deref(), Some("true" | "True" | "TRUE" | "t" | "T" | "1"));
-            resource.marks.generated = true;
+            resource.marks.provenance.generated = true;
             let behavior = Behavior::named(&take_annotation(&mut resource, BEHAVIOR_ANNOTATION).unwrap_or_default());
             Generated { resource, behavior }
         });

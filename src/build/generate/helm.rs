@@ -44,7 +44,7 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
     let place = sources.locate(chart.span).map(|at| at.to_string()).unwrap_or_default();
     let source = sources.decode(Origin::Named(format!("<helm template {} at {place}>", chart.name.text())), &output)?;
     let generated = resource::read::resources(&parse::documents(&source)?)?.into_iter().map(|mut resource| {
-        (resource.marks.from_helm, resource.marks.generated) = (true, true);
+        (resource.marks.provenance.from_helm, resource.marks.provenance.generated) = (true, true);
         Generated { resource, behavior: Behavior::Create }
     });
     Ok(generated.collect())

@@ -55,8 +55,8 @@ pub fn apply(
     cause: Cause,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<()> {
-    let (id, seen_as_json) = (resource.id().clone(), resource.marks.seen_as_json);
-    if !std::mem::replace(&mut resource.marks.tidied, true)
+    let (id, seen_as_json) = (resource.id().clone(), resource.marks.text.seen_as_json);
+    if !std::mem::replace(&mut resource.marks.text.tidied, true)
         && let Some(body) = tidied(resource.body(), shape, !seen_as_json)
     {
         resource.edit(|old, _| *old = body);

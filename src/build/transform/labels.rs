@@ -63,7 +63,7 @@ impl Transformer for Labels<'_> {
             let has_no_selector =
                 resource.id().is_core("Service") && resource.body().entries_at(&["spec", "selector"]).is_empty();
             if has_no_selector && maps.contains(&FieldPath::of(&["spec", "selector"])) {
-                draft.set.mark(at, |service| service.marks.selector_from_labels = Some(first.span));
+                draft.set.mark(at, |service| service.marks.pending.selector_from_labels = Some(first.span));
             }
             let ties = draft.set.get(at).tied_fields_for(&maps, self.pairs.iter().map(|(key, _)| key));
             draft.set.edit(at, |resource| {
@@ -84,10 +84,11 @@ pub fn selectors_over_own_endpoints(set: &ResourceSet) -> Vec<Diagnostic> {
         let name = if endpoints.id().kind == "Endpoints" { &endpoints.id().name } else { label };
         let mut named = set.at_place(name, endpoints.id().effective_namespace()).into_iter().map(|at| set.get(at));
         let has_selector = |service: &&Resource| !service.body().entries_at(&["spec", "selector"]).is_empty();
-        let service = named.find(|service| service.marks.selector_from_labels.is_some()).filter(has_selector)?;
+        let service =
+            named.find(|service| service.marks.pending.selector_from_labels.is_some()).filter(has_selector)?;
         let message =
             format!("{}: these labels give it a selector, but its endpoints are written by hand", service.id());
-        let warning = Diagnostic::warning(RuleName::SelectorAdded, service.marks.selector_from_labels?, message)
+        let warning = Diagnostic::warning(RuleName::SelectorAdded, service.marks.pending.selector_from_labels?, message)
 .related(endpoints.span(), "the endpoints are here")
 .hint("use `labels` without `includeSelectors`, or remove /spec/selector in a kustomization that includes this one");
         Some(warning.about(service.id(), "spec.selector"))

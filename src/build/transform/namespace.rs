@@ -77,7 +77,7 @@ impl<'a> Namespace<'a> {
         let mut warnings = vec![];
         let bindings =
             ["RoleBinding", "ClusterRoleBinding"].into_iter().flat_map(|kind| set.candidates(None, Some(kind)));
-        for binding in bindings.map(|at| set.get(at)).filter(|binding| !binding.marks.from_helm) {
+        for binding in bindings.map(|at| set.get(at)).filter(|binding| !binding.marks.provenance.from_helm) {
             for path in self.subjects(binding) {
                 let subject = binding.body().closest(&path[..path.len() - 1]);
                 let namespace = subject.text_at(&["namespace"]);
@@ -115,8 +115,8 @@ impl Transformer for Namespace<'_> {
         let positions = draft.set.positions();
         draft.warnings.extend(self.subjects_from_elsewhere(&draft.set));
         for &at in &positions {
-            if draft.set.get(at).marks.from_helm {
-                draft.set.mark(at, |resource| resource.marks.skipped_by_namespace = Some(self.value.span));
+            if draft.set.get(at).marks.provenance.from_helm {
+                draft.set.mark(at, |resource| resource.marks.pending.skipped_by_namespace = Some(self.value.span));
             } else {
                 self.move_resource(draft, at)?;
             }
@@ -143,7 +143,7 @@ fn unite_equal_namespaces(set: &mut ResourceSet) {
 /// A chart is told the namespace, and nothing makes it write that into its resources.
 pub fn skipped_for_helm(set: &ResourceSet) -> Vec<Diagnostic> {
     let warning = |resource: &Resource| {
-        let (step, id) = (resource.marks.skipped_by_namespace?, resource.id());
+        let (step, id) = (resource.marks.pending.skipped_by_namespace?, resource.id());
         if !(id.namespace.is_empty() && api::Kind::of(id)?.is_namespaced()) {
             return None;
         }

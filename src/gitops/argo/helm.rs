@@ -34,7 +34,7 @@ pub fn render(
     let namespace = Some(text_at(settings, &["namespace"])).filter(|own| own.given().is_some());
     let mut release = Release::new(chart, name, namespace.unwrap_or(application.namespace.clone()), settings.span);
     (release.includes_crds, release.has_unknowns) =
-        (!is_on(settings, &["skipCrds"]), application.resource.marks.has_unknowns);
+        (!is_on(settings, &["skipCrds"]), application.resource.deployed.has_unknowns);
 
     let mut files = vec![];
     let attempt = add_values(&mut release, &mut files, (application, work), source, local)

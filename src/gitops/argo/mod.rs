@@ -147,7 +147,7 @@ impl Application<'_> {
                 Some("ARGOCD_APP_SOURCE_REPO_URL") => source.text_at(&["repoURL"]),
                 Some("ARGOCD_APP_SOURCE_TARGET_REVISION") => source.text_at(&["targetRevision"]),
                 Some(name) if name.starts_with("ARGOCD_APP_REVISION") => return format!("${{{name}}}"),
-                Some(_) if self.resource.marks.has_unknowns => &found[0],
+                Some(_) if self.resource.deployed.has_unknowns => &found[0],
                 Some(_) => "",
             }
             .to_owned()
@@ -166,7 +166,8 @@ impl Application<'_> {
             let mark =
                 Node::string(format!("{own}:{}/{}:{namespace}/{}", id.group, id.kind, id.name), self.resource.span());
             editing::stamp(resource, "annotations", &[("argocd.argoproj.io/tracking-id".into(), mark)])?;
-            resource.marks.has_unknowns |= resource.body().any(&|node| node.text().contains("${ARGOCD_APP_REVISION"));
+            resource.deployed.has_unknowns |=
+                resource.body().any(&|node| node.text().contains("${ARGOCD_APP_REVISION"));
         }
         Ok(rendering)
     }

@@ -27,7 +27,7 @@ pub fn generate(work: &mut Work<'_>, instance: &Resource) -> Attempt<()> {
         ("metadata", map(vec![("name", name), ("namespace", namespace.clone())])),
         ("spec", spec),
     ]));
-    implied.marks.has_unknowns = instance.marks.has_unknowns;
+    implied.deployed.has_unknowns = instance.deployed.has_unknowns;
 
     // The other patches are for Flux's own components.
     let patches = instance.body().items_at(&["spec", "kustomize", "patches"]).iter();

@@ -36,19 +36,19 @@ pub fn render_all(work: &mut Work<'_>) {
         match output.and_then(|output| Ok(finish(work, &own[*at], release, output)?)) {
             Ok(made) => {
                 if let Some(rendering) = &mut work.member.rendering {
-                    let marks = &mut Arc::make_mut(&mut rendering.resources[*at]).marks;
+                    let deployed = &mut Arc::make_mut(&mut rendering.resources[*at]).deployed;
                     let unknown = |name: &String| VariableUse {
                         path: FieldPath::of(&["spec", "valuesFrom"]),
                         name: name.into(),
                         state: VariableState::Unknown,
                     };
-                    marks.variables.extend(release.lacks.iter().map(unknown));
-                    marks.chart_is_rendered = true;
+                    deployed.variables.extend(release.lacks.iter().map(unknown));
+                    deployed.chart_is_rendered = true;
                     rendering.resources.extend(made);
                 }
             }
             // The chart may only have refused the text that stands in for a value.
-            Err(Stop::Fault(fault)) if !own[*at].marks.has_unknowns => work.member.problems.push(fault),
+            Err(Stop::Fault(fault)) if !own[*at].deployed.has_unknowns => work.member.problems.push(fault),
             Err(_) => {
                 release.chart.note_as_unread(work);
                 work.member.unread.add_part(read.clone());
@@ -92,7 +92,7 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
         release.chart.note_as_unread(work);
     }
     attempt?;
-    release.has_unknowns |= declaration.marks.has_unknowns;
+    release.has_unknowns |= declaration.deployed.has_unknowns;
     release.includes_crds = spec.text_at(&["install", "crds"]) != "Skip" && !is_on(spec, &["install", "skipCRDs"]);
     Ok(release)
 }
@@ -122,12 +122,14 @@ fn add_values(
         let text = match variables::entries(&holder).filter(|(name, ..)| *name == key).last() {
             Some((.., Some(text))) => text,
             // Helm can pass a variable on as text, and nothing can be done with ciphertext.
-            Some((_, written, None)) if holder.marks.has_unknowns && holder.id().kind == "ConfigMap" => written.clone(),
+            Some((_, written, None)) if holder.deployed.has_unknowns && holder.id().kind == "ConfigMap" => {
+                written.clone()
+            }
             Some(_) => return not_built("its values are encrypted"),
             None if is_on(reference, &["optional"]) => continue,
             None => return Err(invalid(reference.span, format!("{} has no key \"{key}\"", holder.id())).into()),
         };
-        release.has_unknowns |= holder.marks.has_unknowns;
+        release.has_unknowns |= holder.deployed.has_unknowns;
         match text_at(reference, &["targetPath"]).given() {
             Some(path) => set(release, path, &text),
             None => all = merged(all, &embedded_values(work, &text)?),

@@ -91,8 +91,8 @@ impl Pass<'_> {
         let (text, is_known) =
             expression::expand(node.text(), &mut resolve).map_err(|fault| self.refusal(fault, node.span))?;
         self.written.grow(Size::of_text(text.len().max(looked_up)), node.span)?;
-        self.resource.marks.variables.extend(uses);
-        self.resource.marks.has_unknowns |= !is_known;
+        self.resource.deployed.variables.extend(uses);
+        self.resource.deployed.has_unknowns |= !is_known;
         self.note_secrets(&secret_parts, &text, position);
         let secret = node.secret || !secret_parts.is_empty();
         let mut value = if is_known { self.read_again(node, position)? } else { Node::string(text, node.span) };

@@ -87,7 +87,8 @@ pub fn of(work: &mut Work<'_>, declaration: &Resource, spec: &Node) -> Result<Op
         }
     }
     // What the parent could not fill in may have come here in a patch, and is not this build's to define.
-    for used in declaration.marks.variables.iter().filter(|used| !matches!(used.state, VariableState::DefinedAt(_))) {
+    for used in declaration.deployed.variables.iter().filter(|used| !matches!(used.state, VariableState::DefinedAt(_)))
+    {
         variables.defined.entry(used.name.clone()).or_insert(None);
     }
     Ok(Some(variables))

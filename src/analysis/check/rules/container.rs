@@ -1,10 +1,8 @@
 //! What a container's program gets, as far as the rendering shows: its arguments, environment and files.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
+use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::Workload;
 use crate::k8s::{DataEntry, data_entries};
 use crate::resource::Resource;
@@ -14,18 +12,6 @@ use crate::yaml::{FieldPath, Node, Step};
 pub const UNKNOWN: &str = "\u{FFFD}";
 /// A longer value is taken as unknown, since variables can double in each step.
 pub const LONGEST_VALUE: usize = 64 << 10;
-
-/// The ConfigMaps and Secrets of a rendering.
-pub struct Stores<'a> {
-    resources: &'a [Arc<Resource>],
-    by_name: OnceCell<FxHashMap<[&'a str; 3], &'a Resource>>,
-}
-
-impl<'a> Stores<'a> {
-    pub fn new(resources: &'a [Arc<Resource>]) -> Self {
-        Self { resources, by_name: OnceCell::new() }
-    }
-}
 
 /// What a container finds at a path.
 pub enum Mounted<'a> {
@@ -61,28 +47,19 @@ impl Environment {
     }
 }
 
-pub struct Container<'c, 'a> {
+/// One container of a workload, in the cluster that holds its ConfigMaps and Secrets.
+#[derive(Clone, Copy)]
+pub struct Container<'a> {
     pub node: &'a Node,
-    pub workload: &'c Workload<'a>,
-    pub stores: &'c Stores<'a>,
+    pub workload: &'a Workload<'a>,
+    pub cluster: &'a ClusterView,
 }
 
-impl<'a> Container<'_, 'a> {
+impl<'a> Container<'a> {
     /// `None` for an empty one too, which something else is meant to fill.
     fn store(&self, kind: &'a str, name: &'a str) -> Option<&'a Resource> {
-        let index = || {
-            let all = self.stores.resources.iter().map(|resource| (resource.id(), &**resource));
-            all.filter(|(id, _)| id.is_core("ConfigMap") || id.is_core("Secret"))
-                .map(|(id, store)| ([id.kind.as_str(), id.stored_namespace(), id.name.as_str()], store))
-                .collect()
-        };
-        let key = [kind, self.workload.resource.id().stored_namespace(), name];
-        self.stores
-            .by_name
-            .get_or_init(index)
-            .get(&key)
-            .copied()
-            .filter(|store| data_entries(store.body()).next().is_some())
+        let found = self.cluster.find_built_in(kind, self.workload.resource.id().stored_namespace(), name);
+        found.filter(|store| data_entries(store.body()).next().is_some())
     }
 
     /// Where it stands in its workload.

@@ -3,12 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Findings, Rule};
+use crate::analysis::cluster_view::{AppliedBuild, Dependency};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;
 use crate::base::suggest;
+use crate::k8s::{Id, ObjectKey};
 use crate::resource::Resource;
-use crate::resource::deployed::VariableState;
-use crate::yaml::{FieldPath, Step};
+use crate::resource::deployed::{Applier, VariableState};
+use crate::yaml::FieldPath;
 
 pub const UNDEFINED_VARIABLE: Rule = Rule::new(
     RuleName::UndefinedVariable,
@@ -46,9 +48,9 @@ fn unless_advisory(context: &Context<'_>, finding: Diagnostic) -> Diagnostic {
 }
 
 fn undefined_variables(context: &Context<'_>, findings: &mut Findings) {
-    for resource in context.resources {
+    for resource in &context.cluster.resources {
         let mut seen = FxHashSet::default();
-        for used in resource.marks.variables.iter().filter(|used| used.state == VariableState::Undefined) {
+        for used in resource.deployed.variables.iter().filter(|used| used.state == VariableState::Undefined) {
             if !seen.insert(&used.name) {
                 continue;
             }
@@ -62,132 +64,101 @@ fn undefined_variables(context: &Context<'_>, findings: &mut Findings) {
 }
 
 fn not_decrypted(context: &Context<'_>, findings: &mut Findings) {
-    for secret in context.resources.iter().filter(|resource| resource.id().is_core("Secret") && resource.is_encrypted())
-    {
-        if let Some(spec) = secret.marks.owner.as_ref().and_then(|owner| owner.lacks_decryption) {
-            findings.add_with(
-                secret,
-                &FieldPath::of(&["sops"]),
-                "is encrypted, and its Kustomization does not decrypt",
-                |finding| {
-                    unless_advisory(
-                        context,
-                        finding
-                            .related(spec, "this has no `decryption`")
-                            .hint("add `decryption: {provider: sops}` there"),
-                    )
-                },
-            );
+    for AppliedBuild { owner, resources } in context.cluster.builds() {
+        let Applier::Flux { spec, decrypts: false } = owner.applier else { continue };
+        for secret in resources.iter().filter(|resource| resource.id().is_core("Secret") && resource.is_encrypted()) {
+            let problem = "is encrypted, and its Kustomization does not decrypt";
+            findings.add_with(secret, &FieldPath::of(&["sops"]), problem, |finding| {
+                unless_advisory(
+                    context,
+                    finding.related(spec, "this has no `decryption`").hint("add `decryption: {provider: sops}` there"),
+                )
+            });
         }
     }
 }
 
 fn shared_resources(context: &Context<'_>, findings: &mut Findings) {
-    let mut first_owners = FxHashMap::default();
-    for (resource, owner) in
-        context.resources.iter().filter_map(|resource| Some((resource, resource.marks.owner.as_ref()?)))
-    {
-        let id = resource.id();
-        if resource.body().dig(&["metadata", "name"]).is_none() || resource.annotation("helm.sh/hook").is_some() {
-            continue;
-        }
-        let (first, first_owner) =
-            *first_owners.entry((&id.group, &id.kind, id.stored_namespace(), &id.name)).or_insert((resource, owner));
-        if first_owner.build != owner.build {
+    let mut first_copies = FxHashMap::default();
+    for AppliedBuild { owner, resources } in context.cluster.builds() {
+        for resource in resources {
+            // The server completes a `generateName`, and Helm makes a hook anew for each run.
+            if resource.body().dig(&["metadata", "name"]).is_none() || resource.annotation("helm.sh/hook").is_some() {
+                continue;
+            }
+            let (first, first_owner) = *first_copies.entry(context.cluster.key(resource)).or_insert((resource, owner));
+            if first_owner.build == owner.build {
+                continue;
+            }
             let problem = format!("both {} and {} apply it", first_owner.build, owner.build);
             findings.add_with(resource, &FieldPath::of(&["metadata", "name"]), problem, |finding| {
-                let other = Some(first.span()).filter(|span| *span != resource.span());
-                other.into_iter().fold(finding.hint("leave it to one of them"), |finding, span| {
-                    finding.related(span, "the other copy")
-                })
+                let finding = finding.hint("leave it to one of them");
+                if first.span() == resource.span() { finding } else { finding.related(first.span(), "the other copy") }
             });
         }
     }
-}
-
-/// The kind, namespace and name of something that can be waited for.
-type Key<'a> = (&'a str, &'a str, &'a str);
-
-fn key(resource: &Resource) -> Key<'_> {
-    (&resource.id().kind, resource.id().stored_namespace(), &resource.id().name)
-}
-
-fn awaited(resource: &Resource) -> impl Iterator<Item = (FieldPath, Key<'_>)> {
-    let (kind, namespace, _) = key(resource);
-    resource.body().items_at(&["spec", "dependsOn"]).iter().enumerate().map(move |(at, entry)| {
-        let given = Some(entry.text_at(&["namespace"])).filter(|given| !given.is_empty());
-        (
-            FieldPath::of(&["spec", "dependsOn"]).join(Step::Index(at)),
-            (kind, given.unwrap_or(namespace), entry.text_at(&["name"])),
-        )
-    })
 }
 
 fn dependencies(context: &Context<'_>, findings: &mut Findings) {
-    if !context.rendering.is_cluster {
+    let cluster = context.cluster;
+    if !cluster.is_whole_cluster {
         return;
     }
-    let all: Vec<_> =
-        context.resources.iter().filter(|one| one.is_flux_kustomization() || one.is_helm_release()).collect();
-    let known: FxHashMap<_, _> = all.iter().map(|resource| (key(resource), &***resource)).collect();
-    let is_complete =
-        context.rendering.not_built.is_empty() && !all.iter().any(|one| one.is_unknown_text(&one.id().in_full()));
+    let all: Vec<_> = cluster.waiting().collect();
+    let is_certain = !cluster.lacks_builds && !all.iter().any(|one| one.is_unknown_text(&one.id().in_full()));
     for resource in &all {
-        // Flux's installer makes the first Kustomization, which no file need hold.
-        for (path, (kind, namespace, name)) in
-            awaited(resource).filter(|(_, wanted)| !known.contains_key(wanted) && wanted.2 != "flux-system")
-        {
-            let peers = || all.iter().map(|other| key(other)).filter(|other| other.0 == kind);
-            let fix = match peers().find(|other| other.2 == name) {
-                Some((_, elsewhere, _)) => format!("there is one in {elsewhere}; add `namespace: {elsewhere}`"),
-                None => suggest::did_you_mean(name, peers().map(|other| other.2))
-                    .unwrap_or("remove it, or add what it names".to_owned()),
-            };
-            findings.add_with(
-                resource,
-                &path,
-                format!("depends on the {kind} {namespace}/{name}, which is not in the cluster's files"),
-                |finding| {
-                    if is_complete {
-                        unless_advisory(context, finding.hint(fix))
-                    } else {
-                        finding.hint(fix).into_warning()
-                    }
-                },
-            );
+        for Dependency { path, awaited } in cluster.dependencies(resource) {
+            // Flux's installer makes the first Kustomization, which no file need hold.
+            if cluster.find(&awaited).is_some() || awaited.name == "flux-system" {
+                continue;
+            }
+            let ObjectKey { kind, namespace, name, .. } = &awaited;
+            let problem = format!("depends on the {kind} {namespace}/{name}, which is not in the cluster's files");
+            findings.add_with(resource, &path, problem, |finding| {
+                let finding = finding.hint(fix_for(&awaited, &all));
+                if is_certain { unless_advisory(context, finding) } else { finding.into_warning() }
+            });
         }
     }
     let mut finished = FxHashSet::default();
-    all.iter().for_each(|resource| circles(context, findings, &known, resource, &mut finished));
+    for resource in all {
+        circles(context, findings, resource, &mut finished);
+    }
+}
+
+fn fix_for(missing: &ObjectKey, all: &[&Resource]) -> String {
+    let peers = || all.iter().map(|other| other.id()).filter(|other| other.kind == missing.kind);
+    if let Some(elsewhere) = peers().find(|other| other.name == missing.name).map(Id::stored_namespace) {
+        return format!("there is one in {elsewhere}; add `namespace: {elsewhere}`");
+    }
+    let nearest = suggest::did_you_mean(&missing.name, peers().map(|other| other.name.as_str()));
+    nearest.unwrap_or("remove it, or add what it names".to_owned())
 }
 
 /// Walks down from `top`, and reports each entry that leads back to something on the way.
-fn circles<'a>(
-    context: &Context<'_>,
-    findings: &mut Findings,
-    known: &FxHashMap<Key<'a>, &'a Resource>,
-    top: &'a Resource,
-    finished: &mut FxHashSet<Key<'a>>,
-) {
-    let (mut way, mut on_the_way) = (vec![(top, awaited(top))], FxHashSet::from_iter([key(top)]));
+fn circles<'a>(context: &Context<'a>, findings: &mut Findings, top: &'a Resource, finished: &mut FxHashSet<ObjectKey>) {
+    let cluster = context.cluster;
+    let mut way = vec![(top, cluster.dependencies(top))];
+    let mut on_the_way = FxHashSet::from_iter([cluster.key(top)]);
     while let Some((resource, entries)) = way.last_mut() {
-        let resource = *resource;
-        let Some((path, wanted)) = entries.next().filter(|_| !finished.contains(&key(resource))) else {
-            finished.insert(key(resource));
-            on_the_way.remove(&key(resource));
+        let (resource, own) = (*resource, cluster.key(resource));
+        let next_entry = if finished.contains(&own) { None } else { entries.next() };
+        let Some(Dependency { path, awaited }) = next_entry else {
+            on_the_way.remove(&own);
+            finished.insert(own);
             way.pop();
             continue;
         };
-        if on_the_way.contains(&wanted) {
-            let names: Vec<_> =
-                way.iter().map(|(one, _)| key(one)).skip_while(|one| *one != wanted).map(|one| one.2).collect();
-            let problem = format!("`dependsOn` forms a circle: {} -> {}", names.join(" -> "), wanted.2);
+        if on_the_way.contains(&awaited) {
+            let circle = way.iter().map(|(one, _)| cluster.key(one)).skip_while(|one| *one != awaited);
+            let names: Vec<_> = circle.map(|one| one.name).collect();
+            let problem = format!("`dependsOn` forms a circle: {} -> {}", names.join(" -> "), awaited.name);
             findings.add_with(resource, &path, problem, |finding| {
                 unless_advisory(context, finding.hint("remove one of these dependencies"))
             });
-        } else if let Some(&next) = known.get(&wanted) {
-            on_the_way.insert(wanted);
-            way.push((next, awaited(next)));
+        } else if let Some(next) = cluster.find(&awaited) {
+            on_the_way.insert(awaited);
+            way.push((next, cluster.dependencies(next)));
         }
     }
 }

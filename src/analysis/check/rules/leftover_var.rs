@@ -107,7 +107,7 @@ fn cannot_be_valid(id: &Id, path: &[Step]) -> bool {
 }
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
-    for resource in context.resources {
+    for resource in &context.cluster.resources {
         // A definition's schema is documentation, and is most of a large rendering.
         let is_definition = resource.id().kind == "CustomResourceDefinition";
         let mut start = if is_definition { FieldPath::of(&["metadata"]) } else { FieldPath::default() };

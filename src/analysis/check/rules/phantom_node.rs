@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule::new(
 );
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
-    for node in context.resources.iter().filter(|resource| resource.id().is_core("Node")) {
+    for node in context.cluster.resources.iter().filter(|resource| resource.id().is_core("Node")) {
         let has =
             |keys: &[&str]| node.body().dig(keys).is_some_and(|value| !value.is_null() && !value.is_empty_collection());
         if ![&["spec"][..], &["status"], &["metadata", "uid"], &["metadata", "resourceVersion"]].into_iter().any(has) {

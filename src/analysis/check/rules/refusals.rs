@@ -5,7 +5,6 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;
 use crate::k8s::api::Releases;
 use crate::resource::{Resource, labelled};
-use crate::server::custom::Schemas;
 use crate::server::{self, Refusal};
 use crate::yaml::Step;
 
@@ -32,9 +31,10 @@ const LOST_QUOTES: &str =
 
 fn run(context: &Context<'_>, findings: &mut Findings, of_services: bool) {
     let options = context.options;
-    let (releases, schemas) = (Releases::of(options.kube_version), Schemas::new(context.resources, &options.crds));
-    for resource in context.resources.iter().filter(|resource| resource.id().is_core("Service") == of_services) {
-        let verdict = server::judge(resource, releases, &schemas);
+    let releases = Releases::of(options.kube_version);
+    for resource in context.cluster.resources.iter().filter(|resource| resource.id().is_core("Service") == of_services)
+    {
+        let verdict = server::judge(resource, releases, &context.cluster.schemas);
         context.coverage.borrow_mut().count(resource.id(), verdict.gap);
         let is_advice = options.is_advisory && !of_services;
         verdict.refusals.into_iter().for_each(|refusal| report(resource, refusal, is_advice, findings));

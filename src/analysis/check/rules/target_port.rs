@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule::new(
 );
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
-    let topology = &context.topology;
+    let topology = context.topology;
     for selection in &topology.selections {
         let Some(first) = topology.selected_by(selection).next() else { continue };
         let mut declared = FxHashSet::default();

@@ -41,7 +41,8 @@ pub fn mentions<'a>(context: &Context<'a>) -> Vec<Mention<'a>> {
     };
     let mut found = vec![];
     // A definition's text is documentation, and is most of a large rendering.
-    for resource in context.resources.iter().filter(|resource| resource.id().kind != "CustomResourceDefinition") {
+    for resource in context.cluster.resources.iter().filter(|resource| resource.id().kind != "CustomResourceDefinition")
+    {
         if !resource.body().any(&|node| !node_ports(node).is_empty()) {
             continue;
         }
@@ -60,9 +61,9 @@ pub fn mentions<'a>(context: &Context<'a>) -> Vec<Mention<'a>> {
 }
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
-    let is_unrendered = |resource: &Arc<Resource>| resource.is_helm_release() && !resource.marks.chart_is_rendered;
+    let is_unrendered = |resource: &Arc<Resource>| resource.is_helm_release() && !resource.deployed.chart_is_rendered;
     // The Service may be in what was not built.
-    if !context.rendering.not_built.is_empty() || context.resources.iter().any(is_unrendered) {
+    if context.cluster.lacks_builds || context.cluster.resources.iter().any(is_unrendered) {
         return;
     }
     let mut served = FxHashSet::default();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Backend, Field, Gate, Matching, PortName, Reader, Way, common_hosts};
+use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::Topology;
 use crate::k8s::{Label, LabelSelector};
 use crate::resource::Resource;
@@ -25,16 +26,14 @@ struct Known<'a> {
     parents: FxHashMap<(&'a str, &'a str, &'a str), Vec<Listener<'a>>>,
     /// The kind and namespace that may refer, and the namespace and name of the Service. An empty name is any.
     grants: FxHashSet<[&'a str; 4]>,
-    namespaces: FxHashMap<&'a str, &'a Resource>,
+    cluster: &'a ClusterView,
 }
 
 pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology: &Topology<'a>) {
     if resources.is_empty() {
         return;
     }
-    let namespaces = topology.resources.iter().filter(|resource| resource.id().is_core("Namespace"));
-    let namespaces = namespaces.map(|namespace| (namespace.id().name.as_str(), &**namespace)).collect();
-    let mut known = Known { parents: FxHashMap::default(), grants: FxHashSet::default(), namespaces };
+    let mut known = Known { parents: FxHashMap::default(), grants: FxHashSet::default(), cluster: topology.cluster };
     for resource in &resources {
         let (id, spec) = (resource.id(), Field::spec(resource));
         match id.kind.as_str() {
@@ -122,7 +121,7 @@ impl<'a> Known<'a> {
         let is_granted = ["", name].iter().any(|name| self.grants.contains(&[kind, own, namespace, name]));
         let port = reference.get("port").port_number().map_or(PortName::Any, PortName::Number);
         let protocol = if kind == "UDPRoute" { "UDP" } else { "TCP" };
-        (namespace == own || is_granted || reference.resource().marks.has_unknowns).then_some(Backend {
+        (namespace == own || is_granted || reference.resource().deployed.has_unknowns).then_some(Backend {
             written,
             namespace,
             name,
@@ -188,9 +187,9 @@ impl<'a> Known<'a> {
 
     /// Of a namespace that is not in the rendering, only the label with its name is known.
     fn may_select(&self, selector: &Field<'a>, namespace: &'a str) -> bool {
-        let label = |key: &str| match (key, self.namespaces.get(namespace)) {
+        let label = |key: &str| match (key, self.cluster.namespace(namespace)) {
             ("kubernetes.io/metadata.name", _) => Label::Set(namespace),
-            (_, Some(known)) if !known.marks.has_unknowns => {
+            (_, Some(known)) if !known.deployed.has_unknowns => {
                 known.body().dig(&["metadata", "labels", key]).map(Node::text).into()
             }
             _ => Label::Unknown,

@@ -111,7 +111,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn read(topology: &Topology<'a>) -> Self {
-        let (mut reader, resources) = (Self::default(), topology.resources.iter().map(|resource| &**resource));
+        let (mut reader, resources) = (Self::default(), topology.cluster.resources.iter().map(|resource| &**resource));
         let in_group =
             |group: &'static str| resources.clone().filter(move |resource| resource.id().group.starts_with(group));
         for resource in resources.clone() {

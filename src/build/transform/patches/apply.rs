@@ -96,7 +96,9 @@ impl Patch {
                 }
                 // kustomize keeps its own notes in annotations, so for patches the map is there.
                 let marks = &resource.marks;
-                let has_notes = marks.generated || marks.origin.is_some() || !resource.naming.earlier.is_empty();
+                let has_notes = marks.provenance.generated
+                    || marks.provenance.origin.is_some()
+                    || !resource.naming.earlier.is_empty();
                 if touches_annotations && has_notes {
                     resource.ensure_annotations()?;
                 }
@@ -156,7 +158,7 @@ fn quote_labels(patch: &mut Node) {
 
 /// Annotations print as they are written, and JSON would have respelt numbers and nulls.
 fn pass_through_json(resource: &mut Resource) -> Result<()> {
-    (resource.marks.seen_as_json, resource.marks.tidied) = (true, false);
+    (resource.marks.text.seen_as_json, resource.marks.text.tidied) = (true, false);
     resource.marks.tied_fields.clear();
     let annotations = resource.body().entries_at(&["metadata", "annotations"]).iter();
     let typed = annotations.filter(|(_, value)| value.as_scalar().is_some() && value.as_string().is_none());

@@ -4,13 +4,9 @@ mod names;
 mod parts;
 mod selectors;
 
-use rustc_hash::FxHashMap;
-
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
-use crate::k8s::api;
-use crate::resource::Resource;
 
 pub const RULE: Rule = Rule::new(
     RuleName::BrokenReference,
@@ -19,23 +15,9 @@ pub const RULE: Rule = Rule::new(
     run,
 );
 
-/// The resources of a build, by kind and namespace and then by name.
-struct Directory<'a>(FxHashMap<(&'a str, &'a str), FxHashMap<&'a str, &'a Resource>>);
-
-impl<'a> Directory<'a> {
-    fn find(&self, kind: &'a str, namespace: &'a str, name: &str) -> Option<&'a Resource> {
-        self.0.get(&(kind, namespace))?.get(name).copied()
-    }
-}
-
 fn run(context: &Context<'_>, findings: &mut Findings) {
-    let mut directory = Directory(FxHashMap::default());
-    for resource in context.resources.iter().filter(|resource| api::is_built_in_group(&resource.id().group)) {
-        let id = resource.id();
-        directory.0.entry((&id.kind, id.stored_namespace())).or_default().insert(&id.name, resource);
-    }
-    names::check(context, &directory, findings);
-    parts::check(context, &directory, findings);
+    names::check(context, findings);
+    parts::check(context, findings);
     selectors::check(context, findings);
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Context, Directory, Findings, is_near_miss};
+use super::{Context, Findings, is_near_miss};
 use crate::k8s::references::{self, Reference};
 use crate::k8s::{Id, api};
 use crate::resource::{Resource, labelled};
@@ -50,9 +50,9 @@ fn uses<'a>(holder: &'a Resource, reference: &'a Reference) -> impl Iterator<Ite
     })
 }
 
-pub fn check(context: &Context<'_>, directory: &Directory<'_>, findings: &mut Findings) {
-    let holders = || context.resources.iter().filter(|resource| api::is_built_in_group(&resource.id().group));
-    let kinds: FxHashSet<_> = directory.0.keys().map(|(kind, _)| *kind).collect();
+pub fn check(context: &Context<'_>, findings: &mut Findings) {
+    let holders = || context.cluster.resources.iter().filter(|resource| api::is_built_in_group(&resource.id().group));
+    let kinds: FxHashSet<_> = holders().map(|holder| holder.id().kind.as_str()).collect();
     let by_kind: FxHashMap<_, _> = kinds.iter().map(|kind| (*kind, references::held_by(kind))).collect();
     let of_present_kinds = |holder: &Resource| {
         by_kind[holder.id().kind.as_str()].iter().filter(|reference| kinds.contains(reference.target.kind.as_str()))
@@ -63,13 +63,13 @@ pub fn check(context: &Context<'_>, directory: &Directory<'_>, findings: &mut Fi
     for Use { holder, path, kind, namespace, name, .. } in
         all.iter().filter(|one| !one.is_optional && one.name != "default")
     {
-        let Some(known) = directory.0.get(&(kind, namespace)).filter(|known| !known.contains_key(name)) else {
+        if context.cluster.find_built_in(kind, namespace, name).is_some() {
             continue;
-        };
-        let unused =
-            known.values().take(MOST_COMPARED).filter(|other| !used.contains(&(kind, namespace, &other.id().name)));
+        }
+        let compared = context.cluster.all_built_in(kind, namespace).take(MOST_COMPARED);
+        let unused = compared.filter(|other| !used.contains(&(kind, namespace, &other.id().name)));
         // A slip in a name keeps it from following a prefix or a hash, so it is near to the name as it was.
-        let near_name = |other: &&'_ Resource| {
+        let near_name = |other: &Resource| {
             other.identities().map(|(_, name, _)| name.to_owned()).find(|other| is_near_miss(name, other))
         };
         if let Some((meant, other)) =

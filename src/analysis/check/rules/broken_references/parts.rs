@@ -1,6 +1,7 @@
 //! A key or a port that is not in a resource which the build does hold.
 
-use super::{Context, Directory, Findings};
+use super::{Context, Findings};
+use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::{Service, ServiceType, Workload};
 use crate::base::suggest;
 use crate::k8s::data_entries;
@@ -8,13 +9,13 @@ use crate::resource::{Resource, labelled};
 use crate::yaml::Cursor;
 use crate::yaml::{FieldPath, Node};
 
-pub fn check<'a>(context: &Context<'a>, directory: &Directory<'a>, findings: &mut Findings) {
+pub fn check(context: &Context<'_>, findings: &mut Findings) {
     for workload in &context.topology.workloads {
-        keys(workload, directory, findings);
+        keys(workload, context.cluster, findings);
         named_ports(workload, findings);
     }
-    for resource in context.resources {
-        service_ports(resource, directory, findings);
+    for resource in &context.cluster.resources {
+        service_ports(resource, context.cluster, findings);
     }
 }
 
@@ -23,7 +24,7 @@ fn reach<'a>(node: &'a Node, path: FieldPath, keys: &[&str]) -> impl Iterator<It
     Cursor::new(node, path).reach(keys).into_iter().filter_map(|found| Some((found.path(), found.node()?)))
 }
 
-fn keys<'a>(workload: &Workload<'a>, directory: &Directory<'a>, findings: &mut Findings) {
+fn keys(workload: &Workload<'_>, cluster: &ClusterView, findings: &mut Findings) {
     // The kind of the source, the way to a reference, its key for the name, and the way on to a key.
     const PLACES: [(&str, &[&str], &str, &[&str]); 8] = [
         ("ConfigMap", &["containers", "env", "valueFrom", "configMapKeyRef"], "name", &["key"]),
@@ -38,7 +39,7 @@ fn keys<'a>(workload: &Workload<'a>, directory: &Directory<'a>, findings: &mut F
     let holder = workload.resource;
     for (kind, way, name_key, way_to_key) in PLACES {
         for (path, reference) in reach(workload.pod.spec, workload.pod.spec_path.clone(), way) {
-            let source = directory.find(kind, holder.id().stored_namespace(), reference.text_at(&[name_key]));
+            let source = cluster.find_built_in(kind, holder.id().stored_namespace(), reference.text_at(&[name_key]));
             let Some(source) = source.filter(|_| !reference.get("optional").is_some_and(Node::is_true)) else {
                 continue;
             };
@@ -93,7 +94,7 @@ fn named_ports(workload: &Workload<'_>, findings: &mut Findings) {
     }
 }
 
-fn service_ports<'a>(holder: &'a Resource, directory: &Directory<'a>, findings: &mut Findings) {
+fn service_ports(holder: &Resource, cluster: &ClusterView, findings: &mut Findings) {
     let ways: &[&[&str]] = match (holder.id().group.as_str(), holder.id().kind.as_str()) {
         ("networking.k8s.io", "Ingress") => {
             &[&["spec", "defaultBackend", "service"], &["spec", "rules", "http", "paths", "backend", "service"]]
@@ -105,7 +106,7 @@ fn service_ports<'a>(holder: &'a Resource, directory: &Directory<'a>, findings: 
     };
     for (path, reference) in ways.iter().flat_map(|way| reach(holder.body(), FieldPath::default(), way)) {
         let namespace = reference.get("namespace").map_or(holder.id().stored_namespace(), Node::text);
-        let service = directory.find("Service", namespace, reference.text_at(&["name"])).and_then(Service::of);
+        let service = cluster.find_built_in("Service", namespace, reference.text_at(&["name"])).and_then(Service::of);
         let Some(service) = service.filter(|service| service.service_type() != ServiceType::ExternalName) else {
             continue;
         };

@@ -18,7 +18,7 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
     let services = unmatched
         .flat_map(|selection| &selection.services)
         .map(|service| (service.resource, &["spec", "selector"][..]));
-    let others = context.resources.iter().filter_map(|resource| {
+    let others = context.cluster.resources.iter().filter_map(|resource| {
         match (resource.id().group.as_str(), resource.id().kind.as_str()) {
             ("policy", "PodDisruptionBudget") => Some((&**resource, &["spec", "selector", "matchLabels"][..])),
             ("networking.k8s.io", "NetworkPolicy") => Some((&**resource, &["spec", "podSelector", "matchLabels"][..])),

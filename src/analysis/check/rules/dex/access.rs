@@ -2,9 +2,8 @@
 
 use super::instance::{Dex, Setting};
 use crate::analysis::check::{Context, Findings};
-use crate::analysis::exposure::Entrances;
 
-pub fn check(dex: &Dex<'_, '_>, context: &Context<'_>, findings: &mut Findings) {
+pub fn check(dex: &Dex<'_>, context: &Context<'_>, findings: &mut Findings) {
     let callback = dex.settings().get("issuer").literal().map(|url| format!("{}/callback", url.trim_end_matches('/')));
     for connector in dex.settings().get("connectors").items() {
         let (kind, config) = (connector.get("type"), connector.get("config"));
@@ -16,7 +15,7 @@ pub fn check(dex: &Dex<'_, '_>, context: &Context<'_>, findings: &mut Findings) 
                 None => "it cannot be limited; waive this rule if that is meant".to_owned(),
             };
             dex.report(findings, &connector, &format!("admits everyone who has an account with {provider}"), fix);
-        } else if kind.text() == "mockCallback" && Entrances::new(&context.topology).is_open(dex.at) {
+        } else if kind.text() == "mockCallback" && context.entrances().is_open(dex.at) {
             dex.report(
                 findings,
                 &kind,

@@ -6,10 +6,10 @@ use crate::resource::{MASK, Resource};
 use crate::yaml::{Cursor, Trail};
 use crate::yaml::{FieldPath, Node, Step, parse};
 
-pub struct Dex<'c, 'a> {
+pub struct Dex<'a> {
     /// Its position among the workloads.
     pub at: usize,
-    pub container: Container<'c, 'a>,
+    pub container: Container<'a>,
     pub environment: Environment,
     words: Vec<String>,
     /// The ConfigMap or Secret with the file, and the entry that it is.
@@ -50,8 +50,8 @@ impl<'d> Setting<'d> {
     }
 }
 
-impl<'c, 'a> Dex<'c, 'a> {
-    pub fn read(at: usize, container: Container<'c, 'a>) -> Result<Self, Unread<'a>> {
+impl<'a> Dex<'a> {
+    pub fn read(at: usize, container: Container<'a>) -> Result<Self, Unread<'a>> {
         let environment = container.environment();
         // Splitting at blanks finds the words of a shell's command too.
         let words = container.words(&environment);

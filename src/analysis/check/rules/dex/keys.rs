@@ -27,19 +27,19 @@ fn keys_of(name: &str) -> Option<Vec<Key>> {
 }
 
 /// Returns the settings that name a file.
-pub fn check<'d>(dex: &'d Dex<'_, '_>, findings: &mut Findings) -> Vec<Setting<'d>> {
+pub fn check<'d>(dex: &'d Dex<'_>, findings: &mut Findings) -> Vec<Setting<'d>> {
     let mut walk = Walk { dex, findings, files: vec![] };
     walk.map(&dex.settings(), "dex");
     walk.files
 }
 
-struct Walk<'d, 'w, 'c, 'a> {
-    dex: &'d Dex<'c, 'a>,
+struct Walk<'d, 'w, 'a> {
+    dex: &'d Dex<'a>,
     findings: &'w mut Findings,
     files: Vec<Setting<'d>>,
 }
 
-impl<'d> Walk<'d, '_, '_, '_> {
+impl<'d> Walk<'d, '_, '_> {
     fn map(&mut self, map: &Setting<'d>, name: &str) {
         let keys = keys_of(name).unwrap_or_default();
         let by_type = keys.iter().any(|key| key.holds == "by-type").then(|| self.line_for_type(map, name)).flatten();

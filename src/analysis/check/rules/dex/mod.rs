@@ -11,7 +11,7 @@ mod variables;
 
 pub use open::{PLACEHOLDER_ISSUER, WITHOUT_TLS};
 
-use super::container::{Container, Stores};
+use super::container::Container;
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
@@ -27,10 +27,9 @@ pub const SETTINGS: Rule = Rule::new(
 );
 
 fn check_settings(context: &Context<'_>, findings: &mut Findings) {
-    let stores = Stores::new(context.resources);
     for (at, workload) in context.topology.workloads.iter().enumerate() {
         for node in workload.containers_running("dex") {
-            match Dex::read(at, Container { node, workload, stores: &stores }) {
+            match Dex::read(at, Container { node, workload, cluster: context.cluster }) {
                 Ok(dex) => {
                     let files = keys::check(&dex, findings);
                     needs::check(&dex, findings);

@@ -7,7 +7,7 @@ use crate::analysis::check::Findings;
 
 const NO_START: &str = "dex does not start";
 
-pub fn check(dex: &Dex<'_, '_>, findings: &mut Findings) {
+pub fn check(dex: &Dex<'_>, findings: &mut Findings) {
     let settings = dex.settings();
     let mut report = |setting: &Setting<'_>, problem: &str, fix: &str| dex.report(findings, setting, problem, fix);
     let issuer = settings.get("issuer");
@@ -55,7 +55,7 @@ fn one_of(map: &Setting<'_>, [first, second]: [&str; 2], is_needed: bool, report
     }
 }
 
-fn listeners(dex: &Dex<'_, '_>, report: &mut Report<'_>) {
+fn listeners(dex: &Dex<'_>, report: &mut Report<'_>) {
     let (web, grpc) = (dex.settings().get("web"), dex.settings().get("grpc"));
     let listens = |key| web.get(key).is_set() || dex.flag(&format!("--web-{key}-addr")).is_some();
     if !listens("http") && !listens("https") {

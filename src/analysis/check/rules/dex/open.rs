@@ -6,7 +6,6 @@ use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};
-use rustc_hash::FxHashMap;
 
 const PLACEHOLDER_HOST: &str = "dex.example.com";
 
@@ -34,20 +33,18 @@ struct Dex<'a> {
 }
 
 /// Those that can be reached from outside. `None` if no workload runs dex.
-fn open_instances<'t, 'a>(context: &'t Context<'a>) -> Option<(Entrances<'t, 'a>, Vec<Dex<'a>>)> {
+fn open_instances<'t, 'a>(context: &'t Context<'a>) -> Option<(&'t Entrances<'a>, Vec<Dex<'a>>)> {
     let workloads = context.topology.workloads.iter().enumerate();
     let mut running = workloads.filter(|(_, workload)| !workload.containers_running("dex").is_empty()).peekable();
     running.peek()?;
-    let entrances = Entrances::new(&context.topology);
-    let config_maps = context.resources.iter().filter(|resource| resource.id().is_core("ConfigMap"));
-    let by_name: FxHashMap<_, _> =
-        config_maps.map(|map| ((map.id().stored_namespace(), map.id().name.as_str()), &**map)).collect();
+    let entrances = context.entrances();
     let instance = |(at, workload): (usize, &Workload<'a>)| {
         let namespace = workload.resource.id().stored_namespace();
         let volumes = workload.pod.spec.items_at(&["volumes"]).iter();
-        let mut mounted =
-            volumes.filter_map(|volume| by_name.get(&(namespace, volume.text_at(&["configMap", "name"]))));
-        mounted.find_map(|&config_map| {
+        let mut mounted = volumes.filter_map(|volume| {
+            context.cluster.find_built_in("ConfigMap", namespace, volume.text_at(&["configMap", "name"]))
+        });
+        mounted.find_map(|config_map| {
             config_map.body().entries_at(&["data"]).iter().find_map(|(key, text)| {
                 let config = parse::embedded(text.text()).filter(|file| file.get("issuer").is_some())?;
                 Some(Dex { at, config_map, config_path: FieldPath::of(&["data", key]), config })

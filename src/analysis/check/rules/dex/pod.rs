@@ -25,7 +25,7 @@ pub struct Listener<'d> {
     is_web: bool,
 }
 
-pub fn listeners<'d>(dex: &'d Dex<'_, '_>) -> Vec<Listener<'d>> {
+pub fn listeners<'d>(dex: &'d Dex<'_>) -> Vec<Listener<'d>> {
     let listener = |[section, key, flag]: [&str; 3]| {
         let setting = dex.settings().get(section).get(key);
         let address = dex.flag(flag).or(Some(setting.text()).filter(|text| !text.is_empty()))?;
@@ -36,7 +36,7 @@ pub fn listeners<'d>(dex: &'d Dex<'_, '_>) -> Vec<Listener<'d>> {
     ADDRESSES.into_iter().filter_map(listener).collect()
 }
 
-pub fn check(dex: &Dex<'_, '_>, files: &[Setting<'_>], findings: &mut Findings) {
+pub fn check(dex: &Dex<'_>, files: &[Setting<'_>], findings: &mut Findings) {
     let listeners = listeners(dex);
     for Listener { setting, .. } in listeners.iter().filter(|own| own.port.is_none() && own.setting.literal().is_some())
     {
@@ -60,7 +60,7 @@ pub fn check(dex: &Dex<'_, '_>, files: &[Setting<'_>], findings: &mut Findings) 
     }
 }
 
-fn check_ports(dex: &Dex<'_, '_>, listeners: &[Listener<'_>], findings: &mut Findings) {
+fn check_ports(dex: &Dex<'_>, listeners: &[Listener<'_>], findings: &mut Findings) {
     let ports = dex.container.node.items_at(&["ports"]).iter();
     let declared: Vec<_> = ports.filter_map(|port| port.get("containerPort")?.as_integer()).collect();
     let is_declared = |listener: &Listener<'_>| listener.port.is_some_and(|port| declared.contains(&port));
@@ -93,7 +93,7 @@ pub fn port_number(container: &Node, port: &Node) -> Option<i64> {
     port.as_integer().or_else(|| named()?.get("containerPort")?.as_integer())
 }
 
-fn check_probes(dex: &Dex<'_, '_>, listeners: &[Listener<'_>], findings: &mut Findings) {
+fn check_probes(dex: &Dex<'_>, listeners: &[Listener<'_>], findings: &mut Findings) {
     let container = &dex.container;
     if container.workload.pod.spec.items_at(&["containers"]).len() > 1 || !listeners.iter().any(|own| own.is_web) {
         return;

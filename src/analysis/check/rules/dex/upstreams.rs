@@ -8,7 +8,7 @@ use crate::analysis::exposure::Service;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
 
-pub fn check<'a>(dex: &Dex<'_, 'a>, context: &Context<'a>, findings: &mut Findings) {
+pub fn check<'a>(dex: &Dex<'a>, context: &Context<'a>, findings: &mut Findings) {
     check_routes(dex, context, findings);
     check_etcd(dex, context, findings);
 }
@@ -20,13 +20,13 @@ fn names(host: &str, holder: &Resource, service: Service<'_>) -> bool {
 }
 
 fn istio<'a>(context: &Context<'a>, kind: &'static str) -> impl Iterator<Item = &'a Resource> {
-    let all = context.resources.iter().map(|resource| &**resource);
+    let all = context.cluster.resources.iter().map(|resource| &**resource);
     all.filter(move |resource| resource.id().kind == kind && resource.id().group == "networking.istio.io")
 }
 
-fn check_routes<'a>(dex: &Dex<'_, 'a>, context: &Context<'a>, findings: &mut Findings) {
+fn check_routes<'a>(dex: &Dex<'a>, context: &Context<'a>, findings: &mut Findings) {
     let Some(https) = listeners(dex).iter().find(|listener| listener.is_https).and_then(|own| own.port) else { return };
-    let topology = &context.topology;
+    let topology = context.topology;
     for &service in topology.selections_of[dex.at].iter().flat_map(|&at| &topology.selections[at].services) {
         let starts_tls = |rule: &Resource| {
             let host = rule.body().text_at(&["spec", "host"]);
@@ -59,9 +59,8 @@ fn check_routes<'a>(dex: &Dex<'_, 'a>, context: &Context<'a>, findings: &mut Fin
     }
 }
 
-fn check_etcd<'a>(dex: &Dex<'_, 'a>, context: &Context<'a>, findings: &mut Findings) {
-    let (storage, topology) = (dex.settings().get("storage"), &context.topology);
-    let stores = dex.container.stores;
+fn check_etcd<'a>(dex: &Dex<'a>, context: &Context<'a>, findings: &mut Findings) {
+    let (storage, topology) = (dex.settings().get("storage"), context.topology);
     for endpoint in storage.get("config").get("endpoints").items() {
         let Some((scheme, address)) = endpoint.literal().and_then(|url| url.split_once("://")) else { continue };
         let host = address.split(':').next().unwrap_or_default();
@@ -69,7 +68,7 @@ fn check_etcd<'a>(dex: &Dex<'_, 'a>, context: &Context<'a>, findings: &mut Findi
         let selections = topology.selections.iter().filter(|selection| selection.services.iter().any(is_named));
         let speaks_otherwise = selections.flat_map(|selection| topology.selected_by(selection)).any(|workload| {
             workload.containers_running("etcd").into_iter().any(|node| {
-                let etcd = Container { node, workload, stores };
+                let etcd = Container { node, workload, cluster: context.cluster };
                 let words = etcd.words(&etcd.environment());
                 let mut urls = words.iter().filter_map(|word| word.strip_prefix("--listen-client-urls="));
                 urls.any(|urls| urls.starts_with("http") && !urls.contains(&format!("{scheme}://")))

@@ -14,7 +14,7 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r"\$(?:\{([^}]
 const SET_ELSEWHERE: [&str; 6] = ["HOME", "HOSTNAME", "PATH", "KUBERNETES_", "AWS_", "AZURE_"];
 const DEFINE: &str = "define it under the container's `env`, or take it from a Secret with `envFrom`";
 
-pub fn check(dex: &Dex<'_, '_>, findings: &mut Findings) {
+pub fn check(dex: &Dex<'_>, findings: &mut Findings) {
     let settings = dex.settings();
     let clients =
         settings.get("staticClients").items().flat_map(|client| [client.get("idEnv"), client.get("secretEnv")]);
@@ -36,7 +36,7 @@ pub fn check(dex: &Dex<'_, '_>, findings: &mut Findings) {
     });
 }
 
-fn is_unset(dex: &Dex<'_, '_>, name: &str) -> bool {
+fn is_unset(dex: &Dex<'_>, name: &str) -> bool {
     let is_service_link = name.ends_with("_SERVICE_HOST") || name.contains("_SERVICE_PORT");
     !dex.environment.is_open
         && !dex.environment.variables.contains_key(name)
@@ -54,7 +54,7 @@ fn is_in_a_config(path: &[Step]) -> bool {
     }
 }
 
-fn check_text(dex: &Dex<'_, '_>, setting: &Setting<'_>, findings: &mut Findings) {
+fn check_text(dex: &Dex<'_>, setting: &Setting<'_>, findings: &mut Findings) {
     let switch = dex.environment.variables.get("DEX_EXPAND_ENV").map(|value| value.to_lowercase());
     let is_switched_off = matches!(switch.as_deref(), Some("false" | "f" | "0"));
     let is_expanded = is_in_a_config(&setting.path()) && !is_switched_off;

@@ -34,7 +34,7 @@ fn is_one_of(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
-pub fn find(container: &Container<'_, '_>) -> Vec<Launch> {
+pub fn find(container: &Container<'_>) -> Vec<Launch> {
     // Nearly every container is something else, and is told by a glance.
     let has_mark =
         |node: &Node| node.text().contains("etcd") || node.text().starts_with("ETCD_") || node.text().contains("-urls");
@@ -58,14 +58,14 @@ pub fn find(container: &Container<'_, '_>) -> Vec<Launch> {
     search.found
 }
 
-struct Search<'s, 'c, 'a> {
-    container: &'s Container<'c, 'a>,
+struct Search<'s, 'a> {
+    container: &'s Container<'a>,
     found: Vec<Launch>,
     /// Whether it runs something that could start etcd unseen.
     has_met_a_stranger: bool,
 }
 
-impl Search<'_, '_, '_> {
+impl Search<'_, '_> {
     fn command(&mut self, words: &[String], environment: &Environment, depth: usize) {
         let mut environment = environment.clone();
         let is_preamble = |word: &&String| {

@@ -3,13 +3,11 @@
 mod launches;
 mod settings;
 
-use std::cell::LazyCell;
-
 use rustc_hash::FxHashMap;
 
-use super::container::{Container, Stores};
+use super::container::Container;
 use super::{Context, Findings, Rule};
-use crate::analysis::exposure::{Entrances, Reported};
+use crate::analysis::exposure::Reported;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;
 use settings::{Guard, LISTENERS, Settings};
@@ -29,15 +27,15 @@ fn unproven(finding: Diagnostic) -> Diagnostic {
 }
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
-    let entrances = LazyCell::new(|| Entrances::new(&context.topology));
-    let (stores, mut reported) = (Stores::new(context.resources), FxHashMap::<_, Reported>::default());
+    let mut reported = FxHashMap::<_, Reported>::default();
     for (at, workload) in context.topology.workloads.iter().enumerate() {
-        let containers = workload.pod.containers().map(|(_, node)| Container { node, workload, stores: &stores });
+        let containers =
+            workload.pod.containers().map(|(_, node)| Container { node, workload, cluster: context.cluster });
         for open in containers.flat_map(|container| Settings::of(&container)).flat_map(|settings| settings.open_ports())
         {
             let reported = reported.entry((open.role, open.guard)).or_default();
             let opened = format!("etcd's {} port is reachable from outside", open.role);
-            for way in entrances.to(at, open.number, reported) {
+            for way in context.entrances().to(at, open.number, reported) {
                 if open.guard == Guard::Unreadable || way.resource.is_unknown_at(&way.opening) {
                     findings.add_with(
                         way.resource,
@@ -60,7 +58,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
             .ports()
             .enumerate()
             .filter(|(_, port)| LISTENERS.iter().any(|listener| listener.usual_port == port.number()));
-        if let Some(way) = ports.find_map(|(at, _)| entrances.to_port(service, at).into_iter().next()) {
+        if let Some(way) = ports.find_map(|(at, _)| context.entrances().to_port(service, at).into_iter().next()) {
             let problem = "etcd is reachable from outside, and nothing here shows that it asks for client certificates";
             findings.add_with(way.resource, &way.opening, problem, unproven);
         }

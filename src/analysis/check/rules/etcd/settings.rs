@@ -61,12 +61,12 @@ fn is_unknown(text: &str) -> bool {
 
 impl Settings {
     /// One for each start of etcd in the container.
-    pub fn of(container: &Container<'_, '_>) -> Vec<Self> {
+    pub fn of(container: &Container<'_>) -> Vec<Self> {
         launches::find(container).into_iter().filter_map(|launch| Self::of_launch(launch, container)).collect()
     }
 
     /// `None` for a run that serves nothing of its own.
-    fn of_launch(Launch { arguments, environment }: Launch, container: &Container<'_, '_>) -> Option<Self> {
+    fn of_launch(Launch { arguments, environment }: Launch, container: &Container<'_>) -> Option<Self> {
         let mut settings = Self { is_partly_hidden: environment.is_open || arguments.is_none(), ..Self::default() };
         let as_flag = |(name, value): (&String, &String)| {
             Some((name.strip_prefix("ETCD_")?.to_lowercase().replace('_', "-"), value.clone()))

@@ -1,0 +1,38 @@
+//! What a rule looks at. Whatever several rules need is worked out once, when the first of them asks.
+
+use std::cell::{OnceCell, RefCell};
+
+use super::rules::urls::{self, Mention};
+use super::{CheckOptions, Coverage};
+use crate::analysis::cluster_view::ClusterView;
+use crate::analysis::exposure::{Entrances, Topology};
+
+/// One cluster, and the options under which it is checked.
+pub struct Context<'a> {
+    pub cluster: &'a ClusterView,
+    pub topology: &'a Topology<'a>,
+    pub options: &'a CheckOptions,
+    pub coverage: RefCell<Coverage>,
+    entrances: OnceCell<Entrances<'a>>,
+    mentions: OnceCell<Vec<Mention<'a>>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(topology: &'a Topology<'a>, options: &'a CheckOptions) -> Self {
+        let (coverage, entrances, mentions) = Default::default();
+        Self { cluster: topology.cluster, topology, options, coverage, entrances, mentions }
+    }
+
+    pub fn is_node_port(&self, number: i64) -> bool {
+        u16::try_from(number).is_ok_and(|number| self.options.node_ports().contains(&number))
+    }
+
+    pub fn entrances(&self) -> &Entrances<'a> {
+        self.entrances.get_or_init(|| Entrances::new(self.topology))
+    }
+
+    /// The URLs whose port could be a node port.
+    pub fn mentions(&self) -> &[Mention<'a>] {
+        self.mentions.get_or_init(|| urls::mentions(self))
+    }
+}

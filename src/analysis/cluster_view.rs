@@ -1,0 +1,127 @@
+//! What one cluster gets from a rendering, as the rules and the survey of ports see it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::build::rendering::Rendering;
+use crate::k8s::{ObjectKey, api};
+use crate::resource::Resource;
+use crate::resource::deployed::Owner;
+use crate::server::custom::{Definitions, Schemas};
+use crate::yaml::{FieldPath, Step, Text};
+
+/// The resources that go to one destination. A build that no controller deploys is a cluster of its own here.
+pub struct ClusterView {
+    /// Build after build, in the order of [`Self::builds`].
+    pub resources: Vec<Arc<Resource>>,
+    pub schemas: Schemas,
+    /// Whether it is all that could be built of a cluster, and not one build.
+    pub is_whole_cluster: bool,
+    /// Whether a build could not be made, so that what the view lacks may be there all the same.
+    pub lacks_builds: bool,
+    positions: OnceCell<Positions>,
+}
+
+/// Into `resources`: by kind and namespace, and then by name. Several groups may have a kind of one name.
+type Positions = FxHashMap<(Text, Text), FxHashMap<Text, Vec<usize>>>;
+
+/// One build that a controller, or the cluster's bootstrap, applies.
+pub struct AppliedBuild<'a> {
+    pub owner: &'a Owner,
+    pub resources: &'a [Arc<Resource>],
+}
+
+/// One entry of a `dependsOn`: Flux applies its holder only once `awaited` is ready.
+pub struct Dependency {
+    pub path: FieldPath,
+    pub awaited: ObjectKey,
+}
+
+impl ClusterView {
+    /// One for each destination. `crds` are the definitions that the rendering does not hold itself.
+    pub fn all_of(rendering: &Rendering, crds: &Definitions) -> Vec<Self> {
+        let mut destinations = BTreeMap::<_, Vec<_>>::new();
+        for resource in &rendering.resources {
+            destinations.entry(resource.destination()).or_default().push(resource.clone());
+        }
+        let view = |resources: Vec<Arc<Resource>>| Self {
+            schemas: Schemas::new(&resources, crds),
+            resources,
+            is_whole_cluster: rendering.is_cluster,
+            lacks_builds: !rendering.not_built.is_empty(),
+            positions: OnceCell::new(),
+        };
+        destinations.into_values().map(view).collect()
+    }
+
+    /// Each comes after the one that declares it. There are none outside a cluster.
+    pub fn builds(&self) -> impl Iterator<Item = AppliedBuild<'_>> {
+        let owner = |resource: &Resource| resource.deployed.owner.as_ref().map(Arc::as_ptr);
+        let builds = self.resources.chunk_by(move |one, next| owner(one) == owner(next));
+        builds.filter_map(|resources| Some(AppliedBuild { owner: resources[0].deployed.owner.as_ref()?, resources }))
+    }
+
+    /// The Flux Kustomizations and HelmReleases, which can wait for others of their kind.
+    pub fn waiting(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().map(|one| &**one).filter(|one| one.is_flux_kustomization() || one.is_helm_release())
+    }
+
+    /// What one of [`Self::waiting`] waits for, whether or not that is there.
+    pub fn dependencies<'a>(&self, waiting: &'a Resource) -> impl Iterator<Item = Dependency> + use<'a> {
+        let own = self.key(waiting);
+        waiting.body().items_at(&["spec", "dependsOn"]).iter().enumerate().map(move |(at, entry)| {
+            let mut awaited = ObjectKey { name: entry.text_at(&["name"]).into(), ..own.clone() };
+            if let namespace = entry.text_at(&["namespace"])
+                && !namespace.is_empty()
+            {
+                awaited.namespace = namespace.into();
+            }
+            Dependency { path: FieldPath::of(&["spec", "dependsOn"]).join(Step::Index(at)), awaited }
+        })
+    }
+
+    /// The object that a resource is in this cluster.
+    pub fn key(&self, resource: &Resource) -> ObjectKey {
+        self.schemas.key(resource.id())
+    }
+
+    /// Of several copies of the object, the last.
+    pub fn find(&self, key: &ObjectKey) -> Option<&Resource> {
+        self.last_of(self.named(&key.kind, &key.namespace)?.get(&key.name)?, |group| group == key.group)
+    }
+
+    /// Like [`Self::find`], for a reference that names no group. The namespace is empty for a kind that has none.
+    pub fn find_built_in(&self, kind: &str, namespace: &str, name: &str) -> Option<&Resource> {
+        self.last_of(self.named(kind, namespace)?.get(name)?, api::is_built_in_group)
+    }
+
+    /// Each object of a built-in kind in one namespace, in no order.
+    pub fn all_built_in<'a>(&'a self, kind: &str, namespace: &str) -> impl Iterator<Item = &'a Resource> + use<'a> {
+        let copies = self.named(kind, namespace).into_iter().flat_map(FxHashMap::values);
+        copies.filter_map(|positions| self.last_of(positions, api::is_built_in_group))
+    }
+
+    /// The Namespace of that name.
+    pub fn namespace(&self, name: &str) -> Option<&Resource> {
+        self.find_built_in("Namespace", "", name)
+    }
+
+    fn last_of(&self, positions: &[usize], is_group: impl Fn(&str) -> bool) -> Option<&Resource> {
+        positions.iter().map(|&at| &*self.resources[at]).rfind(|resource| is_group(&resource.id().group))
+    }
+
+    fn named(&self, kind: &str, namespace: &str) -> Option<&FxHashMap<Text, Vec<usize>>> {
+        let index = || {
+            let mut positions = Positions::default();
+            for (at, resource) in self.resources.iter().enumerate() {
+                let ObjectKey { kind, namespace, name, .. } = self.key(resource);
+                positions.entry((kind, namespace)).or_default().entry(name).or_default().push(at);
+            }
+            positions
+        };
+        self.positions.get_or_init(index).get(&(kind.into(), namespace.into()))
+    }
+}
