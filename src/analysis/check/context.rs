@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 
 use super::rules::urls::{self, Mention};
-use super::{CheckOptions, Coverage};
+use super::{CheckOptions, Coverage, dex};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::{Entrances, Topology};
 
@@ -15,12 +15,13 @@ pub struct Context<'a> {
     pub coverage: RefCell<Coverage>,
     entrances: OnceCell<Entrances<'a>>,
     mentions: OnceCell<Vec<Mention<'a>>>,
+    dex_instances: OnceCell<Vec<dex::Instance<'a>>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(topology: &'a Topology<'a>, options: &'a CheckOptions) -> Self {
-        let (coverage, entrances, mentions) = Default::default();
-        Self { cluster: topology.cluster, topology, options, coverage, entrances, mentions }
+        let (coverage, entrances, mentions, dex_instances) = Default::default();
+        Self { cluster: topology.cluster, topology, options, coverage, entrances, mentions, dex_instances }
     }
 
     pub fn is_node_port(&self, number: i64) -> bool {
@@ -29,6 +30,15 @@ impl<'a> Context<'a> {
 
     pub fn entrances(&self) -> &Entrances<'a> {
         self.entrances.get_or_init(|| Entrances::new(self.topology))
+    }
+
+    pub fn dex_instances(&self) -> &[dex::Instance<'a>] {
+        self.dex_instances.get_or_init(|| dex::instances(self.topology))
+    }
+
+    /// Each dex that can be reached from outside, and whose settings are in the rendering.
+    pub fn open_dex_instances(&self) -> impl Iterator<Item = &dex::Dex<'a>> {
+        self.dex_instances().iter().filter_map(dex::Instance::likely).filter(|dex| self.entrances().is_open(dex.at))
     }
 
     /// The URLs whose port could be a node port.

@@ -1,7 +1,9 @@
 //! Judges finished renderings. Each rule has a file under `rules`.
 
+mod container;
 mod context;
 mod coverage;
+mod dex;
 mod findings;
 mod rules;
 

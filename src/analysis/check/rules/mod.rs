@@ -1,7 +1,6 @@
 //! The rules, in the order in which they run.
 
 mod broken_references;
-mod container;
 mod dex;
 mod etcd;
 mod gitops;

@@ -1,6 +1,6 @@
 //! Whom each connector lets in, and whether a login through it can come back.
 
-use super::instance::{Dex, Setting};
+use crate::analysis::check::dex::{Dex, Setting};
 use crate::analysis::check::{Context, Findings};
 
 pub fn check(dex: &Dex<'_>, context: &Context<'_>, findings: &mut Findings) {

@@ -1,7 +1,7 @@
 //! Compares the settings with the keys and types that dex has. dex itself ignores a key that it does not know.
 
-use super::instance::{Dex, Setting};
 use crate::analysis::check::Findings;
+use crate::analysis::check::dex::{Dex, Setting};
 use crate::base::go::duration;
 use crate::base::suggest;
 use crate::yaml::{Node, Step};

@@ -1,7 +1,6 @@
 //! The rules for dex, wherever a rendering runs it.
 
 mod access;
-mod instance;
 mod keys;
 mod needs;
 mod open;
@@ -11,12 +10,11 @@ mod variables;
 
 pub use open::{PLACEHOLDER_ISSUER, WITHOUT_TLS};
 
-use super::container::Container;
 use super::{Context, Findings, Rule};
+use crate::analysis::check::dex::Unread;
 use crate::base::diagnostic::Severity;
 use crate::base::rule_name::RuleName;
 use crate::server::Gap;
-use instance::{Dex, Unread};
 
 pub const SETTINGS: Rule = Rule::new(
     RuleName::DexSettings,
@@ -27,26 +25,22 @@ pub const SETTINGS: Rule = Rule::new(
 );
 
 fn check_settings(context: &Context<'_>, findings: &mut Findings) {
-    for (at, workload) in context.topology.workloads.iter().enumerate() {
-        for node in workload.containers_running("dex") {
-            match Dex::read(at, Container { node, workload, cluster: context.cluster }) {
-                Ok(dex) => {
-                    let files = keys::check(&dex, findings);
-                    needs::check(&dex, findings);
-                    access::check(&dex, context, findings);
-                    variables::check(&dex, findings);
-                    pod::check(&dex, &files, findings);
-                    upstreams::check(&dex, context, findings);
-                }
-                Err(Unread::Broken(resource, path, problem)) => {
-                    findings.add(resource, &path, problem, "dex does not start without its settings")
-                }
-                // One with unknown values is counted already.
-                Err(Unread::Elsewhere) if workload.resource.may_hold_unknowns() => {}
-                Err(Unread::Elsewhere) => {
-                    context.coverage.borrow_mut().recount(workload.resource.id(), Gap::DexSettings)
-                }
+    for instance in context.dex_instances() {
+        match &instance.named {
+            Ok(dex) => {
+                let files = keys::check(dex, findings);
+                needs::check(dex, findings);
+                access::check(dex, context, findings);
+                variables::check(dex, findings);
+                pod::check(dex, &files, findings);
+                upstreams::check(dex, context, findings);
             }
+            Err(Unread::Broken(resource, path, problem)) => {
+                findings.add(resource, path, problem, "dex does not start without its settings")
+            }
+            // One with unknown values is counted already.
+            Err(Unread::Elsewhere) if instance.workload.may_hold_unknowns() => {}
+            Err(Unread::Elsewhere) => context.coverage.borrow_mut().recount(instance.workload.id(), Gap::DexSettings),
         }
     }
 }

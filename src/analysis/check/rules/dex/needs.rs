@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::instance::{Dex, Setting};
 use crate::analysis::check::Findings;
+use crate::analysis::check::dex::{Dex, Setting};
 
 const NO_START: &str = "dex does not start";
 

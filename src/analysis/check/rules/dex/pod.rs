@@ -1,8 +1,8 @@
 //! Whether dex's addresses and files agree with its container's ports, probes and mounts.
 
-use super::instance::{Dex, Setting};
 use crate::analysis::check::Findings;
-use crate::analysis::check::rules::container::Mounted;
+use crate::analysis::check::container::Mounted;
+use crate::analysis::check::dex::{Dex, Setting};
 use crate::yaml::Node;
 
 /// Directories that the image, the kubelet or Vault's injector fills.

@@ -1,8 +1,8 @@
 //! Plain HTTP sent to a port that speaks TLS: by Istio to dex, or by dex to etcd.
 
-use super::instance::Dex;
 use super::pod::{listeners, port_number};
-use crate::analysis::check::rules::container::Container;
+use crate::analysis::check::container::Container;
+use crate::analysis::check::dex::Dex;
 use crate::analysis::check::{Context, Findings};
 use crate::analysis::exposure::Service;
 use crate::resource::Resource;

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::instance::{Dex, InSettings, Setting};
 use crate::analysis::check::Findings;
+use crate::analysis::check::dex::{Dex, InSettings, Setting};
 use crate::base::go::regex::{self, Regex};
 use crate::yaml::{FieldPath, Step};
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::analysis::check::rules::container::{Container, Environment, LONGEST_VALUE, UNKNOWN};
+use crate::analysis::check::container::{Container, Environment, LONGEST_VALUE, UNKNOWN};
 use crate::base::go::regex::{self, Captures, Regex};
 use crate::k8s::syntax::C_IDENTIFIER;
 use crate::yaml::Node;

@@ -5,8 +5,8 @@ mod settings;
 
 use rustc_hash::FxHashMap;
 
-use super::container::Container;
 use super::{Context, Findings, Rule};
+use crate::analysis::check::container::Container;
 use crate::analysis::exposure::Reported;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::rule_name::RuleName;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::launches::{self, Launch};
-use crate::analysis::check::rules::container::{Container, UNKNOWN};
+use crate::analysis::check::container::{Container, UNKNOWN};
 use crate::yaml::parse;
 
 pub struct Listener {

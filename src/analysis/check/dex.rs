@@ -1,11 +1,44 @@
 //! One container that runs dex, with its settings as dex reads them.
 
 use crate::analysis::check::Findings;
-use crate::analysis::check::rules::container::{Container, Environment, Mounted};
+use crate::analysis::check::container::{Container, Environment, Mounted};
+use crate::analysis::exposure::Topology;
+use crate::k8s::data_entries;
 use crate::resource::{MASK, Resource};
 use crate::yaml::{Cursor, Trail};
 use crate::yaml::{FieldPath, Node, Step, parse};
 
+/// A container that runs dex, and what could be read of its settings.
+pub struct Instance<'a> {
+    pub workload: &'a Resource,
+    /// The file that its command line names.
+    pub named: Result<Dex<'a>, Unread<'a>>,
+    /// Where that cannot be read: a mounted file with an `issuer`, which says at least where dex listens.
+    guessed: Option<Dex<'a>>,
+}
+
+/// Every dex of a cluster.
+pub fn instances<'a>(topology: &'a Topology<'a>) -> Vec<Instance<'a>> {
+    let mut found = vec![];
+    for (at, workload) in topology.workloads.iter().enumerate() {
+        for node in workload.containers_running("dex") {
+            let container = Container { node, workload, cluster: topology.cluster };
+            let named = Dex::read(at, container);
+            let guessed = if named.is_err() { Dex::guess(at, container) } else { None };
+            found.push(Instance { workload: workload.resource, named, guessed });
+        }
+    }
+    found
+}
+
+impl<'a> Instance<'a> {
+    /// Its settings, or the likely ones.
+    pub fn likely(&self) -> Option<&Dex<'a>> {
+        self.named.as_ref().ok().or(self.guessed.as_ref())
+    }
+}
+
+/// A dex with its settings file.
 pub struct Dex<'a> {
     /// Its position among the workloads.
     pub at: usize,
@@ -18,6 +51,7 @@ pub struct Dex<'a> {
     document: Node,
 }
 
+/// Why the file that dex is told to read cannot be judged.
 pub enum Unread<'a> {
     Broken(&'a Resource, FieldPath, String),
     /// The file is a template, or is not in the rendering.
@@ -51,7 +85,7 @@ impl<'d> Setting<'d> {
 }
 
 impl<'a> Dex<'a> {
-    pub fn read(at: usize, container: Container<'a>) -> Result<Self, Unread<'a>> {
+    fn read(at: usize, container: Container<'a>) -> Result<Self, Unread<'a>> {
         let environment = container.environment();
         // Splitting at blanks finds the words of a shell's command too.
         let words = container.words(&environment);
@@ -78,6 +112,19 @@ impl<'a> Dex<'a> {
         Ok(Self { at, container, environment, words, holder, entry, document })
     }
 
+    fn guess(at: usize, container: Container<'a>) -> Option<Self> {
+        let namespace = container.workload.resource.id().stored_namespace();
+        let volumes = container.workload.pod.spec.items_at(&["volumes"]).iter();
+        let names = volumes.map(|volume| volume.text_at(&["configMap", "name"]));
+        let holders = names.filter_map(|name| container.cluster.find_built_in("ConfigMap", namespace, name));
+        let mut entries = holders.flat_map(|holder| data_entries(holder.body()).map(move |entry| (holder, entry)));
+        entries.find_map(|(holder, entry)| {
+            let document = parse::embedded(&entry.text()?).filter(|file| file.get("issuer").is_some())?;
+            let (environment, words) = Default::default();
+            Some(Self { at, container, environment, words, holder, entry: entry.path(), document })
+        })
+    }
+
     pub fn settings(&self) -> Setting<'_> {
         Setting::new(&self.document, InSettings::default())
     }
@@ -90,7 +137,7 @@ impl<'a> Dex<'a> {
         })
     }
 
-    fn is_secret(&self) -> bool {
+    pub fn is_secret(&self) -> bool {
         self.holder.conceals(&self.entry, self.holder.body().closest(&self.entry))
     }
 
