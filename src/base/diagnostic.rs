@@ -51,11 +51,11 @@ pub struct Details {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(severity: Severity, rule: RuleName, span: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn new(severity: Severity, rule: &'static str, span: Span, message: impl Into<String>) -> Self {
         let message = redacted(message.into());
         Self(Box::new(Details {
             severity,
-            rule: rule.as_str(),
+            rule,
             message,
             span,
             related: vec![],
@@ -68,11 +68,11 @@ impl Diagnostic {
     }
 
     pub(crate) fn error(rule: RuleName, span: Span, message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, rule, span, message)
+        Self::new(Severity::Error, rule.as_str(), span, message)
     }
 
     pub(crate) fn warning(rule: RuleName, span: Span, message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, rule, span, message)
+        Self::new(Severity::Warning, rule.as_str(), span, message)
     }
 
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {

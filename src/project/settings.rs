@@ -7,6 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::{Value, json};
 
 use super::sites::{self, Site};
+use crate::analysis::check::adjustable_rules;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::rule_name::RuleName;
 use crate::base::{paths, suggest};
@@ -29,7 +30,7 @@ pub struct Settings {
     pub written: Option<Node>,
     pub crds: Vec<Spanned<PathBuf>>,
     /// `None` switches a rule off.
-    pub rules: Vec<(RuleName, Option<Severity>)>,
+    pub rules: Vec<(&'static str, Option<Severity>)>,
     pub sources: Vec<(String, PathBuf)>,
 }
 
@@ -156,11 +157,11 @@ fn patterns(root: &Path, written: &[Spanned]) -> Result<Option<Gitignore>> {
     builder.build().map(Some).map_err(|error| refuse(first, error))
 }
 
-fn levels(fields: Fields<'_>) -> Result<Vec<(RuleName, Option<Severity>)>> {
-    let names = RuleName::ADJUSTABLE.map(RuleName::as_str);
+fn levels(fields: Fields<'_>) -> Result<Vec<(&'static str, Option<Severity>)>> {
+    let names = adjustable_rules();
     let Some(rules) = fields.map("rules", &names)? else { return Ok(vec![]) };
-    let given = RuleName::ADJUSTABLE.into_iter().filter_map(|rule| Some((rule, rules.get(rule.as_str())?)));
-    let level = |(rule, level): (RuleName, &Node)| match level.text() {
+    let given = names.iter().filter_map(|&rule| Some((rule, rules.get(rule)?)));
+    let level = |(rule, level): (&'static str, &Node)| match level.text() {
         // A tool that reads YAML 1.1 and writes it again turns `off` into `false`.
         "off" | "false" => Ok((rule, None)),
         "warning" => Ok((rule, Some(Severity::Warning))),
@@ -177,7 +178,7 @@ pub fn schema() -> String {
     let texts = |description: &str| json!({"type": "array", "items": {"type": "string"}, "description": description});
     let flag = |description: &str| json!({"type": "boolean", "description": description});
     let map_of = |values: Value, description: &str| json!({"type": "object", "additionalProperties": values, "description": description});
-    fn object<const N: usize>(keys: [&str; N], values: [Value; N]) -> Value {
+    fn object<'k>(keys: impl IntoIterator<Item = &'k str>, values: impl IntoIterator<Item = Value>) -> Value {
         let properties: serde_json::Map<_, _> = keys.into_iter().map(str::to_owned).zip(values).collect();
         json!({"type": ["object", "null"], "properties": properties, "additionalProperties": false})
     }
@@ -208,7 +209,7 @@ pub fn schema() -> String {
             options,
             texts("Patterns, as in .gitignore, for what searches leave out"),
             texts("As --crds"),
-            object(RuleName::ADJUSTABLE.map(RuleName::as_str), RuleName::ADJUSTABLE.map(|_| json!({"enum": LEVELS}))),
+            object(adjustable_rules(), std::iter::repeat(json!({"enum": LEVELS}))),
             map_of(json!({"type": "string"}), "A source's URL or KIND/NAME, and where it is checked out"),
         ],
     );

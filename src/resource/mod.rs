@@ -13,6 +13,7 @@ mod selector;
 mod set;
 mod size;
 mod tied_fields;
+pub mod waivers;
 mod write;
 
 pub use crate::base::secrets::MASK;
@@ -28,8 +29,6 @@ use crate::k8s::Id;
 use crate::yaml::{Node, Text};
 use kustomize_view::EarlierId;
 use kustomize_view::KustomizeView;
-
-pub const WAIVER_PREFIX: &str = "waive.render/";
 
 #[derive(Clone)]
 pub struct Resource {
@@ -121,11 +120,5 @@ impl Resource {
 
     pub fn annotation(&self, key: &str) -> Option<&Node> {
         self.body.dig(&["metadata", "annotations", key])
-    }
-
-    /// Each rule that an annotation waives, with the reason given.
-    pub fn waivers(&self) -> impl Iterator<Item = (&str, &Node)> {
-        let annotations = self.body.entries_at(&["metadata", "annotations"]).iter();
-        annotations.filter_map(|(key, reason)| Some((key.strip_prefix(WAIVER_PREFIX)?, reason)))
     }
 }

@@ -6,20 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Progress;
 use super::settings::Configured;
-use crate::analysis::check::{CheckOptions, Coverage, check};
+use crate::analysis::check::{CheckOptions, Coverage, Trait, check};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
-use crate::base::rule_name::RuleName;
 use crate::base::secrets::conceal_fields;
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::{Aids, ClusterBuild};
 use crate::project::search::{self, Found, Subject};
-
-/// A change to one build of a cluster can cause these in another.
-const ACROSS_BUILDS: [RuleName; 4] =
-    [RuleName::NodePortClash, RuleName::BrokenDependency, RuleName::SharedResource, RuleName::UndefinedVariable];
 
 /// The outcome of a check.
 #[derive(Default)]
@@ -85,9 +80,7 @@ pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'
     let locate = |(build, (diagnostics, report)): (&&Build, (Vec<Diagnostic>, CheckReport))| {
         let is_base = matches!(&build.recipe, Recipe::Kustomization { directory, .. } if bases.contains(directory));
         let finding = |diagnostic: Diagnostic| {
-            let may_be_filled_in = is_base
-                && !given.strict
-                && (diagnostic.is(RuleName::LeftoverVar) || diagnostic.is(RuleName::InvalidResource));
+            let may_be_filled_in = is_base && !given.strict && Trait::OverlayMayMend.is_of(diagnostic.rule);
             build.finding(&if may_be_filled_in { diagnostic.into_warning() } else { diagnostic })
         };
         CheckReport { findings: diagnostics.into_iter().map(finding).collect(), ..report }
@@ -115,8 +108,7 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
 }
 
 fn is_in_focus(cluster: &ClusterBuild, finding: &Diagnostic) -> bool {
-    let may_come_from_elsewhere =
-        cluster.composition.app.is_none() && ACROSS_BUILDS.iter().any(|rule| finding.is(*rule));
+    let may_come_from_elsewhere = cluster.composition.app.is_none() && Trait::AcrossBuilds.is_of(finding.rule);
     may_come_from_elsewhere || finding.build.as_ref().is_none_or(|name| cluster.is_in_focus(name))
 }
 
@@ -141,9 +133,7 @@ impl DistinctFindings {
     /// Of two that differ only in severity, the error stays.
     fn add(&mut self, finding: Finding) {
         // Prefixes give one line's resource another name in each build.
-        let is_about_the_line = [RuleName::InvalidResource, RuleName::BrokenReference, RuleName::UndefinedVariable]
-            .map(RuleName::as_str)
-            .contains(&finding.rule);
+        let is_about_the_line = Trait::AboutTheLine.is_of(finding.rule);
         let cause =
             finding.resource.as_ref().filter(|_| is_about_the_line).and_then(|name| finding.message.strip_prefix(name));
         let place = finding.line.zip(finding.column);

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use super::rules::urls::{self, Mention};
+use super::urls::{self, Mention};
 use super::{CheckOptions, Coverage, dex};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::{Entrances, Topology};

@@ -2,21 +2,25 @@
 
 use std::sync::Arc;
 
-use super::{Rule, waivers};
-use crate::base::diagnostic::Diagnostic;
+use super::{CheckOptions, Rule, Trait};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::source::Sources;
 use crate::resource::{Resource, labelled};
 use crate::yaml::Step;
 
+/// The findings of one rule in one cluster.
 pub struct Findings {
     sources: Arc<Sources>,
     rule: &'static Rule,
+    severity: Severity,
     found: Vec<Diagnostic>,
 }
 
 impl Findings {
-    pub fn new(rule: &'static Rule, sources: Arc<Sources>) -> Self {
-        Self { sources, rule, found: vec![] }
+    pub fn new(rule: &'static Rule, options: &CheckOptions, sources: Arc<Sources>) -> Self {
+        let only_warns = options.is_advisory && !rule.has(Trait::StopsMainCommand);
+        let severity = if only_warns { Severity::Warning } else { rule.severity };
+        Self { sources, rule, severity, found: vec![] }
     }
 
     /// Reports the field at `path`, unless the resource waives the rule.
@@ -32,13 +36,13 @@ impl Findings {
         problem: impl AsRef<str>,
         complete: impl FnOnce(Diagnostic) -> Diagnostic,
     ) {
-        if waivers::waives(resource, self.rule.name) || (!self.rule.judges_unknowns && resource.is_unknown_at(path)) {
+        if resource.waives(self.rule.name) || (!self.rule.has(Trait::DespiteUnknowns) && resource.is_unknown_at(path)) {
             return;
         }
         let (id, value) = (resource.id(), resource.body().closest(path));
         let message = format!("{id}: {}", problem.as_ref());
         let finding =
-            Diagnostic::new(self.rule.severity, self.rule.id, resource.exact_span_of(path, &self.sources), message)
+            Diagnostic::new(self.severity, self.rule.name, resource.exact_span_of(path, &self.sources), message)
                 .about(id, labelled(resource.body(), path))
                 .quotable(id.kind != "Secret" && !resource.conceals(path, value));
         let note = |finding: Diagnostic, (name, span)| finding.related(span, format!("${{{name}}} is set here"));

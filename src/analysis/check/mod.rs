@@ -5,16 +5,18 @@ mod context;
 mod coverage;
 mod dex;
 mod findings;
+mod refusals;
+mod rule;
 mod rules;
-
-mod waivers;
+mod urls;
 
 use crate::analysis::cluster_view::ClusterView;
 use crate::base::source::Sources;
 use crate::k8s::api::KubeVersion;
 use crate::server::custom::Definitions;
 pub use coverage::Coverage;
-pub use rules::{RULES, Rule};
+pub use rule::{Rule, Trait, adjustable_rules};
+pub use rules::RULES;
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -23,7 +25,6 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::exposure::Topology;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::rule_name::RuleName;
 use crate::build::rendering::Rendering;
 use context::Context;
 use findings::Findings;
@@ -41,10 +42,10 @@ pub struct CheckOptions {
     pub kube_version: Option<KubeVersion>,
     /// CustomResourceDefinitions besides those in each build.
     pub crds: Definitions,
-    /// Makes `invalid-resource` a warning, for a caller whose job is to print the manifests.
+    /// For a command whose job is to print the manifests: see [`Trait::StopsMainCommand`].
     pub is_advisory: bool,
     /// The `rules` of `render.yaml`, where `None` is off.
-    pub levels: Vec<(RuleName, Option<Severity>)>,
+    pub levels: Vec<(&'static str, Option<Severity>)>,
 }
 
 /// The warnings of the build, and then what the rules find.
@@ -70,7 +71,7 @@ impl CheckOptions {
         let level = self
             .levels
             .iter()
-            .find(|(rule, _)| finding.is(*rule))
+            .find(|(rule, _)| finding.rule == *rule)
             .map_or(Some(finding.severity), |(_, level)| *level)?;
         Some(if self.strict || level == Severity::Error { finding.into_error() } else { finding.into_warning() })
     }
@@ -88,14 +89,14 @@ fn run_rules(cluster: &ClusterView, sources: &Arc<Sources>, options: &CheckOptio
     let context = Context::new(&topology, options);
     let mut found = vec![];
     let mut faulty_fields = FxHashSet::default();
-    for rule in &RULES {
-        let mut findings = Findings::new(rule, sources.clone());
+    for rule in RULES {
+        let mut findings = Findings::new(rule, options, sources.clone());
         (rule.run)(&context, &mut findings);
         // Once a value is an error, what later rules say of it only follows from that.
         let place = |finding: &Diagnostic| (finding.span, finding.resource.clone(), finding.field.clone());
         let mut fresh = findings.into_diagnostics();
         fresh.retain(|finding| !faulty_fields.contains(&place(finding)));
-        if rule.hides_later_findings {
+        if rule.has(Trait::Conclusive) {
             faulty_fields.extend(fresh.iter().map(place));
         }
         found.extend(fresh);

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::workloads::label_family;
-use super::{Service, ServiceType, Workload};
+use super::{Pin, Service, ServiceType, Workload};
 use crate::analysis::cluster_view::ClusterView;
+use crate::resource::Resource;
 use crate::yaml::Node;
 
 /// The Services and workloads of a rendering, joined by their selectors.
@@ -76,6 +77,11 @@ impl<'a> Topology<'a> {
         let mut taken: Vec<_> = fewest.into_iter().flatten().copied().filter(is_taken).collect();
         taken.dedup();
         taken
+    }
+
+    /// Every pinned node port, with its Service.
+    pub fn pins(&self) -> impl Iterator<Item = (&'a Resource, Pin)> {
+        self.services.iter().flat_map(|service| service.pins().into_iter().map(|pin| (service.resource, pin)))
     }
 
     pub fn selected_by(&self, selection: &Selection<'a>) -> impl Iterator<Item = &Workload<'a>> {

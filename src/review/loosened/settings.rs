@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{hidden_paths, warning};
-use crate::analysis::check::{CheckOptions, RULES, check};
+use crate::analysis::check::{CheckOptions, RULES, adjustable_rules, check};
 use crate::base::diagnostic::Severity;
 use crate::base::finding::{Finding, Note};
-use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::project::Project;
 use crate::project::build::Build;
@@ -98,13 +97,13 @@ impl Edit<'_> {
     }
 
     fn lowered_rules(&self) -> Vec<Finding> {
-        let is_lowered = |rule: &RuleName| rank(level(self.new, *rule)) < rank(level(self.old, *rule));
-        let lowered: Vec<_> = RuleName::ADJUSTABLE.into_iter().filter(is_lowered).collect();
+        let is_lowered = |rule: &&str| rank(level(self.new, rule)) < rank(level(self.old, rule));
+        let lowered: Vec<_> = adjustable_rules().into_iter().filter(is_lowered).collect();
         let spared = if lowered.is_empty() { vec![] } else { self.findings_under_old_rules() };
-        let finding = |rule: RuleName| {
+        let finding = |rule: &str| {
             let now = if level(self.new, rule).is_none() { "off" } else { "only a warning" };
-            let finding = self.finding(&["rules", rule.as_str()], format!("the rule {} is now {now}", rule.as_str()));
-            let own = spared.iter().filter(|spared| spared.rule == rule.as_str());
+            let finding = self.finding(&["rules", rule], format!("the rule {rule} is now {now}"));
+            let own = spared.iter().filter(|spared| spared.rule == rule);
             let places: BTreeSet<_> = own.map(|spared| (&spared.file, spared.line, &spared.message)).collect();
             let note = |(file, line, message): (&Option<_>, _, _)| Note {
                 message: format!("it hides: {message}"),
@@ -183,9 +182,8 @@ impl Edit<'_> {
 }
 
 /// `None` for a rule that is off.
-fn level(settings: &Settings, rule: RuleName) -> Option<Severity> {
-    let usual =
-        RULES.iter().find(|known| known.name == rule.as_str()).map_or(Severity::Warning, |known| known.severity);
+fn level(settings: &Settings, rule: &str) -> Option<Severity> {
+    let usual = RULES.iter().find(|known| known.name == rule).map_or(Severity::Warning, |known| known.severity);
     settings.rules.iter().find(|(known, _)| *known == rule).map_or(Some(usual), |(_, level)| *level)
 }
 

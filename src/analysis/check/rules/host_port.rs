@@ -2,14 +2,14 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
-use crate::base::rule_name::RuleName;
 
-pub const RULE: Rule = Rule::new(
-    RuleName::HostPort,
-    Severity::Warning,
-    "`hostPort` or `hostNetwork`. Either opens ports on the node that no Service shows and the overlay `clusterip` does not close.",
+pub const RULE: Rule = Rule {
+    name: "host-port",
+    severity: Severity::Warning,
+    description: "`hostPort` or `hostNetwork`. Either opens ports on the node that no Service shows and the overlay `clusterip` does not close.",
+    traits: &[],
     run,
-);
+};
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     const FIX: &str = "remove it and use a Service";

@@ -1,19 +1,18 @@
 //! `$(NAME)` that nothing will expand.
 
-use super::{Context, Findings, Rule};
+use super::{Context, Findings, Rule, Trait};
 use crate::base::diagnostic::Severity;
-use crate::base::rule_name::RuleName;
 use crate::k8s::{Id, Shape};
 use crate::resource::labelled;
 use crate::yaml::{FieldPath, Node, Step};
 
-pub const RULE: Rule = Rule::new(
-    RuleName::LeftoverVar,
-    Severity::Error,
-    "A `$(NAME)` where Kubernetes does not expand it and the text cannot be valid: a name, label, number, image, host or choice. Commands, `env` values, annotations and free text are not judged. Only a warning in a base that another checked kustomization includes, and so may fill in.",
+pub const RULE: Rule = Rule {
+    name: "leftover-var",
+    severity: Severity::Error,
+    description: "A `$(NAME)` where Kubernetes does not expand it and the text cannot be valid: a name, label, number, image, host or choice. Commands, `env` values, annotations and free text are not judged. Only a warning in a base that another checked kustomization includes, and so may fill in.",
+    traits: &[Trait::Conclusive, Trait::StopsMainCommand, Trait::OverlayMayMend],
     run,
-)
-.conclusive();
+};
 
 /// Keys of built-in kinds whose value, or whose items, can never hold a `$`.
 const STRICT_KEYS: [&str; 51] = [

@@ -2,15 +2,15 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
-use crate::base::rule_name::RuleName;
 use crate::yaml::FieldPath;
 
-pub const RULE: Rule = Rule::new(
-    RuleName::PhantomNode,
-    Severity::Warning,
-    "A Node with only a name and labels. Applied with a mistyped name it creates a phantom, and `kubectl delete -f` on it deletes the real one.",
+pub const RULE: Rule = Rule {
+    name: "phantom-node",
+    severity: Severity::Warning,
+    description: "A Node with only a name and labels. Applied with a mistyped name it creates a phantom, and `kubectl delete -f` on it deletes the real one.",
+    traits: &[],
     run,
-);
+};
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     for node in context.cluster.resources.iter().filter(|resource| resource.id().is_core("Node")) {

@@ -4,16 +4,16 @@ mod names;
 mod parts;
 mod selectors;
 
-use super::{Context, Findings, Rule};
+use super::{Context, Findings, Rule, Trait};
 use crate::base::diagnostic::Severity;
-use crate::base::rule_name::RuleName;
 
-pub const RULE: Rule = Rule::new(
-    RuleName::BrokenReference,
-    Severity::Warning,
-    "A name or selector that leads to nothing, where the build shows that it should: it nearly matches a resource that nothing else uses, or names a key or port that its target lacks. What is `optional`, or merely absent, is no finding.",
+pub const RULE: Rule = Rule {
+    name: "broken-reference",
+    severity: Severity::Warning,
+    description: "A name or selector that leads to nothing, where the build shows that it should: it nearly matches a resource that nothing else uses, or names a key or port that its target lacks. What is `optional`, or merely absent, is no finding.",
+    traits: &[Trait::AboutTheLine],
     run,
-);
+};
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     names::check(context, findings);

@@ -1,30 +1,27 @@
-//! The rules for dex, wherever a rendering runs it.
+//! Slips in the settings of any dex.
 
 mod access;
 mod keys;
 mod needs;
-mod open;
 mod pod;
 mod upstreams;
 mod variables;
 
-pub use open::{PLACEHOLDER_ISSUER, WITHOUT_TLS};
-
 use super::{Context, Findings, Rule};
 use crate::analysis::check::dex::Unread;
 use crate::base::diagnostic::Severity;
-use crate::base::rule_name::RuleName;
 use crate::server::Gap;
 
-pub const SETTINGS: Rule = Rule::new(
-    RuleName::DexSettings,
-    Severity::Warning,
-    "dex's settings have a key that it ignores, lack what it needs to start, admit everyone, or disagree with \
+pub const RULE: Rule = Rule {
+    name: "dex-settings",
+    severity: Severity::Warning,
+    description: "dex's settings have a key that it ignores, lack what it needs to start, admit everyone, or disagree with \
      the issuer or with the Pod's variables, ports and mounts.",
-    check_settings,
-);
+    traits: &[],
+    run,
+};
 
-fn check_settings(context: &Context<'_>, findings: &mut Findings) {
+fn run(context: &Context<'_>, findings: &mut Findings) {
     for instance in context.dex_instances() {
         match &instance.named {
             Ok(dex) => {

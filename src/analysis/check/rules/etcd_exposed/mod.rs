@@ -5,20 +5,19 @@ mod settings;
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Findings, Rule};
+use super::{Context, Findings, Rule, Trait};
 use crate::analysis::check::container::Container;
 use crate::analysis::exposure::Reported;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::rule_name::RuleName;
 use settings::{Guard, LISTENERS, Settings};
 
-pub const RULE: Rule = Rule::new(
-    RuleName::EtcdExposed,
-    Severity::Error,
-    "etcd's client or peer port is reachable from outside, directly or through a route, without client certificates, which gives anyone all its data. Only a warning where etcd's settings cannot be read.",
+pub const RULE: Rule = Rule {
+    name: "etcd-exposed",
+    severity: Severity::Error,
+    description: "etcd's client or peer port is reachable from outside, directly or through a route, without client certificates, which gives anyone all its data. Only a warning where etcd's settings cannot be read.",
+    traits: &[Trait::DespiteUnknowns, Trait::StopsMainCommand],
     run,
-)
-.despite_unknowns();
+};
 
 const FIX: &str = "add the overlay etcd-tls, or use expose-etcd, which includes it";
 

@@ -2,16 +2,16 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
-use crate::base::rule_name::RuleName;
 use crate::yaml::Node;
 use rustc_hash::FxHashSet;
 
-pub const RULE: Rule = Rule::new(
-    RuleName::UnknownTargetPort,
-    Severity::Warning,
-    "A `targetPort` that none of the selected containers declares. A Service that selects no rendered pod is not judged.",
+pub const RULE: Rule = Rule {
+    name: "unknown-target-port",
+    severity: Severity::Warning,
+    description: "A `targetPort` that none of the selected containers declares. A Service that selects no rendered pod is not judged.",
+    traits: &[],
     run,
-);
+};
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     let topology = context.topology;

@@ -2,15 +2,15 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
-use crate::base::rule_name::RuleName;
 use crate::yaml::{FieldPath, Step};
 
-pub const RULE: Rule = Rule::new(
-    RuleName::UntrustedRoleLabel,
-    Severity::Warning,
-    "A `nodeSelector` or node affinity on a role label that a kubelet may set on its own Node, which lets any node draw the pod and its Secrets.",
+pub const RULE: Rule = Rule {
+    name: "untrusted-role-label",
+    severity: Severity::Warning,
+    description: "A `nodeSelector` or node affinity on a role label that a kubelet may set on its own Node, which lets any node draw the pod and its Secrets.",
+    traits: &[],
     run,
-);
+};
 
 fn names_a_role(key: &str) -> bool {
     let key = key.to_lowercase();

@@ -1,0 +1,40 @@
+//! Turns the API server's verdicts into findings.
+
+use super::{Context, Findings};
+use crate::base::diagnostic::Diagnostic;
+use crate::k8s::Id;
+use crate::k8s::api::Releases;
+use crate::resource::{Resource, labelled};
+use crate::server::{self, Refusal};
+use crate::yaml::Step;
+
+const LOST_QUOTES: &str =
+    "Flux drops the quotes around a variable; define `quote: '\"'`, and write ${quote}${NAME}${quote}";
+
+/// Judges each resource that `is_wanted`, and counts it as checked or not.
+pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(&Id) -> bool) {
+    let releases = Releases::of(context.options.kube_version);
+    for resource in context.cluster.resources.iter().filter(|resource| is_wanted(resource.id())) {
+        let verdict = server::judge(resource, releases, &context.cluster.schemas);
+        context.coverage.borrow_mut().count(resource.id(), verdict.gap);
+        for refusal in verdict.refusals {
+            report(resource, refusal, findings);
+        }
+    }
+}
+
+fn report(resource: &Resource, refusal: Refusal, findings: &mut Findings) {
+    let Refusal { path, problem, fix, because, is_certain, .. } = refusal;
+    let field = if path.is_empty() { "it".to_owned() } else { labelled(resource.body(), &path).to_string() };
+    let has_lost_quotes = problem.starts_with("must be a string") && resource.variables_at(&path).next().is_some();
+    let fix = if has_lost_quotes { LOST_QUOTES.to_owned() } else { fix };
+    findings.add_with(resource, &path, format!("{field} {problem}"), |finding: Diagnostic| {
+        let mut finding = finding.hint(fix);
+        if let Some(other) = because.filter(|other| resource.body().at(other).is_some_and(|value| !value.is_null())) {
+            let name =
+                other.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+            finding = finding.related(resource.span_of(&other), format!("`{}` is set here", name.unwrap_or_default()));
+        }
+        if is_certain { finding } else { finding.into_warning() }
+    });
+}

@@ -1,0 +1,27 @@
+//! Encrypted Secrets that reach Flux without a key to them.
+
+use super::{Context, Findings, Rule, Trait};
+use crate::analysis::cluster_view::AppliedBuild;
+use crate::base::diagnostic::Severity;
+use crate::resource::deployed::Applier;
+use crate::yaml::FieldPath;
+
+pub const RULE: Rule = Rule {
+    name: "not-decrypted",
+    severity: Severity::Error,
+    description: "A Secret that SOPS has encrypted, in a Flux Kustomization without `decryption`. Flux refuses to apply it.",
+    traits: &[Trait::DespiteUnknowns],
+    run,
+};
+
+fn run(context: &Context<'_>, findings: &mut Findings) {
+    for AppliedBuild { owner, resources } in context.cluster.builds() {
+        let Applier::Flux { spec, decrypts: false } = owner.applier else { continue };
+        for secret in resources.iter().filter(|resource| resource.id().is_core("Secret") && resource.is_encrypted()) {
+            let problem = "is encrypted, and its Kustomization does not decrypt";
+            findings.add_with(secret, &FieldPath::of(&["sops"]), problem, |finding| {
+                finding.related(spec, "this has no `decryption`").hint("add `decryption: {provider: sops}` there")
+            });
+        }
+    }
+}
