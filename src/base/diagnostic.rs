@@ -21,6 +21,15 @@ pub enum Severity {
     Warning,
 }
 
+/// What a caller may have to tell apart within one rule. A message is for people alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symptom {
+    /// The file is there, and this run could not read it. Another run might.
+    Unreadable,
+    /// A strategic patch has a field that cannot be merged. kustomize ignores some of these.
+    UnmergeableField,
+}
+
 /// An error or warning. Its contents are [`Details`], boxed to keep results small.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic(Box<Details>);
@@ -44,6 +53,8 @@ pub struct Details {
     pub resource: Option<String>,
     /// The field within that resource.
     pub field: Option<String>,
+    /// More about the cause, for the few callers that need it.
+    pub symptom: Option<Symptom>,
     /// Whether its source line is known to hold nothing secret.
     pub(crate) is_quotable: bool,
     /// Which of a cluster's builds it is about.
@@ -62,6 +73,7 @@ impl Diagnostic {
             hint: None,
             resource: None,
             field: None,
+            symptom: None,
             is_quotable: false,
             build: None,
         }))
@@ -97,6 +109,11 @@ impl Diagnostic {
     pub(crate) fn about(mut self, resource: impl fmt::Display, field: impl fmt::Display) -> Self {
         self.0.resource = Some(resource.to_string());
         self.0.field = Some(field.to_string()).filter(|field| !field.is_empty());
+        self
+    }
+
+    pub(crate) fn with_symptom(mut self, symptom: Symptom) -> Self {
+        self.0.symptom = Some(symptom);
         self
     }
 

@@ -6,25 +6,25 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashSet;
 
 use super::field::Field;
-use super::judge::Basis;
+use super::refusal::{Basis, Problem};
 use crate::base::suggest;
 use crate::k8s::syntax::Syntax;
 use crate::resource::labelled;
 use crate::yaml::Step;
 
 impl Field<'_> {
-    /// `problem` goes on from the field's name, and `fix` says what would be accepted.
-    pub fn refuse(self, problem: impl Into<String>, fix: impl Into<String>) {
-        self.judge().refuse(self.path(), problem.into(), fix.into(), None);
+    /// The message is the field's name and then `problem`, as in "spec.port is required". `fix` is the hint.
+    pub fn refuse(self, problem: impl Into<Problem>, fix: impl Into<String>) {
+        self.judge().refuse(self.path(), problem, fix.into(), None);
     }
 
     /// The same, where `other` takes part.
-    pub fn refuse_for(self, other: Self, problem: impl Into<String>, fix: impl Into<String>) {
-        self.judge().refuse(self.path(), problem.into(), fix.into(), Some(other.path()));
+    pub fn refuse_for(self, other: Self, problem: impl Into<Problem>, fix: impl Into<String>) {
+        self.judge().refuse(self.path(), problem, fix.into(), Some(other.path()));
     }
 
     pub fn refuse_value(self, fix: impl Into<String>) {
-        self.refuse(format!("cannot be {}", self.shown()), fix);
+        self.refuse(Problem::Value(self.shown()), fix);
     }
 
     /// For a value that is wrong whatever the other fields hold.
@@ -67,7 +67,7 @@ impl Field<'_> {
         }
     }
 
-    /// `place` goes on from "is not allowed".
+    /// `place` ends the sentence "It is not allowed …", as "in this template" does.
     pub fn forbidden(self, place: &str) {
         if self.is_set() {
             self.refuse(format!("is not allowed {place}"), "remove it");

@@ -5,32 +5,12 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashSet;
 
 use super::field::{Field, Judged};
+use super::refusal::{Basis, Problem, Refusal};
 use crate::k8s::api::Releases;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
 
-pub struct Refusal {
-    pub path: FieldPath,
-    /// It goes on from the field's name.
-    pub problem: String,
-    pub fix: String,
-    /// Another field that takes part.
-    pub because: Option<FieldPath>,
-    /// False where some of the releases in question store the resource, which then cannot work.
-    pub is_certain: bool,
-    pub basis: Basis,
-}
-
-/// What a refusal follows from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Basis {
-    /// The field's name, whatever it holds.
-    Key,
-    Value,
-    /// Other fields too, perhaps.
-    Resource,
-}
-
+/// The refusals of one resource so far, and the state that the rules share.
 pub struct Judge<'a> {
     pub resource: &'a Resource,
     pub releases: Releases,
@@ -93,11 +73,11 @@ impl<'a> Judge<'a> {
         self.settled.borrow_mut().insert(path);
     }
 
-    pub fn refuse(&self, path: FieldPath, problem: String, fix: String, because: Option<FieldPath>) {
+    pub fn refuse(&self, path: FieldPath, problem: impl Into<Problem>, fix: String, because: Option<FieldPath>) {
         if !self.is_settled(&path) && !because.as_ref().is_some_and(|other| self.is_settled(other)) {
             self.settle(path.clone());
             let (is_certain, basis) = (self.is_certain.get(), self.basis.get());
-            self.refusals.borrow_mut().push(Refusal { path, problem, fix, because, is_certain, basis });
+            self.refusals.borrow_mut().push(Refusal { path, problem: problem.into(), fix, because, is_certain, basis });
         }
     }
 

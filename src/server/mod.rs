@@ -8,18 +8,20 @@ pub mod custom;
 mod demands;
 mod field;
 mod judge;
+mod refusal;
 mod schedule;
 mod structure;
 mod unknowns;
 mod unserved;
 
-pub use judge::Refusal;
+pub use refusal::{Problem, Refusal};
 
 use crate::k8s::api::{Kind, Releases};
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
 use custom::Schemas;
-use judge::{Basis, Judge};
+use judge::Judge;
+use refusal::Basis;
 
 /// Why a resource was not judged, or not in full.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

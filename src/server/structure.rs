@@ -1,6 +1,7 @@
 //! Unknown fields and values of the wrong type: what the server refuses while it decodes.
 
-use super::judge::{Basis, Judge};
+use super::judge::Judge;
+use super::refusal::{Basis, Problem, Wanted};
 use crate::base::suggest;
 use crate::k8s::api::{self, Form, Member, Type};
 use crate::k8s::quantity::Quantity;
@@ -17,14 +18,9 @@ fn check_form(judge: &Judge<'_>, value: &Node, (expected, form): (Type, Form), p
     if value.is_null() {
         return;
     } else if let Some((wanted, fix)) = wrong_type(value, form) {
-        return judge.refuse(
-            path.clone(),
-            format!("must be {wanted}, not {}", value.type_name()),
-            fix.to_owned(),
-            None,
-        );
+        return judge.refuse(path.clone(), Problem::wrong_type(wanted, value), fix.to_owned(), None);
     } else if let Some(fix) = wrong_text(value, form) {
-        return judge.refuse(path.clone(), format!("cannot be {}", judge.resource.show(path, value)), fix, None);
+        return judge.refuse(path.clone(), Problem::Value(judge.resource.show(path, value)), fix, None);
     }
     match form {
         Form::List(inner) | Form::Map(inner) => {
@@ -89,33 +85,35 @@ pub fn settle_what_was_meant(judge: &Judge<'_>, parent: &FieldPath, key: &str, h
 }
 
 /// What `value` should have been, and how to get there.
-fn wrong_type(value: &Node, expected: Form) -> Option<(&'static str, &'static str)> {
+fn wrong_type(value: &Node, expected: Form) -> Option<(Wanted, &'static str)> {
     const WHOLE: &str = "write a whole number, without quotes";
     let is_int32 = || value.as_integer().is_some_and(|number| i32::try_from(number).is_ok());
     let is_number = || matches!(value.resolve(), Some(Resolved::Integer(_) | Resolved::Float(_)));
     let is_string = || value.as_string().is_some();
     let (fits, wanted, fix) = match expected {
         Form::Any => return None,
-        Form::Boolean => (value.as_boolean().is_some(), "true or false", "write it without quotes"),
-        Form::Int32 => (is_int32(), "a whole number of 32 bits", WHOLE),
-        Form::Int64 => (value.as_integer().is_some(), "a whole number", WHOLE),
-        Form::Number => (is_number(), "a number", "write it without quotes"),
+        Form::Boolean => (value.as_boolean().is_some(), Wanted::Other("true or false"), "write it without quotes"),
+        Form::Int32 => (is_int32(), Wanted::Other("a whole number of 32 bits"), WHOLE),
+        Form::Int64 => (value.as_integer().is_some(), Wanted::Other("a whole number"), WHOLE),
+        Form::Number => (is_number(), Wanted::Other("a number"), "write it without quotes"),
         Form::IntOrString => (
             is_int32() || is_string(),
-            "a whole number or a name",
+            Wanted::Other("a whole number or a name"),
             "write a whole number, a port's name or a percentage",
         ),
-        Form::Quantity => (is_number() || is_string(), "a quantity", "write an amount such as 2, 500m or 8Gi"),
-        Form::List(_) => (value.is_list(), "a list", "start each entry with `- `"),
-        Form::Object(_) | Form::Map(_) => (value.is_map(), "a map", "write `key: value` lines under it"),
+        Form::Quantity => {
+            (is_number() || is_string(), Wanted::Other("a quantity"), "write an amount such as 2, 500m or 8Gi")
+        }
+        Form::List(_) => (value.is_list(), Wanted::Other("a list"), "start each entry with `- `"),
+        Form::Object(_) | Form::Map(_) => (value.is_map(), Wanted::Other("a map"), "write `key: value` lines under it"),
         // JSON may also give bytes as a list of numbers.
         Form::Bytes if value.is_list() => {
             let is_byte =
                 |item: &Node| item.is_null() || item.as_integer().is_some_and(|number| (0..256).contains(&number));
-            (value.items().iter().all(is_byte), "a string", "write a single value here")
+            (value.items().iter().all(is_byte), Wanted::AString, "write a single value here")
         }
-        _ if value.as_scalar().is_none() => (false, "a string", "write a single value here"),
-        Form::String | Form::Bytes | Form::Time | Form::MicroTime => (is_string(), "a string", "put it in quotes"),
+        _ if value.as_scalar().is_none() => (false, Wanted::AString, "write a single value here"),
+        Form::String | Form::Bytes | Form::Time | Form::MicroTime => (is_string(), Wanted::AString, "put it in quotes"),
     };
     (!fits).then_some((wanted, fix))
 }

@@ -1,6 +1,6 @@
 //! No error may rest on a value that we do not know: a Flux variable, or what SOPS has encrypted.
 
-use super::judge::{Basis, Refusal};
+use super::refusal::{Basis, Refusal};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Step};
 

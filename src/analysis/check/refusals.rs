@@ -5,7 +5,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::k8s::Id;
 use crate::k8s::api::Releases;
 use crate::resource::{Resource, labelled};
-use crate::server::{self, Refusal};
+use crate::server::{self, Problem, Refusal};
 use crate::yaml::Step;
 
 const LOST_QUOTES: &str =
@@ -26,7 +26,7 @@ pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(
 fn report(resource: &Resource, refusal: Refusal, findings: &mut Findings) {
     let Refusal { path, problem, fix, because, is_certain, .. } = refusal;
     let field = if path.is_empty() { "it".to_owned() } else { labelled(resource.body(), &path).to_string() };
-    let has_lost_quotes = problem.starts_with("must be a string") && resource.variables_at(&path).next().is_some();
+    let has_lost_quotes = matches!(problem, Problem::NotAString(_)) && resource.variables_at(&path).next().is_some();
     let fix = if has_lost_quotes { LOST_QUOTES.to_owned() } else { fix };
     findings.add_with(resource, &path, format!("{field} {problem}"), |finding: Diagnostic| {
         let mut finding = finding.hint(fix);

@@ -1,6 +1,7 @@
 //! Strategic merge patch.
 
 use super::tidy::tidied;
+use crate::base::diagnostic::Symptom;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
@@ -85,7 +86,9 @@ impl Merger<'_> {
     }
 
     pub fn failure(&self, span: Span, cause: &str) -> Diagnostic {
-        Diagnostic::error(RuleName::PatchFailed, span, format!("{}: {cause}", self.id)).about(self.id, &self.path)
+        let error =
+            Diagnostic::error(RuleName::PatchFailed, span, format!("{}: {cause}", self.id)).about(self.id, &self.path);
+        if self.path.is_empty() { error } else { error.with_symptom(Symptom::UnmergeableField) }
     }
 
     pub fn warn(&mut self, rule: RuleName, span: Span, cause: &str, hint: &str) {

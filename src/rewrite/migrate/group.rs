@@ -13,6 +13,7 @@ use crate::base::rule_name::RuleName;
 use crate::build::compose::Composer;
 use crate::build::rendering::Rendering;
 use crate::rewrite::Rewrite;
+use crate::rewrite::migrate::diagnostic::Symptom;
 
 /// Faults of this run and not of the files. With another flag, or a network, the build may work.
 const CIRCUMSTANCES: [RuleName; 5] =
@@ -39,14 +40,13 @@ pub fn have_same_data(a: &Rendering, b: &Rendering) -> bool {
     a.resources.iter().map(|one| one.body()).eq(b.resources.iter().map(|one| one.body()))
 }
 
+/// Whether the build may work under kustomize, or in another run. Its files are then not changed without a proof.
 fn may_work_elsewhere(member: &Member, error: &Diagnostic) -> bool {
-    // kustomize lets through a repeated key in a kustomization, and a strategic patch with a field that it cannot merge.
-    let is_unreadable = member.document.is_null() && (error.is(RuleName::RepeatedKey) || error.is(RuleName::Syntax));
-    let is_unmerged = error.is(RuleName::PatchFailed) && error.field.as_ref().is_some_and(|field| !field.is_empty());
-    CIRCUMSTANCES.iter().any(|rule| error.is(*rule))
-        || error.message.starts_with("cannot read")
-        || is_unreadable
-        || is_unmerged
+    // kustomize lets through a repeated key in a kustomization.
+    let is_unparsed = member.document.is_null() && (error.is(RuleName::RepeatedKey) || error.is(RuleName::Syntax));
+    is_unparsed
+        || CIRCUMSTANCES.iter().any(|rule| error.is(*rule))
+        || matches!(error.symptom, Some(Symptom::Unreadable | Symptom::UnmergeableField))
 }
 
 impl<'a> Group<'a> {

@@ -3,7 +3,8 @@
 use super::{EMBEDDED, PRESERVES_UNKNOWN, is_on, schema_of_key};
 use crate::base::{limits, suggest};
 use crate::k8s::api::Type;
-use crate::server::judge::{Basis, Judge};
+use crate::server::judge::Judge;
+use crate::server::refusal::Basis;
 use crate::server::structure;
 use crate::yaml::{FieldPath, Node, Step};
 

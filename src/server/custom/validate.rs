@@ -9,6 +9,7 @@ use crate::k8s::syntax::{PATH_SEGMENT, SERVICE_NAME};
 use crate::server::areas::metadata;
 use crate::server::field::Field;
 use crate::server::judge::Judge;
+use crate::server::refusal::{Problem, Wanted};
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{Node, json};
 
@@ -39,22 +40,22 @@ pub fn has_type(value: &Node, name: &str) -> bool {
 }
 
 /// What `value` should have been, and how to get there.
-fn wrong_type(value: &Node, schema: &Node) -> Option<(&'static str, &'static str)> {
+fn wrong_type(value: &Node, schema: &Node) -> Option<(Wanted, &'static str)> {
     if is_on(schema, "x-kubernetes-int-or-string") {
         let fits = has_type(value, "integer") || has_type(value, "string");
-        return (!fits).then_some(("a whole number or a string", "write one of those"));
+        return (!fits).then_some((Wanted::Other("a whole number or a string"), "write one of those"));
     }
     match schema.text_at(&["type"]) {
         name if has_type(value, name) => None,
         // The server leaves such a value to the format's own test, which passes over all but strings.
         "string" if value.is_list() && formats::is_known(schema.text_at(&["format"])) => None,
-        "object" => Some(("a map", "write `key: value` lines under it")),
-        "array" => Some(("a list", "start each entry with `- `")),
-        "string" if value.as_scalar().is_some() => Some(("a string", "put it in quotes")),
-        "string" => Some(("a string", "write a single value here")),
-        "integer" => Some(("a whole number", "write a whole number, without quotes")),
-        "number" => Some(("a number", "write it without quotes")),
-        _ => Some(("true or false", "write it without quotes")),
+        "object" => Some((Wanted::Other("a map"), "write `key: value` lines under it")),
+        "array" => Some((Wanted::Other("a list"), "start each entry with `- `")),
+        "string" if value.as_scalar().is_some() => Some((Wanted::AString, "put it in quotes")),
+        "string" => Some((Wanted::AString, "write a single value here")),
+        "integer" => Some((Wanted::Other("a whole number"), "write a whole number, without quotes")),
+        "number" => Some((Wanted::Other("a number"), "write it without quotes")),
+        _ => Some((Wanted::Other("true or false"), "write it without quotes")),
     }
 }
 
@@ -73,7 +74,7 @@ impl<'a> Validator<'a> {
         if let Some((wanted, fix)) =
             wrong_type(value, schema).filter(|_| !(value.is_null() && is_on(schema, "nullable")))
         {
-            return field.refuse(format!("must be {wanted}, not {}", value.type_name()), fix);
+            return field.refuse(Problem::wrong_type(wanted, value), fix);
         }
         let choices = schema.items_at(&["enum"]);
         if !choices.is_empty() && !choices.contains(value) {
@@ -172,10 +173,9 @@ impl<'a> Validator<'a> {
         let first = trial.into_refusals().into_iter().next()?;
         // The trial knows no paths, so it cannot tell which values to hide. Its fixes quote none.
         let subject = if first.path.is_empty() { "it".to_owned() } else { first.path.to_string() };
-        Some(if first.problem.starts_with("cannot be") {
-            format!("for {subject}, {}", first.fix)
-        } else {
-            format!("{subject} {}", first.problem)
+        Some(match first.problem {
+            Problem::Value(_) => format!("for {subject}, {}", first.fix),
+            problem => format!("{subject} {problem}"),
         })
     }
 }

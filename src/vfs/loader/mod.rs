@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use crate::base::diagnostic::Symptom;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::{Memo, Once};
 use crate::base::rule_name::RuleName;
@@ -412,6 +413,6 @@ fn unreadable(name: &str, span: Span, error: &io::Error) -> Diagnostic {
     match (Private::in_error(error), error.kind()) {
         (Some(private), _) => Diagnostic::error(RuleName::OutsideRoot, span, message).hint(private.hint()),
         (None, io::ErrorKind::FileTooLarge) => crate::base::limits::exceeded(span, message),
-        (None, _) => Diagnostic::error(RuleName::MissingFile, span, message),
+        (None, _) => Diagnostic::error(RuleName::MissingFile, span, message).with_symptom(Symptom::Unreadable),
     }
 }
