@@ -30,6 +30,15 @@ pub enum Symptom {
     UnmergeableField,
 }
 
+/// The resource that a diagnostic is about. It is printed as `Kind/name`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ResourceName {
+    pub group: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
 /// An error or warning. Its contents are [`Details`], boxed to keep results small.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic(Box<Details>);
@@ -49,8 +58,10 @@ pub struct Details {
     pub related: Vec<(Span, String)>,
     /// The next step.
     pub hint: Option<String>,
-    /// `Kind/name`, when the problem is in one resource.
-    pub resource: Option<String>,
+    /// For a message that only puts the resource's name before the problem: that problem.
+    pub problem: Option<String>,
+    /// The resource, when the problem is in one.
+    pub resource: Option<ResourceName>,
     /// The field within that resource.
     pub field: Option<String>,
     /// More about the cause, for the few callers that need it.
@@ -71,6 +82,7 @@ impl Diagnostic {
             span,
             related: vec![],
             hint: None,
+            problem: None,
             resource: None,
             field: None,
             symptom: None,
@@ -106,10 +118,18 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn about(mut self, resource: impl fmt::Display, field: impl fmt::Display) -> Self {
-        self.0.resource = Some(resource.to_string());
+    pub(crate) fn about(mut self, resource: impl Into<ResourceName>, field: impl fmt::Display) -> Self {
+        self.0.resource = Some(resource.into());
         self.0.field = Some(field.to_string()).filter(|field| !field.is_empty());
         self
+    }
+
+    /// Like [`Self::about`], and puts the resource's name before the message.
+    pub(crate) fn in_resource(mut self, resource: impl Into<ResourceName>, field: impl fmt::Display) -> Self {
+        let resource = resource.into();
+        let message = redacted(format!("{resource}: {}", self.message));
+        self.0.problem = Some(std::mem::replace(&mut self.0.message, message));
+        self.about(resource, field)
     }
 
     pub(crate) fn with_symptom(mut self, symptom: Symptom) -> Self {
@@ -172,6 +192,12 @@ impl Deref for Diagnostic {
 
     fn deref(&self) -> &Details {
         &self.0
+    }
+}
+
+impl fmt::Display for ResourceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.kind, self.name)
     }
 }
 

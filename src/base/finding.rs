@@ -1,6 +1,6 @@
 //! Diagnostics with their files and lines worked out.
 
-use super::diagnostic::{Diagnostic, Severity};
+use super::diagnostic::{Diagnostic, ResourceName, Severity};
 use super::secrets::{Conceal, conceal_fields};
 use super::source::Sources;
 
@@ -31,6 +31,12 @@ pub struct Finding {
     pub subject: Option<String>,
     /// The names of the builds in which it was found.
     pub builds: Vec<String>,
+    /// `resource` in full. It is never shown, and so has no secret hidden.
+    #[serde(skip)]
+    pub about: Option<ResourceName>,
+    /// `message` without the resource's name before it.
+    #[serde(skip)]
+    pub problem: String,
     #[serde(skip)]
     pub(crate) excerpt: Option<String>,
     /// The file and line that ask for the build in which it was met.
@@ -50,7 +56,8 @@ pub struct Note {
 }
 
 conceal_fields!(Finding {
-    message, resource, field, hint, related, subject, builds, excerpt; rule, severity, file, line, column, build_file
+    message, problem, resource, field, hint, related, subject, builds, excerpt;
+    about, rule, severity, file, line, column, build_file
 });
 conceal_fields!(Note { message; file, line });
 
@@ -98,7 +105,9 @@ impl From<&Diagnostic> for Finding {
             rule: diagnostic.rule,
             severity: diagnostic.severity,
             message: diagnostic.message.clone(),
-            resource: diagnostic.resource.clone(),
+            problem: diagnostic.problem.clone().unwrap_or_else(|| diagnostic.message.clone()),
+            resource: diagnostic.resource.as_ref().map(ResourceName::to_string),
+            about: diagnostic.resource.clone(),
             field: diagnostic.field.clone(),
             file: None,
             line: None,

@@ -1,6 +1,7 @@
 //! What makes two documents the same object.
 
 use super::Scope;
+use crate::base::diagnostic::ResourceName;
 use crate::yaml::{Node, Text};
 use std::fmt;
 
@@ -90,5 +91,12 @@ impl Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.kind, self.name)
+    }
+}
+
+impl From<&Id> for ResourceName {
+    fn from(id: &Id) -> Self {
+        let [group, kind, namespace, name] = [&id.group, &id.kind, id.stored_namespace(), &id.name].map(str::to_owned);
+        Self { group, kind, namespace, name }
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Progress;
+use super::identity::Occurrence;
 use super::settings::Configured;
 use crate::analysis::check::{CheckOptions, Coverage, Trait, check};
 use crate::analysis::unseen::Unseen;
@@ -118,13 +119,10 @@ fn included_directories(builds: &[&Build]) -> FxHashSet<PathBuf> {
     projects.values().flat_map(|project| project.composer().included()).collect()
 }
 
-/// The rule, file, place, field and message of a finding.
-type Identity = (&'static str, Option<String>, Option<(usize, usize)>, Option<String>, String);
-
 #[derive(Default)]
 struct DistinctFindings {
     in_order: Vec<Finding>,
-    positions: FxHashMap<Identity, usize>,
+    positions: FxHashMap<Occurrence, usize>,
     /// The position of a finding, and the name of a build that it lists.
     builds: FxHashSet<(usize, String)>,
 }
@@ -132,19 +130,7 @@ struct DistinctFindings {
 impl DistinctFindings {
     /// Of two that differ only in severity, the error stays.
     fn add(&mut self, finding: Finding) {
-        // Prefixes give one line's resource another name in each build.
-        let is_about_the_line = Trait::AboutTheLine.is_of(finding.rule);
-        let cause =
-            finding.resource.as_ref().filter(|_| is_about_the_line).and_then(|name| finding.message.strip_prefix(name));
-        let place = finding.line.zip(finding.column);
-        let identity = (
-            finding.rule,
-            finding.file.clone(),
-            place,
-            finding.field.clone(),
-            cause.unwrap_or(&finding.message).to_owned(),
-        );
-        let position = *self.positions.entry(identity).or_insert(self.in_order.len());
+        let position = *self.positions.entry(Occurrence::of(&finding)).or_insert(self.in_order.len());
         let Some(known) = self.in_order.get_mut(position) else {
             self.builds.extend(finding.builds.iter().map(|name| (position, name.clone())));
             return self.in_order.push(finding);

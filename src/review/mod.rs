@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod check;
 pub mod definitions;
+mod identity;
 pub mod listing;
 mod loosened;
 mod moves;

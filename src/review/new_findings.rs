@@ -3,21 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::check::{CheckReport, check_each};
+use super::identity::Identity;
 use super::revision::Sides;
 use super::{Progress, loosened};
 use crate::analysis::check::CheckOptions;
 use crate::base::finding::Finding;
-use crate::build::transform::hash::is_hash;
-
-/// What makes two findings the same one. It has no line, and no file unless nothing else says where it is.
-type Identity = (&'static str, bool, Option<String>, String);
-
-fn identity(finding: &Finding) -> Identity {
-    let hash = finding.resource.as_ref().and_then(|name| name.rsplit('-').next()).filter(|last| is_hash(last));
-    let message = hash.map_or(finding.message.clone(), |hash| finding.message.replace(hash, ""));
-    let place = if finding.resource.is_some() { finding.field.clone() } else { finding.file.clone() };
-    (finding.rule, finding.is_error(), place, message)
-}
 
 pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_>) -> CheckReport {
     let pairs = sides.pairs();
@@ -30,11 +20,11 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
 
     // A build that was renamed brings its findings along.
     let deleted = pairs.iter().zip(&old_reports).filter(|((_, new), _)| new.is_none());
-    let of_deleted: FxHashSet<_> = deleted.flat_map(|(_, report)| report.findings.iter().map(identity)).collect();
+    let of_deleted: FxHashSet<_> = deleted.flat_map(|(_, report)| report.findings.iter().map(Identity::of)).collect();
     let kept = pairs.iter().zip(&old_reports).filter(|((_, new), _)| new.is_some());
     for (report, ((old, _), earlier)) in reports.iter_mut().zip(kept) {
         let mut counts = FxHashMap::<_, usize>::default();
-        earlier.findings.iter().for_each(|finding| *counts.entry(identity(finding)).or_default() += 1);
+        earlier.findings.iter().for_each(|finding| *counts.entry(Identity::of(finding)).or_default() += 1);
         // Of equal findings, those that stand where they stood are the old ones.
         let files: FxHashSet<_> = earlier.findings.iter().map(|finding| (&finding.builds, &finding.file)).collect();
         let lines: FxHashSet<_> = earlier.findings.iter().map(|finding| (&finding.file, finding.line)).collect();
@@ -42,12 +32,12 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
         order.sort_by_key(|(_, own)| {
             (!files.contains(&(&own.builds, &own.file)), !lines.contains(&(&own.file, own.line)))
         });
-        let mut was_known = |finding: &Finding| match counts.get_mut(&identity(finding)) {
+        let mut was_known = |finding: &Finding| match counts.get_mut(&Identity::of(finding)) {
             Some(count @ 1..) => {
                 *count -= 1;
                 true
             }
-            _ => old.is_none() && of_deleted.contains(&identity(finding)),
+            _ => old.is_none() && of_deleted.contains(&Identity::of(finding)),
         };
         let known: FxHashSet<_> =
             order.into_iter().filter(|(_, finding)| was_known(finding)).map(|(at, _)| at).collect();

@@ -40,14 +40,20 @@ impl Findings {
             return;
         }
         let (id, value) = (resource.id(), resource.body().closest(path));
-        let message = format!("{id}: {}", problem.as_ref());
-        let finding =
-            Diagnostic::new(self.severity, self.rule.name, resource.exact_span_of(path, &self.sources), message)
-                .about(id, labelled(resource.body(), path))
-                .quotable(id.kind != "Secret" && !resource.conceals(path, value));
-        let note = |finding: Diagnostic, (name, span)| finding.related(span, format!("${{{name}}} is set here"));
-        let finding = resource.variables_at(path).filter(|_| value.as_scalar().is_some()).fold(complete(finding), note);
-        self.found.push(resource.deployed.owner.iter().fold(finding, |finding, owner| finding.in_build(&owner.build)));
+        let span = resource.exact_span_of(path, &self.sources);
+        let finding = Diagnostic::new(self.severity, self.rule.name, span, problem.as_ref())
+            .in_resource(id, labelled(resource.body(), path))
+            .quotable(id.kind != "Secret" && !resource.conceals(path, value));
+        let mut finding = complete(finding);
+        if value.as_scalar().is_some() {
+            for (name, definition) in resource.variables_at(path) {
+                finding = finding.related(definition, format!("${{{name}}} is set here"));
+            }
+        }
+        if let Some(owner) = &resource.deployed.owner {
+            finding = finding.in_build(&owner.build);
+        }
+        self.found.push(finding);
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {

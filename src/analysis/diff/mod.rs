@@ -8,7 +8,7 @@ mod scope;
 mod stored;
 
 use crate::analysis::check::CheckOptions;
-use crate::build::transform::hash::is_hash;
+use crate::build::transform::hash::without_hash;
 use crate::k8s::api::Releases;
 use crate::server::custom::Schemas;
 pub use scope::Allowance;
@@ -128,8 +128,7 @@ conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, routes_not_f
 
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 pub fn name_without_hash(id: &Id) -> Option<&str> {
-    let (stem, hash) = id.name.rsplit_once('-')?;
-    ((id.is_core("ConfigMap") || id.is_core("Secret")) && is_hash(hash)).then_some(stem)
+    if id.is_core("ConfigMap") || id.is_core("Secret") { without_hash(&id.name) } else { None }
 }
 
 fn pair_by<'a, K: Hash + Eq>(

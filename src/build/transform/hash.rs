@@ -15,9 +15,10 @@ const LENGTH: usize = 10;
 
 pub struct HashSuffix;
 
-/// Whether `text` could be such a suffix.
-pub fn is_hash(text: &str) -> bool {
-    text.len() == LENGTH && text.bytes().all(|byte| ALPHABET.contains(&byte))
+/// `name` without its suffix, if it ends in what could be one.
+pub fn without_hash(name: &str) -> Option<&str> {
+    let (stem, hash) = name.rsplit_once('-')?;
+    (hash.len() == LENGTH && hash.bytes().all(|byte| ALPHABET.contains(&byte))).then_some(stem)
 }
 
 fn suffix(body: &Node) -> String {

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::left;
 use super::tree::{Member, Tree};
+use crate::base::diagnostic::Symptom;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::compose::Composer;
 use crate::build::rendering::Rendering;
 use crate::rewrite::Rewrite;
-use crate::rewrite::migrate::diagnostic::Symptom;
 
 /// Faults of this run and not of the files. With another flag, or a network, the build may work.
 const CIRCUMSTANCES: [RuleName; 5] =

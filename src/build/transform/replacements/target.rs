@@ -5,6 +5,7 @@ use super::field_path::{self, Place};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::k8s;
+use crate::k8s::Id;
 use crate::kustomization::replacements::FieldOptions;
 use crate::resource::{Cause, Resource, ResourceSet, Selector};
 use crate::yaml::{FieldPath, Node, Spanned, Step, Style, Text, json, parse};
@@ -48,12 +49,13 @@ impl Writer<'_> {
     pub fn write(&self, resource: &mut Resource, field: &Spanned, value: &Node, cause: Cause) -> Result<()> {
         let segments = field_path::split(field.text());
         let places = field_path::places(resource.body(), &segments, self.options.create.value);
-        let refuse = |id: String, cause: &str| {
+        let refuse = |id: &Id, cause: &str| {
             failure(field.span, format!("{id}: {} {cause}", field.text())).about(id, field.text())
         };
         if places.is_empty() {
-            return Err(refuse(resource.id().to_string(), "does not exist")
-                .hint("check the path, or add `options: {create: true}`"));
+            return Err(
+                refuse(resource.id(), "does not exist").hint("check the path, or add `options: {create: true}`")
+            );
         }
         for Place { path, inside } in places {
             let old = resource.body().at(&path);
@@ -71,7 +73,7 @@ impl Writer<'_> {
                     .and_then(|value| typed_for(&path, old, value))
                     .map(|new| resource.set(&path, new, cause)),
             };
-            written.map_err(|cause| refuse(resource.id().to_string(), cause))??;
+            written.map_err(|cause| refuse(resource.id(), cause))??;
         }
         if !resource.is_identified() {
             return Err(failure(
