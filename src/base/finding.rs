@@ -23,6 +23,9 @@ pub struct Finding {
     pub line: Option<usize>,
     /// The column, from 1.
     pub column: Option<usize>,
+    /// See `Location::end`.
+    #[serde(skip)]
+    pub end: Option<(usize, usize)>,
     /// The fix.
     pub hint: Option<String>,
     /// Other lines that take part.
@@ -57,7 +60,7 @@ pub struct Note {
 
 conceal_fields!(Finding {
     message, problem, resource, field, hint, related, subject, builds, excerpt;
-    about, rule, severity, file, line, column, build_file
+    about, rule, severity, file, line, column, end, build_file
 });
 conceal_fields!(Note { message; file, line });
 
@@ -89,6 +92,7 @@ impl Finding {
         Finding {
             line: location.as_ref().map(|location| location.line),
             column: location.as_ref().map(|location| location.column),
+            end: location.as_ref().and_then(|location| location.end),
             file: location.map(|location| location.file),
             related: diagnostic.related.iter().map(note).collect(),
             excerpt: diagnostic.is_quotable.then(|| sources.excerpt(diagnostic.span)).flatten(),
@@ -112,6 +116,7 @@ impl From<&Diagnostic> for Finding {
             file: None,
             line: None,
             column: None,
+            end: None,
             hint: diagnostic.hint.clone(),
             related: vec![],
             subject: diagnostic.build.clone(),

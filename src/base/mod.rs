@@ -12,4 +12,5 @@ pub mod paths;
 pub mod rule_name;
 pub mod secrets;
 pub mod source;
+mod span;
 pub mod suggest;

@@ -10,27 +10,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::Secrets;
+pub use crate::base::span::Span;
 use crate::base::{credentials, paths};
-
-/// A place in a loaded file. [`Sources::locate`] turns it into a file name and line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Span {
-    source: u32,
-    offset: u32,
-}
-
-impl Span {
-    /// No place in any file, such as a command-line argument.
-    pub(crate) const NONE: Self = Self { source: 0, offset: 0 };
-
-    pub(crate) const fn plus(self, bytes: usize) -> Self {
-        Self { offset: self.offset.saturating_add(bytes as u32), ..self }
-    }
-
-    pub(crate) fn offset(self) -> usize {
-        self.offset as usize
-    }
-}
 
 /// A file name, relative to the working directory where that is possible, and a position in it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +22,8 @@ pub struct Location {
     pub line: usize,
     /// The column, from 1.
     pub column: usize,
+    /// The line and column just after it. `None` if it runs to the end of its first line, or that is all we know.
+    pub end: Option<(usize, usize)>,
 }
 
 impl fmt::Display for Location {
@@ -130,7 +113,7 @@ impl Sources {
         }
         let index = table.sources.len();
         table.by_origin.entry(key).or_default().push(index);
-        let start = Span { source: index as u32 + 1, offset: 0 };
+        let start = Span::start_of_source(index);
         let source =
             Arc::new(Source { text, start, origin, line_starts: OnceLock::new(), mentions_secret: OnceLock::new() });
         table.sources.push(source.clone());
@@ -150,7 +133,7 @@ impl Sources {
     }
 
     fn source(&self, span: Span) -> Option<Arc<Source>> {
-        self.table().sources.get((span.source as usize).checked_sub(1)?).cloned()
+        self.table().sources.get(span.source_index()?).cloned()
     }
 
     /// The string that holds `span`, if that is in a document inside one.
@@ -182,7 +165,11 @@ impl Sources {
             Origin::Named(name) => name.clone(),
             Origin::Inline(_) => return None,
         };
-        Some(Location { file, line: line + 1, column: column + 1 })
+        let (_, end_line, end_column) = self.position(span.end())?;
+        let is_rest_of_line = end_line == line && end_column >= source.line(line).map_or(0, str::len);
+        let has_own_end = (end_line, end_column) > (line, column) && !is_rest_of_line;
+        let end = has_own_end.then_some((end_line + 1, end_column + 1));
+        Some(Location { file, line: line + 1, column: column + 1, end })
     }
 
     /// The file that holds `span`, and the offset in it.

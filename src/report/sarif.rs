@@ -14,7 +14,10 @@ const UNSAFE_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').re
 /// Code scanning refuses a whole log in which one result has no location, so the top directory stands in.
 fn locations(finding: &Finding) -> [Value; 1] {
     let uri = utf8_percent_encode(finding.file.as_deref().unwrap_or("."), UNSAFE_IN_PATH).to_string();
-    let region = json!({"startLine": finding.line.unwrap_or(1), "startColumn": finding.column.unwrap_or(1)});
+    let mut region = json!({"startLine": finding.line.unwrap_or(1), "startColumn": finding.column.unwrap_or(1)});
+    if let Some((line, column)) = finding.end {
+        (region["endLine"], region["endColumn"]) = (line.into(), column.into());
+    }
     [json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})]
 }
 

@@ -39,7 +39,7 @@ pub fn place_in_repository(project: &Project, findings: &[Finding]) -> Vec<Findi
                 .related
                 .insert(0, Note { message: "written here".to_owned(), file: finding.file.clone(), line: finding.line });
         }
-        Finding { file, line, column: None, ..placed }
+        Finding { file, line, column: None, end: None, ..placed }
     };
     findings.iter().map(place).collect()
 }

@@ -1,108 +1,24 @@
-//! Builds trees from granit-parser's events. Only `splice::layout` also sees the parser.
+//! Builds trees from granit-parser's events, and holds them to the limits.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use granit_parser::{Event, Parser, Placement, ScalarStyle, StrInput, StructureStyle, Tag};
+use base64::Engine as _;
+use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 use rustc_hash::FxHashMap;
 
-use super::scalar::{self, Resolved};
-use super::{Extent, Map, Node, Style, Text, Value, syntax_error};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits;
 use crate::base::rule_name::RuleName;
-use crate::base::source::{Source, Span};
-use crate::base::{limits, parallel};
-use base64::Engine as _;
+use crate::base::source::Span;
+use crate::yaml::scalar::{self, Resolved};
+use crate::yaml::{Extent, Map, Node, Style, Text, Value, syntax_error};
 
-pub use syntax_error::merge_conflict;
-
-/// A file is cut between documents into pieces of at least this size, which parse in parallel.
-const PIECE_BYTES: usize = 48 << 10;
 /// Values are added to the file's shared count in batches of this many.
 const COUNT_BATCH: usize = 4096;
 
-/// The documents of a source, without the empty ones.
-pub fn documents(source: &Source) -> Result<Vec<Node>> {
-    documents_in(&source.text, source.start)
-}
-
-/// Like [`documents`], for text whose first byte is at `start`.
-pub fn documents_in(text: &str, start: Span) -> Result<Vec<Node>> {
-    let budget = Budget { file_bytes: text.len(), ..Budget::default() };
-    let pieces = parallel::map(&pieces(text), true, |piece| {
-        Builder::new(&text[piece.clone()], start.plus(piece.start), &budget).documents()
-    });
-    Ok(pieces.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-}
-
-/// The only document of a source; null if it has none.
-pub fn document(source: &Source) -> Result<Node> {
-    let mut documents = documents(source)?.into_iter();
-    let first = documents.next().unwrap_or_else(|| Node::null(source.start));
-    match documents.next() {
-        None => Ok(first),
-        Some(second) => {
-            Err(Diagnostic::error(RuleName::Syntax, second.span, "this file may hold only one YAML document")
-                .hint("remove the `---` above this line, or move what follows it to a file of its own"))
-        }
-    }
-}
-
-/// A map or list written inside a string, with spans that count from the start of the string.
-pub fn embedded(text: &str) -> Option<Node> {
-    let [document] = <[Node; 1]>::try_from(documents_in(text, Span::NONE).ok()?).ok()?;
-    document.as_scalar().is_none().then_some(document)
-}
-
-pub struct Comment {
-    pub offset: usize,
-    pub text: String,
-    pub follows_value: bool,
-}
-
-pub fn comments(text: &str) -> Vec<Comment> {
-    let comment = |(event, span): (Event<'_>, granit_parser::Span)| match event {
-        Event::Comment { value, placement, .. } => Some(Comment {
-            offset: span.start.byte_offset()?,
-            text: format!("#{value}"),
-            follows_value: placement == Placement::Right,
-        }),
-        _ => None,
-    };
-    Parser::new_from_str(text).map_while(|event| event.ok()).filter_map(comment).collect()
-}
-
-/// The tags in a text, in order. A tree keeps none of them.
-pub fn tags(text: &str) -> Vec<String> {
-    let tag = |(event, _): (Event<'_>, granit_parser::Span)| match event {
-        Event::Scalar { tag, .. } | Event::SequenceStart { tag, .. } | Event::MappingStart { tag, .. } => {
-            Some(tag?.original().to_string())
-        }
-        _ => None,
-    };
-    Parser::new_from_str(text).map_while(|event| event.ok()).filter_map(tag).collect()
-}
-
-fn pieces(text: &str) -> Vec<Range<usize>> {
-    let bytes = text.as_bytes();
-    let mut pieces = vec![];
-    let mut start = 0;
-    // A directive belongs to the document after it, so a file with one stays whole.
-    if bytes.len() > 2 * PIECE_BYTES && !text.starts_with('%') && memchr::memmem::find(bytes, b"\n%").is_none() {
-        for at in memchr::memmem::find_iter(bytes, b"\n---") {
-            if at - start.min(at) >= PIECE_BYTES && bytes.get(at + 4).is_some_and(u8::is_ascii_whitespace) {
-                pieces.push(start..at + 1);
-                start = at + 1;
-            }
-        }
-    }
-    pieces.push(start..bytes.len());
-    pieces
-}
-
 /// What all the pieces of one file have used up.
 #[derive(Default)]
-struct Budget {
+pub struct Budget {
     file_bytes: usize,
     values: AtomicUsize,
     expanded_values: AtomicUsize,
@@ -110,6 +26,13 @@ struct Budget {
     indentation: AtomicUsize,
 }
 
+impl Budget {
+    pub fn for_file(text: &str) -> Self {
+        Self { file_bytes: text.len(), ..Self::default() }
+    }
+}
+
+/// A map or list whose end has not come yet.
 struct Open {
     span: Span,
     style: Style,
@@ -123,13 +46,16 @@ struct Open {
     expects_merged: bool,
 }
 
-struct Builder<'a> {
+/// Reads one piece of a file.
+pub struct Builder<'a> {
     text: &'a str,
     start: Span,
     budget: &'a Budget,
     uncounted: usize,
     /// The deepest nesting so far in the current document.
     deepest: usize,
+    /// Where the last scalar, alias or closing bracket ended. A block collection ends there too.
+    last_end: Span,
     open: Vec<Open>,
     items: Vec<Node>,
     entries: Vec<(Text, Node)>,
@@ -138,13 +64,14 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(text: &'a str, start: Span, budget: &'a Budget) -> Self {
+    pub fn new(text: &'a str, start: Span, budget: &'a Budget) -> Self {
         Self {
             text,
             start,
             budget,
             uncounted: 0,
             deepest: 0,
+            last_end: start,
             open: vec![],
             items: vec![],
             entries: vec![],
@@ -161,15 +88,19 @@ impl<'a> Builder<'a> {
         Parser::new_from_str_with_options(self.text, options)
     }
 
-    fn documents(mut self) -> Result<Vec<Node>> {
+    pub fn documents(mut self) -> Result<Vec<Node>> {
         for event in self.parser() {
             let (event, range) = match event {
                 Ok(event) => event,
                 Err(error) => return Err(self.parser_error(&error)),
             };
             let span = self.start.plus(range.start.byte_offset().unwrap_or_default());
+            let end = self.start.plus(range.end.byte_offset().unwrap_or_default());
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
+                    if !style.is_omitted() {
+                        self.last_end = end;
+                    }
                     let text = if style.is_omitted() { Text::default() } else { value.into() };
                     let mut node = Node::new(Value::Scalar(text), scalar_style(style), span);
                     if let Some(tag) = tag {
@@ -179,8 +110,11 @@ impl<'a> Builder<'a> {
                 }
                 Event::SequenceStart { style, anchor_id, .. } => self.begin(false, style, anchor_id, span)?,
                 Event::MappingStart { style, anchor_id, .. } => self.begin(true, style, anchor_id, span)?,
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end()?,
-                Event::Alias { anchor_id, .. } => self.alias(anchor_id, span)?,
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(end)?,
+                Event::Alias { anchor_id, .. } => {
+                    self.last_end = end;
+                    self.alias(anchor_id, span)?;
+                }
                 _ => {}
             }
         }
@@ -216,8 +150,11 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn end(&mut self) -> Result<()> {
+    fn end(&mut self, end: Span) -> Result<()> {
         let Some(open) = self.open.pop() else { return Ok(()) };
+        if open.style == Style::Flow {
+            self.last_end = end;
+        }
         let mut node = if open.is_map {
             let mut map = Map::with_capacity(self.entries.len() - open.first_child);
             for (key, value) in self.entries.drain(open.first_child..) {
@@ -286,6 +223,7 @@ impl<'a> Builder<'a> {
 
     fn add(&mut self, mut node: Node, anchor: usize) -> Result<()> {
         self.count(node.span)?;
+        node.span = node.span.up_to(self.last_end);
         if anchor != 0 {
             self.anchors.insert(anchor, (node.clone(), None));
         }
@@ -304,7 +242,7 @@ impl<'a> Builder<'a> {
             self.items.push(node);
         } else if let Some((key, key_span)) = parent.key.take() {
             // A field is reported at its key, which for a block value is on an earlier line.
-            node.span = key_span;
+            node.span = key_span.up_to(self.last_end);
             if !parent.expects_merged {
                 self.entries.push((key, node));
             } else if parent.merged.replace(node).is_some() {
@@ -338,7 +276,7 @@ fn merge_into(map: &mut Map, merged: &Node) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn scalar_style(style: ScalarStyle) -> Style {
+pub fn scalar_style(style: ScalarStyle) -> Style {
     match style {
         ScalarStyle::Plain { .. } => Style::Plain,
         ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,

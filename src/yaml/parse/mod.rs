@@ -1,0 +1,121 @@
+//! Reads text into trees.
+//!
+//! A large file is cut between its documents, and `builder` makes the trees of each piece. Outside this folder
+//! only `splice::layout` sees granit-parser.
+
+mod builder;
+
+use std::ops::Range;
+
+use granit_parser::{Event, Parser, Placement};
+
+use super::{Node, syntax_error};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::parallel;
+use crate::base::rule_name::RuleName;
+use crate::base::source::{Source, Span};
+
+pub(super) use builder::scalar_style;
+use builder::{Budget, Builder};
+pub use syntax_error::merge_conflict;
+
+/// A file is cut between documents into pieces of at least this size, which parse in parallel.
+const PIECE_BYTES: usize = 48 << 10;
+/// The documents of a source, without the empty ones.
+pub fn documents(source: &Source) -> Result<Vec<Node>> {
+    documents_in(&source.text, source.start)
+}
+
+/// Like [`documents`], for text whose first byte is at `start`.
+pub fn documents_in(text: &str, start: Span) -> Result<Vec<Node>> {
+    let budget = Budget::for_file(text);
+    let pieces = parallel::map(&pieces(text), true, |piece| {
+        Builder::new(&text[piece.clone()], start.plus(piece.start), &budget).documents()
+    });
+    Ok(pieces.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// The only document of a source; null if it has none.
+pub fn document(source: &Source) -> Result<Node> {
+    let mut documents = documents(source)?.into_iter();
+    let first = documents.next().unwrap_or_else(|| Node::null(source.start));
+    match documents.next() {
+        None => Ok(first),
+        Some(second) => {
+            Err(Diagnostic::error(RuleName::Syntax, second.span, "this file may hold only one YAML document")
+                .hint("remove the `---` above this line, or move what follows it to a file of its own"))
+        }
+    }
+}
+
+/// A map or list written inside a string, with spans that count from the start of the string.
+pub fn embedded(text: &str) -> Option<Node> {
+    let [document] = <[Node; 1]>::try_from(documents_in(text, Span::NONE).ok()?).ok()?;
+    document.as_scalar().is_none().then_some(document)
+}
+
+pub struct Comment {
+    pub offset: usize,
+    pub text: String,
+    pub follows_value: bool,
+}
+
+pub fn comments(text: &str) -> Vec<Comment> {
+    let comment = |(event, span): (Event<'_>, granit_parser::Span)| match event {
+        Event::Comment { value, placement, .. } => Some(Comment {
+            offset: span.start.byte_offset()?,
+            text: format!("#{value}"),
+            follows_value: placement == Placement::Right,
+        }),
+        _ => None,
+    };
+    Parser::new_from_str(text).map_while(|event| event.ok()).filter_map(comment).collect()
+}
+
+/// The tags in a text, in order. A tree keeps none of them.
+pub fn tags(text: &str) -> Vec<String> {
+    let tag = |(event, _): (Event<'_>, granit_parser::Span)| match event {
+        Event::Scalar { tag, .. } | Event::SequenceStart { tag, .. } | Event::MappingStart { tag, .. } => {
+            Some(tag?.original().to_string())
+        }
+        _ => None,
+    };
+    Parser::new_from_str(text).map_while(|event| event.ok()).filter_map(tag).collect()
+}
+
+fn pieces(text: &str) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut pieces = vec![];
+    let mut start = 0;
+    // A directive belongs to the document after it, so a file with one stays whole.
+    if bytes.len() > 2 * PIECE_BYTES && !text.starts_with('%') && memchr::memmem::find(bytes, b"\n%").is_none() {
+        for at in memchr::memmem::find_iter(bytes, b"\n---") {
+            if at - start.min(at) >= PIECE_BYTES && bytes.get(at + 4).is_some_and(u8::is_ascii_whitespace) {
+                pieces.push(start..at + 1);
+                start = at + 1;
+            }
+        }
+    }
+    pieces.push(start..bytes.len());
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_span_ends_where_its_value_does() {
+        let text = "a: {b: 'c', d: [1, 2]} # note\ne:\n  - f\n  - g: &h h\n\n# more\ni: *h\n";
+        let document = embedded(text).unwrap();
+        let written = |keys: &[&str]| {
+            let span = document.dig(keys).unwrap().span;
+            &text[span.offset()..span.end().offset()]
+        };
+        assert_eq!(written(&["a"]), "a: {b: 'c', d: [1, 2]}");
+        assert_eq!(written(&["a", "b"]), "b: 'c'");
+        assert_eq!(written(&["e"]), "e:\n  - f\n  - g: &h h");
+        assert_eq!(written(&["i"]), "i: *h");
+        assert_eq!(size_of::<Node>(), 40, "a tree's memory is mostly nodes");
+    }
+}
