@@ -26,6 +26,8 @@ pub enum Severity {
 pub enum Symptom {
     /// The file is there, and this run could not read it. Another run might.
     Unreadable,
+    /// The file is a template, or has a merge conflict, so none of its documents is what it seems.
+    NotYamlYet,
     /// A strategic patch has a field that cannot be merged. kustomize ignores some of these.
     UnmergeableField,
 }

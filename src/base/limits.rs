@@ -8,6 +8,8 @@ use crate::base::source::Span;
 
 pub const FILE_BYTES: u64 = 64 << 20;
 pub const VALUES_PER_FILE: usize = 3_000_000;
+/// Broken documents that are reported one by one. A file with more is no manifest at all.
+pub const FAULTS_PER_FILE: usize = 20;
 pub const NESTING: usize = 200;
 pub const INDENTATION_BYTES: usize = 128 << 20;
 /// What the aliases of one file may expand to, and what one patch operation may copy.

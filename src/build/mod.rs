@@ -7,5 +7,6 @@ pub mod draft;
 pub mod generate;
 pub mod options;
 pub mod patch;
+pub mod plain_files;
 pub mod rendering;
 pub mod transform;

@@ -8,6 +8,7 @@ use super::repositories::{Repositories, Tree};
 use super::{Request, argo, flux, inherited_secrets, start};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::kustomization::Pairs;
 use crate::resource::Resource;
@@ -206,6 +207,16 @@ impl<'a> Work<'a> {
             Err(Stop::Fault(fault)) => self.member.problems.push(fault),
         }
         None
+    }
+
+    /// The resources of `files`, with the fault of each broken document noted. It stops if there is nothing else.
+    pub fn keep_what_was_read(&mut self, files: PlainFiles<'_>) -> Attempt<Rendering> {
+        let (rendering, mut problems) = files.into_parts();
+        let last = if rendering.is_empty() { problems.pop() } else { None };
+        for problem in problems {
+            self.settle::<()>(Err(problem.into()));
+        }
+        last.map_or(Ok(rendering), |problem| Err(problem.into()))
     }
 
     /// Does one part of the build, and gives what that part reads, now or later.

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use super::flux;
 use super::member::{Attempt, Role, Work};
-use crate::base::diagnostic::Result;
 use crate::base::paths;
 use crate::base::source::Span;
-use crate::build::rendering::Rendering;
-use crate::resource::{Resource, Size, read};
-use crate::vfs::inputs::Input;
-use crate::vfs::loader::{Directory, Loader};
-use crate::vfs::{self, Entry};
+use crate::build::plain_files::PlainFiles;
+use crate::resource::Resource;
+use crate::resource::read::Expected;
+use crate::vfs::Entry;
+use crate::vfs::loader::Directory;
 
 pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
     work.member.path = Some(start.to_owned());
@@ -24,7 +23,9 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
         tree.composer.run(&flux::kustomization(&tree, &directory, None)?, vec![])
     };
     let rendering = if entry != Entry::Directory {
-        Rendering::of(read::as_kubectl_reads(&*loader.source_at(start)?, true, &mut Size::default())?, loader)
+        let mut own = PlainFiles::new(loader, Expected::Manifests);
+        own.add_file(start)?;
+        work.keep_what_was_read(own)?
     } else if loader.exists(&start.join("flux-system")) {
         as_flux(work)?
     } else if !loader.kustomization_names(&directory).is_empty() {
@@ -33,11 +34,13 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
             .build(&directory)
             .or_else(|fault| as_flux(work).ok().filter(|built| is_for_flux(&built.resources)).ok_or(fault))?
     } else {
-        let own = plain_files(loader, start)?;
+        let mut files = PlainFiles::new(loader, Expected::AnyData);
+        files.add_directory(start)?;
+        let own = &files.resources;
         let top = work.repositories.mapped("GitRepository/flux-system").unwrap_or(&work.repositories.top);
         let is_bootstrap = own.iter().all(|resource| Role::of(resource).is_none())
-            || (is_for_flux(&own) && !own.iter().any(|resource| deploys_inside(resource, start, top)));
-        if is_bootstrap { as_flux(work)? } else { Rendering::of(own, loader) }
+            || (is_for_flux(own) && !own.iter().any(|resource| deploys_inside(resource, start, top)));
+        if is_bootstrap && files.problems.is_empty() { as_flux(work)? } else { work.keep_what_was_read(files)? }
     };
     work.member.rendering = Some(rendering);
     Ok(())
@@ -51,22 +54,4 @@ fn is_for_flux(resources: &[Arc<Resource>]) -> bool {
 fn deploys_inside(resource: &Resource, start: &Path, top: &Path) -> bool {
     let path = paths::clean(&top.join(resource.body().text_at(&["spec", "path"]).trim_start_matches('/')));
     resource.is_flux_kustomization() && path.starts_with(start)
-}
-
-/// The manifests in one directory. Other data there is passed over.
-fn plain_files(loader: &Loader, directory: &Path) -> Result<Vec<Arc<Resource>>> {
-    loader.inputs().add(Input::Listing(directory.to_owned()));
-    let listed = loader.recording_into(&Arc::default()).list(directory);
-    let (mut resources, mut size) = (vec![], Size::default());
-    for path in listed.map_err(|error| loader.missing_path(directory, Span::NONE, &error))? {
-        let is_wanted = vfs::is_manifest_name(&path) && !vfs::is_hidden(&path) && !loader.is_stream(&path);
-        if is_wanted && let Ok(Some(file)) = loader.resolve_file(&loader.working_directory(), &path) {
-            let source = loader.inspect(&file)?;
-            if read::may_hold_manifests(&source) {
-                loader.inputs().add(Input::Used(file));
-                resources.extend(read::as_kubectl_reads(&source, false, &mut size)?);
-            }
-        }
-    }
-    Ok(resources)
 }

@@ -11,13 +11,15 @@ use super::sites::Site;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
-use crate::base::source::{Origin, Source, Span};
+use crate::base::source::{Origin, Span};
+use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
-use crate::resource::{Resource, Size, copied_secrets, read};
+use crate::resource::read::Expected;
+use crate::resource::{Resource, copied_secrets};
+use crate::vfs::Entry;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, PROJECT_FILE};
 use crate::vfs::remote::GitUrl;
-use crate::vfs::{self, Entry};
 
 pub struct Build {
     pub project: Project,
@@ -156,12 +158,14 @@ impl Build {
             Recipe::Kustomization { directory, was_named } => project.kustomization(directory, *was_named),
             Recipe::Directory { directory, files } => {
                 loader.inputs().add(Input::Listing(directory.clone()));
-                project.plain_files(files.iter().map(|file| loader.inspect(file)), false)
+                project.plain_files(Expected::AnyData, |read| files.iter().try_for_each(|file| read.add_file(file)))
             }
-            Recipe::Files(paths) => project.plain_files(paths.iter().map(|path| loader.source_at(path)), true),
+            Recipe::Files(files) => {
+                project.plain_files(Expected::Manifests, |read| files.iter().try_for_each(|file| read.add_file(file)))
+            }
             Recipe::Input(bytes) => {
                 let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), bytes);
-                project.plain_files([source], true)
+                project.plain_files(Expected::Manifests, |read| read.add(source))
             }
             Recipe::Unreadable { error: problem, .. } | Recipe::Skipped { warning: problem, .. } => {
                 Err(problem.clone()).into()
@@ -327,20 +331,13 @@ impl Project {
         let loader = self.loader().recording();
         let here = loader.working_directory();
         let missing = |error| loader.missing_path(&here.path.join(path), Span::NONE, &error);
-        let files = match loader.resolve(&here, path).map_err(missing)? {
-            (directory, Entry::Directory) => {
-                let mut files = loader.list(&directory).map_err(missing)?;
-                files.retain(|file| vfs::is_manifest_name(file) && !vfs::is_hidden(file));
-                files
-            }
-            (file, _) => vec![file],
-        };
-        let (mut resources, mut size) = (vec![], Size::default());
-        for file in &files {
-            resources.extend(read::as_kubectl_reads(&*loader.source_at(file)?, true, &mut size)?);
+        let mut files = PlainFiles::new(&loader, Expected::Manifests);
+        match loader.resolve(&here, path).map_err(missing)? {
+            (directory, Entry::Directory) => files.add_directory(&directory)?,
+            (file, _) => files.add_file(&file)?,
         }
-        copied_secrets::conceal(&mut resources);
-        Ok(Rendering::of(resources, &loader))
+        copied_secrets::conceal(&mut files.resources);
+        files.into_whole()
     }
 
     fn kustomization(&self, directory: &Path, was_named: bool) -> Outcome {
@@ -356,25 +353,14 @@ impl Project {
         Err(skipped.hint("pass it as --overlay, or check what includes it")).into()
     }
 
-    /// Unless they `were_named`, files that hold no manifests are passed over.
-    fn plain_files(&self, sources: impl IntoIterator<Item = Result<Arc<Source>>>, were_named: bool) -> Outcome {
-        let (mut resources, mut problems, mut size) = (vec![], vec![], Size::default());
-        for source in sources {
-            if !were_named && source.as_ref().is_ok_and(|source| !read::may_hold_manifests(source)) {
-                continue;
-            }
-            match source.and_then(|source| Ok((read::as_kubectl_reads(&source, were_named, &mut size)?, source))) {
-                Ok((file, source)) => {
-                    if let Some(path) = source.path().filter(|_| !file.is_empty()) {
-                        self.loader().inputs().add(Input::Used(path.to_owned()));
-                    }
-                    resources.extend(file);
-                }
-                Err(error) if size.ensure_within_limit(error.span).is_err() => return Err(error).into(),
-                Err(error) => problems.push(error),
-            }
+    /// The outcome of the files that `add` adds. Other data alone is no build.
+    fn plain_files(&self, expected: Expected, add: impl FnOnce(&mut PlainFiles<'_>) -> Result<()>) -> Outcome {
+        let mut files = PlainFiles::new(self.loader(), expected);
+        if let Err(error) = add(&mut files) {
+            return Err(error).into();
         }
-        let is_build = were_named || !resources.is_empty();
-        Outcome { rendering: is_build.then(|| Rendering::of(resources, self.loader())), problems }
+        let (rendering, problems) = files.into_parts();
+        let is_build = expected == Expected::Manifests || !rendering.is_empty();
+        Outcome { rendering: is_build.then_some(rendering), problems }
     }
 }

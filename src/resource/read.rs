@@ -2,19 +2,23 @@
 
 use crate::k8s::{Id, api};
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::{Resource, Size};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Source;
+use crate::yaml::Node;
 use crate::yaml::escapes::may_spell;
-use crate::yaml::{Node, parse};
 
 /// Unwraps each `List`, whose items go after the file's other documents, as in kustomize.
 pub fn resources(documents: &[Node]) -> Result<Vec<Resource>> {
     unwrap_lists(documents, &[])
+}
+
+/// The `items`, if the document is a `List` of any kind.
+pub fn items_of_list(document: &Node) -> Option<&Node> {
+    if document.text_at(&["kind"]).ends_with("List") { document.get("items") } else { None }
 }
 
 /// `named_by_server` are the kinds that need no name.
@@ -26,7 +30,7 @@ fn unwrap_lists(documents: &[Node], named_by_server: &[&str]) -> Result<Vec<Reso
             continue;
         }
         validate(document, named_by_server)?;
-        match document.get("items").filter(|_| document.text_at(&["kind"]).ends_with("List")) {
+        match items_of_list(document) {
             Some(items) if items.is_list() || items.is_null() => {
                 queue.extend(items.items().iter().map(|item| (item, true)));
             }
@@ -48,16 +52,23 @@ fn unwrap_lists(documents: &[Node], named_by_server: &[&str]) -> Result<Vec<Reso
     Ok(resources)
 }
 
-/// A plain file as kubectl reads it: YAML 1.1, and nothing tidied. Unless it `must_be_manifests`,
-/// documents that are no resources are left out. `total` counts the files that are read together.
-pub fn as_kubectl_reads(source: &Source, must_be_manifests: bool, total: &mut Size) -> Result<Vec<Arc<Resource>>> {
-    let mut documents = parse::documents(source)?;
-    documents.retain(|document| must_be_manifests || is_meant_as_resource(document));
-    for document in &mut documents {
-        total.grow(Size::of(document.extent(), 0), document.span)?;
-        document.read_as_yaml_1_1();
+/// What a plain file is taken for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expected {
+    /// Someone has said that it holds manifests, so anything else in it is an error.
+    Manifests,
+    /// It was come upon, and what is no resource in it is other data.
+    AnyData,
+}
+
+/// One document as kubectl reads it: YAML 1.1, and nothing tidied. `total` counts what is read together.
+pub fn as_kubectl_reads(mut document: Node, expected: Expected, total: &mut Size) -> Result<Vec<Resource>> {
+    if expected == Expected::AnyData && !is_meant_as_resource(&document) {
+        return Ok(vec![]);
     }
-    Ok(unwrap_lists(&documents, &["LimitRange"])?.into_iter().map(Arc::new).collect())
+    total.grow(Size::of(document.extent(), 0), document.span)?;
+    document.read_as_yaml_1_1();
+    unwrap_lists(&[document], &["LimitRange"])
 }
 
 /// A file without these words is other data, and need not even be YAML.

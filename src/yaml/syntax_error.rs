@@ -1,6 +1,7 @@
 //! Names the usual causes behind a parser's complaint. Never quotes the text, which may be a Secret.
 
 use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::Symptom;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 
@@ -9,7 +10,8 @@ pub fn merge_conflict(text: &str, start: Span) -> Option<Diagnostic> {
     let (at, _) = text.match_indices("<<<<<<< ").find(|(at, _)| *at == 0 || text[..*at].ends_with('\n'))?;
     Some(
         Diagnostic::error(RuleName::Syntax, start.plus(at), "unresolved merge conflict marker")
-            .hint("finish the merge: keep one side and delete the <<<<<<<, ======= and >>>>>>> lines"),
+            .hint("finish the merge: keep one side and delete the <<<<<<<, ======= and >>>>>>> lines")
+            .with_symptom(Symptom::NotYamlYet),
     )
 }
 
@@ -30,7 +32,8 @@ pub fn explain(text: &str, start: Span, offset: usize, complaint: &str) -> Diagn
             start.plus(previous_start + at),
             "this is an unrendered Helm template, not YAML",
         )
-        .hint("render it first (`helm template CHART | render --base -`), or quote the value if the braces are meant");
+        .hint("render it first (`helm template CHART | render --base -`), or quote the value if the braces are meant")
+        .with_symptom(Symptom::NotYamlYet);
     }
     if let Some(at) = text[previous_start..line_end].find('\u{A0}') {
         return Diagnostic::error(

@@ -4,12 +4,13 @@ use globset::{Glob, GlobMatcher};
 
 use crate::base::diagnostic::Result;
 use crate::base::paths;
+use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::{is_on, text_at};
 use crate::gitops::member::{Attempt, Work, not_built};
 use crate::gitops::repositories::Tree;
 use crate::kustomization::invalid;
-use crate::resource::{Size, read};
+use crate::resource::read::Expected;
 use crate::vfs::inputs::Input;
 use crate::vfs::loader::Directory;
 use crate::vfs::walk::{Visit, Walk};
@@ -30,7 +31,7 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&Tree, &Di
     let [include, exclude] = ["include", "exclude"].map(|key| glob(&text_at(source, &["directory", key])));
     let (include, exclude) = (include?, exclude?);
     let takes_any_ending = is_on(source, &["directory", "disableExtensionFilter"]);
-    let (mut walk, mut resources, mut size) = (Walk::new(loader, &directory.path), vec![], Size::default());
+    let (mut walk, mut files) = (Walk::new(loader, &directory.path), PlainFiles::new(loader, Expected::AnyData));
     while let Some(visit) = walk.next() {
         let path = match visit {
             Visit::Enter(inner) if inner != directory.path && !is_on(source, &["directory", "recurse"]) => {
@@ -54,9 +55,9 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&Tree, &Di
             let Some(file) = found.map(|file| loader.source_at(&file)).transpose()? else { continue };
             let is_manifest = may_spell(&file.text, &["apiVersion", "kind", "metadata"]);
             if is_manifest && !file.text.contains(SKIP_MARK) {
-                resources.extend(read::as_kubectl_reads(&file, false, &mut size)?);
+                files.add(Ok(file))?;
             }
         }
     }
-    Ok(Rendering::of(resources, loader))
+    work.keep_what_was_read(files)
 }

@@ -19,7 +19,8 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::compose::Composer;
 use crate::build::generate::helm_program::{Helm, option};
-use crate::resource::{Resource, Size, read};
+use crate::build::plain_files::PlainFiles;
+use crate::resource::Resource;
 use crate::vfs::loader::Loader;
 use crate::yaml::{Node, Spanned, emit, parse};
 
@@ -167,7 +168,7 @@ impl Release {
     }
 
     fn resources_in(&self, output: &str, loader: &Loader) -> Result<Vec<Arc<Resource>>> {
-        let mut resources = read::as_kubectl_reads(&loader.inline(output, self.place), true, &mut Size::default())?;
+        let mut resources = PlainFiles::read(loader, loader.inline(output, self.place))?.resources;
         resources.retain(|resource| !is_only_a_test(resource));
         Ok(resources)
     }

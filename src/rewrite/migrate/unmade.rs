@@ -9,11 +9,13 @@ use rustc_hash::FxHashSet;
 
 use super::tree::Tree;
 use crate::base::source::Span;
+use crate::build::plain_files::PlainFiles;
 use crate::gitops::guess::{self, Guess};
 use crate::gitops::{Member, Task, override_files};
 use crate::project::build::{Build, Recipe};
 use crate::project::search::Found;
-use crate::resource::{Resource, Size, read};
+use crate::resource::Resource;
+use crate::resource::read::Expected;
 
 /// Flux merges these into the kustomization. Its other settings work on the finished output.
 const MERGED_BY_FLUX: [&str; 6] = ["namePrefix", "nameSuffix", "targetNamespace", "patches", "images", "components"];
@@ -76,9 +78,10 @@ fn declarations(tree: &Tree<'_>, found: &Found) -> Vec<Task> {
         found.marks.iter().filter(|(file, may_deploy)| **may_deploy && !patches.contains(*file)).collect();
     files.sort_unstable();
     for (file, _) in files {
-        let source = tree.project.loader().inspect(file);
-        let resources = source.and_then(|source| read::as_kubectl_reads(&source, false, &mut Size::default()));
-        let declared = resources.unwrap_or_default().into_iter().filter_map(|resource| Task::of(&resource, "", false));
+        let mut read = PlainFiles::new(tree.project.loader(), Expected::AnyData);
+        // Past a limit, what was read so far still counts.
+        _ = read.add_file(file);
+        let declared = read.resources.into_iter().filter_map(|resource| Task::of(&resource, "", false));
         tasks.extend(declared.filter(|task| !met.contains(&task.span())));
     }
     tasks

@@ -10,6 +10,7 @@ use std::ops::Range;
 use granit_parser::{Event, Parser, Placement};
 
 use super::{Node, syntax_error};
+use crate::base::diagnostic::Symptom;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
@@ -29,10 +30,33 @@ pub fn documents(source: &Source) -> Result<Vec<Node>> {
 /// Like [`documents`], for text whose first byte is at `start`.
 pub fn documents_in(text: &str, start: Span) -> Result<Vec<Node>> {
     let budget = Budget::for_file(text);
-    let pieces = parallel::map(&pieces(text), true, |piece| {
+    let pieces = parallel::map(&pieces(text, PIECE_BYTES), true, |piece| {
         Builder::new(&text[piece.clone()], start.plus(piece.start), &budget).documents()
     });
     Ok(pieces.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// Like [`documents`], with an error in the place of each one that is broken. It fails as a whole only at a
+/// limit, or where the fault casts doubt on all of the file.
+pub fn each_document(source: &Source) -> Result<Vec<Result<Node>>> {
+    let is_of_whole_file = |error: &Diagnostic| error.is(RuleName::Limit) || error.symptom == Some(Symptom::NotYamlYet);
+    match documents(source) {
+        Ok(documents) => return Ok(documents.into_iter().map(Ok).collect()),
+        Err(error) if is_of_whole_file(&error) => return Err(error),
+        Err(_) => {}
+    }
+    if let Some(conflict) = merge_conflict(&source.text, source.start) {
+        return Err(conflict);
+    }
+    let (budget, mut found) = (Budget::for_file(&source.text), vec![]);
+    for piece in pieces(&source.text, 1) {
+        match Builder::new(&source.text[piece.clone()], source.start.plus(piece.start), &budget).documents() {
+            Ok(documents) => found.extend(documents.into_iter().map(Ok)),
+            Err(error) if is_of_whole_file(&error) => return Err(error),
+            Err(error) => found.push(Err(error)),
+        }
+    }
+    Ok(found)
 }
 
 /// The only document of a source; null if it has none.
@@ -83,14 +107,15 @@ pub fn tags(text: &str) -> Vec<String> {
     Parser::new_from_str(text).map_while(|event| event.ok()).filter_map(tag).collect()
 }
 
-fn pieces(text: &str) -> Vec<Range<usize>> {
+/// Cuts `text` between documents, into pieces of at least `least_bytes`.
+fn pieces(text: &str, least_bytes: usize) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut pieces = vec![];
     let mut start = 0;
     // A directive belongs to the document after it, so a file with one stays whole.
-    if bytes.len() > 2 * PIECE_BYTES && !text.starts_with('%') && memchr::memmem::find(bytes, b"\n%").is_none() {
+    if bytes.len() > 2 * least_bytes && !text.starts_with('%') && memchr::memmem::find(bytes, b"\n%").is_none() {
         for at in memchr::memmem::find_iter(bytes, b"\n---") {
-            if at - start.min(at) >= PIECE_BYTES && bytes.get(at + 4).is_some_and(u8::is_ascii_whitespace) {
+            if at - start.min(at) >= least_bytes && bytes.get(at + 4).is_some_and(u8::is_ascii_whitespace) {
                 pieces.push(start..at + 1);
                 start = at + 1;
             }
