@@ -10,3 +10,8 @@ pub fn hex(bytes: &[u8]) -> String {
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes)[..16])
 }
+
+/// Like [`digest`]. Where one part ends and the next begins counts too.
+pub fn digest_of_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    digest(parts.into_iter().map(digest).collect::<String>())
+}

@@ -5,6 +5,7 @@ pub mod compose;
 pub mod context;
 pub mod draft;
 pub mod generate;
+pub mod helm;
 pub mod options;
 pub mod patch;
 pub mod plain_files;

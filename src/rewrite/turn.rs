@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::output::replace::Staged;
 use crate::base::digest::digest;
 use crate::base::paths;
-use crate::vfs::{origin, temporary};
+use crate::vfs::cache;
+use crate::vfs::origin;
 
 const JOURNALS: &str = "changes";
 
@@ -52,7 +53,7 @@ impl Turn {
     pub(super) fn journalled<T>(&self, staged: &[Staged<'_>], commit: impl FnOnce() -> T) -> T {
         let Some(journal) = self.journal.as_ref().filter(|_| staged.len() > 1) else { return commit() };
         // With no cache to write to, only a kill or a power cut can leave half a change.
-        _ = temporary::cache(JOURNALS).map(|_| record(journal, staged));
+        _ = cache::section(JOURNALS).map(|_| record(journal, staged));
         let result = commit();
         _ = fs::remove_file(journal);
         result

@@ -1,6 +1,7 @@
 //! The one way to read files: from disk, the embedded catalogue, or git.
 
 pub(crate) mod boundary;
+pub mod cache;
 pub(crate) mod catalogue;
 mod confined;
 mod disk;

@@ -1,11 +1,9 @@
-//! Temporary files and the cache. Both are for their owner alone, and an interrupt removes the temporary ones.
+//! Temporary files. They are for their owner alone, and an interrupt removes them.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 use std::{fs, io};
-
-use crate::base::paths;
 
 /// What an interrupt has to clean up.
 struct Leftovers {
@@ -103,42 +101,10 @@ impl Drop for Temporary {
     }
 }
 
-fn private_directory() -> fs::DirBuilder {
+pub(super) fn private_directory() -> fs::DirBuilder {
     #[cfg_attr(not(unix), allow(unused_mut))]
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder
-}
-
-/// The directory `name` of the cache, free of links. `None` if it cannot be made, which only makes the next run slower.
-pub fn cache(name: &str) -> Option<PathBuf> {
-    let top = paths::cache()?;
-    private_directory().recursive(true).create(top.join(name)).ok()?;
-    // It may have been restored from an archive, with any mode. One that is read-only is still of use.
-    #[cfg(unix)]
-    {
-        _ = fs::set_permissions(&top, std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    }
-    fs::canonicalize(top.join(name)).ok()
-}
-
-/// The directory `name` in a `section` of the cache. If that is absent, `make` fills a new one, and says which
-/// directory in it to keep. `None` if the cache cannot be written to.
-pub fn cached(
-    section: &str,
-    name: &str,
-    make: impl FnOnce(&Path) -> io::Result<PathBuf>,
-) -> Option<io::Result<PathBuf>> {
-    let section = cache(section)?;
-    let place = section.join(name);
-    if place.is_dir() {
-        return Some(Ok(place));
-    }
-    let fresh = Temporary::directory_in(&section).ok()?;
-    // The rename publishes it whole. It fails if another run has just done the same.
-    Some(make(fresh.path()).and_then(|made| match fs::rename(made, &place) {
-        Err(error) if !place.is_dir() => Err(error),
-        _ => Ok(place),
-    }))
 }

@@ -1,20 +1,20 @@
 //! `helmCharts`, through the helm program.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::chart_files::ChartFiles;
-use super::helm_program::{Helm, option};
 use super::{Behavior, Generated};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Origin;
 use crate::base::{credentials, paths};
 use crate::build::context::Context;
+use crate::build::helm::{ChartFiles, Helm, RemoteChart, Template};
 use crate::kustomization::helm::{HelmChart, ValuesMerge};
 use crate::kustomization::invalid;
 use crate::resource;
+use crate::vfs::cache;
+use crate::vfs::process::Finished;
 use crate::vfs::temporary::Temporary;
 use crate::vfs::{Disk, FileSystem};
 use crate::yaml::{Node, Spanned, emit, parse};
@@ -39,7 +39,8 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
     let inflation = Inflation { context, chart, helm: Helm { home: Some(&home), ..helm }, location };
     context.loader.depend_on_tree(context.directory, &inflation.location);
     let directory = inflation.chart_directory()?;
-    let output = inflation.run(&inflation.template_arguments(&directory, namespace, scratch.path())?)?;
+    let finished = inflation.template(&directory, namespace)?.run(inflation.helm, &directory, scratch.path());
+    let output = inflation.output_of(finished.map_err(|error| failure(chart, &error))?)?;
     let sources = context.loader.sources();
     let place = sources.locate(chart.span).map(|at| at.to_string()).unwrap_or_default();
     let source = sources.decode(Origin::Named(format!("<helm template {} at {place}>", chart.name.text())), &output)?;
@@ -73,19 +74,21 @@ struct Inflation<'a> {
 }
 
 impl Inflation<'_> {
-    fn run(&self, arguments: &[OsString]) -> Result<Vec<u8>> {
-        let finished = self.helm.run(arguments).map_err(|error| failure(self.chart, &error))?;
+    fn output_of(&self, finished: Finished) -> Result<Vec<u8>> {
         finished.succeeded().map_err(|error| {
             // With --debug, helm prints the YAML that it could not parse. That may be a Secret, so no review shows it.
             let printed = String::from_utf8_lossy(&finished.stdout);
             let is_wanted = self.helm.options.debug || (self.chart.debug.value && self.helm.reads_any_file);
             let printed =
                 (is_wanted && !printed.trim().is_empty()).then(|| format!("helm printed:\n{}", printed.trim_end()));
-            let unused_home = self.chart.config_home.as_ref().filter(|_| !self.helm.may_run_plugins);
-            let unused_home = unused_home.map(|_| format!("`configHome` is used only with {EXEC_FLAGS}"));
-            failure(self.chart, &error).maybe_hint(printed.or(unused_home))
+            failure(self.chart, &error).maybe_hint(printed.or(self.hint_of_unused_home()))
         })?;
         Ok(finished.stdout)
+    }
+
+    fn hint_of_unused_home(&self) -> Option<String> {
+        let is_unused = self.chart.config_home.is_some() && !self.helm.may_run_plugins;
+        is_unused.then(|| format!("`configHome` is used only with {EXEC_FLAGS}"))
     }
 
     /// Where helm finds the chart: as the loader sees it, or freshly pulled.
@@ -119,57 +122,43 @@ impl Inflation<'_> {
         };
         let home = home.map_err(|error| failure(chart, &error))?;
         let unpacked = Temporary::directory_in(&home).map_err(|error| failure(chart, &error))?;
-        let mut arguments = vec!["pull".into(), "--untar".into(), option("untardir", unpacked.path())];
-        if repository.starts_with("oci://") {
-            arguments.push(format!("{}/{name}", repository.trim_end_matches('/')).into());
-        } else {
-            arguments.extend([option("repo", repository), name.into()]);
-        }
-        arguments.extend(chart.version.given().map(|version| option("version", version)));
-        if chart.devel.value {
-            arguments.push("--devel".into());
-        }
-        self.run(&arguments)?;
-        let own_name = location.file_name().unwrap_or_default();
-        let place = home.join(own_name);
+        let mut remote = RemoteChart::at(repository, name, chart.version.text());
+        remote.is_devel = chart.devel.value;
+        let pulled = remote.unpack_into(unpacked.path(), self.helm);
+        let pulled = pulled.map_err(|error| failure(chart, &error).maybe_hint(self.hint_of_unused_home()))?;
+        let place = home.join(location.file_name().unwrap_or_default());
         if !stays {
             self.context.loader.admit(&place);
         }
-        // No other build or run may see half a chart. If one got there first, its copy is as good.
-        match fs::rename(unpacked.path().join(own_name), &place) {
-            Err(error) if !place.is_dir() => Err(failure(chart, &error)),
-            _ => Ok(place),
-        }
+        cache::publish(&pulled, place).map_err(|error| failure(chart, &error))
     }
 
-    fn template_arguments(&self, directory: &Path, inherited_namespace: &str, scratch: &Path) -> Result<Vec<OsString>> {
-        let chart = self.chart;
-        let release = chart.release_name.given().unwrap_or("--generate-name");
-        let mut arguments = vec!["template".into(), release.into(), directory.into()];
-        for (index, values) in self.values(directory)?.into_iter().enumerate() {
-            let file = scratch.join(format!("values-{index}.yaml"));
-            fs::write(&file, values).map_err(|error| failure(chart, &error))?;
-            arguments.push(option("values", file));
-        }
-        let mut texts = vec![
+    fn template(&self, directory: &Path, inherited_namespace: &str) -> Result<Template> {
+        let (chart, flags) = (self.chart, self.helm.options);
+        let mut options = vec![
             ("namespace", chart.namespace.given().unwrap_or(inherited_namespace)),
             ("name-template", chart.name_template.text()),
-            ("kube-version", self.helm.options.kube_version.as_deref().unwrap_or(chart.kube_version.text())),
+            ("kube-version", chart.kube_version.text()),
         ];
-        match &self.helm.options.api_versions[..] {
-            [] => texts.extend(chart.api_versions.iter().map(|version| ("api-versions", version.text()))),
-            given => texts.extend(given.iter().map(|version| ("api-versions", version.as_str()))),
+        // helm would add these to those of the flag, which is to take their place.
+        if flags.api_versions.is_empty() {
+            options.extend(chart.api_versions.iter().map(|version| ("api-versions", version.text())));
         }
-        arguments.extend(texts.iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| option(name, text)));
+        options.retain(|(_, argument)| !argument.is_empty());
         let switches = [
             (chart.include_crds.value, "--include-crds"),
             (chart.skip_tests.value, "--skip-tests"),
             (chart.skip_hooks.value, "--no-hooks"),
-            (chart.debug.value || self.helm.options.debug, "--debug"),
+            (chart.debug.value || flags.debug, "--debug"),
             (chart.devel.value, "--devel"),
         ];
-        arguments.extend(switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, switch)| switch.into()));
-        Ok(arguments)
+        Ok(Template {
+            name: chart.release_name.given().map(str::to_owned),
+            values: self.values(directory)?,
+            private_values: vec![],
+            options: options.into_iter().map(|(name, argument)| (name, argument.to_owned())).collect(),
+            switches: switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, switch)| switch).collect(),
+        })
     }
 
     /// The contents of each values file.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::{Application, repository};
 use crate::base::source::Source;
+use crate::build::helm::RemoteChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::{is_on, text_at};
-use crate::gitops::helm::{Chart, Release, Remote, Values};
+use crate::gitops::helm::{Chart, Release, Values};
 use crate::gitops::member::{Attempt, Stop, Work, not_built};
 use crate::gitops::repositories::Tree;
 use crate::kustomization::invalid;
@@ -50,11 +51,11 @@ pub fn render(
     Ok(Rendering::of(attempt?, work.repositories.composer().loader()))
 }
 
-fn remote(source: &Node) -> Remote {
+fn remote(source: &Node) -> RemoteChart {
     let url = source.text_at(&["repoURL"]);
     // Argo CD writes a registry without a scheme.
     let url = if url.contains("://") { url.to_owned() } else { format!("oci://{url}") };
-    Remote::at(&url, source.text_at(&["chart"]), source.text_at(&["targetRevision"]))
+    RemoteChart::at(&url, source.text_at(&["chart"]), source.text_at(&["targetRevision"]))
 }
 
 /// `files` gets the values files of our repositories that were read.

@@ -7,8 +7,9 @@ use crate::base::diagnostic::Result;
 use crate::base::parallel;
 use crate::base::source::Origin;
 use crate::build::generate::helm::merged;
+use crate::build::helm::RemoteChart;
 use crate::gitops::editing::{self, Edited, ensure_known, is_on, text_at};
-use crate::gitops::helm::{Chart, Release, Remote, Values};
+use crate::gitops::helm::{Chart, Release, Values};
 use crate::gitops::inherited_secrets;
 use crate::gitops::member::{Attempt, Stop, Work, not_built};
 use crate::kustomization::invalid;
@@ -174,7 +175,7 @@ fn chart(work: &mut Work<'_>, own: &[Arc<Resource>], spec: &Node, namespace: &st
         return chart_of_template(work, own, source, namespace);
     }
     let [digest, range, tag] = ["digest", "semver", "tag"].map(|key| source.text_at(&["ref", key]));
-    let mut remote = Remote::at(source.text_at(&["url"]), "", if range.is_empty() { tag } else { range });
+    let mut remote = RemoteChart::at(source.text_at(&["url"]), "", if range.is_empty() { tag } else { range });
     (remote.digest, remote.is_plain_http) = (digest.to_owned(), is_on(source, &["insecure"]));
     Ok((Chart::Remote(remote), vec![]))
 }
@@ -191,7 +192,7 @@ fn chart_of_template(
         let found = find(work, own, source::named(reference, namespace))?;
         let source = found.body().get("spec").unwrap_or(found.body());
         ensure_known(&found, source, &["url"])?;
-        let mut remote = Remote::at(source.text_at(&["url"]), name.text(), spec.text_at(&["version"]));
+        let mut remote = RemoteChart::at(source.text_at(&["url"]), name.text(), spec.text_at(&["version"]));
         remote.is_plain_http = is_on(source, &["insecure"]);
         let values = files.iter().map(|file| Values::InChart { path: file.text().to_owned(), is_optional });
         return Ok((Chart::Remote(remote), values.collect()));

@@ -4,11 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Remote;
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
-use crate::build::generate::chart_files::ChartFiles;
-use crate::build::generate::helm_program::Helm;
+use crate::build::helm::{ChartFiles, Helm, RemoteChart};
 use crate::gitops::member::Work;
 use crate::gitops::repositories::Tree;
 use crate::vfs::loader::{Directory, Loader};
@@ -16,7 +14,7 @@ use crate::yaml::{Node, Spanned, parse};
 
 pub enum Chart {
     Local(Tree, Directory),
-    Remote(Remote),
+    Remote(RemoteChart),
 }
 
 impl Chart {
@@ -91,7 +89,7 @@ fn gather(
                 return Err(loader.missing(&Directory::local(chart.to_owned()), path, Span::NONE, &error));
             }
             None => {
-                let pulled = PathBuf::from(&*Remote::at(repository, name, version).pull(loader, helm)?);
+                let pulled = PathBuf::from(&*RemoteChart::at(repository, name, version).pull(loader, helm)?);
                 files.add(&loader.for_fetched(&pulled), &pulled, &unpacked, depth)?;
             }
         }

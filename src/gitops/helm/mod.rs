@@ -2,36 +2,34 @@
 
 mod chart;
 mod decoy;
-mod pull;
 
 pub use chart::Chart;
-pub use pull::Remote;
 
-use std::ffi::OsString;
+use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
 use super::member::{Attempt, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::digest::digest;
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::compose::Composer;
-use crate::build::generate::helm_program::{Helm, option};
+use crate::build::helm::{Helm, Template};
 use crate::build::plain_files::PlainFiles;
 use crate::resource::Resource;
 use crate::vfs::loader::Loader;
 use crate::yaml::{Node, Spanned, emit, parse};
 
-#[derive(Clone, Debug)]
+/// One values file of a release.
+#[derive(Clone)]
 pub enum Values {
     Text(Vec<u8>),
     InChart { path: String, is_optional: bool },
 }
 
 /// What helm is given besides the chart.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 struct Arguments {
     /// Later ones win.
     values: Vec<Values>,
@@ -146,9 +144,14 @@ impl Release {
             .directory(loader, helm)
             .map_err(|error| if error.is(RuleName::Helm) { fault(&error.message) } else { error.at(self.place) })?;
         let ask = |arguments: &Arguments| {
-            let question = (&directory, &self.name, self.namespace.text(), arguments, self.includes_crds);
-            let run = || self.template(arguments, loader, helm, &directory).map_err(|error| error.to_string());
-            loader.ask_once(digest(format!("{question:?}")), run)
+            let template = self.template(arguments, Path::new(&*directory)).map_err(|error| error.to_string())?;
+            let run = || -> io::Result<Arc<str>> {
+                let finished = template.run(helm, Path::new(&*directory), &loader.scratch()?)?;
+                finished.succeeded()?;
+                Ok(String::from_utf8_lossy(&finished.stdout).into())
+            };
+            let key = format!("template {} {directory}", template.digest());
+            loader.ask_once(key, || run().map_err(|error| error.to_string()))
         };
         let (output, decoy) = (ask(&self.arguments), (!self.secrets.is_empty()).then(|| ask(&self.decoy)));
         let output = output.map_err(|said| match &decoy {
@@ -173,39 +176,28 @@ impl Release {
         Ok(resources)
     }
 
-    fn template(&self, given: &Arguments, loader: &Loader, helm: Helm<'_>, chart: &str) -> io::Result<Arc<str>> {
-        let scratch = tempfile::tempdir_in(loader.scratch()?)?;
-        let mut arguments = vec!["template".into(), option("namespace", self.namespace.given().unwrap_or("default"))];
-        for (index, values) in given.values.iter().enumerate() {
-            let text = match values {
-                Values::Text(text) => text,
+    fn template(&self, given: &Arguments, chart: &Path) -> io::Result<Template> {
+        let mut values = vec![];
+        for file in &given.values {
+            match file {
+                Values::Text(text) => values.push(text.clone()),
                 Values::InChart { path, is_optional } => {
-                    let file = paths::clean(&std::path::Path::new(chart).join(path));
-                    match (file.starts_with(chart) && file.is_file(), is_optional) {
-                        (true, _) => &fs::read(file)?,
-                        (false, true) => continue,
-                        (false, false) => return Err(io::Error::other(format!("the chart has no file {path}"))),
+                    let file = paths::clean(&chart.join(path));
+                    if file.starts_with(chart) && file.is_file() {
+                        values.push(fs::read(file)?);
+                    } else if !is_optional {
+                        return Err(io::Error::other(format!("the chart has no file {path}")));
                     }
                 }
-            };
-            // Under a name of ours, since helm reads a comma as the start of another path.
-            let file = scratch.path().join(format!("values-{index}.yaml"));
-            fs::write(&file, text)?;
-            arguments.push(option("values", file));
+            }
         }
-        for (index, (path, text)) in given.texts.iter().enumerate() {
-            let file = scratch.path().join(format!("value-{index}"));
-            fs::write(&file, text)?;
-            arguments.push(option(
-                "set-file",
-                format!("{path}={}", file.display().to_string().replace('\\', r"\\").replace(',', r"\,")),
-            ));
-        }
-        arguments.extend(given.options.iter().map(|(name, argument)| option(name, argument)));
-        arguments.extend(helm.options.kube_version.iter().map(|version| option("kube-version", version)));
-        arguments.extend(helm.options.api_versions.iter().map(|version| option("api-versions", version)));
-        arguments.extend(self.includes_crds.then(|| "--include-crds".into()));
-        arguments.extend(["--", &self.name, chart].map(OsString::from));
-        Ok(String::from_utf8_lossy(&helm.output(&arguments)?).into())
+        let namespace = ("namespace", self.namespace.given().unwrap_or("default").to_owned());
+        Ok(Template {
+            name: Some(self.name.clone()),
+            values,
+            private_values: given.texts.clone(),
+            options: [&[namespace], &given.options[..]].concat(),
+            switches: if self.includes_crds { vec!["--include-crds"] } else { vec![] },
+        })
     }
 }

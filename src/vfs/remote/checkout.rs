@@ -4,12 +4,9 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use sha2::{Digest, Sha256};
-
 use super::GitUrl;
-use crate::base::digest::hex;
+use crate::vfs::cache::Fetched;
 use crate::vfs::process::{git_apart, run_within};
-use crate::vfs::temporary;
 
 /// Gives the directory of the checkout: in the cache if `url` is pinned to a commit, and else in `scratch`.
 pub fn checkout(url: &GitUrl, scratch: &Path) -> io::Result<PathBuf> {
@@ -17,18 +14,10 @@ pub fn checkout(url: &GitUrl, scratch: &Path) -> io::Result<PathBuf> {
     if url.reference.starts_with(['-', '+']) || url.reference.contains(':') {
         return Err(io::Error::other(format!("\"{}\" is not a branch, tag or commit", url.reference)));
     }
-    let fetch = |directory: &Path| fetch_into(directory, url).map(|()| directory.to_owned());
-    if url.is_pinned()
-        && let Some(cached) = temporary::cached("checkouts", &name_in_cache(url), fetch)
-    {
-        return cached;
-    }
-    fetch(&tempfile::tempdir_in(scratch)?.keep())
-}
-
-fn name_in_cache(url: &GitUrl) -> String {
-    let repository = Sha256::digest(format!("{}\0{}", url.repository, url.submodules));
-    format!("{}-{}", hex(&repository[..8]), url.reference)
+    let submodules = if url.submodules { "with submodules" } else { "" };
+    let identity = &[&url.repository, &url.reference, submodules];
+    let checkout = Fetched { section: "checkouts", identity, is_pinned: url.is_pinned() };
+    checkout.directory(scratch, |directory| fetch_into(directory, url).map(|()| directory.to_owned()))
 }
 
 fn fetch_into(directory: &Path, url: &GitUrl) -> io::Result<()> {

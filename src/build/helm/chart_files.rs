@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::digest::digest;
+use crate::base::digest::digest_of_parts;
 use crate::base::limits::{self, CHART_BYTES, CHART_ENTRIES};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
@@ -66,8 +66,8 @@ impl ChartFiles {
 
     /// The directory of the copy. Equal charts get the same one, whichever revision they are from.
     pub fn copy(&self, loader: &Loader) -> Result<Arc<str>> {
-        let listing = self.files.iter().map(|(path, bytes)| format!("{path:?} {}\n", digest(bytes)));
-        let key = digest(listing.collect::<String>());
+        let parts = self.files.iter().flat_map(|(path, bytes)| [path.as_os_str().as_encoded_bytes(), bytes]);
+        let key = digest_of_parts(parts);
         let write = || {
             let copy = loader.scratch()?.join(format!("chart-{key}"));
             for (path, bytes) in &self.files {

@@ -9,6 +9,7 @@ use crate::base::limits;
 use crate::build::options::{HelmOptions, Options};
 use crate::vfs::process::{self, Finished};
 
+/// How this run may start helm.
 #[derive(Clone, Copy)]
 pub struct Helm<'a> {
     pub options: &'a HelmOptions,
@@ -20,7 +21,7 @@ pub struct Helm<'a> {
 }
 
 /// As one argument, whatever `value` starts with.
-pub fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
+pub(super) fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut option = OsString::from(format!("--{name}="));
     option.push(value);
     option
@@ -38,7 +39,7 @@ impl<'a> Helm<'a> {
     }
 
     /// `arguments` start with `template` or `pull`.
-    pub fn run(&self, arguments: &[OsString]) -> io::Result<Finished> {
+    pub(super) fn run(&self, arguments: &[OsString]) -> io::Result<Finished> {
         let mut command = Command::new(self.options.command.as_deref().unwrap_or("helm"));
         if let Some(home) = self.home {
             command.env("HELM_CONFIG_HOME", home);
@@ -54,12 +55,6 @@ impl<'a> Helm<'a> {
             finished.stderr = "a `$ref` in the chart's schema leads to a file outside the chart".to_owned();
         }
         Ok(finished)
-    }
-
-    /// What it prints, if it succeeds.
-    pub fn output(&self, arguments: &[OsString]) -> io::Result<Vec<u8>> {
-        let finished = self.run(arguments)?;
-        finished.succeeded().map(|()| finished.stdout)
     }
 }
 

@@ -4,29 +4,31 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use super::program::{Helm, option};
 use crate::base::credentials;
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::digest::digest;
+use crate::base::digest::digest_of_parts;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::build::generate::helm_program::{Helm, option};
+use crate::vfs::cache::Fetched;
 use crate::vfs::loader::Loader;
-use crate::vfs::temporary;
 
-#[derive(Debug)]
-pub struct Remote {
+/// A chart in a Helm repository or an OCI registry.
+pub struct RemoteChart {
     repository: String,
     /// Empty if `repository` is the chart's own address in a registry.
     name: String,
     version: String,
     pub digest: String,
     pub is_plain_http: bool,
+    /// Whether a pre-release may be chosen.
+    pub is_devel: bool,
 }
 
-impl Remote {
+impl RemoteChart {
     pub fn at(repository: &str, name: &str, version: &str) -> Self {
         let [repository, name, version] = [repository.trim_end_matches('/'), name, version].map(str::to_owned);
-        Self { repository, name, version, digest: String::new(), is_plain_http: false }
+        Self { repository, name, version, digest: String::new(), is_plain_http: false, is_devel: false }
     }
 
     fn is_pinned(&self) -> bool {
@@ -37,31 +39,28 @@ impl Remote {
 
     /// The directory of the unpacked chart.
     pub fn pull(&self, loader: &Loader, helm: Helm<'_>) -> Result<Arc<str>> {
-        let key = digest(format!("{self:?}"));
-        let pulled = loader.ask_once(format!("pull {key}"), || {
-            let pulled = self.cached_or_fresh(&key, loader, helm);
-            pulled
-                .map(|path| path.to_string_lossy().into())
-                .map_err(|error| credentials::redact_for(&self.repository, &error.to_string()))
+        // The two switches say how to look for a chart, and do not change what a pinned one holds.
+        let identity = &[&self.repository, &self.name, &self.version, &self.digest].map(String::as_str);
+        let chart = Fetched { section: "charts", identity, is_pinned: self.is_pinned() };
+        let key = format!("pull {} {} {}", digest_of_parts(identity), self.is_plain_http, self.is_devel);
+        let pulled = loader.ask_once(key, || {
+            match loader.scratch().and_then(|scratch| chart.directory(&scratch, |fresh| self.unpack_into(fresh, helm)))
+            {
+                Ok(path) => Ok(path.to_string_lossy().into()),
+                Err(error) => Err(credentials::redact_for(&self.repository, &error.to_string())),
+            }
         });
         pulled.map_err(|said| Diagnostic::error(RuleName::Helm, Span::NONE, said))
     }
 
-    fn cached_or_fresh(&self, key: &str, loader: &Loader, helm: Helm<'_>) -> io::Result<PathBuf> {
-        if self.is_pinned()
-            && let Some(cached) = temporary::cached("charts", key, |fresh| self.unpack_into(fresh, helm))
-        {
-            return cached;
-        }
-        self.unpack_into(&tempfile::tempdir_in(loader.scratch()?)?.keep(), helm)
-    }
-
-    fn unpack_into(&self, directory: &Path, helm: Helm<'_>) -> io::Result<PathBuf> {
+    /// Gives the directory of the chart, which is in `directory`.
+    pub fn unpack_into(&self, directory: &Path, helm: Helm<'_>) -> io::Result<PathBuf> {
         let mut arguments = vec!["pull".into(), "--untar".into(), option("untardir", directory)];
         if !self.version.is_empty() && self.digest.is_empty() {
             arguments.push(option("version", &self.version));
         }
         arguments.extend(self.is_plain_http.then(|| "--plain-http".into()));
+        arguments.extend(self.is_devel.then(|| "--devel".into()));
         let mut address = self.name.clone();
         if self.repository.starts_with("oci://") {
             address = format!("{}/{address}", self.repository).trim_end_matches('/').to_owned();
@@ -72,7 +71,7 @@ impl Remote {
             arguments.push(option("repo", &self.repository));
         }
         arguments.extend(["--".into(), address.into()]);
-        helm.output(&arguments)?;
+        helm.run(&arguments)?.succeeded()?;
         let mut unpacked = fs::read_dir(directory)?.flatten().map(|entry| entry.path());
         unpacked
             .find(|path| path.join("Chart.yaml").is_file())
