@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::member::{Attempt, Work, not_built};
 use crate::base::diagnostic::Result;
 use crate::k8s::Scope;
-use crate::kustomization::{FIELDS, Kustomization};
+use crate::kustomization::FIELDS;
 use crate::resource::{Cause, Resource};
-use crate::vfs::loader::Directory;
 use crate::yaml::{FieldPath, Map, Node, Spanned, Text};
 
 /// The text at `keys`, which is empty if there is none, with the nearest line.
@@ -28,72 +27,18 @@ pub fn ensure_known(declaration: &Resource, holder: &Node, keys: &[&str]) -> Att
     }
 }
 
-/// A kustomization that is being changed. Each value keeps the line that wrote it.
-pub struct Edited {
-    fields: Map,
-    place: Node,
-}
-
-impl Edited {
-    /// `place` gives the line of the whole.
-    pub fn empty(place: &Node) -> Self {
-        let mut edited = Self { fields: Map::default(), place: place.clone() };
-        edited.append("resources", []);
-        edited
+/// The kustomization that a controller starts from. Unless it `keeps_unknown_fields`, those are dropped.
+pub fn editable(document: &Node, keeps_unknown_fields: bool) -> Node {
+    // A kustomization with no list of resources would be refused as empty.
+    let mut fields = Map::from_iter([("resources", Node::list(vec![], document.span))]);
+    for (key, value) in document.entries() {
+        match FIELDS.iter().find(|known| known.eq_ignore_ascii_case(key)) {
+            Some(known) if !value.is_null() => fields.insert((*known).into(), value.clone()),
+            None if keeps_unknown_fields => fields.insert(key.clone(), value.clone()),
+            _ => None,
+        };
     }
-
-    /// Unless it `keeps_unknown_fields`, those are dropped.
-    pub fn of(document: &Node, keeps_unknown_fields: bool) -> Self {
-        let mut edited = Self::empty(document);
-        for (key, value) in document.entries() {
-            match FIELDS.iter().find(|known| known.eq_ignore_ascii_case(key)) {
-                Some(known) if !value.is_null() => edited.set(known, value.clone()),
-                None if keeps_unknown_fields => edited.set(key, value.clone()),
-                _ => {}
-            }
-        }
-        edited
-    }
-
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        self.fields.get(key)
-    }
-
-    pub fn items(&self, key: &str) -> &[Node] {
-        self.get(key).map_or(&[], Node::items)
-    }
-
-    pub fn set(&mut self, key: &str, value: Node) {
-        self.fields.insert(key.into(), value);
-    }
-
-    /// Replaces a field, unless `value` is absent or empty.
-    pub fn replace(&mut self, key: &str, value: Option<&Node>) {
-        if let Some(value) = value.filter(|value| !value.is_null() && value.as_scalar() != Some("")) {
-            self.set(key, value.clone());
-        }
-    }
-
-    pub fn append(&mut self, key: &str, items: impl IntoIterator<Item = Node>) {
-        let list = self.fields.get_or_insert(key, || Node::list(vec![], self.place.span));
-        if let Some(list) = list.as_list_mut() {
-            list.extend(items);
-        }
-    }
-
-    /// Puts what `merge` makes of the entry with this name in its place, or at the end if there is none.
-    pub fn merge_named(&mut self, key: &str, name: &str, merge: impl FnOnce(Option<&Node>) -> Node) {
-        let mut items = self.items(key).to_vec();
-        match items.iter_mut().find(|item| item.text_at(&["name"]) == name) {
-            Some(item) => *item = merge(Some(item)),
-            None => items.push(merge(None)),
-        }
-        self.set(key, Node::list(items, self.place.span));
-    }
-
-    pub fn decode(self, directory: &Directory, file_name: &'static str) -> Result<Kustomization> {
-        Kustomization::decode(&Node::map(self.fields, self.place.span), directory.clone(), file_name)
-    }
+    Node::map(fields, document.span)
 }
 
 /// Writes these under `metadata.labels` or `metadata.annotations`, and nowhere else.

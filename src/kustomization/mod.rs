@@ -3,6 +3,7 @@
 mod configurations;
 mod crds;
 pub mod final_replacements;
+pub mod form;
 pub mod generators;
 pub mod helm;
 mod model;

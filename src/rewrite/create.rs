@@ -1,12 +1,13 @@
 //! `render create`: a new kustomization in the working directory.
 
 use super::edit::parse_pairs;
-use super::fields::{self, Form};
+use super::fields;
 use super::{Rewrite, glob};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::kustomization::form::Form;
 use crate::resource::read;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
 use crate::vfs::walk::{Visit, Walk};

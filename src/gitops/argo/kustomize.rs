@@ -6,9 +6,10 @@ use super::Application;
 use crate::base::diagnostic::Result;
 use crate::base::rule_name::RuleName;
 use crate::build::rendering::Rendering;
-use crate::gitops::editing::{Edited, is_on, text_at};
+use crate::gitops::editing::{editable, is_on, text_at};
 use crate::gitops::member::{Attempt, Work, not_built};
 use crate::gitops::repositories::Tree;
+use crate::kustomization::form::Form;
 use crate::kustomization::transformers::ImageEntry;
 use crate::kustomization::{Kustomization, invalid};
 use crate::vfs::inputs::Input;
@@ -22,11 +23,11 @@ pub fn render(
     (tree, directory): (&Tree, &Directory),
 ) -> Attempt<Rendering> {
     let (document, file_name) = Kustomization::document(tree.loader(), directory, text_at(source, &["path"]).span)?;
-    let mut edited = Edited::of(&document, true);
+    let mut edited = editable(&document, true);
     if let Some(overrides) = source.get("kustomize") {
         let expand = |value: &Node| application.with_environment(source, value);
         for key in ["namePrefix", "nameSuffix", "namespace"] {
-            edited.replace(key, overrides.get(key));
+            edited.override_field(key, overrides.get(key));
         }
         overrides.items_at(&["images"]).iter().for_each(|image| set_image(&mut edited, &expand(image)));
         for entry in overrides.items_at(&["replicas"]) {
@@ -35,19 +36,19 @@ pub fn render(
                 [("name", text_at(entry, &["name"]).node()), ("count", Node::plain(count.text(), count.span))],
                 entry.span,
             );
-            edited.merge_named("replicas", entry.text_at(&["name"]), |_| replicas);
+            edited.change_named("replicas", entry.text_at(&["name"]), |own| *own = replicas);
         }
         add_metadata(&mut edited, overrides, &expand)?;
         edited.append("patches", overrides.items_at(&["patches"]).iter().cloned());
         let is_wanted = |component: &&Node| {
-            !edited.items("components").contains(component)
+            !edited.field_items("components").contains(component)
                 && (!is_on(overrides, &["ignoreMissingComponents"])
                     || tree.loader().resolve(directory, Path::new(component.text())).is_ok())
         };
         let components: Vec<_> = overrides.items_at(&["components"]).iter().filter(is_wanted).cloned().collect();
         edited.append("components", components);
     }
-    match tree.composer.run(&edited.decode(directory, file_name)?, vec![]) {
+    match tree.composer.run(&Kustomization::decode(&edited, directory.clone(), file_name)?, vec![]) {
         Err(fault) if fault.is(RuleName::Helm) && !tree.composer.options().runs_helm() => {
             work.member.unread.add(Input::Directory(directory.path.clone()));
             tree.recording_into(&work.member.unread).composer.trace(directory.clone());
@@ -58,19 +59,19 @@ pub fn render(
 }
 
 /// `written` is `[NAME=]IMAGE[:TAG][@DIGEST]`, where `*` keeps what the file has.
-fn set_image(edited: &mut Edited, written: &Node) {
+fn set_image(edited: &mut Node, written: &Node) {
     let entries = ImageEntry::parts_of(written.text());
-    edited.merge_named("images", entries[0].1, |own| {
+    edited.change_named("images", entries[0].1, |own| {
         let entry = |(key, text): (&'static str, &str)| match text {
             "" => None,
-            "*" => Some((key, own?.get(key)?.clone())),
+            "*" => Some((key, own.get(key)?.clone())),
             _ => Some((key, Node::string(text, written.span))),
         };
-        Node::map_of(entries.into_iter().filter_map(entry), written.span)
+        *own = Node::map_of(entries.into_iter().filter_map(entry), written.span);
     });
 }
 
-fn add_metadata(edited: &mut Edited, overrides: &Node, expand: &dyn Fn(&Node) -> Node) -> Result<()> {
+fn add_metadata(edited: &mut Node, overrides: &Node, expand: &dyn Fn(&Node) -> Node) -> Result<()> {
     let pairs = |key, is_expanded: bool| -> Vec<(Text, Node)> {
         let value = |value: &Node| if is_expanded { expand(value) } else { Node::string(value.text(), value.span) };
         overrides.entries_at(&[key]).iter().map(|(name, written)| (name.clone(), value(written))).collect()
@@ -87,8 +88,8 @@ fn add_metadata(edited: &mut Edited, overrides: &Node, expand: &dyn Fn(&Node) ->
     add_pairs(edited, "commonAnnotations", annotations, overrides, "forceCommonAnnotations")
 }
 
-fn add_pairs(edited: &mut Edited, key: &str, pairs: Vec<(Text, Node)>, overrides: &Node, force: &str) -> Result<()> {
-    let mut all = edited.get(key).and_then(Node::as_map).cloned().unwrap_or_default();
+fn add_pairs(edited: &mut Node, key: &str, pairs: Vec<(Text, Node)>, overrides: &Node, force: &str) -> Result<()> {
+    let mut all = edited.field(key).and_then(Node::as_map).cloned().unwrap_or_default();
     for (name, value) in pairs {
         let span = value.span;
         if let Some(own) = all.insert(name.clone(), value).filter(|_| !is_on(overrides, &[force])) {
@@ -97,6 +98,6 @@ fn add_pairs(edited: &mut Edited, key: &str, pairs: Vec<(Text, Node)>, overrides
                 .hint(format!("remove one, or set `{force}: true`")));
         }
     }
-    edited.set(key, Node::map(all, overrides.span));
+    edited.override_field(key, Some(&Node::map(all, overrides.span)));
     Ok(())
 }

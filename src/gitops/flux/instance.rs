@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::gitops::editing::{Edited, text_at};
+use crate::gitops::editing::{editable, text_at};
 use crate::gitops::member::{Attempt, Work};
+use crate::kustomization::Kustomization;
+use crate::kustomization::form::Form;
 use crate::resource::Resource;
 use crate::vfs::loader::KUSTOMIZATION_NAMES;
 use crate::yaml::Node;
@@ -31,10 +33,10 @@ pub fn generate(work: &mut Work<'_>, instance: &Resource) -> Attempt<()> {
 
     // The other patches are for Flux's own components.
     let patches = instance.body().items_at(&["spec", "kustomize", "patches"]).iter();
-    let mut edited = Edited::empty(sync);
+    let mut edited = editable(&Node::null(sync.span), false);
     edited.append("patches", patches.filter(|patch| patch.text_at(&["target", "kind"]) == "Kustomization").cloned());
     let composer = work.repositories.composer();
-    let kustomization = edited.decode(&composer.loader().working_directory(), KUSTOMIZATION_NAMES[0])?;
+    let kustomization = Kustomization::decode(&edited, composer.loader().working_directory(), KUSTOMIZATION_NAMES[0])?;
     work.member.generated = composer.run(&kustomization, vec![Arc::new(implied)])?.resources;
     Ok(())
 }

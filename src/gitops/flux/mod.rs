@@ -10,7 +10,7 @@ mod variables;
 
 use std::path::Path;
 
-use super::editing::{self, Edited, ensure_known, is_on, text_at};
+use super::editing::{self, editable, ensure_known, is_on, text_at};
 use super::member::{Attempt, Work, not_built};
 use super::repositories::Tree;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -18,6 +18,7 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::kustomization::Kustomization;
+use crate::kustomization::form::Form;
 use crate::resource::Resource;
 use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
 use crate::vfs::walk::{Visit, Walk};
@@ -68,39 +69,42 @@ pub fn kustomization(tree: &Tree, directory: &Directory, spec: Option<&Node>) ->
     let (spec, loader) = (spec.unwrap_or(&nothing), tree.loader());
     let place = spec.get("path").unwrap_or(spec);
     let (mut edited, file_name) = if loader.kustomization_names(directory).is_empty() {
-        let mut generated = Edited::empty(place);
+        let mut generated = editable(&Node::null(place.span), false);
         generated.append("resources", manifests_below(tree, &directory.path, place.span)?);
         (generated, KUSTOMIZATION_NAMES[0])
     } else {
         let (document, file_name) = Kustomization::document(loader, directory, place.span)?;
-        (Edited::of(&document, false), file_name)
+        (editable(&document, false), file_name)
     };
-    if edited.items("resources").is_empty() {
+    if edited.field_items("resources").is_empty() {
         // Flux adds this so that kustomize does not refuse the file as empty.
-        edited.set("buildMetadata", Node::list(vec![Node::string("originAnnotations", place.span)], place.span));
+        edited.override_field(
+            "buildMetadata",
+            Some(&Node::list(vec![Node::string("originAnnotations", place.span)], place.span)),
+        );
     }
-    edited.replace("namespace", spec.get("targetNamespace"));
+    edited.override_field("namespace", spec.get("targetNamespace"));
     for key in ["namePrefix", "nameSuffix", "buildMetadata"] {
-        edited.replace(key, spec.get(key));
+        edited.override_field(key, spec.get(key));
     }
     merge_patches_and_images(&mut edited, spec);
     let is_wanted = |component: &&Node| {
         !is_on(spec, &["ignoreMissingComponents"]) || loader.resolve(directory, Path::new(component.text())).is_ok()
     };
     edited.append("components", spec.items_at(&["components"]).iter().filter(is_wanted).cloned());
-    edited.decode(directory, file_name)
+    Kustomization::decode(&edited, directory.clone(), file_name)
 }
 
 /// `spec` is that of a Kustomization, or a post-renderer's `kustomize`.
-fn merge_patches_and_images(edited: &mut Edited, spec: &Node) {
+fn merge_patches_and_images(edited: &mut Node, spec: &Node) {
     edited.append("patches", spec.items_at(&["patches"]).iter().cloned());
     for image in spec.items_at(&["images"]) {
-        edited.merge_named("images", image.text_at(&["name"]), |own| {
+        edited.change_named("images", image.text_at(&["name"]), |own| {
             let sets_version = ["newTag", "digest"].iter().any(|key| !image.text_at(&[key]).is_empty());
             let is_replaced =
                 |key: &str| image.get(key).is_some() || (sets_version && matches!(key, "newTag" | "digest"));
-            let kept = own.map_or(&[][..], Node::entries).iter().filter(|(key, _)| !is_replaced(key));
-            Node::map_of(kept.chain(image.entries()).cloned(), image.span)
+            let kept = own.entries().iter().filter(|(key, _)| !is_replaced(key));
+            *own = Node::map_of(kept.chain(image.entries()).cloned(), image.span);
         });
     }
 }

@@ -8,10 +8,11 @@ use crate::base::parallel;
 use crate::base::source::Origin;
 use crate::build::generate::helm::merged;
 use crate::build::helm::RemoteChart;
-use crate::gitops::editing::{self, Edited, ensure_known, is_on, text_at};
+use crate::gitops::editing::{self, editable, ensure_known, is_on, text_at};
 use crate::gitops::helm::{Chart, Release, Values};
 use crate::gitops::inherited_secrets;
 use crate::gitops::member::{Attempt, Stop, Work, not_built};
+use crate::kustomization::Kustomization;
 use crate::kustomization::invalid;
 use crate::resource::Resource;
 use crate::resource::deployed::{VariableState, VariableUse};
@@ -222,10 +223,12 @@ fn finish(
     let composer = work.repositories.composer();
     for step in declaration.body().items_at(&["spec", "postRenderers"]).iter().filter_map(|step| step.get("kustomize"))
     {
-        let mut edited = Edited::empty(step);
+        let mut edited = editable(&Node::null(step.span), false);
         merge_patches_and_images(&mut edited, step);
-        let built =
-            composer.run(&edited.decode(&composer.loader().working_directory(), KUSTOMIZATION_NAMES[0])?, resources)?;
+        let built = composer.run(
+            &Kustomization::decode(&edited, composer.loader().working_directory(), KUSTOMIZATION_NAMES[0])?,
+            resources,
+        )?;
         work.member
             .rendering
             .iter_mut()

@@ -5,7 +5,8 @@ use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::build::context::Context;
 use crate::build::generate::data;
-use crate::rewrite::fields::{self, Form};
+use crate::kustomization::form::Form;
+use crate::rewrite::fields;
 use crate::yaml::Node;
 
 impl Generator {

@@ -5,8 +5,9 @@ use rustc_hash::FxHashSet;
 use super::{Editor, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
+use crate::kustomization::form::Form;
 use crate::kustomization::transformers::ImageEntry;
-use crate::rewrite::fields::{self, Form};
+use crate::rewrite::fields;
 use crate::yaml::Node;
 
 const IMAGE_LISTS: [&str; 2] = ["images", "imageTags"];
@@ -71,13 +72,7 @@ impl Editor<'_> {
     fn change_named(&mut self, lists: &[&str], name: &str, change: impl FnOnce(&mut Node)) {
         let is_it = |entry: &Node| entry.field_text("name") == name;
         let list = lists.iter().find(|key| self.document.field_items(key).iter().any(is_it)).unwrap_or(&lists[0]);
-        self.document.change_list(list, |entries| {
-            let at = entries.iter().position(is_it).unwrap_or_else(|| {
-                entries.push(fields::texts([("name", name)]));
-                entries.len() - 1
-            });
-            change(&mut entries[at]);
-        });
+        self.document.change_named(list, name, change);
     }
 
     /// As in kustomize, or a later entry would undo the edit.

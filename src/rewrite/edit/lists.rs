@@ -3,7 +3,8 @@
 use super::{Editor, PatchSpec, PathList, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
-use crate::rewrite::fields::{self, Form};
+use crate::kustomization::form::Form;
+use crate::rewrite::fields;
 use crate::rewrite::glob;
 use crate::yaml::Node;
 

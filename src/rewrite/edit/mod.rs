@@ -12,11 +12,12 @@ pub use request::{Edit, Generator, GeneratorData, PairMap, PatchSpec, PathList};
 use std::path::{Path, PathBuf};
 
 use super::Rewrite;
-use super::fields::{self, Form};
+use super::fields;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::kustomization::Kustomization;
+use crate::kustomization::form::Form;
 use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::Node;
 

@@ -4,7 +4,9 @@ use super::{Editor, PairMap, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::k8s::syntax::is_annotation_key;
-use crate::rewrite::fields::{self, Form};
+use crate::kustomization::form;
+use crate::kustomization::form::Form;
+use crate::rewrite::fields;
 use crate::yaml::{Map, Node, scalar};
 
 /// Reads `KEY:VALUE` arguments. The value may be absent or in double quotes, and the last one of a key counts.
@@ -49,7 +51,7 @@ impl Editor<'_> {
                 if let Some(old) = known.get(key).filter(|_| !force) {
                     return Err(refusal(old.span, format!("\"{key}\" is set already")).hint("--force overwrites it"));
                 }
-                fields::put(known, key, value.clone());
+                form::put(known, key, value.clone());
             }
             Ok(())
         })
