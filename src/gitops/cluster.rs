@@ -9,9 +9,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::controllers;
 use super::index::Index;
-use super::member::{Member, Role, Task, Work};
+use super::member::Member;
 use super::repositories::Repositories;
+use super::task::{Role, Task};
+use super::work::Work;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::base::{limits, parallel};
@@ -85,7 +88,10 @@ impl Cluster {
                 request.reusable.into_iter().chain([&*made]).find_map(|made| made.reuse(task, &index)).unwrap_or_else(
                     || {
                         (request.progress)();
-                        Arc::new(Work::run(task, request, &index))
+                        Arc::new(controllers::make(
+                            Work::new(task, request.repositories, request.variables, &index),
+                            request.start,
+                        ))
                     },
                 )
             });

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::member::{Attempt, Work, not_built};
+use super::work::{Attempt, Work, not_built};
 use crate::base::diagnostic::Result;
 use crate::k8s::Scope;
 use crate::kustomization::FIELDS;

@@ -2,6 +2,7 @@
 
 mod argo;
 mod cluster;
+mod controllers;
 mod editing;
 mod flux;
 pub mod guess;
@@ -11,11 +12,14 @@ mod inherited_secrets;
 mod member;
 mod repositories;
 mod start;
+mod task;
+mod work;
 
 pub use argo::override_files;
 pub use cluster::{Cluster, Made, Request};
-pub use member::{Member, Role, Task};
+pub use member::Member;
 pub use repositories::Repositories;
+pub use task::{Role, Task};
 
 use crate::yaml::escapes::may_spell;
 

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::flux;
-use super::member::{Attempt, Role, Work};
+use super::task::Role;
+use super::work::{Attempt, Work};
 use crate::base::paths;
 use crate::base::source::Span;
 use crate::build::plain_files::PlainFiles;

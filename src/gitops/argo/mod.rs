@@ -10,8 +10,8 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashSet;
 
 use super::editing::{self, ensure_known, text_at};
-use super::member::{Attempt, Stop, Work, not_built};
 use super::repositories::Tree;
+use super::work::{Attempt, Stop, Work, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::go::regex::{self, Regex};
 use crate::base::paths;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::gitops::editing::{editable, text_at};
-use crate::gitops::member::{Attempt, Work};
+use crate::gitops::work::{Attempt, Work};
 use crate::kustomization::Kustomization;
 use crate::kustomization::form::Form;
 use crate::resource::Resource;

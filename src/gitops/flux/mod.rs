@@ -11,8 +11,8 @@ mod variables;
 use std::path::Path;
 
 use super::editing::{self, editable, ensure_known, is_on, text_at};
-use super::member::{Attempt, Work, not_built};
 use super::repositories::Tree;
+use super::work::{Attempt, Work, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;

@@ -11,7 +11,7 @@ use crate::build::helm::RemoteChart;
 use crate::gitops::editing::{self, editable, ensure_known, is_on, text_at};
 use crate::gitops::helm::{Chart, Release, Values};
 use crate::gitops::inherited_secrets;
-use crate::gitops::member::{Attempt, Stop, Work, not_built};
+use crate::gitops::work::{Attempt, Stop, Work, not_built};
 use crate::kustomization::Kustomization;
 use crate::kustomization::invalid;
 use crate::resource::Resource;

@@ -1,8 +1,8 @@
 //! Follows a `sourceRef` to files on this machine.
 
 use super::artifact;
-use crate::gitops::member::{Attempt, Stop, Work, not_built};
 use crate::gitops::repositories::Tree;
+use crate::gitops::work::{Attempt, Stop, Work, not_built};
 use crate::kustomization::invalid;
 use crate::yaml::Node;
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
-use crate::gitops::member::Work;
+use crate::gitops::work::Work;
 use crate::k8s::syntax::C_IDENTIFIER;
 use crate::k8s::{DataEntry, data_entries};
 use crate::resource::Resource;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::build::helm::{ChartFiles, Helm, RemoteChart};
-use crate::gitops::member::Work;
 use crate::gitops::repositories::Tree;
+use crate::gitops::work::Work;
 use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::{Node, Spanned, parse};
 

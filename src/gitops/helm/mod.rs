@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::member::{Attempt, not_built};
+use super::work::{Attempt, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;

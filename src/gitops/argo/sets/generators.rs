@@ -7,7 +7,7 @@ use super::template::{Style, flattened};
 use super::{Parameters, git};
 use crate::base::limits;
 use crate::base::source::Span;
-use crate::gitops::member::{Attempt, Work, not_built};
+use crate::gitops::work::{Attempt, Work, not_built};
 use crate::k8s::LabelSelector;
 use crate::kustomization::invalid;
 use crate::yaml::{Node, json, parse};

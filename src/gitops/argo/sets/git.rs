@@ -11,8 +11,8 @@ use super::template::Style;
 use crate::base::diagnostic::Result;
 use crate::gitops::argo::repository;
 use crate::gitops::editing::{is_on, text_at};
-use crate::gitops::member::{Attempt, Work};
 use crate::gitops::repositories::Tree;
+use crate::gitops::work::{Attempt, Work};
 use crate::kustomization::invalid;
 use crate::yaml::{self, Node};
 

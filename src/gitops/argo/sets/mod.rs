@@ -14,7 +14,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::build::generate::helm::merged;
 use crate::gitops::editing::ensure_known;
-use crate::gitops::member::{Attempt, Work};
+use crate::gitops::work::{Attempt, Work};
 use crate::kustomization::invalid;
 use crate::resource::{Resource, Size};
 use crate::yaml::{FieldPath, Node, parse};

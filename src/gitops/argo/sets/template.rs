@@ -14,7 +14,7 @@ use crate::base::memo::Memo;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::gitops::editing::is_on;
-use crate::gitops::member::{Attempt, Stop, not_built};
+use crate::gitops::work::{Attempt, Stop, not_built};
 use crate::yaml::Node;
 
 pub enum Style {

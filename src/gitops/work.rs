@@ -1,0 +1,150 @@
+//! The making of one member. It records what is read and looked up, and knows no controller.
+
+use std::sync::Arc;
+
+use super::index::{Index, Key};
+use super::inherited_secrets;
+use super::member::Member;
+use super::repositories::{Repositories, Tree};
+use super::task::Task;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::build::plain_files::PlainFiles;
+use crate::build::rendering::Rendering;
+use crate::kustomization::Pairs;
+use crate::resource::Resource;
+use crate::resource::deployed::Owner;
+use crate::vfs::inputs::Inputs;
+
+/// Why a build goes no further.
+pub enum Stop {
+    Fault(Diagnostic),
+    /// Nothing is wrong with it, but it needs what we do not have.
+    NotBuilt(String),
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(fault: Diagnostic) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+/// The result of one part of a build.
+pub type Attempt<T> = Result<T, Stop>;
+
+pub fn not_built<T>(reason: impl Into<String>) -> Attempt<T> {
+    Err(Stop::NotBuilt(crate::base::credentials::redact(&reason.into()).into_owned()))
+}
+
+/// A member that is being made, and what its controller can look at meanwhile.
+pub struct Work<'a> {
+    pub repositories: &'a Repositories,
+    /// Stand-ins for the variables that git does not hold.
+    pub variables: &'a Pairs,
+    pub member: Member,
+    index: &'a Index,
+}
+
+impl<'a> Work<'a> {
+    pub fn new(task: &Task, repositories: &'a Repositories, variables: &'a Pairs, index: &'a Index) -> Self {
+        let (inputs, unread) = <(Arc<Inputs>, Arc<Inputs>)>::default();
+        inputs.add_part(unread.clone());
+        let member = Member {
+            task: task.clone(),
+            path: None,
+            rendering: None,
+            problems: vec![],
+            not_built: None,
+            stand_ins: task.declaration.iter().filter(|_| task.is_generated).cloned().collect(),
+            inputs,
+            unread,
+            generated: vec![],
+            destination: task.home.clone(),
+            lookups: vec![],
+        };
+        Self { repositories, variables, member, index }
+    }
+
+    /// Notes why an attempt stopped, so that the rest of the build can go on.
+    pub fn settle<T>(&mut self, attempt: Attempt<T>) -> Option<T> {
+        match attempt {
+            Ok(value) => return Some(value),
+            Err(Stop::NotBuilt(reason)) => self.member.not_built = self.member.not_built.take().or(Some(reason)),
+            Err(Stop::Fault(fault)) if fault.span == Span::NONE => {
+                self.member.problems.push(fault.at(self.member.task.span()))
+            }
+            Err(Stop::Fault(fault)) => self.member.problems.push(fault),
+        }
+        None
+    }
+
+    /// The resources of `files`, with the fault of each broken document noted. It stops if there is nothing else.
+    pub fn keep_what_was_read(&mut self, files: PlainFiles<'_>) -> Attempt<Rendering> {
+        let (rendering, mut problems) = files.into_parts();
+        let last = if rendering.is_empty() { problems.pop() } else { None };
+        for problem in problems {
+            self.settle::<()>(Err(problem.into()));
+        }
+        last.map_or(Ok(rendering), |problem| Err(problem.into()))
+    }
+
+    /// Does one part of the build, and gives what that part reads, now or later.
+    pub fn in_part<T>(&mut self, part: impl FnOnce(&mut Self) -> T) -> (T, Arc<Inputs>) {
+        let own = Arc::<Inputs>::default();
+        self.member.inputs.add_part(own.clone());
+        let whole = std::mem::replace(&mut self.member.inputs, own.clone());
+        let result = part(self);
+        self.member.inputs = whole;
+        (result, own)
+    }
+
+    pub fn finish(self) -> Member {
+        let mut member = self.member;
+        if let Some(declaration) = &member.task.declaration {
+            let made = member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated);
+            inherited_secrets::mark(declaration, made, self.repositories.composer().loader().sources());
+        }
+        let owner = Arc::new(Owner {
+            build: member.task.name.clone(),
+            destination: member.destination.clone(),
+            applier: member.task.applier(),
+        });
+        // What the parent could not fill in reaches the output through patches, values and names.
+        let inherits_unknowns = member.task.declaration.as_ref().is_some_and(|own| own.deployed.has_unknowns);
+        for resource in member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated)
+        {
+            let resource = Arc::make_mut(resource);
+            resource.deployed.owner = Some(owner.clone());
+            resource.deployed.has_unknowns |=
+                inherits_unknowns && resource.body().any(&|node| node.text().contains("${"));
+        }
+        let warnings = member.rendering.iter_mut().flat_map(|built| &mut built.warnings);
+        for diagnostic in warnings.chain(&mut member.problems) {
+            *diagnostic = diagnostic.clone().in_build(&owner.build);
+        }
+        member
+    }
+
+    /// A resource of the cluster that holds the declaration.
+    pub fn find(&mut self, kind: &str, namespace: &str, name: &str) -> Option<Arc<Resource>> {
+        let home = self.member.task.home.clone();
+        self.look_up(Key::new(&home, kind, namespace, name))
+    }
+
+    /// A resource of the cluster that this build goes to.
+    pub fn find_at_destination(&mut self, kind: &str, namespace: &str, name: &str) -> Option<Arc<Resource>> {
+        let destination = self.member.destination.clone();
+        self.look_up(Key::new(&destination, kind, namespace, name))
+    }
+
+    fn look_up(&mut self, key: Key) -> Option<Arc<Resource>> {
+        let found = self.index.get(&key).cloned();
+        self.member.lookups.push((key, found.clone()));
+        found
+    }
+
+    /// The tree, with all that is read through it recorded as an input of this build.
+    pub fn open(&self, tree: &Tree) -> Tree {
+        tree.recording_into(&self.member.inputs)
+    }
+}
