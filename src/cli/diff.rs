@@ -12,7 +12,7 @@ use crate::analysis::diff::{Allowance, Diff};
 use crate::analysis::unseen::Unseen;
 use crate::build::rendering::Rendering;
 use crate::project::composition::Composition;
-use crate::project::search::Subject;
+use crate::project::subject::Subject;
 use crate::report;
 use crate::review::revision::Revision;
 use crate::review::revision::Sides;

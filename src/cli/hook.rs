@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::console;
 use super::workspace::working_directory;
-use crate::project::search::Subject;
+use crate::project::subject::Subject;
 use crate::review::staged::Commit;
 use crate::vfs::GitSnapshot;
 

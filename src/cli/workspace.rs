@@ -15,7 +15,7 @@ use crate::build::rendering::Rendering;
 use crate::project::Project;
 use crate::project::clusters::Aids;
 use crate::project::composition::Composition;
-use crate::project::search::Subject;
+use crate::project::subject::Subject;
 use crate::report::{self, Finding};
 use crate::review::revision::Revision;
 use crate::review::settings;

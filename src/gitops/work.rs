@@ -115,8 +115,7 @@ impl<'a> Work<'a> {
         {
             let resource = Arc::make_mut(resource);
             resource.deployed.owner = Some(owner.clone());
-            resource.deployed.has_unknowns |=
-                inherits_unknowns && resource.body().any(&|node| node.text().contains("${"));
+            resource.deployed.has_unknowns |= inherits_unknowns && resource.names_a_variable();
         }
         let warnings = member.rendering.iter_mut().flat_map(|built| &mut built.warnings);
         for diagnostic in warnings.chain(&mut member.problems) {

@@ -8,7 +8,8 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::Project;
-use super::search::{Subject, find_builds};
+use super::search::find_builds;
+use super::subject::Subject;
 use crate::build::options::Options;
 use crate::vfs::inputs::{Changes, Inputs};
 use crate::vfs::memory::{File, Tree};

@@ -4,26 +4,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::Project;
-use super::clusters::{Aids, ClusterBuild};
+use super::clusters::ClusterBuild;
 use super::composition::Composition;
 use super::lookup::Lookup;
-use super::sites::Site;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
-use crate::base::rule_name::RuleName;
-use crate::base::source::{Origin, Span};
-use crate::build::plain_files::PlainFiles;
+use crate::base::source::Origin;
 use crate::build::rendering::Rendering;
+use crate::resource::Resource;
 use crate::resource::read::Expected;
-use crate::resource::{Resource, copied_secrets};
-use crate::vfs::Entry;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, PROJECT_FILE};
-use crate::vfs::remote::GitUrl;
 
+/// Something that can be rendered, in the project whose settings hold for it.
 pub struct Build {
     pub project: Project,
     pub recipe: Recipe,
+    /// Whether the user named this very build, where a search might have found it.
+    pub was_named: bool,
     /// It lies beside a Flux cluster that does not deploy it, so a `${NAME}` in it is not known, and not wrong.
     pub may_be_for_flux: bool,
     summary: OnceLock<Summary>,
@@ -36,15 +34,13 @@ pub struct Summary {
     pub with_waivers: Vec<Arc<Resource>>,
 }
 
+/// What one build is made from, now that a search has found it.
 pub enum Recipe {
-    Site(Box<Site>),
+    /// Bases and overlays, of a site or from the command line.
+    Composition(Box<Composition>),
     Cluster(Box<ClusterBuild>),
-    /// Bases and overlays from the command line.
-    Composition(Composition),
     Kustomization {
         directory: PathBuf,
-        /// Whether the user named it, where a search might have found it.
-        was_named: bool,
     },
     /// The plain files of one directory, of which some may be no manifests.
     Directory {
@@ -55,15 +51,10 @@ pub enum Recipe {
     Files(Vec<PathBuf>),
     /// Manifests from standard input.
     Input(Vec<u8>),
-    /// What should have led to builds, and could not be read.
-    Unreadable {
+    /// What may have led to builds. The problem is an error if it could not be read, and a warning if it was left out.
+    Unsearched {
         path: PathBuf,
-        error: Diagnostic,
-    },
-    /// What a search did not look into, and says so.
-    Skipped {
-        path: PathBuf,
-        warning: Diagnostic,
+        problem: Diagnostic,
     },
 }
 
@@ -97,7 +88,30 @@ impl Summary {
 
 impl Build {
     pub fn new(project: &Project, recipe: Recipe) -> Self {
-        Self { project: project.clone(), recipe, may_be_for_flux: false, summary: OnceLock::new() }
+        Self { project: project.clone(), recipe, was_named: false, may_be_for_flux: false, summary: OnceLock::new() }
+    }
+
+    pub fn named(project: &Project, recipe: Recipe) -> Self {
+        Self { was_named: true, ..Self::new(project, recipe) }
+    }
+
+    /// The path and the error, if it stands for something that a search could not read.
+    pub fn unreadable(&self) -> Option<(&Path, &Diagnostic)> {
+        match &self.recipe {
+            Recipe::Unsearched { path, problem } if problem.is_error() => Some((path, problem)),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a site that was found in `render.yaml`.
+    pub fn is_found_site(&self) -> bool {
+        matches!(self.recipe, Recipe::Composition(_)) && !self.was_named
+    }
+
+    /// Where the output of a site that was found is kept.
+    pub fn committed_output(&self) -> Option<&Path> {
+        let name = if self.is_found_site() { self.composition()?.site_name()? } else { return None };
+        self.project.settings().ok()?.sites.iter().find(|site| site.name == name)?.output.as_deref()
     }
 
     pub fn cluster(&self) -> Option<&ClusterBuild> {
@@ -106,7 +120,6 @@ impl Build {
 
     pub fn composition(&self) -> Option<&Composition> {
         match &self.recipe {
-            Recipe::Site(site) => Some(&site.composition),
             Recipe::Composition(composition) => Some(composition),
             Recipe::Cluster(cluster) => Some(&cluster.composition),
             _ => None,
@@ -117,18 +130,18 @@ impl Build {
     pub fn unsearched(&self) -> Option<&Path> {
         match &self.recipe {
             // Settings decide every build below them.
-            Recipe::Unreadable { path, .. } if path.ends_with(PROJECT_FILE) => path.parent(),
-            Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => Some(path),
+            Recipe::Unsearched { path, .. } if path.ends_with(PROJECT_FILE) => path.parent(),
+            Recipe::Unsearched { path, .. } => Some(path),
             _ => None,
         }
     }
 
     pub fn render(&self) -> Outcome {
         let mut outcome = self.follow_recipe();
-        for resource in
-            outcome.rendering.iter_mut().filter(|_| self.may_be_for_flux).flat_map(|built| &mut built.resources)
+        if self.may_be_for_flux
+            && let Some(rendering) = &mut outcome.rendering
         {
-            if resource.body().any(&|node| node.text().contains("${")) {
+            for resource in rendering.resources.iter_mut().filter(|resource| resource.names_a_variable()) {
                 Arc::make_mut(resource).deployed.has_unknowns = true;
             }
         }
@@ -152,10 +165,9 @@ impl Build {
         let project = self.project.recording();
         let loader = project.loader();
         match &self.recipe {
-            Recipe::Site(site) => project.compose(&site.composition).into(),
             Recipe::Composition(composition) => project.compose(composition).into(),
             Recipe::Cluster(cluster) => cluster.outcome(&project, false),
-            Recipe::Kustomization { directory, was_named } => project.kustomization(directory, *was_named),
+            Recipe::Kustomization { directory } => project.kustomization(directory, self.was_named),
             Recipe::Directory { directory, files } => {
                 loader.inputs().add(Input::Listing(directory.clone()));
                 project.plain_files(Expected::AnyData, |read| files.iter().try_for_each(|file| read.add_file(file)))
@@ -167,9 +179,7 @@ impl Build {
                 let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), bytes);
                 project.plain_files(Expected::Manifests, |read| read.add(source))
             }
-            Recipe::Unreadable { error: problem, .. } | Recipe::Skipped { warning: problem, .. } => {
-                Err(problem.clone()).into()
-            }
+            Recipe::Unsearched { problem, .. } => Err(problem.clone()).into(),
         }
     }
 
@@ -179,7 +189,6 @@ impl Build {
         let inputs = project.loader().inputs();
         inputs.add_part(project.trace_settings());
         match &self.recipe {
-            Recipe::Site(site) => Lookup::new(&project, &site.composition).trace(),
             Recipe::Composition(composition) => Lookup::new(&project, composition).trace(),
             Recipe::Cluster(build) => inputs.add_part(build.cluster.inputs()),
             Recipe::Kustomization { directory, .. } => project.composer.trace(Directory::local(directory.clone())),
@@ -189,9 +198,7 @@ impl Build {
             }
             Recipe::Files(files) => files.iter().for_each(|file| inputs.add(Input::File(file.clone()))),
             Recipe::Input(_) => {}
-            Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => {
-                inputs.add(Input::Directory(path.clone()))
-            }
+            Recipe::Unsearched { path, .. } => inputs.add(Input::Directory(path.clone())),
         }
         inputs.clone()
     }
@@ -199,13 +206,12 @@ impl Build {
     /// A site's name, or else a path. Empty for what the command line spells out in several parts.
     pub fn name(&self) -> String {
         let path = match &self.recipe {
-            Recipe::Site(site) => return site.name.clone(),
-            Recipe::Composition(Composition { site_name: Some(name), .. }) => return name.clone(),
+            Recipe::Composition(composition) => return composition.site_name().unwrap_or_default().to_owned(),
             Recipe::Cluster(build) => &build.cluster.start,
             Recipe::Kustomization { directory, .. } | Recipe::Directory { directory, .. } => directory,
-            Recipe::Unreadable { path, .. } | Recipe::Skipped { path, .. } => path,
+            Recipe::Unsearched { path, .. } => path,
             Recipe::Files(files) if files.len() == 1 => &files[0],
-            Recipe::Files(_) | Recipe::Composition(_) | Recipe::Input(_) => return String::new(),
+            Recipe::Files(_) | Recipe::Input(_) => return String::new(),
         };
         self.project.loader().display_path(path)
     }
@@ -225,7 +231,7 @@ impl Build {
                 .find(|member| Some(&member.task.name) == diagnostic.build.as_ref())?
                 .task
                 .span(),
-            _ => self.composition()?.site?,
+            _ => self.composition()?.site.as_ref()?.span,
         };
         loader.sources().locate(span).map(|location| (location.file, location.line))
     }
@@ -238,129 +244,11 @@ impl Build {
             (_, Some(member)) if *member != name => {
                 return Finding { subject: Some(format!("{member} of {name}")), ..finding.met_at(&name) };
             }
-            (Recipe::Site(_), _) => finding = finding.met_in_site(&name),
+            _ if self.is_found_site() => finding = finding.met_in_site(&name),
             (Recipe::Composition(_), _) => {}
             _ if !name.is_empty() => finding = finding.met_at(&name),
             _ => {}
         }
         Finding { builds: Vec::from_iter(Some(name).filter(|name| !name.is_empty())), ..finding }
-    }
-}
-
-impl Project {
-    /// Applies the overlays to the bases, or follows the cluster.
-    pub fn compose(&self, composition: &Composition) -> Result<Rendering> {
-        if composition.is_cluster() {
-            let (rendering, problems) = self.compose_partly(composition, Aids::default())?;
-            return problems.into_iter().next().map_or(Ok(rendering), Err);
-        }
-        composition.ensure_consistent()?;
-        let project = self.recording().with_choices(&composition.options)?;
-        project.note_project_file(composition);
-        let mut lookup = Lookup::new(&project, composition);
-        let composed = lookup.overlays().and_then(|overlays| {
-            let bases = lookup.bases()?;
-            project.composer.compose(&lookup.from, &bases, &overlays)
-        });
-        match composed {
-            Ok(rendering) => Ok(Rendering { notes: [lookup.notes, rendering.notes].concat(), ..rendering }),
-            Err(error) => Err(lookup.notes.into_iter().fold(error, |error, note| error.related(Span::NONE, note))),
-        }
-    }
-
-    /// For a cluster, what could be built and the errors of the rest.
-    pub fn compose_partly(&self, composition: &Composition, aids: Aids<'_>) -> Result<(Rendering, Vec<Diagnostic>)> {
-        if !composition.is_cluster() {
-            return Ok((self.compose(composition)?, vec![]));
-        }
-        let Outcome { rendering, mut problems } = self.cluster(composition, aids)?.outcome(self, true);
-        let rendering = rendering.unwrap_or_default();
-        if let (Some(_), Some((name, reason)), []) = (&composition.app, rendering.not_built.first(), &problems[..]) {
-            problems.push(Diagnostic::error(
-                RuleName::NotChecked,
-                Span::NONE,
-                format!("{name} cannot be built: {reason}"),
-            ));
-        }
-        Ok((rendering, problems))
-    }
-
-    /// What every build of the project is judged by: `render.yaml`, and the CRDs that it names.
-    pub fn trace_settings(&self) -> Arc<Inputs> {
-        let inputs = Arc::<Inputs>::default();
-        let composer = self.composer.recording_into(&inputs);
-        _ = composer.loader().resolve_file(&self.root_directory(), PROJECT_FILE.as_ref());
-        for path in self.settings().iter().flat_map(|settings| &settings.crds) {
-            inputs.add(Input::Directory(path.value.clone()));
-            composer.trace(Directory::local(path.value.clone()));
-        }
-        inputs
-    }
-
-    /// Whether none of the bases that the command line names is there.
-    pub fn lacks_bases(&self, composition: &Composition) -> bool {
-        Lookup::new(self, composition).lacks_bases()
-    }
-
-    /// A site is written in `render.yaml`, so that is one of its inputs.
-    fn note_project_file(&self, composition: &Composition) {
-        if composition.site.is_some() {
-            _ = self.loader().resolve_file(&self.root_directory(), PROJECT_FILE.as_ref());
-        }
-    }
-
-    /// What `kustomize build` prints for a directory or a repository URL.
-    pub fn build(&self, target: &str) -> Result<Rendering> {
-        let project = self.recording();
-        let (loader, here) = (project.loader(), project.loader().working_directory());
-        let directory = match (loader.resolve(&here, Path::new(target)), GitUrl::parse(target)) {
-            (Ok((path, Entry::Directory)), _) => Directory::local(path),
-            (_, Some(url)) => loader.checkout(&url, Span::NONE)?,
-            (Ok(_), None) => {
-                let message = format!("\"{target}\" is a file, not a directory");
-                return Err(Diagnostic::error(RuleName::MissingFile, Span::NONE, message)
-                    .hint("name the directory that holds the kustomization.yaml"));
-            }
-            (Err(error), None) => return Err(loader.missing(&here, target, Span::NONE, &error)),
-        };
-        project.composer.build(&directory)
-    }
-
-    /// Earlier output as it stands: a file, or a directory of files. Paths start at the working directory.
-    pub fn read_output(&self, path: &Path) -> Result<Rendering> {
-        let loader = self.loader().recording();
-        let here = loader.working_directory();
-        let missing = |error| loader.missing_path(&here.path.join(path), Span::NONE, &error);
-        let mut files = PlainFiles::new(&loader, Expected::Manifests);
-        match loader.resolve(&here, path).map_err(missing)? {
-            (directory, Entry::Directory) => files.add_directory(&directory)?,
-            (file, _) => files.add_file(&file)?,
-        }
-        copied_secrets::conceal(&mut files.resources);
-        files.into_whole()
-    }
-
-    fn kustomization(&self, directory: &Path, was_named: bool) -> Outcome {
-        let directory = Directory::local(directory.to_owned());
-        // A Component means nothing without the resources that it is applied to.
-        let is_component = self.composer.open(&directory, Span::NONE).is_ok_and(|opened| opened.is_component);
-        if !is_component {
-            return self.composer.build(&directory).into();
-        } else if !was_named {
-            return Outcome::default();
-        }
-        let skipped = Diagnostic::warning(RuleName::NotChecked, Span::NONE, "a Component cannot be checked on its own");
-        Err(skipped.hint("pass it as --overlay, or check what includes it")).into()
-    }
-
-    /// The outcome of the files that `add` adds. Other data alone is no build.
-    fn plain_files(&self, expected: Expected, add: impl FnOnce(&mut PlainFiles<'_>) -> Result<()>) -> Outcome {
-        let mut files = PlainFiles::new(self.loader(), expected);
-        if let Err(error) = add(&mut files) {
-            return Err(error).into();
-        }
-        let (rendering, problems) = files.into_parts();
-        let is_build = expected == Expected::Manifests || !rendering.is_empty();
-        Outcome { rendering: is_build.then_some(rendering), problems }
     }
 }

@@ -43,7 +43,7 @@ impl Project {
     pub(crate) fn cluster(&self, composition: &Composition, aids: Aids<'_>) -> Result<ClusterBuild> {
         composition.ensure_consistent()?;
         let (loader, written) = (self.loader(), composition.cluster.clone().unwrap_or_default());
-        let from = if composition.site.is_some() { self.root_directory() } else { loader.working_directory() };
+        let from = self.start_of(composition);
         if composition.site.is_none() {
             loader.admit_with_repository(written.text().as_ref());
         }

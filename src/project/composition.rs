@@ -10,14 +10,13 @@ use crate::kustomization::{Pairs, invalid};
 use crate::vfs;
 use crate::yaml::Spanned;
 
-/// Bases and overlays, each written as on the command line.
+/// What a site or the flags ask for: bases and overlays, or a cluster. No name in it has been looked up.
 #[derive(Clone, Debug, Default)]
 pub struct Composition {
     pub(crate) bases: Vec<Spanned>,
     pub(crate) overlays: Vec<Spanned>,
-    /// Where `render.yaml` defines it. Paths in a site start at the root, and others at the working directory.
-    pub(crate) site: Option<Span>,
-    pub(crate) site_name: Option<String>,
+    /// The site's name, at the line that defines it. Paths in a site start at the root, and others at the working directory.
+    pub(crate) site: Option<Spanned>,
     pub(crate) input: Option<Arc<[u8]>>,
     /// In place of bases: where Flux or Argo CD starts.
     pub(crate) cluster: Option<Spanned>,
@@ -50,6 +49,10 @@ impl Composition {
     /// Whether it stands for a cluster, and not for bases.
     pub fn is_cluster(&self) -> bool {
         self.cluster.is_some()
+    }
+
+    pub(crate) fn site_name(&self) -> Option<&str> {
+        self.site.as_ref().map(Spanned::text)
     }
 
     /// Whether nothing was named, so that it stands for the default bases.

@@ -38,8 +38,7 @@ fn is_remote(name: &str) -> bool {
 
 impl<'a> Lookup<'a> {
     pub fn new(project: &'a Project, composition: &'a Composition) -> Self {
-        let from =
-            if composition.site.is_some() { project.root_directory() } else { project.loader().working_directory() };
+        let from = project.start_of(composition);
         Self { project, composition, from, notes: vec![] }
     }
 

@@ -4,6 +4,7 @@
 mod affected_tests;
 pub mod build;
 pub mod clusters;
+mod compose;
 pub mod composition;
 mod discovery;
 pub mod listing;
@@ -12,6 +13,7 @@ mod post_render;
 pub mod search;
 pub mod settings;
 pub mod sites;
+pub mod subject;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,6 +29,7 @@ use crate::build::options::Options;
 use crate::gitops::Repositories;
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::vfs::{Entry, FileSystem};
+use composition::Composition;
 use settings::{Choices, Settings};
 
 /// Cheap to clone: clones share what has been read and built.
@@ -147,6 +150,11 @@ impl Project {
 
     pub(crate) fn root_directory(&self) -> Directory {
         Directory::local(self.root.to_path_buf())
+    }
+
+    /// Where the paths in a composition start.
+    fn start_of(&self, composition: &Composition) -> Directory {
+        if composition.site.is_some() { self.root_directory() } else { self.loader().working_directory() }
     }
 
     pub(crate) fn loader(&self) -> &Loader {

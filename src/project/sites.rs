@@ -11,6 +11,7 @@ use crate::project::Project;
 use crate::project::composition::Composition;
 use crate::project::settings::{Choices, Settings};
 use crate::vfs::loader::PROJECT_FILE;
+use crate::yaml::Spanned;
 
 pub(super) const KEYS: [&str; 6] = ["bases", "overlays", "output", "cluster", "variables", "options"];
 
@@ -46,8 +47,7 @@ pub(super) fn decode(file: Fields<'_>, root: &Path) -> Result<Vec<Site>> {
             cluster: fields.string("cluster")?,
             variables: fields.pairs("variables")?,
             options: Choices::decode(fields)?,
-            site: Some(entry.span),
-            site_name: Some(name.to_string()),
+            site: Some(Spanned::new(name.clone(), entry.span)),
             ..Composition::default()
         };
         composition.ensure_consistent()?;

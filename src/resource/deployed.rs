@@ -65,6 +65,11 @@ impl Resource {
         self.body.dig(&["sops", "mac"]).is_some()
     }
 
+    /// Whether some value has a `${` in it.
+    pub fn names_a_variable(&self) -> bool {
+        self.body.any(&|node| node.text().contains("${"))
+    }
+
     pub fn may_hold_unknowns(&self) -> bool {
         self.deployed.has_unknowns || self.is_encrypted()
     }

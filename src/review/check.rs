@@ -15,7 +15,8 @@ use crate::base::secrets::conceal_fields;
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::{Aids, ClusterBuild};
-use crate::project::search::{self, Found, Subject};
+use crate::project::search::{self, Found};
+use crate::project::subject::Subject;
 
 /// The outcome of a check.
 #[derive(Default)]
@@ -92,7 +93,8 @@ pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'
 /// What is wrong, and the rest of the report.
 fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport) {
     let Outcome { rendering, mut problems } = build.render();
-    let is_build = (rendering.is_some() || !problems.is_empty()) && !matches!(build.recipe, Recipe::Skipped { .. });
+    let is_left_out = build.unsearched().is_some() && build.unreadable().is_none();
+    let is_build = (rendering.is_some() || !problems.is_empty()) && !is_left_out;
     let mut report = CheckReport { checked: usize::from(is_build), ..CheckReport::default() };
     if let Some(rendering) = rendering {
         let (found, coverage) = check(&rendering, options);

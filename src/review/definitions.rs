@@ -7,8 +7,9 @@ use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::project::Project;
-use crate::project::build::{Build, Recipe};
-use crate::project::search::{self, Subject};
+use crate::project::build::Build;
+use crate::project::search::{self};
+use crate::project::subject::Subject;
 use crate::server::custom::Definitions;
 
 /// Each path is a file, a kustomization, or a directory to search for both.
@@ -17,9 +18,7 @@ pub fn read(project: &Project, paths: &[PathBuf]) -> Result<Definitions> {
     for path in paths {
         let mut builds = search::find_builds(project, &[Subject::Path(path.clone())]);
         // A kustomization says which of the files below it count.
-        if let Some(at) =
-            builds.iter().position(|build| matches!(build.recipe, Recipe::Kustomization { was_named: true, .. }))
-        {
+        if let Some(at) = builds.iter().position(|build| build.was_named) {
             builds = vec![builds.swap_remove(at)];
         }
         let mut count = 0;

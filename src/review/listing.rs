@@ -12,7 +12,7 @@ use crate::gitops::{Member, Role};
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::ClusterBuild;
-use crate::project::search::Subject;
+use crate::project::subject::Subject;
 use crate::vfs::loader::Directory;
 
 /// What a build is made by.
@@ -81,9 +81,7 @@ pub fn parts(build: &Build) -> Vec<Part> {
     }
     let Outcome { rendering, problems } = build.render();
     let (kind, path) = match &build.recipe {
-        Recipe::Site(_) | Recipe::Composition(_) => {
-            (BuildKind::Site, build.project.loader().display_path(build.project.root()))
-        }
+        Recipe::Composition(_) => (BuildKind::Site, build.project.loader().display_path(build.project.root())),
         Recipe::Kustomization { .. } => (BuildKind::Kustomization, build.name()),
         _ => (BuildKind::Directory, build.name()),
     };
@@ -130,11 +128,8 @@ fn part_of_cluster(build: &Build, cluster: &ClusterBuild, member: &Arc<Member>) 
 
 /// What stopped the search itself, as against one build.
 pub fn faults_of_search(build: &Build) -> Vec<Finding> {
-    match &build.recipe {
-        Recipe::Cluster(own) => own.cluster.problems.iter().map(|problem| build.finding(problem)).collect(),
-        Recipe::Unreadable { error, .. } => vec![build.finding(error)],
-        _ => vec![],
-    }
+    let of_cluster = build.cluster().into_iter().flat_map(|own| &own.cluster.problems);
+    of_cluster.chain(build.unreadable().map(|(_, error)| error)).map(|problem| build.finding(problem)).collect()
 }
 
 pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) -> BuildList {

@@ -17,7 +17,8 @@ use crate::gitops::Made;
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::clusters::Aids;
-use crate::project::search::{self, Found, Subject};
+use crate::project::search::{self, Found};
+use crate::project::subject::Subject;
 use crate::vfs::inputs::Changes;
 use crate::vfs::loader::PROJECT_FILE;
 use crate::vfs::{FileSystem, GitSnapshot};
@@ -101,8 +102,11 @@ impl Sides {
             marks,
         );
         // A path that only one side has is new or deleted. One that neither has is still an error.
-        let is_absent = |build: &Build| matches!(&build.recipe, Recipe::Unreadable { path, .. } if !build.project.loader().exists(path));
-        let was_there = |build: &Build| matches!(&build.recipe, Recipe::Unreadable { path, error } if error.span == Span::NONE && then.loader().exists(path));
+        let is_absent =
+            |build: &Build| build.unreadable().is_some_and(|(path, _)| !build.project.loader().exists(path));
+        let was_there = |build: &Build| {
+            build.unreadable().is_some_and(|(path, error)| error.span == Span::NONE && then.loader().exists(path))
+        };
         new.builds.retain(|build| !(is_absent(build) && was_there(build)));
         old.builds.retain(|build| !is_absent(build));
         let vanished = vanished::take_out(&mut old, &new);
@@ -148,7 +152,8 @@ impl Sides {
                 // Deleting a cluster's file leaves no trace on the new side, and a cluster may have taken over plain files.
                 let is_traced_twice = matches!(new.recipe, Recipe::Cluster(_) | Recipe::Directory { .. });
                 old.may_be_for_flux != new.may_be_for_flux
-                    || matches!(new.recipe, Recipe::Unreadable { .. } | Recipe::Input(_))
+                    || new.unreadable().is_some()
+                    || matches!(new.recipe, Recipe::Input(_))
                     || files_of(old) != files_of(new)
                     || changes.affect(&new.trace())
                     || (is_traced_twice && changes.affect(&old.trace()))
@@ -161,7 +166,7 @@ impl Sides {
 
 /// What two sides of one build have in common.
 pub fn pairing_key(build: &Build) -> (bool, Option<(String, PathBuf)>, String) {
-    let site = build.composition().and_then(|own| own.site_name.clone());
+    let site = build.composition().and_then(|own| own.site_name().map(str::to_owned));
     (build.cluster().is_some(), site.map(|name| (name, build.project.root().to_owned())), build.name())
 }
 
@@ -173,7 +178,7 @@ fn files_of(build: &Build) -> &[PathBuf] {
 fn as_it_was(subject: &Subject, then: &Project) -> Option<Subject> {
     Some(match subject {
         Subject::Composition(composition) => {
-            let mut earlier = match &composition.site_name {
+            let mut earlier = match composition.site_name() {
                 Some(name) => {
                     let mut site = then.site(name).ok()?.composition;
                     site.overlays
@@ -189,7 +194,7 @@ fn as_it_was(subject: &Subject, then: &Project) -> Option<Subject> {
         }
         Subject::Sites => Subject::Sites,
         Subject::Path(path) => Subject::Path(path.clone()),
-        Subject::Repository(top) | Subject::FedBy { top, .. } => Subject::Repository(top.clone()),
+        Subject::Repository(top) => Subject::Repository(top.clone()),
         Subject::Input(_) => return None,
     })
 }

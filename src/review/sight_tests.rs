@@ -13,7 +13,7 @@ use super::revision::{Revision, Sides};
 use crate::analysis::check::CheckOptions;
 use crate::build::options::Options;
 use crate::project::Project;
-use crate::project::search::Subject;
+use crate::project::subject::Subject;
 use crate::vfs::memory::{File, Tree};
 
 /// Each file has this word where it decides what a cluster gets, so an edit is a change of it.

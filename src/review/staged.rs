@@ -9,7 +9,9 @@ use super::revision::Sides;
 use super::{Progress, loosened, unread};
 use crate::analysis::check::CheckOptions;
 use crate::project::Project;
-use crate::project::search::Subject;
+use crate::project::clusters::Aids;
+use crate::project::search;
+use crate::project::subject::Subject;
 use crate::vfs::GitSnapshot;
 
 /// A commit that is about to be made, or to be pushed.
@@ -29,7 +31,9 @@ pub fn check_commit(
     progress: &Progress<'_>,
 ) -> CheckReport {
     let Commit { top, changed, parent } = commit;
-    let found = check::find(project, &[Subject::FedBy { top: top.clone(), changed: changed.clone() }], progress);
+    project.loader().admit_with_repository(top);
+    let found =
+        search::fed_by(project, top, changed, Aids { reusable: None, progress: &|| progress.count_unforeseen() });
     let builds: Vec<_> = found.builds.iter().collect();
     let mut report = CheckReport::joined(check::check_each(&builds, options, progress), &found.excluded);
     // Most commits raise no question about the old side, and opening it would double the time of the hook.

@@ -164,8 +164,7 @@ impl Release {
             decoy::mark(&mut resources, &decoys, &self.secrets, &loader.sources().secrets);
         }
         for resource in resources.iter_mut().map(Arc::make_mut) {
-            resource.deployed.has_unknowns =
-                self.has_unknowns && resource.body().any(&|node| node.text().contains("${"));
+            resource.deployed.has_unknowns = self.has_unknowns && resource.names_a_variable();
         }
         Ok(resources)
     }

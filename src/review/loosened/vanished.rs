@@ -64,7 +64,7 @@ fn roots(build: &Build) -> Vec<PathBuf> {
             let names = build.project.loader().kustomization_names(&Directory::local(directory.clone()));
             names.into_iter().map(|name| directory.join(name)).collect()
         }
-        Recipe::Site(_) => vec![build.project.root().join(PROJECT_FILE)],
+        _ if build.is_found_site() => vec![build.project.root().join(PROJECT_FILE)],
         Recipe::Cluster(own) => {
             let used = own.cluster.members.iter().take(1).flat_map(|start| start.inputs.used());
             used.filter(|file| file.starts_with(&own.cluster.start)).collect()

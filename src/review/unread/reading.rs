@@ -64,9 +64,7 @@ impl Reading {
             _ if build.summary().has_failed => self.read.add_found(&build.trace()),
             _ => self.read.add_used(&build.summary().inputs),
         }
-        if let Recipe::Site(site) = &build.recipe
-            && let Some(output) = site.output.as_ref().filter(|output| changes.touch(output))
-        {
+        if let Some(output) = build.committed_output().filter(|output| changes.touch(output)) {
             self.add_fresh_output(build, output);
         }
     }

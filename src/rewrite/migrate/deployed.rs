@@ -7,8 +7,9 @@ use super::group::have_same_data;
 use super::tree::Tree;
 use super::{Migration, left, unmade};
 use crate::project::Project;
-use crate::project::build::{Outcome, Recipe};
-use crate::project::search::{Found, Subject, search_everything};
+use crate::project::build::Outcome;
+use crate::project::search::{Found, search_everything};
+use crate::project::subject::Subject;
 use crate::rewrite::Rewrite;
 
 fn find(tree: &Tree<'_>, project: &Project) -> Found {
@@ -16,7 +17,7 @@ fn find(tree: &Tree<'_>, project: &Project) -> Found {
 }
 
 fn outcomes(found: &Found) -> BTreeMap<String, Outcome> {
-    let deployed = found.builds.iter().filter(|build| matches!(build.recipe, Recipe::Site(_) | Recipe::Cluster(_)));
+    let deployed = found.builds.iter().filter(|build| build.composition().is_some());
     deployed.map(|build| (build.name(), build.render())).collect()
 }
 

@@ -12,7 +12,7 @@ use crate::base::source::Span;
 use crate::build::plain_files::PlainFiles;
 use crate::gitops::guess::{self, Guess};
 use crate::gitops::{Member, Task, override_files};
-use crate::project::build::{Build, Recipe};
+use crate::project::build::Build;
 use crate::project::search::Found;
 use crate::resource::Resource;
 use crate::resource::read::Expected;
@@ -23,9 +23,7 @@ const MERGED_BY_FLUX: [&str; 6] = ["namePrefix", "nameSuffix", "targetNamespace"
 /// Each file that such a build may use, with the name of one that does.
 pub fn files(tree: &Tree<'_>, found: &Found) -> BTreeMap<PathBuf, String> {
     let mut files = BTreeMap::new();
-    for site in
-        found.builds.iter().filter(|build| matches!(build.recipe, Recipe::Site(_)) && build.summary().has_failed)
-    {
+    for site in found.builds.iter().filter(|build| build.is_found_site() && build.summary().has_failed) {
         files.extend(site.trace().found().into_iter().map(|file| (file, site.name())));
     }
     let members: BTreeMap<_, _> = tree.members.iter().map(|member| (member.directory.path.clone(), member)).collect();

@@ -1,0 +1,239 @@
+//! Finds the builds in what the user named.
+//!
+//! `directories` finds the sites, kustomizations and plain files below a path. `project::discovery` then puts each
+//! cluster in the place of what it deploys. A search renders only what it must to tell those apart.
+
+mod directories;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::Project;
+use super::build::{Build, Outcome, Recipe};
+use super::clusters::Aids;
+use super::composition::Composition;
+use super::discovery::{self, Marks};
+use super::subject::Subject;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
+use crate::base::{parallel, paths};
+use crate::vfs::Entry;
+use crate::vfs::inputs::Changes;
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Loader, PROJECT_FILE};
+use directories::Start;
+
+pub const CHART_FILE: &str = "Chart.yaml";
+
+/// What a search has found.
+#[derive(Default)]
+pub struct Found {
+    pub builds: Vec<Build>,
+    /// The directories and files that `exclude` left out.
+    pub excluded: Vec<String>,
+    pub passed_over: PassedOver,
+    pub marks: Marks,
+}
+
+/// What is there, and is no build of its own.
+#[derive(Default)]
+pub struct PassedOver {
+    /// The directories and files that `exclude` names.
+    pub excluded: FxHashSet<PathBuf>,
+    /// YAML and JSON files in or below a kustomization or a chart.
+    pub files: FxHashSet<PathBuf>,
+}
+
+impl PassedOver {
+    /// The excluded path that is `path`, or holds it.
+    pub fn exclusion_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        path.ancestors().find(|above| self.excluded.contains(*above))
+    }
+}
+
+/// The builds as they stand in their directories, with no cluster followed.
+pub fn find_builds(project: &Project, subjects: &[Subject]) -> Vec<Build> {
+    Search::new(project, None, Marks::default()).run(subjects).builds
+}
+
+/// The builds as they are deployed. `marks` are those of files that are known not to have changed.
+pub fn search(project: &Project, subjects: &[Subject], aids: Aids<'_>, marks: Marks) -> Found {
+    Search::new(project, Some(aids), marks).run(subjects)
+}
+
+/// The builds of the repository at `top` that one of the `changed` files feeds. The paths are absolute.
+pub fn fed_by(project: &Project, top: &Path, changed: &[PathBuf], aids: Aids<'_>) -> Found {
+    let Found { builds, passed_over, .. } =
+        search(project, &[Subject::Repository(top.to_owned())], aids, Marks::default());
+    // Broken settings are all that such a search finds, and they concern every change.
+    let builds = if project.settings().is_ok() { affected(builds, &Changes::new(changed)) } else { builds };
+    Found { builds, passed_over, ..Found::default() }
+}
+
+/// Like [`search`], with what `exclude` names too. A cluster deploys that all the same.
+pub fn search_everything(project: &Project, subjects: &[Subject]) -> Found {
+    Search { heeds_exclude: false, ..Search::new(project, Some(Aids::default()), Marks::default()) }.run(subjects)
+}
+
+impl Project {
+    /// What the commands take when they are given nothing. `None` if the project has no build of its own.
+    pub fn default_subject(&self) -> Option<Subject> {
+        let (loader, here) = (self.loader(), Subject::Path(".".into()));
+        let is_build = |build: &Build| {
+            let Outcome { rendering, problems } = build.render();
+            rendering.is_some() || problems.iter().any(Diagnostic::is_error)
+        };
+        if !self.sites().is_ok_and(|sites| sites.is_empty()) {
+            Some(Subject::Sites)
+        } else if !loader.kustomization_names(&Directory::local(self.root().join("bases"))).is_empty() {
+            Some(Subject::Composition(Composition::default()))
+        } else {
+            loader.admit(".".as_ref());
+            find_builds(self, std::slice::from_ref(&here)).iter().any(is_build).then_some(here)
+        }
+    }
+}
+
+struct Search<'a> {
+    first: &'a Project,
+    other_projects: Vec<Project>,
+    /// `None` if clusters are not followed.
+    aids: Option<Aids<'a>>,
+    heeds_exclude: bool,
+    found: Found,
+    named_files: Vec<PathBuf>,
+    /// Every manifest that a walk has met, in kustomizations too.
+    met_files: Vec<PathBuf>,
+}
+
+impl<'a> Search<'a> {
+    fn new(first: &'a Project, aids: Option<Aids<'a>>, marks: Marks) -> Self {
+        let (found, (other_projects, named_files, met_files)) =
+            (Found { marks, ..Found::default() }, Default::default());
+        Self { first, other_projects, aids, heeds_exclude: true, found, named_files, met_files }
+    }
+
+    fn run(mut self, subjects: &[Subject]) -> Found {
+        let (first, aids) = (self.first, self.aids);
+        if first.settings().is_err() {
+            // Its options and rules would change every other answer.
+            self.add_sites(first);
+            return self.found;
+        }
+        for subject in subjects {
+            self.add_subject(subject);
+        }
+        let Self { mut found, named_files, met_files, .. } = self;
+        if let Some(aids) = aids {
+            discovery::mark(first.loader(), met_files, &mut found.marks);
+            found.builds = discovery::with_clusters(found.builds, &found.marks, aids);
+        }
+        if !named_files.is_empty() {
+            found.builds.push(Build::new(first, Recipe::Files(named_files)));
+        }
+        found
+    }
+
+    fn add(&mut self, project: &Project, recipe: Recipe) {
+        self.found.builds.push(Build::new(project, recipe));
+    }
+
+    fn add_named(&mut self, project: &Project, recipe: Recipe) {
+        self.found.builds.push(Build::named(project, recipe));
+    }
+
+    fn add_subject(&mut self, subject: &Subject) {
+        match subject {
+            Subject::Composition(composition) if composition.is_cluster() => self.add_cluster(self.first, composition),
+            Subject::Composition(composition) => {
+                self.add_named(self.first, Recipe::Composition(Box::new(composition.clone())))
+            }
+            Subject::Input(bytes) => self.add(self.first, Recipe::Input(bytes.clone())),
+            Subject::Sites => self.add_sites(self.first),
+            Subject::Repository(top) => self.walk(top, Start::Repository),
+            Subject::Path(written) => self.add_path(written),
+        }
+    }
+
+    fn add_cluster(&mut self, project: &Project, composition: &Composition) {
+        let Some(aids) = self.aids else { return };
+        let recipe = match project.cluster(composition, aids) {
+            Ok(cluster) => Recipe::Cluster(Box::new(cluster)),
+            Err(error) => {
+                let from = project.start_of(composition);
+                let path = paths::clean(&from.path.join(composition.cluster.as_ref().map_or("", |start| start.text())));
+                Recipe::Unsearched { path, problem: error }
+            }
+        };
+        self.add(project, recipe);
+    }
+
+    fn add_path(&mut self, written: &Path) {
+        let (loader, here) = (self.first.loader(), self.first.loader().working_directory());
+        match loader.resolve(&here, written) {
+            Ok((path, Entry::Directory)) => self.walk(&path, Start::Named),
+            Ok((path, _)) => match path.parent() {
+                Some(directory) if KUSTOMIZATION_NAMES.iter().any(|name| written.ends_with(name)) => {
+                    self.add_named(self.first, Recipe::Kustomization { directory: directory.to_owned() });
+                }
+                Some(directory) if path.ends_with(PROJECT_FILE) => {
+                    let project = self.project_at(directory);
+                    self.add_sites(&project);
+                }
+                _ => self.named_files.push(path),
+            },
+            Err(error) => {
+                let error = loader.missing(&here, &written.to_string_lossy(), Span::NONE, &error);
+                self.add(
+                    self.first,
+                    Recipe::Unsearched { path: paths::clean(&here.path.join(written)), problem: error },
+                );
+            }
+        }
+    }
+
+    fn project_at(&mut self, root: &Path) -> Project {
+        if let Some(known) = self.other_projects.iter().chain([self.first]).find(|known| known.root() == root) {
+            return known.clone();
+        }
+        let project = self.first.at(root);
+        self.other_projects.push(project.clone());
+        project
+    }
+
+    fn add_sites(&mut self, project: &Project) {
+        match project.sites() {
+            Ok(sites) => {
+                for site in sites {
+                    if site.composition.is_cluster() {
+                        self.add_cluster(project, &site.composition)
+                    } else {
+                        self.add(project, Recipe::Composition(Box::new(site.composition)))
+                    }
+                }
+            }
+            Err(error) => {
+                self.add(project, Recipe::Unsearched { path: project.root().join(PROJECT_FILE), problem: error })
+            }
+        }
+    }
+}
+
+/// Helm takes no chart without a name.
+pub fn is_chart(loader: &Loader, directory: &Path) -> bool {
+    // It may be a template itself, and so no YAML.
+    loader.peek(&directory.join(CHART_FILE)).is_some_and(|source| source.text.contains("name"))
+}
+
+/// The builds that `changes` can alter.
+fn affected(builds: Vec<Build>, changes: &Changes<'_>) -> Vec<Build> {
+    let verdicts = parallel::map(&builds, parallel::has_started(), |build| changes.affect(&build.trace()));
+    let mut builds: Vec<_> =
+        builds.into_iter().zip(verdicts).filter(|(_, is_affected)| *is_affected).map(|(build, _)| build).collect();
+    for build in builds.iter_mut().filter(|build| !changes.affect(&build.project.trace_settings())) {
+        if let Recipe::Cluster(cluster) = &mut build.recipe {
+            cluster.focus_on(changes);
+        }
+    }
+    builds
+}
