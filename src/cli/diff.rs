@@ -14,7 +14,6 @@ use crate::build::rendering::Rendering;
 use crate::project::composition::Composition;
 use crate::project::subject::Subject;
 use crate::report;
-use crate::review::revision::Revision;
 use crate::review::revision::Sides;
 use crate::review::{Progress, changes};
 
@@ -80,26 +79,9 @@ pub struct Args {
     unchecked: Unchecked,
 }
 
-fn old_side(
-    args: &Args,
-    workspace: &Workspace,
-    composition: &Composition,
-    revision: Option<&Revision>,
-    root: Option<&Path>,
-) -> Result<Rendering> {
+/// What to compare with when there is no revision.
+fn old_side(args: &Args, workspace: &Workspace, composition: &Composition) -> Result<Rendering> {
     let site = args.selection.site.as_ref().map(|name| workspace.accept(workspace.project.site(name))).transpose()?;
-    if let Some((name, revision)) = args.rev.as_ref().zip(revision) {
-        let then = Workspace::new(revision.files(), root, args.building.options())?;
-        let rendered = match site {
-            Some(site) if then.accept(then.project.sites())?.iter().all(|known| known.name != site.name) => {
-                Ok(Rendering::default())
-            }
-            Some(_) => then.project.compose(&then.composition(&args.selection)?),
-            None if then.project.lacks_bases(composition) => Ok(Rendering::default()),
-            None => then.project.compose(composition),
-        };
-        return then.accept(rendered).inspect_err(|_| console::note(&format!("that is at the revision {name}")));
-    }
     let committed = site.and_then(|site| site.output).filter(|_| args.from.is_empty());
     workspace.accept(match (&args.from_file, committed) {
         (Some(path), _) => {
@@ -131,14 +113,18 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
 fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root: Option<&Path>) -> Result<()> {
     let new = workspace.render_unchecked(composition)?;
     let options = workspace.with_settings(composition, &args.server.options(workspace)?)?;
-    let revision = args.rev.as_ref().map(|name| workspace.revision(name, &[], root)).transpose()?;
-    let mut diff = Diff::new(&old_side(args, workspace, composition, revision.as_ref(), root)?, &new, &options);
-    diff.changes.iter_mut().for_each(|change| change.build = change.build.take().or(args.selection.site.clone()));
-    if let Some(revision) = &revision {
-        let subject = Subject::Composition(composition.clone());
-        let sides =
-            workspace.accept(Sides::find(&workspace.project, &[subject], revision, &Progress::new(&|_, _| {})))?;
-        diff.loosened = changes::loosened_since(&sides, &options);
+    let mut diff = match &args.rev {
+        Some(name) => {
+            let (revision, subject) = (workspace.revision(name, &[], root)?, Subject::Composition(composition.clone()));
+            let sides =
+                workspace.accept(Sides::find(&workspace.project, &[subject], &revision, &Progress::new(&|_, _| {})))?;
+            let diff = workspace.accept(changes::of_one_build(&sides, &new, &options));
+            diff.inspect_err(|_| console::note(&format!("that is at the revision {name}")))?
+        }
+        None => Diff::new(&old_side(args, workspace, composition)?, &new, &options),
+    };
+    for change in diff.changes.iter_mut().filter(|change| change.build.is_none()) {
+        change.build.clone_from(&args.selection.site);
     }
     args.destination.deliver_report(
         &workspace.project,

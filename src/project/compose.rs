@@ -71,7 +71,7 @@ impl Project {
     }
 
     /// Whether none of the bases that the command line names is there.
-    pub fn lacks_bases(&self, composition: &Composition) -> bool {
+    pub(crate) fn lacks_bases(&self, composition: &Composition) -> bool {
         Lookup::new(self, composition).lacks_bases()
     }
 

@@ -11,14 +11,14 @@ use super::{Progress, loosened, moves};
 use crate::analysis::check::CheckOptions;
 use crate::analysis::diff::{Change, Diff};
 use crate::analysis::unseen::Unseen;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::{Finding, Note};
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::conceal_fields;
 use crate::base::source::Span;
 use crate::build::rendering::Rendering;
 use crate::gitops::Member;
-use crate::project::build::Build;
+use crate::project::build::{Build, Outcome};
 use crate::server::custom::Schemas;
 use crate::vfs::inputs::Changes;
 
@@ -86,9 +86,14 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     sides.now.shown(all)
 }
 
-/// The edits that take something out of sight, for a caller that compares the builds itself.
-pub fn loosened_since(sides: &Sides, given: &CheckOptions) -> Vec<Finding> {
-    sides.now.shown(loosened::findings(sides, &sides.pairs(), given))
+/// For sides that were found for one composition of bases, whose rendering is `new`. An error is the old side's.
+pub fn of_one_build(sides: &Sides, new: &Rendering, options: &CheckOptions) -> Result<Diff> {
+    let Outcome { rendering, problems } = sides.old.builds.first().map(Build::render).unwrap_or_default();
+    if let Some(error) = problems.into_iter().next() {
+        return Err(error);
+    }
+    let loosened = sides.now.shown(loosened::findings(sides, &sides.pairs(), options));
+    Ok(Diff { loosened, ..Diff::new(&rendering.unwrap_or_default(), new, options) })
 }
 
 struct Review<'a> {
