@@ -10,7 +10,9 @@ use crate::build::rendering::Rendering;
 use crate::k8s::{ObjectKey, api};
 use crate::resource::Resource;
 use crate::resource::deployed::Owner;
+use crate::server::as_stored;
 use crate::server::custom::{Definitions, Schemas};
+use crate::yaml::json;
 use crate::yaml::{FieldPath, Step, Text};
 
 /// The resources that go to one destination. A build that no controller deploys is a cluster of its own here.
@@ -123,5 +125,13 @@ impl ClusterView {
             positions
         };
         self.positions.get_or_init(index).get(&(kind.into(), namespace.into()))
+    }
+}
+
+impl Rendering {
+    /// Each resource of a known kind as the API server stores it, for the test that asks a real one.
+    pub fn as_stored(&self) -> Vec<serde_json::Value> {
+        let schemas = Schemas::new(&self.resources, &Definitions::default());
+        self.resources.iter().filter_map(|resource| Some(json::to_value(&as_stored(resource, &schemas)?))).collect()
     }
 }

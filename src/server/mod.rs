@@ -10,11 +10,13 @@ mod field;
 mod judge;
 mod refusal;
 mod schedule;
+mod stored;
 mod structure;
 mod unknowns;
 mod unserved;
 
 pub use refusal::{Problem, Refusal};
+pub use stored::as_stored;
 
 use crate::k8s::api::{Kind, Releases};
 use crate::resource::Resource;

@@ -11,6 +11,7 @@ mod changed_builds;
 mod charts;
 mod cluster;
 mod containers;
+mod defaults;
 mod edits;
 mod etcd;
 mod git;

@@ -47,7 +47,7 @@ pub fn find(old: &Resource, new: &Resource, (releases, schemas): (Releases, &Sch
         return;
     }
     let mut hazards = Hazards { resource: new, found };
-    for (path, words) in immutable::find(old, new) {
+    for (path, words) in immutable::find(old, new, schemas) {
         let problem = format!("a live cluster refuses {words} {}", labelled(new.body(), &path));
         hazards.warn(RuleName::RefusedChange, &path, &problem, remedy(new.id()));
     }

@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use super::stored::as_stored;
+use super::comparable::comparable;
 use crate::k8s::api::Kind;
 use crate::k8s::quantity::Quantity;
 use crate::resource::Resource;
+use crate::server::as_stored;
+use crate::server::custom::Schemas;
 use crate::yaml::{FieldPath, Node, Step};
 
 #[derive(Clone, Copy)]
@@ -106,12 +108,14 @@ struct Update<'a> {
     refused: Vec<Refused>,
 }
 
-pub fn find(old: &Resource, new: &Resource) -> Vec<Refused> {
+pub fn find(old: &Resource, new: &Resource, schemas: &Schemas) -> Vec<Refused> {
     let name = new.id().kind.as_str();
     let is_frozen = old.body().get("immutable").is_some_and(Node::is_true);
     let is_listed = is_frozen || TABLE.iter().any(|(kind, ..)| *kind == name);
     let Some(kind) = Kind::of(new.id()).filter(|_| is_listed) else { return vec![] };
-    let mut update = Update { old: &as_stored(old.body(), kind), new: &as_stored(new.body(), kind), refused: vec![] };
+    let sides = [old, new].map(|side| comparable(&as_stored(side, schemas)?, kind.body));
+    let [Some(old), Some(new)] = &sides else { return vec![] };
+    let mut update = Update { old, new, refused: vec![] };
     for (_, paths, limit) in TABLE.iter().filter(|(kind, ..)| *kind == name) {
         paths.split(' ').for_each(|path| update.hold(path, *limit));
     }

@@ -1,11 +1,11 @@
 //! What changes between two renderings, as data.
 
+mod comparable;
 mod embedded;
 mod fields;
 mod hazards;
 mod immutable;
 mod scope;
-mod stored;
 
 use crate::analysis::check::CheckOptions;
 use crate::build::transform::hash::without_hash;

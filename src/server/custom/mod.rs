@@ -9,9 +9,9 @@ mod validate;
 pub use schemas::{Definitions, Schemas};
 pub use validate::has_type;
 
-use super::Gap;
 use super::areas::metadata;
 use super::judge::Judge;
+use super::{Gap, as_stored};
 use crate::k8s::Scope;
 use crate::k8s::syntax::SUBDOMAIN;
 use crate::resource::Resource;
@@ -37,14 +37,28 @@ fn served_version<'a>(definition: &'a Resource, name: &str) -> Option<&'a Node> 
     served_versions(definition).find(|version| version.text_at(&["name"]) == name)
 }
 
-/// The body as the server would store it, with its schema. Unknown fields are refused on the way.
-fn as_stored<'a>(judge: &Judge<'_>, version: &'a Node) -> Option<(Node, &'a Node)> {
-    let schema = version.dig(&["schema", "openAPIV3Schema"])?;
-    let mut body = prepare::prepared(judge, schema)?;
-    if version.dig(&["subresources", "status"]).is_some_and(Node::is_map) {
+/// The schema of one served version of a custom kind.
+#[derive(Clone, Copy)]
+pub struct VersionSchema<'a> {
+    schema: &'a Node,
+    /// The server then drops the `status` of what is created or applied.
+    has_status_subresource: bool,
+}
+
+impl<'a> VersionSchema<'a> {
+    fn of(version: &'a Node) -> Option<Self> {
+        let has_status_subresource = version.dig(&["subresources", "status"]).is_some_and(Node::is_map);
+        Some(Self { schema: version.dig(&["schema", "openAPIV3Schema"])?, has_status_subresource })
+    }
+}
+
+/// The body that the server goes on to validate and store. Unknown fields are refused on the way.
+pub(super) fn pruned_and_defaulted(judge: &Judge<'_>, version: VersionSchema<'_>) -> Option<Node> {
+    let mut body = prepare::prepared(judge, version.schema)?;
+    if version.has_status_subresource {
         body.as_map_mut()?.remove("status");
     }
-    Some((body, schema))
+    Some(body)
 }
 
 pub fn check(judge: &Judge<'_>, definition: &Resource, schemas: &Schemas) -> Option<Gap> {
@@ -55,7 +69,10 @@ pub fn check(judge: &Judge<'_>, definition: &Resource, schemas: &Schemas) -> Opt
         written.get("apiVersion").refuse(problem, format!("use one of: {}", served.join(", ")));
         return None;
     };
-    let Some((body, schema)) = as_stored(judge, version) else { return Some(Gap::NoSchema) };
+    let Some(version) = VersionSchema::of(version) else { return Some(Gap::NoSchema) };
+    let (Some(body), schema) = (pruned_and_defaulted(judge, version), version.schema) else {
+        return Some(Gap::NoSchema);
+    };
     metadata::check(written.get("metadata"), &SUBDOMAIN, Scope::of_definition(definition.body()) == Scope::Namespaced);
     let validator = validate::Validator::new(schemas.compiled());
     validator.value(judge.top(&body), schema);
@@ -67,11 +84,12 @@ pub fn check(judge: &Judge<'_>, definition: &Resource, schemas: &Schemas) -> Opt
 /// Runs the rules that compare the resource under judgement with its `old` self.
 pub fn check_update(judge: &Judge<'_>, old: &Resource, schemas: &Schemas) -> Option<()> {
     let id = judge.resource.id();
-    let version = served_version(schemas.find(id)?, &id.version).filter(|_| old.id().version == id.version)?;
+    if old.id().version != id.version {
+        return None;
+    }
     // What is wrong with either on its own is for `check` to say.
-    let [before, after] =
-        [old, judge.resource].map(|resource| as_stored(&Judge::new(resource, judge.releases), version));
-    let ((before, _), (after, schema)) = before.zip(after)?;
+    let schema = schemas.schema_of(id)?.schema;
+    let (before, after) = (as_stored(old, schemas)?, as_stored(judge.resource, schemas)?);
     cel::check_update(judge.top(&after), &before, schema, schemas.compiled());
     Some(())
 }

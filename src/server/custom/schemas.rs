@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::cel::Programs;
-use super::served_version;
+use super::{VersionSchema, served_version};
 use crate::base::go::regex::Patterns;
 use crate::base::source::Span;
 use crate::k8s::{Id, ObjectKey, Scope};
@@ -94,6 +94,11 @@ impl Schemas {
 
     pub fn note_as_sound(&self, spec: &Node) {
         self.compiled().sound.lock().into_iter().for_each(|mut sound| drop(sound.insert(spec.span, spec.clone())));
+    }
+
+    /// For the version that `id` names.
+    pub fn schema_of(&self, id: &Id) -> Option<VersionSchema<'_>> {
+        VersionSchema::of(served_version(self.find(id)?, &id.version)?)
     }
 
     /// The build's own goes first, since applying the build installs it.

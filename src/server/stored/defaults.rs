@@ -1,0 +1,264 @@
+//! The defaults that the server gives the fields of built-in kinds.
+
+use base64::Engine;
+
+use crate::base::source::Span;
+use crate::k8s::api::{Form, Type};
+use crate::yaml::{Map, Node, Step, parse};
+
+/// A type, a field, and the default that it has whatever else is set. An object that is always there has `{}`.
+const FIXED: &[(&str, &str, &str)] = &[
+    ("CSIDriver", "spec", "{}"),
+    ("CSIDriverSpec", "attachRequired", "true"),
+    ("CSIDriverSpec", "volumeLifecycleModes", "[Persistent]"),
+    ("ConfigMapVolumeSource", "defaultMode", "420"),
+    ("Container", "resources", "{}"),
+    ("Container", "terminationMessagePath", "/dev/termination-log"),
+    ("Container", "terminationMessagePolicy", "File"),
+    ("ContainerPort", "protocol", "TCP"),
+    ("CronJobSpec", "concurrencyPolicy", "Allow"),
+    ("CronJobSpec", "failedJobsHistoryLimit", "1"),
+    ("CronJobSpec", "successfulJobsHistoryLimit", "3"),
+    ("CronJobSpec", "suspend", "false"),
+    ("DaemonSetSpec", "revisionHistoryLimit", "10"),
+    ("DaemonSetSpec", "updateStrategy", "{}"),
+    ("DaemonSetUpdateStrategy", "type", "RollingUpdate"),
+    ("DeploymentSpec", "progressDeadlineSeconds", "600"),
+    ("DeploymentSpec", "replicas", "1"),
+    ("DeploymentSpec", "revisionHistoryLimit", "10"),
+    ("DeploymentSpec", "strategy", "{}"),
+    ("DeploymentStrategy", "type", "RollingUpdate"),
+    ("DeviceSubRequest", "allocationMode", "ExactCount"),
+    ("DeviceSubRequest", "count", "1"),
+    ("DownwardAPIVolumeSource", "defaultMode", "420"),
+    ("ExactDeviceRequest", "allocationMode", "ExactCount"),
+    ("ExactDeviceRequest", "count", "1"),
+    ("HTTPGetAction", "path", "/"),
+    ("HTTPGetAction", "scheme", "HTTP"),
+    ("HorizontalPodAutoscalerSpec", "minReplicas", "1"),
+    ("NetworkPolicyPort", "protocol", "TCP"),
+    ("ObjectFieldSelector", "apiVersion", "v1"),
+    ("PersistentVolumeClaim", "apiVersion", "v1"),
+    ("PersistentVolumeClaim", "kind", "PersistentVolumeClaim"),
+    ("PersistentVolumeClaim", "status", "{}"),
+    ("PersistentVolumeClaimSpec", "volumeMode", "Filesystem"),
+    ("PersistentVolumeClaimStatus", "phase", "Pending"),
+    ("PersistentVolumeSpec", "volumeMode", "Filesystem"),
+    ("PodFailurePolicyOnPodConditionsPattern", "status", "True"),
+    ("PodSpec", "dnsPolicy", "ClusterFirst"),
+    ("PodSpec", "restartPolicy", "Always"),
+    ("PodSpec", "schedulerName", "default-scheduler"),
+    ("PodSpec", "securityContext", "{}"),
+    ("PodSpec", "terminationGracePeriodSeconds", "30"),
+    ("PriorityClass", "preemptionPolicy", "PreemptLowerPriority"),
+    ("Probe", "failureThreshold", "3"),
+    ("Probe", "periodSeconds", "10"),
+    ("Probe", "successThreshold", "1"),
+    ("Probe", "timeoutSeconds", "1"),
+    ("ProjectedVolumeSource", "defaultMode", "420"),
+    ("ReplicaSetSpec", "replicas", "1"),
+    ("ReplicationControllerSpec", "replicas", "1"),
+    ("RoleRef", "apiGroup", "rbac.authorization.k8s.io"),
+    ("RollingUpdateDaemonSet", "maxSurge", "0"),
+    ("RollingUpdateDaemonSet", "maxUnavailable", "1"),
+    ("RollingUpdateDeployment", "maxSurge", "25%"),
+    ("RollingUpdateDeployment", "maxUnavailable", "25%"),
+    ("RollingUpdateStatefulSetStrategy", "partition", "0"),
+    ("Secret", "type", "Opaque"),
+    ("SecretVolumeSource", "defaultMode", "420"),
+    ("ServiceAccountTokenProjection", "expirationSeconds", "3600"),
+    ("ServicePort", "protocol", "TCP"),
+    ("ServiceSpec", "sessionAffinity", "None"),
+    ("ServiceSpec", "type", "ClusterIP"),
+    ("StatefulSetPersistentVolumeClaimRetentionPolicy", "whenDeleted", "Retain"),
+    ("StatefulSetPersistentVolumeClaimRetentionPolicy", "whenScaled", "Retain"),
+    ("StatefulSetSpec", "persistentVolumeClaimRetentionPolicy", "{}"),
+    ("StatefulSetSpec", "podManagementPolicy", "OrderedReady"),
+    ("StatefulSetSpec", "replicas", "1"),
+    ("StatefulSetSpec", "revisionHistoryLimit", "10"),
+    ("StatefulSetSpec", "updateStrategy", "{}"),
+    ("StorageClass", "reclaimPolicy", "Delete"),
+    ("StorageClass", "volumeBindingMode", "Immediate"),
+];
+
+/// One object of a resource. Each default is put down to the line at which the object starts.
+pub struct Object<'a> {
+    pub fields: &'a mut Map,
+    pub of_type: Type,
+    pub span: Span,
+}
+
+impl Object<'_> {
+    /// Fills in its own fields, and not those of the objects in them.
+    pub fn fill_defaults(&mut self) {
+        let name = self.of_type.name();
+        for (_, key, value) in FIXED.iter().filter(|(holder, ..)| *holder == name) {
+            self.default(key, value);
+        }
+        match name {
+            "Container" => self.default("imagePullPolicy", pull_policy(self.text("image"))),
+            "DaemonSetUpdateStrategy" | "DeploymentStrategy" if self.text("type") == "RollingUpdate" => {
+                self.default("rollingUpdate", "{}");
+            }
+            // One that names its type gets no partition.
+            "StatefulSetUpdateStrategy" if self.text("type").is_empty() => {
+                self.default("type", "RollingUpdate");
+                self.default("rollingUpdate", "{}");
+            }
+            "Job" => self.within("spec", |spec| spec.job()),
+            "Namespace" => self.within("metadata", |metadata| metadata.name_label()),
+            "NodeSpec" => self.pod_ranges(),
+            "Pod" => self.within("spec", |spec| spec.pod()),
+            "PodSpec" => self.service_account(),
+            "Secret" => self.string_data(),
+            "ServicePort" => self.copy("port", "targetPort"),
+            "ServiceSpec" => self.service(),
+            _ => {}
+        }
+    }
+
+    fn text(&self, key: &str) -> &str {
+        self.fields.get(key).map_or("", Node::text)
+    }
+
+    fn is_set(&self, key: &str) -> bool {
+        self.fields.get(key).is_some_and(|value| !value.is_null() && value.as_scalar() != Some(""))
+    }
+
+    fn default(&mut self, key: &str, written: &str) {
+        if self.is_set(key) {
+            return;
+        }
+        let mut value = match self.of_type.child(&Step::key(key)).map(Type::form) {
+            Some(Form::String) => Node::string(written, self.span),
+            Some(Form::List(_)) => parse::embedded(written).expect("the table has a list here"),
+            Some(Form::Object(_) | Form::Map(_)) => Node::map(Map::default(), self.span),
+            _ => Node::plain(written, self.span),
+        };
+        value.for_each_mut(&mut |part| part.span = self.span);
+        self.fields.insert(key.into(), value);
+    }
+
+    /// For a field that defaults to another.
+    fn copy(&mut self, from: &str, to: &str) {
+        if self.is_set(from)
+            && !self.is_set(to)
+            && let Some(value) = self.fields.get(from).cloned()
+        {
+            self.fields.insert(to.into(), value);
+        }
+    }
+
+    /// Runs `fill` on the object under `key`, or on each of a list of them.
+    fn within(&mut self, key: &str, fill: impl Fn(&mut Object<'_>)) {
+        let (Some(value), Some(of_type)) = (self.fields.get_mut(key), self.of_type.child(&Step::key(key))) else {
+            return;
+        };
+        let (objects, of_type) = match (of_type.form(), value) {
+            (Form::List(item), list) => (list.as_list_mut().map_or(&mut [][..], Vec::as_mut_slice), item),
+            (_, object) => (std::slice::from_mut(object), of_type),
+        };
+        for object in objects {
+            let span = object.span;
+            if let Some(fields) = object.as_map_mut() {
+                fill(&mut Object { fields, of_type, span });
+            }
+        }
+    }
+
+    /// A CronJob's template gets none of these.
+    fn job(&mut self) {
+        if !self.is_set("parallelism") {
+            self.default("completions", "1");
+        }
+        self.default("backoffLimit", if self.is_set("backoffLimitPerIndex") { "2147483647" } else { "6" });
+        self.default(
+            "podReplacementPolicy",
+            if self.is_set("podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" },
+        );
+        for (key, value) in
+            [("completionMode", "NonIndexed"), ("manualSelector", "false"), ("parallelism", "1"), ("suspend", "false")]
+        {
+            self.default(key, value);
+        }
+    }
+
+    /// A Pod's template gets none of these.
+    fn pod(&mut self) {
+        self.default("enableServiceLinks", "true");
+        let is_on_host = self.fields.get("hostNetwork").is_some_and(Node::is_true);
+        for list in ["containers", "initContainers"] {
+            self.within(list, |container| {
+                container.within("resources", |resources| resources.requests_from_limits());
+                if is_on_host {
+                    container.within("ports", |port| port.copy("containerPort", "hostPort"));
+                }
+            });
+        }
+    }
+
+    fn requests_from_limits(&mut self) {
+        let Some(limits) = self.fields.get("limits").cloned() else { return };
+        self.default("requests", "{}");
+        self.within("requests", |requests| {
+            for (name, amount) in limits.entries() {
+                requests.fields.get_or_insert(name, || amount.clone());
+            }
+        });
+    }
+
+    fn name_label(&mut self) {
+        let Some(name) = self.fields.get("name").cloned() else { return };
+        self.default("labels", "{}");
+        self.within("labels", |labels| _ = labels.fields.insert("kubernetes.io/metadata.name".into(), name.clone()));
+    }
+
+    /// The older field mirrors the newer one.
+    fn service_account(&mut self) {
+        self.copy("serviceAccount", "serviceAccountName");
+        self.fields.remove("serviceAccount");
+        self.copy("serviceAccountName", "serviceAccount");
+    }
+
+    fn service(&mut self) {
+        let service_type = self.text("type").to_owned();
+        if service_type != "ExternalName" {
+            self.default("internalTrafficPolicy", "Cluster");
+        }
+        let has_addresses = self.fields.get("externalIPs").is_some_and(|listed| !listed.items().is_empty());
+        if matches!(service_type.as_str(), "NodePort" | "LoadBalancer")
+            || (service_type == "ClusterIP" && has_addresses)
+        {
+            self.default("externalTrafficPolicy", "Cluster");
+        }
+        if service_type == "LoadBalancer" {
+            self.default("allocateLoadBalancerNodePorts", "true");
+        }
+    }
+
+    /// Where the list and the older field disagree, the older field wins.
+    fn pod_ranges(&mut self) {
+        let Some(only) = self.fields.get("podCIDR").cloned() else { return };
+        if self.fields.get("podCIDRs").and_then(|listed| listed.items().first()) != Some(&only) {
+            self.fields.insert("podCIDRs".into(), Node::list(vec![only.clone()], only.span));
+        }
+    }
+
+    fn string_data(&mut self) {
+        let Some(plain) = self.fields.remove("stringData") else { return };
+        self.default("data", "{}");
+        self.within("data", |data| {
+            for (key, value) in plain.entries() {
+                let encoded = base64::prelude::BASE64_STANDARD.encode(value.text());
+                data.fields.insert(key.clone(), Node::string(encoded, value.span));
+            }
+        });
+    }
+}
+
+fn pull_policy(image: &str) -> &'static str {
+    let last = image.rsplit('/').next().unwrap_or_default();
+    let is_latest =
+        !last.contains([':', '@']) || last.split('@').next().is_some_and(|named| named.ends_with(":latest"));
+    if is_latest { "Always" } else { "IfNotPresent" }
+}
