@@ -13,6 +13,7 @@
 //! | `yaml` | The tree: parsing, paths and printing. It knows no Kubernetes |
 //! | `vfs` | Files from disk, git, the catalogue and remotes; the walker; the record of inputs |
 //! | `k8s` | Facts about Kubernetes: identity, selectors, schemas, references |
+//! | `cel` | Expressions in CEL, with Kubernetes' libraries. It knows no resource or schema |
 //! | `resource` | A body with its log of writes, and the indexed set of them |
 //! | `server` | What the API server would refuse and store. It knows nothing of builds |
 //! | `kustomization` | The typed model of a kustomization, and the inputs that it names |
@@ -29,6 +30,7 @@
 mod analysis;
 mod base;
 mod build;
+mod cel;
 mod cli;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]

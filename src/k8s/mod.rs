@@ -5,6 +5,7 @@ mod custom;
 mod data_entries;
 pub mod default_specs;
 mod field_spec;
+pub mod formats;
 mod id;
 mod kind_order;
 mod label_selector;

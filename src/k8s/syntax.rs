@@ -10,6 +10,13 @@ pub struct Syntax {
     pub description: &'static str,
 }
 
+impl Syntax {
+    /// Whether a name that starts with `text` can have this form. Such a start may end in a dash.
+    pub fn accepts_as_prefix(&self, text: &str) -> bool {
+        (self.accepts)(&text.strip_suffix('-').map_or(text.to_owned(), |stem| format!("{stem}a")))
+    }
+}
+
 pub const DNS_LABEL: Syntax = Syntax {
     accepts: |text| text.len() <= 63 && is_dns_part(text),
     description: "up to 63 lower-case letters, digits and dashes, with no dash at either end",

@@ -14,6 +14,7 @@ mod containers;
 mod defaults;
 mod edits;
 mod etcd;
+mod expressions;
 mod git;
 mod hooks;
 mod interruption;

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::common::{self, PORTS};
+use crate::cel::{Program, Shape, Unparsed};
 use crate::k8s::syntax::{self, C_IDENTIFIER, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, SUBDOMAIN};
-use crate::server::custom::cel::{self, Outline};
 use crate::server::field::Field;
 
 const VARIABLES: [&str; 7] = ["object", "oldObject", "request", "params", "namespaceObject", "variables", "authorizer"];
@@ -92,24 +92,22 @@ fn rule(rule: Field<'_>) {
 }
 
 /// Without the server's type checker, only the syntax and the simplest expressions can be judged.
-pub fn expression(field: Field<'_>, variables: &[&str]) -> Option<Outline> {
-    let outline = field.is_set().then(|| cel::outline(field.text()))?;
-    match &outline {
-        Outline::Malformed => field.refuse("is not valid CEL", "check its quotes, brackets and operators"),
-        Outline::Path { variable } if !variables.contains(&variable.as_str()) => {
-            field.refuse("uses a variable that does not exist", format!("start from one of {}", variables.join(", ")));
+pub fn expression(field: Field<'_>, variables: &[&str]) -> Option<Program> {
+    let program = match field.is_set().then(|| Program::parse(field.text()))? {
+        Ok(program) => program,
+        Err(Unparsed::TooLarge) => return None,
+        Err(Unparsed::Malformed) => {
+            field.refuse("is not valid CEL", "check its quotes, brackets and operators");
+            return None;
         }
-        Outline::Other { names } => {
-            let is_declared =
-                |name: &&String| variables.contains(&name.as_str()) || field.text().contains(&format!("{name},"));
-            let mut unknown = names.iter().filter(|name| !is_declared(name));
-            if let Some(meant) = unknown.find_map(|name| variables.iter().find(|known| is_slip_of(name, known))) {
-                field.refuse("uses a variable that does not exist", format!("did you mean \"{meant}\"?"));
-            }
-        }
-        _ => {}
+    };
+    let mut unknown = program.variables().iter().filter(|name| !variables.contains(&name.as_str()));
+    if matches!(program.shape(), Shape::Path { variable } if !variables.contains(&variable)) {
+        field.refuse("uses a variable that does not exist", format!("start from one of {}", variables.join(", ")));
+    } else if let Some(meant) = unknown.find_map(|name| variables.iter().find(|known| is_slip_of(name, known))) {
+        field.refuse("uses a variable that does not exist", format!("did you mean \"{meant}\"?"));
     }
-    Some(outline)
+    Some(program)
 }
 
 fn is_slip_of(written: &str, known: &str) -> bool {
@@ -117,13 +115,16 @@ fn is_slip_of(written: &str, known: &str) -> bool {
 }
 
 fn test(field: Field<'_>) {
-    if matches!(expression(field.required(), &VARIABLES), Some(Outline::Number | Outline::Text)) {
+    if matches!(
+        expression(field.required(), &VARIABLES).as_ref().map(Program::shape),
+        Some(Shape::Number | Shape::Text)
+    ) {
         field.refuse("is neither true nor false", "write a condition");
     }
 }
 
 fn message(field: Field<'_>) {
-    if matches!(expression(field, &VARIABLES), Some(Outline::Number)) {
+    if matches!(expression(field, &VARIABLES).as_ref().map(Program::shape), Some(Shape::Number)) {
         field.refuse("gives no text", "write an expression that gives a string");
     }
 }
@@ -170,23 +171,11 @@ pub fn policy(spec: Field<'_>, kind: &str) {
 
 /// `params` and each of `variables` exist only if the policy declares them.
 fn uses_only(field: Field<'_>, declared: &[&str], policy: Field<'_>) {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
-    // After a quote or in a comment, these words may be mere text.
-    let code = field.text().split(['"', '\'']).next().unwrap_or_default();
-    let code = code.split("//").next().unwrap_or_default();
-    for mut path in code.split(|c| !is_in_name(c)).map(|path| path.split('.')) {
-        match (path.next(), path.next()) {
-            (Some("params"), Some(_)) if !policy.get("paramKind").is_set() && !code.contains("params,") => {
-                field.refuse("uses `params`, which needs a paramKind", "add spec.paramKind");
-            }
-            (Some("variables"), Some(name)) if !name.is_empty() && !declared.contains(&name) => {
-                field.refuse(
-                    format!("uses variables.{name}, which is not declared before it"),
-                    "add it to spec.variables",
-                );
-            }
-            _ => {}
-        }
+    let Some(Ok(program)) = field.is_set().then(|| Program::parse(field.text())) else { return };
+    if !policy.get("paramKind").is_set() && !program.fields_of("params").is_empty() {
+        field.refuse("uses `params`, which needs a paramKind", "add spec.paramKind");
+    } else if let Some(name) = program.fields_of("variables").into_iter().find(|name| !declared.contains(name)) {
+        field.refuse(format!("uses variables.{name}, which is not declared before it"), "add it to spec.variables");
     }
 }
 

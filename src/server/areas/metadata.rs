@@ -43,8 +43,7 @@ pub fn check(metadata: Field<'_>, name: &Syntax, is_namespaced: bool) {
     metadata.get("name").is(name);
     metadata.get("namespace").only_if(is_namespaced).is(&DNS_LABEL);
     let stem = metadata.get("generateName");
-    let completed = stem.text().strip_suffix('-').map_or(stem.text().to_owned(), |stem| format!("{stem}a"));
-    if stem.is_set() && !(name.accepts)(&completed) {
+    if stem.is_set() && !name.accepts_as_prefix(stem.text()) {
         stem.refuse_value(format!("use {}", name.description));
     }
     let generation = metadata.get("generation");

@@ -1,10 +1,10 @@
 //! Custom resources, judged as the server does: pruned, given their defaults, validated, and then put to their CEL rules.
 
-pub mod cel;
-mod formats;
 mod prepare;
 mod schemas;
+mod typed_values;
 mod validate;
+mod validations;
 
 pub use schemas::{Definitions, Schemas};
 pub use validate::has_type;
@@ -77,7 +77,7 @@ pub fn check(judge: &Judge<'_>, definition: &Resource, schemas: &Schemas) -> Opt
     let validator = validate::Validator::new(schemas.compiled());
     validator.value(judge.top(&body), schema);
     // Like the server, run no rule on a value that is not of the shape that the rule was written for.
-    let is_complete = judge.has_refusals() || cel::check_new(judge.top(&body), schema, schemas.compiled());
+    let is_complete = judge.has_refusals() || validations::check_new(judge.top(&body), schema, schemas.compiled());
     (!is_complete || validator.has_skipped()).then_some(Gap::UnreadableRule)
 }
 
@@ -90,6 +90,6 @@ pub fn check_update(judge: &Judge<'_>, old: &Resource, schemas: &Schemas) -> Opt
     // What is wrong with either on its own is for `check` to say.
     let schema = schemas.schema_of(id)?.schema;
     let (before, after) = (as_stored(old, schemas)?, as_stored(judge.resource, schemas)?);
-    cel::check_update(judge.top(&after), &before, schema, schemas.compiled());
+    validations::check_update(judge.top(&after), &before, schema, schemas.compiled());
     Some(())
 }

@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::cel::Programs;
 use super::{VersionSchema, served_version};
-use crate::base::go::regex::Patterns;
 use crate::base::source::Span;
+use crate::cel::Evaluator;
 use crate::k8s::{Id, ObjectKey, Scope};
 use crate::resource::Resource;
 use crate::yaml::{Node, Text};
@@ -26,8 +25,7 @@ pub struct Definitions {
 /// The patterns and rules of CRDs. Each is compiled when a resource first needs it, and once in a run.
 #[derive(Default)]
 pub struct Compiled {
-    pub patterns: Arc<Patterns>,
-    pub programs: Programs,
+    pub evaluator: Evaluator,
     /// The `spec` of each CRD in which nothing was refused. Many builds share one, and its schemas are large.
     sound: Mutex<FxHashMap<Span, Node>>,
 }

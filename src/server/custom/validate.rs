@@ -3,8 +3,9 @@
 use std::cell::Cell;
 
 use super::schemas::Compiled;
-use super::{EMBEDDED, formats, is_on, schema_of_key};
+use super::{EMBEDDED, is_on, schema_of_key};
 use crate::base::suggest;
+use crate::k8s::formats;
 use crate::k8s::syntax::{PATH_SEGMENT, SERVICE_NAME};
 use crate::server::areas::metadata;
 use crate::server::field::Field;
@@ -127,7 +128,7 @@ impl<'a> Validator<'a> {
     fn string(&self, field: Field<'_>, text: &str, schema: &Node) {
         count(field, text.chars().count(), schema, ["minLength", "maxLength"], "characters");
         if let Some(pattern) = schema.get("pattern").map(Node::text) {
-            match self.compiled.patterns.matches(pattern, text) {
+            match self.compiled.evaluator.patterns.matches(pattern, text) {
                 Some(false) => field.refuse_value(format!("use text that matches {pattern}")),
                 Some(true) => {}
                 None => self.has_skipped.set(true),

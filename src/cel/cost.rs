@@ -1,12 +1,32 @@
-//! An upper bound on the work of a rule. The interpreter cannot be stopped, so a costly rule is never started.
+//! An upper bound on the work of an expression. The crate counts only the turns of loops, and one call can take
+//! any time or memory, so a costly expression is never started.
 
-use kube_cel::cel::IdedExpr;
-use kube_cel::cel::common::ast::{EntryExpr, Expr, LiteralValue};
+use cel_runtime::IdedExpr;
+use cel_runtime::common::ast::{ComprehensionExpr, EntryExpr, Expr, LiteralValue};
 
-use crate::yaml::Node;
+/// The steps that are left for the expressions about one resource.
+pub struct Budget(u64);
 
-/// The steps that the rules of one resource may take together. The bound is loose, and this is a second or two.
-pub const BUDGET: u64 = 300_000_000;
+impl Default for Budget {
+    /// The bound is loose, and this is a second or two.
+    fn default() -> Self {
+        Self(300_000_000)
+    }
+}
+
+impl Budget {
+    /// Gives the bounds of the result. `None`, and nothing is spent, if the work has no bound or exceeds what is left.
+    pub(super) fn spend_on<'a>(
+        &mut self,
+        expression: &'a IdedExpr,
+        variables: Vec<(&'a str, Bounds)>,
+    ) -> Option<Bounds> {
+        let (steps, bounds) = Estimator { variables }.estimate(expression)?;
+        self.0 = self.0.checked_sub(steps)?;
+        Some(bounds)
+    }
+}
+
 /// How many bytes of text cost as much to copy as one value.
 const BYTES_PER_STEP: u64 = 64;
 
@@ -22,21 +42,19 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub fn of<'a>(nodes: impl Iterator<Item = &'a Node>) -> Self {
-        nodes.fold(Self::default(), |bounds, node| {
-            let (inner, own) = (Self::of_children(node), node.as_scalar().map_or(0, str::len) as u64);
-            let keys = node.entries().iter().map(|(key, _)| key.len() as u64).max().unwrap_or(0);
-            Self {
-                length: bounds.length.max(inner.length).max(node.children().count() as u64),
-                text: bounds.text.max(inner.text).max(own).max(keys),
-                weight: bounds.weight + inner.weight + 1 + own / BYTES_PER_STEP,
-            }
-        })
+    /// For a single value that holds so many bytes of text, or none.
+    pub fn of_text(bytes: usize) -> Self {
+        Self { length: 0, text: bytes as u64, weight: 1 + bytes as u64 / BYTES_PER_STEP }
     }
 
-    fn of_children(node: &Node) -> Self {
-        let children: Vec<_> = node.children().collect();
-        if children.is_empty() { Self::default() } else { Self::of(children.into_iter()) }
+    /// For a list or map with so many items, given the bounds of all its keys and values.
+    pub fn of_collection(length: usize, parts: impl Iterator<Item = Self>) -> Self {
+        parts.fold(Self { length: length as u64, text: 0, weight: 1 }, Self::beside)
+    }
+
+    /// For a map's key, which is no value of its own.
+    pub fn of_key(key: &str) -> Self {
+        Self { weight: 0, ..Self::of_text(key.len()) }
     }
 
     fn beside(self, other: Self) -> Self {
@@ -48,14 +66,8 @@ impl Bounds {
     }
 }
 
-/// `None` for a rule that has no bound, or that the interpreter cannot run.
-pub fn most_steps(program: &IdedExpr, subject: Bounds) -> Option<u64> {
-    Some(Estimator { variables: vec![], subject }.estimate(program)?.0)
-}
-
 struct Estimator<'a> {
     variables: Vec<(&'a str, Bounds)>,
-    subject: Bounds,
 }
 
 const SCALAR: Bounds = Bounds { length: 0, text: 32, weight: 1 };
@@ -68,7 +80,7 @@ impl<'a> Estimator<'a> {
             Expr::Literal(LiteralValue::String(text)) => (1, Bounds { text: text.inner().len() as u64, ..SCALAR }),
             Expr::Literal(_) => (1, SCALAR),
             Expr::Ident(name) => {
-                (1, self.variables.iter().rfind(|(known, _)| known == name).map_or(self.subject, |(_, bounds)| *bounds))
+                (1, self.variables.iter().rfind(|(known, _)| known == name).map_or(SCALAR, |(_, bounds)| *bounds))
             }
             Expr::Select(select) => {
                 let (steps, bounds) = self.estimate(&select.operand)?;
@@ -102,21 +114,33 @@ impl<'a> Estimator<'a> {
                     call_cost(&call.func_name, &parts.iter().map(|(_, bounds)| *bounds).collect::<Vec<_>>())?;
                 (parts.iter().fold(own, |sum, (steps, _)| sum.saturating_add(*steps)), bounds)
             }
-            Expr::Comprehension(each) => {
-                let ((before, range), (_, start)) = (self.estimate(&each.iter_range)?, self.estimate(&each.accu_init)?);
-                self.variables.extend([(each.iter_var.as_str(), range), (each.accu_var.as_str(), start)]);
-                let (steps, added) = self.estimate(&each.loop_step)?;
-                self.variables.truncate(self.variables.len() - 2);
-                let builds_a_list = matches!(each.accu_init.expr, Expr::List(_));
-                let list = Bounds {
-                    length: range.length.max(added.length),
-                    text: added.text,
-                    weight: added.weight.saturating_mul(range.length),
-                };
-                let result = if builds_a_list { list } else { SCALAR };
-                (before.saturating_add(steps.saturating_add(result.weight).saturating_mul(range.length)), result)
-            }
+            Expr::Comprehension(each) => self.comprehension(each)?,
         })
+    }
+
+    fn comprehension(&mut self, each: &'a ComprehensionExpr) -> Option<(u64, Bounds)> {
+        let ((for_range, range), (for_start, start)) =
+            (self.estimate(&each.iter_range)?, self.estimate(&each.accu_init)?);
+        let outer = self.variables.len();
+        self.variables.push((&each.accu_var, start));
+        self.variables.extend(each.iter_var2.iter().chain([&each.iter_var]).map(|name| (name.as_str(), range)));
+        let (for_turn, added) = self.estimate(&each.loop_step)?;
+        self.variables.truncate(outer);
+        let gathered = match each.accu_init.expr {
+            // Macros that only give a name to a value are loops with no turns.
+            _ if range.length == 0 => start,
+            Expr::List(_) | Expr::Map(_) => Bounds {
+                length: range.length.max(added.length),
+                text: added.text,
+                weight: added.weight.saturating_mul(range.length),
+            },
+            _ => SCALAR,
+        };
+        self.variables.push((&each.accu_var, gathered));
+        let (for_result, result) = self.estimate(&each.result)?;
+        self.variables.pop();
+        let for_turns = for_turn.saturating_add(gathered.weight).saturating_mul(range.length);
+        Some(([for_range, for_start, for_result].into_iter().fold(for_turns, u64::saturating_add), result))
     }
 
     fn collection(&mut self, parts: Vec<&'a IdedExpr>) -> Option<(u64, Bounds)> {

@@ -1,37 +1,31 @@
 //! The `x-kubernetes-validations` of a schema.
 
-mod cost;
-mod programs;
-mod values;
-
-pub use programs::{Outline, Programs, outline};
-
 use rustc_hash::FxHashMap;
 
 use super::schemas::Compiled;
+use super::typed_values;
 use super::{is_on, schema_of_key};
+use crate::cel::{Budget, Failure, Value};
 use crate::server::field::Field;
 use crate::yaml::{Node, json};
-use programs::{Answer, Subject};
 
 /// Runs the rules for a new resource. False if some could not be evaluated.
 pub fn check_new(body: Field<'_>, schema: &Node, compiled: &Compiled) -> bool {
-    let mut run = Run { compiled, is_update: false, is_complete: true, budget: cost::BUDGET };
+    let mut run = Run { compiled, is_update: false, is_complete: true, budget: Budget::default() };
     run.value(body, None, schema);
     run.is_complete
 }
 
 /// Runs the rules that name `oldSelf`.
 pub fn check_update(body: Field<'_>, old: &Node, schema: &Node, compiled: &Compiled) {
-    Run { compiled, is_update: true, is_complete: true, budget: cost::BUDGET }.value(body, Some(old), schema);
+    Run { compiled, is_update: true, is_complete: true, budget: Budget::default() }.value(body, Some(old), schema);
 }
 
 struct Run<'a> {
     compiled: &'a Compiled,
     is_update: bool,
     is_complete: bool,
-    /// What is left of the steps that one resource may take.
-    budget: u64,
+    budget: Budget,
 }
 
 impl Run<'_> {
@@ -56,22 +50,30 @@ impl Run<'_> {
         }
         let rules = schema.items_at(&["x-kubernetes-validations"]);
         if !rules.is_empty() {
-            let subject = Subject::new(value, old, schema, field.path().is_empty());
-            rules.iter().for_each(|rule| self.rule(field, &subject, rule));
+            let typed = |node| {
+                if field.path().is_empty() {
+                    typed_values::of_resource(node, schema)
+                } else {
+                    typed_values::of(node, Some(schema))
+                }
+            };
+            let (new, old) = (typed(value), old.map(typed));
+            for rule in rules {
+                self.rule(field, rule, &new, old.as_ref());
+            }
         }
     }
 
-    fn rule(&mut self, field: Field<'_>, subject: &Subject, rule: &Node) {
+    fn rule(&mut self, field: Field<'_>, rule: &Node, new: &Value, old: Option<&Value>) {
         let (text, is_old_optional) = (rule.text_at(&["rule"]), is_on(rule, "optionalOldSelf"));
-        let is_transition = text.contains("oldSelf");
-        let applies = match (self.is_update, is_transition) {
-            (true, true) => subject.has_old() || is_old_optional,
-            (false, true) => is_old_optional,
-            (is_update, false) => !is_update,
-        };
+        let Ok(program) = self.compiled.evaluator.program(text) else { return self.is_complete = false };
+        let applies = if program.reads("oldSelf") { old.is_some() || is_old_optional } else { !self.is_update };
         if !applies {
             return;
         }
+        let optional = is_old_optional.then(|| Value::optional(old));
+        let mut bindings = vec![("self", new)];
+        bindings.extend(optional.as_ref().or(old).map(|old| ("oldSelf", old)));
         let message = Some(rule.text_at(&["message"]).trim()).filter(|message| !message.is_empty());
         let written = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let target = rule
@@ -79,16 +81,16 @@ impl Run<'_> {
             .strip_prefix('.')
             .filter(|path| !path.contains('['))
             .map_or(field, |path| field.get(path));
-        match self.compiled.programs.run(text, subject, is_old_optional, &self.compiled.patterns, &mut self.budget) {
-            Answer::Holds => {}
-            Answer::Fails => target.refuse(
+        match self.compiled.evaluator.run(&program, &bindings, &mut self.budget).map(|value| value.as_boolean()) {
+            Ok(Some(true)) => {}
+            Ok(Some(false)) => target.refuse(
                 format!("breaks a rule of its CRD: {}", message.unwrap_or(&written)),
                 format!("make this true: {written}"),
             ),
-            Answer::Lacks => {
+            Err(Failure::MissingField) => {
                 target.refuse("lacks a field that a rule of its CRD reads", format!("make this true: {written}"))
             }
-            Answer::Unknown => self.is_complete = false,
+            Ok(None) | Err(Failure::Unknown) => self.is_complete = false,
         }
     }
 }

@@ -56,7 +56,7 @@ fn has_amount_and_unit(text: &str) -> bool {
 }
 
 /// An absolute URL or an absolute path.
-fn is_request_uri(text: &str) -> bool {
+pub fn is_request_uri(text: &str) -> bool {
     let is_scheme = |name: &str| {
         name.starts_with(|first: char| first.is_ascii_alphabetic())
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))

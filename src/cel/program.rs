@@ -1,0 +1,120 @@
+//! A parsed expression, and what can be said of it without running it.
+
+use cel_runtime::IdedExpr;
+use cel_runtime::common::ast::{EntryExpr, Expr, LiteralValue};
+
+use super::library;
+
+const LONGEST_TEXT: usize = 16 << 10;
+
+/// The parser's time and stack grow steeply with nesting.
+const DEEPEST_BRACKETS: i32 = 16;
+
+const MOST_OPERATORS: usize = 400;
+
+/// An expression whose syntax is right.
+pub struct Program {
+    pub(super) expression: IdedExpr,
+    variables: Vec<String>,
+}
+
+/// Why a text gives no program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unparsed {
+    Malformed,
+    /// It was not tried, and may be right.
+    TooLarge,
+}
+
+/// What an expression is on its outside.
+pub enum Shape<'a> {
+    Number,
+    Text,
+    /// A variable, or a field of one.
+    Path {
+        variable: &'a str,
+    },
+    Other,
+}
+
+impl Program {
+    pub fn parse(text: &str) -> Result<Self, Unparsed> {
+        if is_too_large(text) {
+            return Err(Unparsed::TooLarge);
+        }
+        let parser = library::environment().parser().enable_ident_escape_syntax(true);
+        let expression = parser.parse(text).map_err(|_| Unparsed::Malformed)?;
+        let mut variables: Vec<_> = expression.references().variables().into_iter().map(str::to_owned).collect();
+        variables.sort_unstable();
+        Ok(Self { expression, variables })
+    }
+
+    /// The names that it reads and does not bind itself. Those of libraries, such as `sets`, are among them.
+    pub fn variables(&self) -> &[String] {
+        &self.variables
+    }
+
+    pub fn reads(&self, variable: &str) -> bool {
+        self.variables.iter().any(|name| name == variable)
+    }
+
+    /// The fields that it selects directly from `variable`, in the order in which they are written.
+    pub fn fields_of(&self, variable: &str) -> Vec<&str> {
+        let (mut unvisited, mut fields) = (vec![&self.expression], vec![]);
+        while let Some(part) = unvisited.pop() {
+            match &part.expr {
+                Expr::Select(select) if matches!(&select.operand.expr, Expr::Ident(name) if name == variable) => {
+                    fields.push(select.field.as_str());
+                }
+                // Inside, the name stands for an item.
+                Expr::Comprehension(each)
+                    if each.iter_var == variable || each.iter_var2.as_deref() == Some(variable) =>
+                {
+                    unvisited.push(&each.iter_range);
+                }
+                other => unvisited.extend(parts_of(other).into_iter().rev()),
+            }
+        }
+        fields
+    }
+
+    pub fn shape(&self) -> Shape<'_> {
+        let mut innermost = &self.expression.expr;
+        while let Expr::Select(select) = innermost {
+            innermost = &select.operand.expr;
+        }
+        match innermost {
+            Expr::Ident(variable) => Shape::Path { variable },
+            Expr::Literal(LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_)) => Shape::Number,
+            Expr::Literal(LiteralValue::String(_)) => Shape::Text,
+            _ => Shape::Other,
+        }
+    }
+}
+
+fn parts_of(expression: &Expr) -> Vec<&IdedExpr> {
+    fn of_entry(entry: &EntryExpr) -> Vec<&IdedExpr> {
+        match entry {
+            EntryExpr::MapEntry(pair) => vec![&pair.key, &pair.value],
+            EntryExpr::StructField(field) => vec![&field.value],
+        }
+    }
+    match expression {
+        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+        Expr::Comprehension(each) => vec![&each.iter_range, &each.accu_init, &each.loop_step, &each.result],
+        Expr::List(list) => list.elements.iter().collect(),
+        Expr::Map(map) => map.entries.iter().flat_map(|entry| of_entry(&entry.expr)).collect(),
+        Expr::Struct(object) => object.entries.iter().flat_map(|entry| of_entry(&entry.expr)).collect(),
+        Expr::Select(select) => vec![&select.operand],
+        Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => vec![],
+    }
+}
+
+fn is_too_large(text: &str) -> bool {
+    let depths = text.bytes().scan(0, |depth, byte| {
+        *depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
+        Some(*depth)
+    });
+    let operators = text.bytes().filter(|byte| b".+-*/%<>!?[".contains(byte)).count();
+    text.len() > LONGEST_TEXT || depths.max() > Some(DEEPEST_BRACKETS) || operators > MOST_OPERATORS
+}
