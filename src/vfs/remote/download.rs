@@ -8,6 +8,7 @@ use base64::Engine;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ureq::http::{Uri, header};
 use ureq::tls::{RootCerts, TlsConfig};
+use url::Url;
 
 use super::proxy::proxy_for;
 use super::url::{GitUrl, percent_decode};
@@ -42,8 +43,10 @@ pub fn download(url: &str) -> io::Result<Vec<u8>> {
         let Some(location) = location.filter(|_| matches!(status.as_u16(), 301..=303 | 307 | 308)) else {
             return Err(io::Error::other(format!("the server answered {status}")));
         };
-        let (next, own_authorization) = split_credentials(&join(&address, location))?;
-        let is_same_server = (next.scheme(), next.authority()) == (address.scheme(), address.authority());
+        let from = Url::parse(&address.to_string()).map_err(io::Error::other)?;
+        let joined = from.join(location).map_err(io::Error::other)?;
+        let (next, own_authorization) = split_credentials(joined.as_str())?;
+        let is_same_server = from.origin() == joined.origin();
         authorization = own_authorization.or(authorization.filter(|_| is_same_server));
         address = next;
     }
@@ -68,20 +71,4 @@ fn split_credentials(url: &str) -> io::Result<(Uri, Option<String>)> {
         format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(pair))
     });
     Ok((address.parse().map_err(io::Error::other)?, authorization))
-}
-
-fn join(from: &Uri, location: &str) -> String {
-    let (scheme, server) =
-        (from.scheme_str().unwrap_or_default(), from.authority().map_or("", |server| server.as_str()));
-    if super::is_http(location) {
-        location.to_owned()
-    } else if location.starts_with("//") {
-        format!("{scheme}:{location}")
-    } else if location.starts_with('/') {
-        format!("{scheme}://{server}{location}")
-    } else if location.starts_with('?') {
-        format!("{scheme}://{server}{}{location}", from.path())
-    } else {
-        format!("{scheme}://{server}{}/{location}", from.path().rsplit_once('/').unwrap_or_default().0)
-    }
 }
