@@ -10,6 +10,7 @@ mod marks;
 pub mod read;
 mod secrecy;
 mod selector;
+pub mod service;
 mod set;
 mod size;
 mod tied_fields;

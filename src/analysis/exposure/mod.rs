@@ -6,15 +6,14 @@ mod port;
 pub mod ports;
 mod routes;
 mod routing;
-mod service;
 mod topology;
 pub mod widening;
 mod workloads;
 
+pub use crate::resource::service::{Pin, Reach, Service, ServiceType};
 pub use entrances::{Entrances, Reported};
 pub use port::{Port, Route};
 use routes::Matching;
 use routing::Routing;
-pub use service::{Pin, Reach, Service, ServiceType};
 pub use topology::Topology;
 pub use workloads::{ADDED_LABELS, Workload};

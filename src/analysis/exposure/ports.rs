@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::service::ServicePort;
 use super::{Port, Reach, Route, Routing, Service, Topology, Workload};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::unseen::Unseen;
 use crate::base::secrets::Conceal;
 use crate::build::rendering::{Attribution, Rendering};
+use crate::resource::service::ServicePort;
 use crate::resource::{Author, MASK, Resource, labelled};
 use crate::server::custom::Definitions;
 use crate::yaml::{FieldPath, Node, Step, json};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::routes::{Backend, Gate, PortKey, PortName, Reader, Route, Way, service_named};
-use super::service::ServicePort;
 use super::{Reach, Service, ServiceType, Topology};
 use crate::resource::Resource;
+use crate::resource::service::ServicePort;
 use crate::yaml::Node;
 
 pub struct Routing<'a> {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{Spec, common};
-use crate::analysis::exposure::ServiceType;
 use crate::k8s::syntax;
+use crate::resource::service::ServiceType;
 use crate::server::field::Field;
 
 pub fn check(spec: Spec<'_>) {

@@ -4,8 +4,8 @@ mod addresses;
 mod ports;
 
 use super::common;
-use crate::analysis::exposure::{Reach, Service, ServiceType};
 use crate::k8s::syntax::{HOST_NAME, QUALIFIED_NAME, RANGE, RANGES};
+use crate::resource::service::{Reach, Service, ServiceType};
 use crate::server::field::Field;
 
 const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::Spec;
 use super::common::{self, PORTS, PROTOCOLS};
-use crate::analysis::exposure::ServiceType;
 use crate::k8s::syntax::{DNS_LABEL, QUALIFIED_NAME};
+use crate::resource::service::ServiceType;
 use crate::server::field::Field;
 
 pub fn check(spec: Spec<'_>) {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::resource::Resource;
+use super::Resource;
 use crate::yaml::{FieldPath, Node, Step};
 
 /// Who can connect to a port.
