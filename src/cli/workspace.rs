@@ -13,7 +13,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::project::Project;
-use crate::project::clusters::Aids;
+use crate::project::clusters::FollowOptions;
 use crate::project::composition::Composition;
 use crate::project::subject::Subject;
 use crate::report::{self, Finding};
@@ -138,7 +138,10 @@ impl Workspace {
     /// Of a cluster, what could be built, and whether that is all. The errors of the rest are printed.
     pub fn render_partly(&self, composition: &Composition) -> Result<(ManuallyDrop<Rendering>, Result<()>)> {
         let (rendering, errors) = self.accept(console::ProgressLine::during(|progress| {
-            self.project.compose_partly(composition, Aids { reusable: None, progress: &|| progress.count_unforeseen() })
+            self.project.compose_partly(
+                composition,
+                FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
+            )
         }))?;
         rendering.notes().iter().for_each(|note| console::note(note));
         Ok((ManuallyDrop::new(rendering), self.report(&errors)))

@@ -30,7 +30,7 @@ pub struct Request<'a> {
     /// Stand-ins for the variables that git does not hold.
     pub variables: &'a Pairs,
     /// Builds of another revision whose files are the same in this one.
-    pub reusable: Option<&'a Made>,
+    pub reusable: Option<&'a MemberCache>,
     /// Called for each build that is made.
     pub progress: &'a (dyn Fn() + Sync),
 }
@@ -50,17 +50,17 @@ pub struct Cluster {
 
 /// Builds by role and name, each in every version that has been made.
 #[derive(Default)]
-pub struct Made(FxHashMap<(Role, String), Vec<Arc<Member>>>);
+pub struct MemberCache(FxHashMap<(Role, String), Vec<Arc<Member>>>);
 
 impl Cluster {
     pub fn follow(request: &Request<'_>) -> Self {
-        let mut made = Made::default();
+        let mut cache = MemberCache::default();
         let name = request.repositories.display_path(request.start);
         let mut first = Task { role: Role::Start, name, declaration: None, is_generated: false, home: String::new() };
         let mut index = Index::default();
         let mut cluster = Self::default();
         for _ in 0..MOST_ROUNDS {
-            cluster = Self::round(request, &first, index, &mut made);
+            cluster = Self::round(request, &first, index, &mut cache);
             index = Index::default();
             cluster.members.iter().flat_map(|member| member.resources()).for_each(|resource| index.add(resource));
             if let Some(manager) = cluster.manager_of_start() {
@@ -78,29 +78,32 @@ impl Cluster {
     }
 
     /// `index` holds what the round before has found.
-    fn round(request: &Request<'_>, first: &Task, mut index: Index, made: &mut Made) -> Self {
+    fn round(request: &Request<'_>, first: &Task, mut index: Index, cache: &mut MemberCache) -> Self {
         let mut cluster =
             Self { start: request.start.to_owned(), top: request.repositories.top.clone(), ..Self::default() };
         let mut seen = FxHashSet::from_iter([identity(first)]);
         let mut level = vec![(first.clone(), None)];
         while !level.is_empty() {
             let members = parallel::map(&level, true, |(task, _)| {
-                request.reusable.into_iter().chain([&*made]).find_map(|made| made.reuse(task, &index)).unwrap_or_else(
-                    || {
+                request
+                    .reusable
+                    .into_iter()
+                    .chain([&*cache])
+                    .find_map(|known| known.reuse(task, &index))
+                    .unwrap_or_else(|| {
                         (request.progress)();
                         Arc::new(controllers::make(
                             Work::new(task, request.repositories, request.variables, &index),
                             request.start,
                         ))
-                    },
-                )
+                    })
             });
             let known = cluster.members.len();
             cluster.parents.extend(level.drain(..).map(|(_, parent)| parent));
             cluster.members.extend(members);
             for at in known..cluster.members.len() {
                 let member = cluster.members[at].clone();
-                made.remember(&member);
+                cache.remember(&member);
                 member.resources().iter().for_each(|resource| index.add(resource));
                 for child in member.children() {
                     let is_new = seen.insert(identity(&child));
@@ -185,7 +188,7 @@ fn identity(task: &Task) -> (Role, String, String) {
     (task.role, task.name.clone(), task.home.clone())
 }
 
-impl Made {
+impl MemberCache {
     pub fn remember(&mut self, member: &Arc<Member>) {
         let versions = self.0.entry((member.task.role, member.task.name.clone())).or_default();
         if !versions.iter().any(|known| Arc::ptr_eq(known, member)) {

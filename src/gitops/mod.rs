@@ -16,7 +16,7 @@ mod task;
 mod work;
 
 pub use argo::override_files;
-pub use cluster::{Cluster, Made, Request};
+pub use cluster::{Cluster, MemberCache, Request};
 pub use member::Member;
 pub use repositories::Repositories;
 pub use task::{Role, Task};

@@ -26,7 +26,7 @@ pub struct Repositories {
     mapped: Vec<(String, PathBuf)>,
     origin: OnceLock<GitOrigin>,
     /// By root and, for Flux, by the source's ignore patterns.
-    trees: Memo<(PathBuf, Option<String>), Tree>,
+    trees: Memo<(PathBuf, Option<String>), SourceTree>,
 }
 
 /// The host and path of a repository, however its URL is spelt.
@@ -79,12 +79,12 @@ impl Repositories {
         }
     }
 
-    pub fn for_argo(&self, root: &Path) -> Tree {
+    pub fn for_argo(&self, root: &Path) -> SourceTree {
         self.remembered(root, None, || self.tree(root, Contents::Checkout))
     }
 
     /// `ignore` is the source's `spec.ignore`.
-    pub fn for_flux(&self, root: &Path, ignore: &str) -> Tree {
+    pub fn for_flux(&self, root: &Path, ignore: &str) -> SourceTree {
         self.remembered(root, Some(ignore), || {
             let tree = self.tree(root, Contents::Archive(Archive::new(root, ignore)));
             tree.inputs.add(Input::EachNamed(IGNORE_FILE));
@@ -98,34 +98,34 @@ impl Repositories {
         name: &str,
         key: &str,
         copy: impl FnOnce(&Path, &Arc<Inputs>) -> BTreeMap<PathBuf, PathBuf>,
-    ) -> Tree {
+    ) -> SourceTree {
         let root = Path::new("/<artifact>").join(name.replace(['/', '.'], "-"));
         self.remembered(&root, Some(key), || {
             let inputs = Arc::default();
             let copies = copy(&root, &inputs);
-            Tree { inputs, ..self.tree(&root, Contents::Copies(copies)) }
+            SourceTree { inputs, ..self.tree(&root, Contents::Copies(copies)) }
         })
     }
 
-    fn remembered(&self, root: &Path, detail: Option<&str>, make: impl FnOnce() -> Tree) -> Tree {
+    fn remembered(&self, root: &Path, detail: Option<&str>, make: impl FnOnce() -> SourceTree) -> SourceTree {
         let Ok(tree) =
             self.trees.get_or_make((root.to_owned(), detail.map(str::to_owned)), || Ok::<_, Infallible>(make()));
         tree
     }
 
-    fn tree(&self, root: &Path, contents: Contents) -> Tree {
+    fn tree(&self, root: &Path, contents: Contents) -> SourceTree {
         // Both controllers run kustomize, which resolves `vars`. Flux lets it start no other program.
         let given =
             if matches!(contents, Contents::Checkout) { self.composer.options().clone() } else { Options::default() };
         let options = Options { legacy_vars: true, refuses_diamonds: true, ..given };
         let composer = Composer::new(self.composer.loader().within(root, contents), options);
-        Tree { composer, root: root.to_owned(), inputs: Arc::default(), files: Arc::default() }
+        SourceTree { composer, root: root.to_owned(), inputs: Arc::default(), files: Arc::default() }
     }
 }
 
 /// One source.
 #[derive(Clone)]
-pub struct Tree {
+pub struct SourceTree {
     pub composer: Composer,
     pub root: PathBuf,
     /// What decides which files it has.
@@ -133,7 +133,7 @@ pub struct Tree {
     files: Arc<OnceLock<Vec<String>>>,
 }
 
-impl Tree {
+impl SourceTree {
     pub fn recording_into(&self, inputs: &Arc<Inputs>) -> Self {
         inputs.add_part(self.inputs.clone());
         Self { composer: self.composer.recording_into(inputs), ..self.clone() }

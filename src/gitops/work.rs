@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::index::{Index, Key};
 use super::inherited_secrets;
 use super::member::Member;
-use super::repositories::{Repositories, Tree};
+use super::repositories::{Repositories, SourceTree};
 use super::task::Task;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -143,7 +143,7 @@ impl<'a> Work<'a> {
     }
 
     /// The tree, with all that is read through it recorded as an input of this build.
-    pub fn open(&self, tree: &Tree) -> Tree {
+    pub fn open(&self, tree: &SourceTree) -> SourceTree {
         tree.recording_into(&self.member.inputs)
     }
 }

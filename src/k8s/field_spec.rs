@@ -1,4 +1,4 @@
-//! A rule for which field of which kinds a transformer touches, and the walk that finds it.
+//! A rule for which field of which kinds a transformer touches, and the search that finds it.
 
 use super::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -24,7 +24,7 @@ pub struct FieldSpec {
     pub span: Span,
 }
 
-/// What a walk found.
+/// What a search found.
 #[derive(Default)]
 pub struct Located {
     pub paths: Vec<FieldPath>,
@@ -93,25 +93,25 @@ impl FieldSpec {
 
     /// The fields of `body` that this spec names, with the absent ones if it may create them.
     pub fn locate(&self, id: &Id, body: &Node, may_create: bool) -> Result<Located> {
-        let mut walk =
-            Walk { create: may_create && self.create, path: FieldPath::default(), located: Located::default() };
+        let mut search =
+            PathSearch { create: may_create && self.create, path: FieldPath::default(), located: Located::default() };
         if self.gvk.selects(id) {
-            walk.descend(body, &self.path).map_err(|scalar| {
+            search.descend(body, &self.path).map_err(|scalar| {
                 let message = format!("{}: expected a map or a list on the way to {}", id, self.path.join("/"));
-                Diagnostic::error(RuleName::WrongType, scalar, message).about(id, &walk.path)
+                Diagnostic::error(RuleName::WrongType, scalar, message).about(id, &search.path)
             })?;
         }
-        Ok(walk.located)
+        Ok(search.located)
     }
 }
 
-struct Walk {
+struct PathSearch {
     create: bool,
     path: FieldPath,
     located: Located,
 }
 
-impl Walk {
+impl PathSearch {
     /// Fails with the span of a scalar that is in the way.
     fn descend(&mut self, node: &Node, keys: &[Text]) -> std::result::Result<(), Span> {
         let Some((key, rest)) = keys.split_first() else {

@@ -24,18 +24,18 @@ pub fn read(definitions: &Node, into: &mut Configurations) -> Result<()> {
         return Err(invalid(wrong.span, "a `crds` file must map type names to OpenAPI definitions")
             .hint("a CustomResourceDefinition manifest belongs under `resources`"));
     }
-    let mut walk = Walk { definitions, into, kind: Gvk::default(), path: vec![], open: vec![], visited: 0 };
+    let mut scan = SchemaScan { definitions, into, kind: Gvk::default(), path: vec![], open: vec![], visited: 0 };
     for (name, definition) in definitions.entries() {
         let has = |key| properties(definition).is_some_and(|properties| properties.get(key).is_some());
         if has("apiVersion") && has("kind") && has("metadata") {
-            walk.kind.kind = name.rsplit('.').next().unwrap_or_default().into();
-            walk.definition(name)?;
+            scan.kind.kind = name.rsplit('.').next().unwrap_or_default().into();
+            scan.definition(name)?;
         }
     }
     Ok(())
 }
 
-struct Walk<'a> {
+struct SchemaScan<'a> {
     definitions: &'a Node,
     into: &'a mut Configurations,
     kind: Gvk,
@@ -45,7 +45,7 @@ struct Walk<'a> {
     visited: usize,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> SchemaScan<'a> {
     fn definition(&mut self, name: &'a str) -> Result<()> {
         let Some(properties) = self.definitions.get(name).and_then(properties).filter(|_| !self.open.contains(&name))
         else {

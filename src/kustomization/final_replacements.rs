@@ -11,11 +11,11 @@ pub const GROUP: &str = "render.local";
 pub const KIND: &str = "FinalReplacements";
 
 pub struct FinalReplacement {
-    pub source: Source,
-    pub targets: Vec<Target>,
+    pub source: FinalSource,
+    pub targets: Vec<FinalTarget>,
 }
 
-pub enum Source {
+pub enum FinalSource {
     Value(Spanned),
     /// With a pattern, only what its first group matches is copied.
     Field {
@@ -25,7 +25,7 @@ pub enum Source {
     },
 }
 
-pub struct Target {
+pub struct FinalTarget {
     pub select: Selector,
     pub field_paths: Vec<Spanned>,
     /// What its first group matches in the field's text is replaced.
@@ -40,21 +40,21 @@ impl FinalReplacement {
         fields.each("replacements", &["source", "sourceValue", "targets"], |entry| {
             let source = entry.map("source", &[&FIELDS[..], &["fieldPath", "pattern"]].concat())?;
             let source = match (source, entry.string("sourceValue")?) {
-                (None, Some(value)) => Source::Value(value),
-                (Some(source), None) => Source::Field {
+                (None, Some(value)) => FinalSource::Value(value),
+                (Some(source), None) => FinalSource::Field {
                     select: Box::new(identity_selector(source)?),
                     field_path: source.string("fieldPath")?.unwrap_or(Spanned::new("metadata.name", source.span())),
                     pattern: pattern(source)?,
                 },
                 _ => return Err(invalid(entry.span(), "a replacement needs either `source` or `sourceValue`")),
             };
-            let targets = entry.each("targets", &["select", "fieldPaths", "pattern", "create"], Target::decode)?;
+            let targets = entry.each("targets", &["select", "fieldPaths", "pattern", "create"], FinalTarget::decode)?;
             Ok(Self { source, targets })
         })
     }
 }
 
-impl Target {
+impl FinalTarget {
     fn decode(target: Fields<'_>) -> Result<Self> {
         let select = patch_target(target, target.get("select").ok_or_else(|| target.lacks("select"))?)?;
         let (pattern, create) = (pattern(target)?, target.flag("create")?.value);

@@ -19,12 +19,12 @@ pub enum ReplacementEntry {
 
 #[derive(Clone)]
 pub struct Replacement {
-    pub source: Source,
+    pub source: ReplacementSource,
     pub targets: Vec<Target>,
 }
 
 #[derive(Clone)]
-pub enum Source {
+pub enum ReplacementSource {
     Value(Spanned),
     Field(Box<SourceField>),
 }
@@ -75,8 +75,8 @@ impl Replacement {
     fn decode(entry: Fields<'_>) -> Result<Self> {
         let source = entry.map("source", &["group", "version", "kind", "name", "namespace", "fieldPath", "options"])?;
         let source = match (source, entry.get("sourceValue")) {
-            (None, Some(_)) => Source::Value(entry.text("sourceValue")?),
-            (Some(source), None) => Source::Field(Box::new(SourceField {
+            (None, Some(_)) => ReplacementSource::Value(entry.text("sourceValue")?),
+            (Some(source), None) => ReplacementSource::Field(Box::new(SourceField {
                 gvk: gvk(source)?,
                 name: source.text("name")?,
                 namespace: source.text("namespace")?,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::Project;
-use super::clusters::ClusterBuild;
+use super::clusters::FollowedCluster;
 use super::composition::Composition;
 use super::lookup::Lookup;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -38,7 +38,7 @@ pub struct Summary {
 pub enum Recipe {
     /// Bases and overlays, of a site or from the command line.
     Composition(Box<Composition>),
-    Cluster(Box<ClusterBuild>),
+    Cluster(Box<FollowedCluster>),
     Kustomization {
         directory: PathBuf,
     },
@@ -114,7 +114,7 @@ impl Build {
         self.project.settings().ok()?.sites.iter().find(|site| site.name == name)?.output.as_deref()
     }
 
-    pub fn cluster(&self) -> Option<&ClusterBuild> {
+    pub fn cluster(&self) -> Option<&FollowedCluster> {
         if let Recipe::Cluster(cluster) = &self.recipe { Some(cluster) } else { None }
     }
 

@@ -13,11 +13,11 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::rendering::Rendering;
-use crate::gitops::{Cluster, Made, Repositories, Request};
+use crate::gitops::{Cluster, MemberCache, Repositories, Request};
 use crate::vfs::inputs::Changes;
 use crate::vfs::origin;
 
-pub struct ClusterBuild {
+pub struct FollowedCluster {
     pub cluster: Cluster,
     /// What asked for it. It is empty for one that a search found.
     pub composition: Composition,
@@ -27,20 +27,20 @@ pub struct ClusterBuild {
 
 /// What following a cluster may use, besides the project.
 #[derive(Clone, Copy)]
-pub struct Aids<'a> {
+pub struct FollowOptions<'a> {
     /// Builds of another revision whose files are the same in this one.
-    pub reusable: Option<&'a Made>,
+    pub reusable: Option<&'a MemberCache>,
     pub progress: &'a (dyn Fn() + Sync),
 }
 
-impl Default for Aids<'_> {
+impl Default for FollowOptions<'_> {
     fn default() -> Self {
         Self { reusable: None, progress: &|| {} }
     }
 }
 
 impl Project {
-    pub(crate) fn cluster(&self, composition: &Composition, aids: Aids<'_>) -> Result<ClusterBuild> {
+    pub(crate) fn cluster(&self, composition: &Composition, following: FollowOptions<'_>) -> Result<FollowedCluster> {
         composition.ensure_consistent()?;
         let (loader, written) = (self.loader(), composition.cluster.clone().unwrap_or_default());
         let from = self.start_of(composition);
@@ -49,29 +49,34 @@ impl Project {
         }
         let found = loader.resolve(&from, Path::new(written.text()));
         let (start, _) = found.map_err(|error| loader.missing(&from, written.text(), written.span, &error))?;
-        let mut build = self.with_choices(&composition.options)?.cluster_at(&start, composition, aids)?;
+        let mut build = self.with_options(&composition.options)?.cluster_at(&start, composition, following)?;
         if let Some(name) = &composition.app {
             build.focus = Some(FxHashSet::from_iter([build.member_named(name)?.to_owned()]));
         }
         Ok(build)
     }
 
-    pub(super) fn cluster_at(&self, start: &Path, composition: &Composition, aids: Aids<'_>) -> Result<ClusterBuild> {
+    pub(super) fn cluster_at(
+        &self,
+        start: &Path,
+        composition: &Composition,
+        following: FollowOptions<'_>,
+    ) -> Result<FollowedCluster> {
         let outside_git = if start.starts_with(self.root()) { self.root() } else { start };
         let top = origin::top_above(start).unwrap_or(outside_git).to_owned();
         let sources = self.settings()?.sources.clone();
         let key = (top.clone(), self.composer.options().runs_helm());
         let make = || Arc::new(Repositories::new(self.composer.without_streams(), top, sources));
         let repositories = &*self.shared.repositories.get_or_make(key, make);
-        let Aids { reusable, progress } = aids;
+        let FollowOptions { reusable, progress } = following;
         let cluster =
             Cluster::follow(&Request { repositories, start, variables: &composition.variables, reusable, progress });
         self.loader().inputs().add_part(cluster.inputs());
-        Ok(ClusterBuild { cluster, composition: composition.clone(), focus: None })
+        Ok(FollowedCluster { cluster, composition: composition.clone(), focus: None })
     }
 }
 
-impl ClusterBuild {
+impl FollowedCluster {
     fn member_named(&self, wanted: &str) -> Result<&str> {
         let builds = self.cluster.members.iter().filter(|member| member.is_listed());
         let mut names: Vec<_> = builds.map(|member| member.task.name.as_str()).collect();

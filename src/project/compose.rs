@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Project;
 use super::build::Outcome;
-use super::clusters::Aids;
+use super::clusters::FollowOptions;
 use super::composition::Composition;
 use super::lookup::Lookup;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -24,11 +24,11 @@ impl Project {
     /// Applies the overlays to the bases, or follows the cluster.
     pub fn compose(&self, composition: &Composition) -> Result<Rendering> {
         if composition.is_cluster() {
-            let (rendering, problems) = self.compose_partly(composition, Aids::default())?;
+            let (rendering, problems) = self.compose_partly(composition, FollowOptions::default())?;
             return problems.into_iter().next().map_or(Ok(rendering), Err);
         }
         composition.ensure_consistent()?;
-        let project = self.recording().with_choices(&composition.options)?;
+        let project = self.recording().with_options(&composition.options)?;
         project.note_project_file(composition);
         let mut lookup = Lookup::new(&project, composition);
         let composed = lookup.overlays().and_then(|overlays| {
@@ -42,11 +42,15 @@ impl Project {
     }
 
     /// For a cluster, what could be built and the errors of the rest.
-    pub fn compose_partly(&self, composition: &Composition, aids: Aids<'_>) -> Result<(Rendering, Vec<Diagnostic>)> {
+    pub fn compose_partly(
+        &self,
+        composition: &Composition,
+        following: FollowOptions<'_>,
+    ) -> Result<(Rendering, Vec<Diagnostic>)> {
         if !composition.is_cluster() {
             return Ok((self.compose(composition)?, vec![]));
         }
-        let Outcome { rendering, mut problems } = self.cluster(composition, aids)?.outcome(self, true);
+        let Outcome { rendering, mut problems } = self.cluster(composition, following)?.outcome(self, true);
         let rendering = rendering.unwrap_or_default();
         if let (Some(_), Some((name, reason)), []) = (&composition.app, rendering.not_built.first(), &problems[..]) {
             problems.push(Diagnostic::error(

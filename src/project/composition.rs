@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use super::settings::Choices;
+use super::settings::ProjectOptions;
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::kustomization::{Pairs, invalid};
@@ -23,7 +23,7 @@ pub struct Composition {
     /// One build of that cluster.
     pub(crate) app: Option<String>,
     pub(crate) variables: Pairs,
-    pub(crate) options: Choices,
+    pub(crate) options: ProjectOptions,
 }
 
 fn arguments(texts: &[String]) -> Vec<Spanned> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::{Build, Outcome, Recipe};
-use super::clusters::{Aids, ClusterBuild};
+use super::clusters::{FollowOptions, FollowedCluster};
 use super::composition::Composition;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
@@ -19,14 +19,14 @@ const PARALLEL_FILES: usize = 50;
 const LIKELY_NAMES: [&str; 5] = ["cluster", "flux", "bootstrap", "root", "argo"];
 
 /// For each file, whether it may hold something that deploys other builds.
-pub type Marks = FxHashMap<PathBuf, bool>;
+pub type MayDeploy = FxHashMap<PathBuf, bool>;
 
-pub fn mark(loader: &Loader, files: Vec<PathBuf>, marks: &mut Marks) {
-    let unread: Vec<_> = files.into_iter().filter(|file| !marks.contains_key(file)).collect();
+pub fn skim_for_deployers(loader: &Loader, files: Vec<PathBuf>, may_deploy: &mut MayDeploy) {
+    let unread: Vec<_> = files.into_iter().filter(|file| !may_deploy.contains_key(file)).collect();
     let found = parallel::map(&unread, unread.len() >= PARALLEL_FILES, |file| {
         loader.skim(file).is_ok_and(|bytes| gitops::may_deploy(&encoding_rs::UTF_8.decode(&bytes).0))
     });
-    marks.extend(unread.into_iter().zip(found));
+    may_deploy.extend(unread.into_iter().zip(found));
 }
 
 fn directory_of(build: &Build) -> Option<&Path> {
@@ -40,25 +40,25 @@ fn directory_of(build: &Build) -> Option<&Path> {
 struct Followed {
     /// The position of the build that it was found by.
     found_by: usize,
-    build: ClusterBuild,
+    build: FollowedCluster,
     used: FxHashSet<PathBuf>,
 }
 
 struct Discovery<'a> {
     builds: &'a [Build],
-    marked: FxHashSet<&'a Path>,
+    deployers: FxHashSet<&'a Path>,
     /// The files of the clusters that sites name.
     used_by_sites: FxHashSet<PathBuf>,
     followed: Vec<Followed>,
 }
 
 /// Puts each cluster in the place of its start, and leaves out what the clusters deploy.
-pub fn with_clusters(builds: Vec<Build>, marks: &Marks, aids: Aids<'_>) -> Vec<Build> {
-    let marked = marks.iter().filter(|(_, is_marked)| **is_marked).map(|(file, _)| file.as_path()).collect();
+pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: FollowOptions<'_>) -> Vec<Build> {
+    let deployers = may_deploy.iter().filter(|(_, may_deploy)| **may_deploy).map(|(file, _)| file.as_path()).collect();
     let used_by_sites =
         builds.iter().filter_map(Build::cluster).flat_map(|site| site.cluster.inputs().used()).collect();
-    let mut discovery = Discovery { builds: &builds, marked, used_by_sites, followed: vec![] };
-    discovery.follow_all(aids);
+    let mut discovery = Discovery { builds: &builds, deployers, used_by_sites, followed: vec![] };
+    discovery.follow_all(following);
     let Discovery { used_by_sites: mut used, followed, .. } = discovery;
     let mut clusters = FxHashMap::default();
     for Followed { found_by, mut build, used: own } in followed {
@@ -94,8 +94,8 @@ fn is_deployed(build: &Build, used: &FxHashSet<PathBuf>, counts: impl Fn(&Path) 
 }
 
 impl Discovery<'_> {
-    fn follow_all(&mut self, aids: Aids<'_>) {
-        if self.marked.is_empty() {
+    fn follow_all(&mut self, following: FollowOptions<'_>) {
+        if self.deployers.is_empty() {
             return;
         }
         let mut candidates: Vec<_> =
@@ -114,10 +114,10 @@ impl Discovery<'_> {
                 keys.iter().filter_map(|file| users.get(file)).flatten().filter_map(|&at| followed[at].as_ref());
             let is_claimed =
                 others.map(|other| &other.used).chain([&self.used_by_sites]).any(|used| self.is_claimed(build, used));
-            if is_claimed || !self.leads_on(build) {
+            if is_claimed || !self.may_start_cluster(build) {
                 continue;
             }
-            let Ok(build) = build.project.cluster_at(directory, &Composition::default(), aids) else { continue };
+            let Ok(build) = build.project.cluster_at(directory, &Composition::default(), following) else { continue };
             let used = build.cluster.inputs().used();
             for file in &used {
                 if let Some(&at) = starters.get(file) {
@@ -137,20 +137,20 @@ impl Discovery<'_> {
         match &build.recipe {
             Recipe::Kustomization { directory, .. } => KUSTOMIZATION_NAMES.map(|name| directory.join(name)).into(),
             Recipe::Directory { files, .. } => {
-                files.iter().filter(|file| self.marked.contains(file.as_path())).cloned().collect()
+                files.iter().filter(|file| self.deployers.contains(file.as_path())).cloned().collect()
             }
             _ => vec![],
         }
     }
 
     fn is_claimed(&self, build: &Build, used: &FxHashSet<PathBuf>) -> bool {
-        is_deployed(build, used, |file| self.marked.contains(file))
+        is_deployed(build, used, |file| self.deployers.contains(file))
     }
 
     /// Whether it holds something that deploys other builds, or might if it could be read.
-    fn leads_on(&self, build: &Build) -> bool {
-        let is_marked = |input: &Input| matches!(input, Input::File(file) if self.marked.contains(&**file));
-        build.trace().any(is_marked) && {
+    fn may_start_cluster(&self, build: &Build) -> bool {
+        let may_deploy = |input: &Input| matches!(input, Input::File(file) if self.deployers.contains(&**file));
+        build.trace().any(may_deploy) && {
             let Outcome { rendering, problems } = build.render();
             problems.iter().any(Diagnostic::is_error)
                 || rendering.is_some_and(|built| built.resources.iter().any(|resource| Role::of(resource).is_some()))
@@ -162,7 +162,7 @@ impl Discovery<'_> {
     fn drop_unreached(&mut self) {
         let clusters = self.followed.iter().map(|one| &one.build).chain(self.builds.iter().filter_map(Build::cluster));
         let mut deployed = FxHashMap::<PathBuf, Vec<PathBuf>>::default();
-        for ClusterBuild { cluster, .. } in clusters {
+        for FollowedCluster { cluster, .. } in clusters {
             for member in
                 cluster.members.iter().filter(|member| member.task.role == Role::Flux && member.rendering.is_some())
             {
@@ -172,7 +172,7 @@ impl Discovery<'_> {
                     .for_each(|path| deployed.entry(path.clone()).or_default().push(cluster.start.clone()));
             }
         }
-        self.followed.retain(|Followed { build: ClusterBuild { cluster, .. }, .. }| {
+        self.followed.retain(|Followed { build: FollowedCluster { cluster, .. }, .. }| {
             let mut deployers = cluster.start.ancestors().filter_map(|above| deployed.get(above)).flatten();
             cluster.bootstrap_path().is_some() || deployers.all(|start| *start == cluster.start)
         });

@@ -27,7 +27,7 @@ pub struct Lookup<'a> {
 }
 
 /// A part of a base, before it is read.
-enum Found {
+enum BasePart {
     File(PathBuf),
     Kustomization(PathBuf),
 }
@@ -83,11 +83,11 @@ impl<'a> Lookup<'a> {
     /// The files and kustomizations to start from.
     pub fn bases(&mut self) -> Result<Vec<(Spanned, Target)>> {
         let loader = self.project.loader();
-        let load = |found: Found, span| match found {
-            Found::File(path) => {
+        let load = |found: BasePart, span| match found {
+            BasePart::File(path) => {
                 Ok((Spanned::new(loader.display_path(&path), span), Target::File(loader.source_at(&path)?)))
             }
-            Found::Kustomization(path) => {
+            BasePart::Kustomization(path) => {
                 Ok((Spanned::new(loader.display_path(&path), span), Target::Directory(Directory::local(path))))
             }
         };
@@ -95,7 +95,7 @@ impl<'a> Lookup<'a> {
             return self
                 .default_bases()?
                 .into_iter()
-                .map(|path| load(Found::Kustomization(path), Span::NONE))
+                .map(|path| load(BasePart::Kustomization(path), Span::NONE))
                 .collect();
         }
         let mut targets = vec![];
@@ -118,7 +118,7 @@ impl<'a> Lookup<'a> {
     pub fn trace(&mut self) {
         let mut found = vec![];
         if self.composition.bases.is_empty() {
-            found.extend(self.default_bases().into_iter().flatten().map(Found::Kustomization));
+            found.extend(self.default_bases().into_iter().flatten().map(BasePart::Kustomization));
         }
         for name in self.composition.bases.iter().filter(|name| !is_remote(name.text())) {
             found.extend(self.local_base(name).into_iter().flatten());
@@ -126,11 +126,11 @@ impl<'a> Lookup<'a> {
         for label in &self.composition.overlays {
             let name = Spanned::new(self.split_aim(label.text()).0, label.span);
             if let Ok((path, Entry::Directory)) = self.find(CatalogueKind::Overlays, &name) {
-                found.push(Found::Kustomization(path));
+                found.push(BasePart::Kustomization(path));
             }
         }
         for found in found {
-            if let Found::Kustomization(path) = found {
+            if let BasePart::Kustomization(path) = found {
                 self.project.composer.trace(Directory::local(path));
             }
         }
@@ -146,10 +146,10 @@ impl<'a> Lookup<'a> {
         site.is_none() && !bases.is_empty() && bases.iter().all(is_absent)
     }
 
-    fn local_base(&mut self, name: &Spanned) -> Result<Vec<Found>> {
+    fn local_base(&mut self, name: &Spanned) -> Result<Vec<BasePart>> {
         let found = match self.find(CatalogueKind::Bases, name)? {
             (path, Entry::Directory) => self.expand(path, name.span)?,
-            (path, _) => vec![Found::File(path)],
+            (path, _) => vec![BasePart::File(path)],
         };
         if found.is_empty() {
             let message = format!("\"{}\" holds no kustomization and no YAML or JSON files", name.text());
@@ -175,22 +175,22 @@ impl<'a> Lookup<'a> {
     }
 
     /// A directory without a kustomization stands for the manifests and kustomizations below it.
-    fn expand(&self, top: PathBuf, span: Span) -> Result<Vec<Found>> {
+    fn expand(&self, top: PathBuf, span: Span) -> Result<Vec<BasePart>> {
         let loader = self.project.loader();
         if !loader.kustomization_names(&Directory::local(top.clone())).is_empty() {
-            return Ok(vec![Found::Kustomization(top)]);
+            return Ok(vec![BasePart::Kustomization(top)]);
         }
         let (mut walk, mut found) = (Walk::without_hidden(loader, &top), vec![]);
         while let Some(visit) = walk.next() {
             match visit {
                 Visit::Enter(path) if KUSTOMIZATION_NAMES.iter().any(|name| walk.holds(name)) => {
                     walk.skip_directory();
-                    found.push(Found::Kustomization(path));
+                    found.push(BasePart::Kustomization(path));
                 }
-                Visit::File(path) if vfs::is_manifest_name(&path) => found.push(Found::File(path)),
+                Visit::File(path) if vfs::is_manifest_name(&path) => found.push(BasePart::File(path)),
                 Visit::Link(link) if vfs::is_manifest_name(&link) => {
                     let target = loader.resolve_file(&self.from, &link);
-                    found.extend(target.map_err(|error| loader.missing_path(&link, span, &error))?.map(Found::File));
+                    found.extend(target.map_err(|error| loader.missing_path(&link, span, &error))?.map(BasePart::File));
                 }
                 Visit::Stream(path) if vfs::is_manifest_name(&path) => {
                     return Err(loader.missing_path(&path, span, &io::Error::other("it is a pipe or a device")));

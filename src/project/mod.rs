@@ -30,7 +30,7 @@ use crate::gitops::Repositories;
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::vfs::{Entry, FileSystem};
 use composition::Composition;
-use settings::{Choices, Settings};
+use settings::{ProjectOptions, Settings};
 
 /// Cheap to clone: clones share what has been read and built.
 #[derive(Clone)]
@@ -114,14 +114,14 @@ impl Project {
     }
 
     /// The same project under a site's `options`.
-    fn with_choices(&self, own: &Choices) -> Result<Self> {
+    fn with_options(&self, own: &ProjectOptions) -> Result<Self> {
         let general = &self.settings()?.options;
-        let choices = own.or(general);
-        if choices.switches() == general.switches() {
+        let chosen = own.or(general);
+        if chosen.switches() == general.switches() {
             return Ok(self.clone());
         }
-        let make = || Composer::new(self.loader().clone(), choices.added_to(&self.shared.given));
-        let composer = self.shared.composers.get_or_make(choices.switches(), make);
+        let make = || Composer::new(self.loader().clone(), chosen.added_to(&self.shared.given));
+        let composer = self.shared.composers.get_or_make(chosen.switches(), make);
         Ok(Self { composer: composer.recording_into(self.loader().inputs()), ..self.clone() })
     }
 

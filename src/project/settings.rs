@@ -24,7 +24,7 @@ const LEVELS: [&str; 3] = ["off", "warning", "error"];
 #[derive(Default)]
 pub struct Settings {
     pub sites: Vec<Site>,
-    pub options: Choices,
+    pub options: ProjectOptions,
     pub exclude: Option<Gitignore>,
     /// The file as it was read, for the lines of its keys.
     pub written: Option<Node>,
@@ -36,7 +36,7 @@ pub struct Settings {
 
 /// The `options` of the file or of one site.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Choices {
+pub struct ProjectOptions {
     pub enable_helm: Option<bool>,
     pub legacy_vars: Option<bool>,
     pub kube_version: Option<KubeVersion>,
@@ -50,7 +50,7 @@ pub fn node_port_range(text: &str) -> std::result::Result<RangeInclusive<u16>, &
     range.filter(|range| !range.is_empty()).ok_or("expected two ports, the lower one first, as in 30000-32767")
 }
 
-impl Choices {
+impl ProjectOptions {
     pub(super) fn decode(holder: Fields<'_>) -> Result<Self> {
         let forbidden = ["enableExec", "enableAlphaPlugins", "helmCommand"];
         if let Some((key, value)) = holder
@@ -126,7 +126,7 @@ impl Settings {
         };
         let settings = Self {
             sites: sites::decode(fields, root)?,
-            options: Choices::decode(fields)?,
+            options: ProjectOptions::decode(fields)?,
             exclude: patterns(root, &fields.strings("exclude")?)?,
             written: Some(document.clone()),
             crds: fields

@@ -9,7 +9,7 @@ use crate::base::{paths, suggest};
 use crate::kustomization::{Fields, invalid};
 use crate::project::Project;
 use crate::project::composition::Composition;
-use crate::project::settings::{Choices, Settings};
+use crate::project::settings::{ProjectOptions, Settings};
 use crate::vfs::loader::PROJECT_FILE;
 use crate::yaml::Spanned;
 
@@ -46,7 +46,7 @@ pub(super) fn decode(file: Fields<'_>, root: &Path) -> Result<Vec<Site>> {
             overlays: fields.strings("overlays")?,
             cluster: fields.string("cluster")?,
             variables: fields.pairs("variables")?,
-            options: Choices::decode(fields)?,
+            options: ProjectOptions::decode(fields)?,
             site: Some(Spanned::new(name.clone(), entry.span)),
             ..Composition::default()
         };

@@ -27,7 +27,7 @@ pub fn is_name_at(path: &[Step], text: &str) -> bool {
 
 /// What the way to a value says about it.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Surroundings {
     /// In a Secret, or in the data of one that another resource holds.
     is_secret: bool,
     /// Among the values for a chart, which may make a Secret of any of them.
@@ -40,7 +40,7 @@ struct Place {
     is_aimed_at_secret: bool,
 }
 
-impl Place {
+impl Surroundings {
     /// `parent` is what stands at this place, if that is known.
     fn below(self, parent: Option<&Node>, step: &Step) -> Self {
         let mut below = Self { is_pair_for_secret: false, is_patch: false, is_aimed_at_secret: false, ..self };
@@ -127,7 +127,7 @@ impl Place {
 }
 
 impl Resource {
-    fn place_of(&self, path: &[Step]) -> Place {
+    fn surroundings_of(&self, path: &[Step]) -> Surroundings {
         let is_public = match path {
             [Step::Key(key)] => matches!(key.as_str(), "apiVersion" | "kind" | "type" | "immutable"),
             // Annotations stay hidden: kubectl's last-applied one repeats the data.
@@ -135,9 +135,9 @@ impl Resource {
             _ => false,
         };
         if self.was_secret() {
-            return Place { is_secret: !is_public, ..Place::default() };
+            return Surroundings { is_secret: !is_public, ..Surroundings::default() };
         }
-        let (mut place, mut node) = (Place::default(), Some(&self.body));
+        let (mut place, mut node) = (Surroundings::default(), Some(&self.body));
         for step in path {
             place = place.below(node, step);
             // A search of the list for each of its items would take quadratic time.
@@ -154,7 +154,7 @@ impl Resource {
 
     /// Whether `value`, at `path` in this resource, is or contains something that no report may show.
     pub fn conceals(&self, path: &[Step], value: &Node) -> bool {
-        self.place_of(path).hides_any_of(value)
+        self.surroundings_of(path).hides_any_of(value)
     }
 
     /// A value as a message may quote it.
@@ -173,7 +173,7 @@ impl Resource {
             };
             return Node { value: Node::map_of(value.entries().iter().map(entry), value.span).value, ..value.clone() };
         }
-        self.place_of(path).masked(value)
+        self.surroundings_of(path).masked(value)
     }
 
     /// Marks values in the body, and in the history that `explain` shows.

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{self, ListedBuild, Part};
 use super::revision::{Pair, Sides};
-use super::settings::Configured;
+use super::settings::OptionsByProject;
 use super::{Progress, loosened, moves};
 use crate::analysis::check::CheckOptions;
 use crate::analysis::diff::{Change, Diff};
@@ -64,11 +64,11 @@ pub struct Comparison {
 pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Progress<'_>) -> ChangeReport {
     let (pairs, changes) = (sides.pairs(), Changes::new(&sides.changed));
     let builds: Vec<_> = pairs.iter().filter_map(|(old, new)| new.or(*old)).collect();
-    let (configured, mut all) = (Configured::new(&builds, given), ChangeReport::default());
+    let (by_project, mut all) = (OptionsByProject::new(&builds, given), ChangeReport::default());
     let has_several_clusters = sides.new.builds.iter().filter_map(Build::cluster).count() > 1;
     let reports = progress.each(&pairs.iter().zip(&builds).collect::<Vec<_>>(), |&(&pair, build)| {
         let mut review = Review { pair, build, revision, changes: &changes, report: ChangeReport::default() };
-        let options = configured.of(build).unwrap_or_else(|_| given.clone());
+        let options = by_project.of(build).unwrap_or_else(|_| given.clone());
         review.run(options, has_several_clusters);
         review.report
     });
@@ -195,13 +195,13 @@ impl Review<'_> {
             .iter()
             .map(|resource| resource.body())
             .eq(after.resources.iter().map(|resource| resource.body()));
-        let doubt = self.doubt(old, new);
+        let is_partial = self.report_blind_spots(old, new);
         let is_listed =
             members.iter().flatten().any(|member| member.is_listed()) || members[0].or(members[1]).is_none();
-        if is_listed && (!has_same_output || doubt || old.is_none() || new.is_none()) {
+        if is_listed && (!has_same_output || is_partial || old.is_none() || new.is_none()) {
             self.report.builds.push(part.listed.clone());
         }
-        self.report.has_unshown_changes |= doubt;
+        self.report.has_unshown_changes |= is_partial;
         self.report.unseen.add(after.unseen());
         if has_same_output || new.is_some_and(Part::has_failed) {
             return None;
@@ -214,8 +214,8 @@ impl Review<'_> {
         Some(Comparison { listed: part.listed.clone(), old: before, new: after, moves: vec![] })
     }
 
-    /// Reports why the two sides cannot be compared in full, and says whether that is so.
-    fn doubt(&mut self, old: Option<&Part>, new: Option<&Part>) -> bool {
+    /// Adds a finding for each reason why the two sides cannot be compared in full. True if there is one.
+    fn report_blind_spots(&mut self, old: Option<&Part>, new: Option<&Part>) -> bool {
         let (known, Some(part)) = (self.report.findings.len(), new.or(old)) else { return false };
         for problem in new.iter().flat_map(|new| &new.problems) {
             self.report.findings.push(self.finding(self.build, &part.listed, problem.clone()));

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Progress;
 use super::identity::Occurrence;
-use super::settings::Configured;
+use super::settings::OptionsByProject;
 use crate::analysis::check::{CheckOptions, Coverage, Trait, check};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
@@ -14,7 +14,7 @@ use crate::base::finding::Finding;
 use crate::base::secrets::conceal_fields;
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
-use crate::project::clusters::{Aids, ClusterBuild};
+use crate::project::clusters::{FollowOptions, FollowedCluster};
 use crate::project::search::{self, Found};
 use crate::project::subject::Subject;
 
@@ -55,7 +55,7 @@ pub fn find(project: &Project, subjects: &[Subject], progress: &Progress<'_>) ->
     search::search(
         project,
         subjects,
-        Aids { reusable: None, progress: &|| progress.count_unforeseen() },
+        FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
         Default::default(),
     )
 }
@@ -73,8 +73,8 @@ pub fn check_all(
 
 /// A report for each build.
 pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'_>) -> Vec<CheckReport> {
-    let configured = Configured::new(builds, given);
-    let verdicts = progress.each(builds, |build| match configured.of(build) {
+    let by_project = OptionsByProject::new(builds, given);
+    let verdicts = progress.each(builds, |build| match by_project.of(build) {
         Ok(options) => judge(build, &options),
         Err(error) => (vec![error], CheckReport::default()),
     });
@@ -110,7 +110,7 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
     (problems, report)
 }
 
-fn is_in_focus(cluster: &ClusterBuild, finding: &Diagnostic) -> bool {
+fn is_in_focus(cluster: &FollowedCluster, finding: &Diagnostic) -> bool {
     let may_come_from_elsewhere = cluster.composition.app.is_none() && Trait::AcrossBuilds.is_of(finding.rule);
     may_come_from_elsewhere || finding.build.as_ref().is_none_or(|name| cluster.is_in_focus(name))
 }

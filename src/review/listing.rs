@@ -11,7 +11,7 @@ use crate::build::rendering::Rendering;
 use crate::gitops::{Member, Role};
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
-use crate::project::clusters::ClusterBuild;
+use crate::project::clusters::FollowedCluster;
 use crate::project::subject::Subject;
 use crate::vfs::loader::Directory;
 
@@ -100,7 +100,7 @@ pub fn parts(build: &Build) -> Vec<Part> {
     }]
 }
 
-fn part_of_cluster(build: &Build, cluster: &ClusterBuild, member: &Arc<Member>) -> Part {
+fn part_of_cluster(build: &Build, cluster: &FollowedCluster, member: &Arc<Member>) -> Part {
     let loader = build.project.loader();
     let kind = match member.task.role {
         Role::Flux | Role::FluxInstance => BuildKind::Flux,

@@ -13,10 +13,10 @@ use crate::base::finding::Finding;
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::gitops::Made;
+use crate::gitops::MemberCache;
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
-use crate::project::clusters::Aids;
+use crate::project::clusters::FollowOptions;
 use crate::project::search::{self, Found};
 use crate::project::subject::Subject;
 use crate::vfs::inputs::Changes;
@@ -89,17 +89,17 @@ impl Sides {
             !changed.iter().any(|path| path.ends_with(PROJECT_FILE)) && !changes.affect(&project.trace_settings());
         let clusters = new.builds.iter().filter_map(Build::cluster).filter(|_| has_same_settings);
         let members = clusters.flat_map(|build| &build.cluster.members);
-        let mut reusable = Made::default();
+        let mut reusable = MemberCache::default();
         members.filter(|member| !changes.affect(&member.inputs)).for_each(|member| reusable.remember(member));
-        let mut marks = std::mem::take(&mut new.marks);
-        marks.retain(|file, _| !changes.touch(file));
+        let mut may_deploy = std::mem::take(&mut new.may_deploy);
+        may_deploy.retain(|file, _| !changes.touch(file));
 
         let subjects: Vec<_> = subjects.iter().filter_map(|subject| as_it_was(subject, &then)).collect();
         let mut old = search::search(
             &then,
             &subjects,
-            Aids { reusable: Some(&reusable), progress: &|| progress.count_unforeseen() },
-            marks,
+            FollowOptions { reusable: Some(&reusable), progress: &|| progress.count_unforeseen() },
+            may_deploy,
         );
         // A path that only one side has is new or deleted. One that neither has is still an error.
         let is_absent =

@@ -24,26 +24,26 @@ fn with_rules_and_crds(project: &Project, given: &CheckOptions) -> Result<CheckO
     Ok(options)
 }
 
-fn with_choices(
+fn with_options(
     project: &Project,
     composition: Option<&Composition>,
     mut options: CheckOptions,
 ) -> Result<CheckOptions> {
     let general = &project.settings()?.options;
-    let choices = composition.map_or(general.clone(), |own| own.options.or(general));
-    options.kube_version = options.kube_version.or(choices.kube_version);
-    options.node_port_range = options.node_port_range.or(choices.node_port_range);
+    let chosen = composition.map_or(general.clone(), |own| own.options.or(general));
+    options.kube_version = options.kube_version.or(chosen.kube_version);
+    options.node_port_range = options.node_port_range.or(chosen.node_port_range);
     Ok(options)
 }
 
 pub fn for_composition(project: &Project, composition: &Composition, given: &CheckOptions) -> Result<CheckOptions> {
-    with_choices(project, Some(composition), with_rules_and_crds(project, given)?)
+    with_options(project, Some(composition), with_rules_and_crds(project, given)?)
 }
 
 /// The options of many builds. The CRDs of each project are read once.
-pub struct Configured<'a>(FxHashMap<&'a Path, Result<CheckOptions>>);
+pub struct OptionsByProject<'a>(FxHashMap<&'a Path, Result<CheckOptions>>);
 
-impl<'a> Configured<'a> {
+impl<'a> OptionsByProject<'a> {
     pub fn new(builds: &[&'a Build], given: &CheckOptions) -> Self {
         let mut by_root = FxHashMap::default();
         for Build { project, .. } in builds {
@@ -54,6 +54,6 @@ impl<'a> Configured<'a> {
 
     /// For one of the builds that it was made with.
     pub fn of(&self, build: &Build) -> Result<CheckOptions> {
-        with_choices(&build.project, build.composition(), self.0[build.project.root()].clone()?)
+        with_options(&build.project, build.composition(), self.0[build.project.root()].clone()?)
     }
 }

@@ -9,7 +9,7 @@ use super::revision::Sides;
 use super::{Progress, loosened, unread};
 use crate::analysis::check::CheckOptions;
 use crate::project::Project;
-use crate::project::clusters::Aids;
+use crate::project::clusters::FollowOptions;
 use crate::project::search;
 use crate::project::subject::Subject;
 use crate::vfs::GitSnapshot;
@@ -32,8 +32,12 @@ pub fn check_commit(
 ) -> CheckReport {
     let Commit { top, changed, parent } = commit;
     project.loader().admit_with_repository(top);
-    let found =
-        search::fed_by(project, top, changed, Aids { reusable: None, progress: &|| progress.count_unforeseen() });
+    let found = search::fed_by(
+        project,
+        top,
+        changed,
+        FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
+    );
     let builds: Vec<_> = found.builds.iter().collect();
     let mut report = CheckReport::joined(check::check_each(&builds, options, progress), &found.excluded);
     // Most commits raise no question about the old side, and opening it would double the time of the hook.

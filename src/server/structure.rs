@@ -3,7 +3,7 @@
 use super::judge::Judge;
 use super::refusal::{Basis, Problem, Wanted};
 use crate::base::suggest;
-use crate::k8s::api::{self, Form, Member, Type};
+use crate::k8s::api::{self, Form, Type, TypeField};
 use crate::k8s::quantity::Quantity;
 use crate::k8s::syntax::{self, TIME};
 use crate::yaml::scalar::Resolved;
@@ -31,15 +31,15 @@ fn check_form(judge: &Judge<'_>, value: &Node, (expected, form): (Type, Form), p
                 path.pop();
             }
         }
-        Form::Object(members) => {
+        Form::Object(known_fields) => {
             for (key, child) in value.entries() {
-                let versions = api::members_named(members, key);
-                let Some(member) = versions.iter().find(|member| member.releases.overlap(judge.releases)) else {
-                    judge.on_basis(Basis::Key, || refuse_key(judge, path, key, (value, expected), members));
+                let versions = api::fields_named(known_fields, key);
+                let Some(field) = versions.iter().find(|field| field.releases.overlap(judge.releases)) else {
+                    judge.on_basis(Basis::Key, || refuse_key(judge, path, key, (value, expected), known_fields));
                     continue;
                 };
                 path.push(Step::Key(key.clone()));
-                check_form(judge, child, (member.value, member.form()), path);
+                check_form(judge, child, (field.value, field.form()), path);
                 path.pop();
             }
         }
@@ -52,18 +52,18 @@ fn refuse_key(
     parent: &FieldPath,
     key: &str,
     (holder, holder_type): (&Node, Type),
-    members: &'static [Member],
+    known_fields: &'static [TypeField],
 ) {
     let path = parent.key(key);
-    if let Some(other) = api::members_named(members, key).first() {
+    if let Some(other) = api::fields_named(known_fields, key).first() {
         let problem = format!("is not a field in Kubernetes {}", judge.releases);
         return judge.refuse(path, problem, format!("remove it, or use a cluster with {}", other.releases), None);
     }
-    let current = || members.iter().filter(|member| member.releases.overlap(judge.releases));
-    let names: Vec<_> = current().map(|member| member.name).collect();
-    let has_it = |member: &&Member| {
-        let inner = if let Form::List(item) = member.value.form() { item } else { member.value };
-        holder.get(member.name).is_some()
+    let current = || known_fields.iter().filter(|field| field.releases.overlap(judge.releases));
+    let names: Vec<_> = current().map(|field| field.name).collect();
+    let has_it = |field: &&TypeField| {
+        let inner = if let Form::List(item) = field.value.form() { item } else { field.value };
+        holder.get(field.name).is_some()
             && matches!(inner.form(), Form::Object(_))
             && inner.child(&Step::key(key)).is_some()
     };

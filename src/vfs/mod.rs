@@ -1,21 +1,21 @@
 //! The one way to read files: from disk, the embedded catalogue, or git.
 
-pub(crate) mod boundary;
+pub mod boundary;
 pub mod cache;
-pub(crate) mod catalogue;
+pub mod catalogue;
 mod confined;
 mod disk;
 mod git;
-pub(crate) mod inputs;
+pub mod inputs;
 mod links;
-pub(crate) mod loader;
+pub mod loader;
 #[cfg(test)]
-pub(crate) mod memory;
-pub(crate) mod process;
-pub(crate) mod remote;
-pub(crate) mod temporary;
-pub(crate) mod view;
-pub(crate) mod walk;
+pub mod memory;
+pub mod process;
+pub mod remote;
+pub mod temporary;
+pub mod view;
+pub mod walk;
 
 pub use disk::Disk;
 pub use git::GitSnapshot;

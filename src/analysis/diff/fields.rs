@@ -15,11 +15,12 @@ use crate::yaml::{Alignment, FieldPath, Node, Step, json};
 pub fn compare(sides: [Option<&Resource>; 2], renderings: [&Rendering; 2], changes: &mut Vec<Change>) {
     let [old, new] = sides;
     let Some(resource) = new.or(old) else { return };
-    let mut walk = Walk { resource, old, renderings, path: FieldPath::default(), is_inside_text: false, changes };
-    walk.values(old.map(Resource::body), new.map(Resource::body), Shape::of(resource.id(), None));
+    let mut comparer =
+        FieldComparer { resource, old, renderings, path: FieldPath::default(), is_inside_text: false, changes };
+    comparer.values(old.map(Resource::body), new.map(Resource::body), Shape::of(resource.id(), None));
 }
 
-struct Walk<'a> {
+struct FieldComparer<'a> {
     resource: &'a Resource,
     old: Option<&'a Resource>,
     renderings: [&'a Rendering; 2],
@@ -29,7 +30,7 @@ struct Walk<'a> {
     changes: &'a mut Vec<Change>,
 }
 
-impl Walk<'_> {
+impl FieldComparer<'_> {
     /// `written` is the new value, or the old one if that is gone.
     fn record(&mut self, change: ChangeKind, written: &Node, old: Value, new: Value) {
         let is_gone = change == ChangeKind::Removed;
@@ -81,7 +82,9 @@ impl Walk<'_> {
             keys.sort_unstable();
             keys.dedup();
             for key in keys {
-                self.below(Step::Key(key.clone()), |walk| walk.values(old.get(key), new.get(key), shape.field(key)));
+                self.below(Step::Key(key.clone()), |comparer| {
+                    comparer.values(old.get(key), new.get(key), shape.field(key))
+                });
             }
         } else if let Some((old, new)) = old.as_list().zip(new.as_list()) {
             self.lists(old, new, shape);
@@ -114,14 +117,14 @@ impl Walk<'_> {
         }
         let in_order = longest_rising_run(&alignment.partners);
         for (index, item) in old.iter().enumerate().filter(|(index, _)| !alignment.taken[*index]) {
-            self.below(item_step(item, index), |walk| walk.values(Some(item), None, shape.item()));
+            self.below(item_step(item, index), |comparer| comparer.values(Some(item), None, shape.item()));
         }
         for (index, (item, partner)) in new.iter().zip(alignment.partners).enumerate() {
-            self.below(item_step(item, index), |walk| {
+            self.below(item_step(item, index), |comparer| {
                 if let Some(before) = partner.filter(|_| !in_order[index]) {
-                    walk.record(ChangeKind::Moved, item, before.into(), index.into());
+                    comparer.record(ChangeKind::Moved, item, before.into(), index.into());
                 }
-                walk.values(partner.map(|before| &old[before]), Some(item), shape.item());
+                comparer.values(partner.map(|before| &old[before]), Some(item), shape.item());
             });
         }
     }

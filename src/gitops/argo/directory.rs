@@ -7,7 +7,7 @@ use crate::base::paths;
 use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::{is_on, text_at};
-use crate::gitops::repositories::Tree;
+use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Work, not_built};
 use crate::kustomization::invalid;
 use crate::resource::read::Expected;
@@ -26,7 +26,7 @@ pub fn glob(pattern: &Spanned) -> Result<Option<GlobMatcher>> {
     Ok(built.map(|glob| glob.compile_matcher()))
 }
 
-pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&Tree, &Directory)) -> Attempt<Rendering> {
+pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTree, &Directory)) -> Attempt<Rendering> {
     let (loader, place) = (tree.loader(), text_at(source, &["path"]).span);
     let [include, exclude] = ["include", "exclude"].map(|key| glob(&text_at(source, &["directory", key])));
     let (include, exclude) = (include?, exclude?);

@@ -9,7 +9,7 @@ use crate::build::helm::RemoteChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::{is_on, text_at};
 use crate::gitops::helm::{Chart, Release, Values};
-use crate::gitops::repositories::Tree;
+use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
 use crate::kustomization::invalid;
 use crate::resource::Resource;
@@ -18,7 +18,7 @@ use crate::vfs::remote::is_http;
 use crate::yaml::{Node, parse};
 
 /// The repository and directory of a chart that is not pulled.
-type Local<'a> = Option<(&'a Tree, &'a Directory)>;
+type Local<'a> = Option<(&'a SourceTree, &'a Directory)>;
 
 pub fn render(
     application: &Application<'_>,

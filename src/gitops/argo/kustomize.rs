@@ -7,7 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::base::rule_name::RuleName;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::{editable, is_on, text_at};
-use crate::gitops::repositories::Tree;
+use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Work, not_built};
 use crate::kustomization::form::Form;
 use crate::kustomization::transformers::ImageEntry;
@@ -20,7 +20,7 @@ pub fn render(
     application: &Application<'_>,
     work: &Work<'_>,
     source: &Node,
-    (tree, directory): (&Tree, &Directory),
+    (tree, directory): (&SourceTree, &Directory),
 ) -> Attempt<Rendering> {
     let (document, file_name) = Kustomization::document(tree.loader(), directory, text_at(source, &["path"]).span)?;
     let mut edited = editable(&document, true);

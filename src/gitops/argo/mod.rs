@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 use rustc_hash::FxHashSet;
 
 use super::editing::{self, ensure_known, text_at};
-use super::repositories::Tree;
+use super::repositories::SourceTree;
 use super::work::{Attempt, Stop, Work, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::go::regex::{self, Regex};
@@ -84,7 +84,7 @@ fn joined(mut earlier: Rendering, later: Rendering) -> Rendering {
 }
 
 /// The repository that `url` and `revision` in `holder` name.
-fn repository(work: &Work<'_>, holder: &Node, revision: &str) -> Attempt<Tree> {
+fn repository(work: &Work<'_>, holder: &Node, revision: &str) -> Attempt<SourceTree> {
     let root = work.repositories.checkout(holder.text_at(&["repoURL"]), text_at(holder, &[revision]).text());
     Ok(work.open(&work.repositories.for_argo(root.or_else(not_built::<&std::path::Path>)?)))
 }
@@ -122,7 +122,7 @@ impl Application<'_> {
     }
 
     /// Files in the directory may change any of the source's settings but where it is.
-    fn with_overrides(&self, tree: &Tree, directory: &Directory, source: &Node) -> Result<Node> {
+    fn with_overrides(&self, tree: &SourceTree, directory: &Directory, source: &Node) -> Result<Node> {
         let mut source = source.clone();
         for name in override_files(self.resource) {
             if tree.loader().exists(&directory.path.join(&name)) {

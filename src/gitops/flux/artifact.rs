@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::source::{self, Source};
+use super::source::{self, FluxSource};
 use crate::base::diagnostic::Result;
 use crate::base::paths;
-use crate::gitops::repositories::Tree;
+use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Work, not_built};
 use crate::kustomization::invalid;
 use crate::resource::Resource;
 use crate::yaml::{Node, json};
 
 struct Operation<'a> {
-    tree: Tree,
+    tree: SourceTree,
     from: &'a str,
     to: &'a str,
     matcher: GlobMatcher,
@@ -29,7 +29,7 @@ fn glob(pattern: &str, place: &Node) -> Result<GlobMatcher> {
         .map_err(|error| invalid(place.span, format!("this is no valid pattern: {}", error.kind())))
 }
 
-pub fn assemble(work: &mut Work<'_>, generator: &Resource, name: &str, within: &[&str]) -> Attempt<Source> {
+pub fn assemble(work: &mut Work<'_>, generator: &Resource, name: &str, within: &[&str]) -> Attempt<FluxSource> {
     let is_named = |key, wanted: &str, item: &Node| item.text_at(&[key]) == wanted;
     let body = generator.body();
     let artifact =
@@ -62,7 +62,7 @@ pub fn assemble(work: &mut Work<'_>, generator: &Resource, name: &str, within: &
         }
         copies
     });
-    Ok(Source { tree, has_other_parts: false })
+    Ok(FluxSource { tree, has_other_parts: false })
 }
 
 impl Operation<'_> {

@@ -11,7 +11,7 @@ mod variables;
 use std::path::Path;
 
 use super::editing::{self, editable, ensure_known, is_on, text_at};
-use super::repositories::Tree;
+use super::repositories::SourceTree;
 use super::work::{Attempt, Work, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
@@ -64,7 +64,7 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
 }
 
 /// The one in `directory`, or else the one that Flux generates, with `spec` merged into it.
-pub fn kustomization(tree: &Tree, directory: &Directory, spec: Option<&Node>) -> Result<Kustomization> {
+pub fn kustomization(tree: &SourceTree, directory: &Directory, spec: Option<&Node>) -> Result<Kustomization> {
     let nothing = Node::null(Span::NONE);
     let (spec, loader) = (spec.unwrap_or(&nothing), tree.loader());
     let place = spec.get("path").unwrap_or(spec);
@@ -110,7 +110,7 @@ fn merge_patches_and_images(edited: &mut Node, spec: &Node) {
 }
 
 /// Every YAML file, and every directory that has a kustomization of its own.
-fn manifests_below(tree: &Tree, top: &Path, span: Span) -> Result<Vec<Node>> {
+fn manifests_below(tree: &SourceTree, top: &Path, span: Span) -> Result<Vec<Node>> {
     let (mut walk, mut found) = (Walk::new(tree.loader(), top), vec![]);
     while let Some(visit) = walk.next() {
         match visit {

@@ -1,15 +1,15 @@
 //! Follows a `sourceRef` to files on this machine.
 
 use super::artifact;
-use crate::gitops::repositories::Tree;
+use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
 use crate::kustomization::invalid;
 use crate::yaml::Node;
 
 const BOOTSTRAP: &str = "flux-system";
 
-pub struct Source {
-    pub tree: Tree,
+pub struct FluxSource {
+    pub tree: SourceTree,
     /// Whether Flux adds files of other repositories to it.
     pub has_other_parts: bool,
 }
@@ -21,7 +21,7 @@ pub fn named<'a>(reference: &'a Node, namespace: &'a str) -> (&'a str, &'a str, 
 }
 
 /// `within` are the generated artifacts that wait for this source.
-pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&str]) -> Attempt<Source> {
+pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&str]) -> Attempt<FluxSource> {
     let ((kind, namespace, name), repositories) = (named(reference, namespace), work.repositories);
     if kind.is_empty() || name.is_empty() {
         return Err(invalid(reference.span, "a `sourceRef` with a `kind` and a `name` is required here").into());
@@ -53,5 +53,5 @@ pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&s
         }
     };
     let has_other_parts = spec.is_some_and(|spec| !spec.items_at(&["include"]).is_empty());
-    Ok(Source { tree: repositories.for_flux(root, text(&["ignore"])), has_other_parts })
+    Ok(FluxSource { tree: repositories.for_flux(root, text(&["ignore"])), has_other_parts })
 }

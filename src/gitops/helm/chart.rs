@@ -7,18 +7,18 @@ use std::sync::Arc;
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::build::helm::{ChartFiles, Helm, RemoteChart};
-use crate::gitops::repositories::Tree;
+use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::Work;
 use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::{Node, Spanned, parse};
 
 pub enum Chart {
-    Local(Tree, Directory),
+    Local(SourceTree, Directory),
     Remote(RemoteChart),
 }
 
 impl Chart {
-    pub fn local(tree: &Tree, path: &Spanned) -> Result<Self> {
+    pub fn local(tree: &SourceTree, path: &Spanned) -> Result<Self> {
         Ok(Self::Local(tree.clone(), tree.directory(path)?))
     }
 

@@ -43,13 +43,13 @@ pub enum Form {
     MicroTime,
     Number,
     /// Its fields, sorted by name.
-    Object(&'static [Member]),
+    Object(&'static [TypeField]),
     Quantity,
     String,
     Time,
 }
 
-pub struct Member {
+pub struct TypeField {
     pub name: &'static str,
     pub value: Type,
     pub releases: Releases,
@@ -84,18 +84,18 @@ fn line_of(name: &str) -> Option<&'static str> {
     None
 }
 
-fn members_of(name: &'static str) -> Option<&'static [Member]> {
-    static DECODED: LazyLock<Once<&str, Option<&[Member]>>> = LazyLock::new(Once::default);
-    let member = |word: &'static str| {
+fn fields_of(name: &'static str) -> Option<&'static [TypeField]> {
+    static DECODED: LazyLock<Once<&str, Option<&[TypeField]>>> = LazyLock::new(Once::default);
+    let field = |word: &'static str| {
         let (name, rest) = word.split_once('=')?;
         let (value, releases) = rest.split_once('@').unwrap_or((rest, ""));
         let releases = Releases::from_table(releases).unwrap_or(Releases::ALL);
-        Some(Member { name, value: Type(value), releases, form: OnceLock::new() })
+        Some(TypeField { name, value: Type(value), releases, form: OnceLock::new() })
     };
-    DECODED.get_or_make(name, || Some(&*line_of(name)?.split(' ').filter_map(member).collect::<Vec<_>>().leak()))
+    DECODED.get_or_make(name, || Some(&*line_of(name)?.split(' ').filter_map(field).collect::<Vec<_>>().leak()))
 }
 
-impl Member {
+impl TypeField {
     /// The form of its value.
     pub fn form(&self) -> Form {
         *self.form.get_or_init(|| self.value.form())
@@ -157,17 +157,17 @@ impl Type {
             "micro-time" => Form::MicroTime,
             name if name.starts_with('[') => Form::List(Self(&name[1..])),
             name if name.starts_with('{') => Form::Map(Self(&name[1..])),
-            name => members_of(name).map_or(Form::Any, Form::Object),
+            name => fields_of(name).map_or(Form::Any, Form::Object),
         }
     }
 
     /// The type of what `step` leads to, in the newest release that has it.
     pub fn child(self, step: &Step) -> Option<Self> {
         match (self.form(), step) {
-            (Form::Object(members), Step::Key(key)) => members_named(members, key)
+            (Form::Object(known_fields), Step::Key(key)) => fields_named(known_fields, key)
                 .iter()
-                .max_by_key(|member| member.releases.newest)
-                .map(|member| member.value),
+                .max_by_key(|field| field.releases.newest)
+                .map(|field| field.value),
             (Form::Map(inner), Step::Key(_)) | (Form::List(inner), Step::Index(_) | Step::Where(_)) => Some(inner),
             _ => None,
         }
@@ -179,9 +179,9 @@ impl Type {
 }
 
 /// Several, if the field's type has changed between releases.
-pub fn members_named(members: &'static [Member], name: &str) -> &'static [Member] {
-    let later = &members[members.partition_point(|member| member.name < name)..];
-    &later[..later.iter().take_while(|member| member.name == name).count()]
+pub fn fields_named(known_fields: &'static [TypeField], name: &str) -> &'static [TypeField] {
+    let later = &known_fields[known_fields.partition_point(|field| field.name < name)..];
+    &later[..later.iter().take_while(|field| field.name == name).count()]
 }
 
 #[cfg(test)]
@@ -194,10 +194,10 @@ mod tests {
         assert!(KINDS.is_sorted_by_key(|kind| kind.name));
         assert_eq!(KINDS.iter().map(|kind| kind.releases.newest).max(), Some(Releases::ALL.newest));
         for name in OBJECTS.lines().filter_map(|line| line.split(' ').next()) {
-            let members = members_of(name).unwrap();
-            assert!(members.is_sorted_by_key(|member| member.name), "{name}");
-            for member in members {
-                let inner = Type(member.value.0.trim_start_matches(['[', '{']));
+            let known_fields = fields_of(name).unwrap();
+            assert!(known_fields.is_sorted_by_key(|field| field.name), "{name}");
+            for field in known_fields {
+                let inner = Type(field.value.0.trim_start_matches(['[', '{']));
                 assert_eq!(matches!(inner.form(), Form::Any), inner.0 == "any", "{}", inner.0);
             }
         }

@@ -11,9 +11,9 @@ use rustc_hash::FxHashSet;
 
 use super::Project;
 use super::build::{Build, Outcome, Recipe};
-use super::clusters::Aids;
+use super::clusters::FollowOptions;
 use super::composition::Composition;
-use super::discovery::{self, Marks};
+use super::discovery::{self, MayDeploy};
 use super::subject::Subject;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
@@ -32,7 +32,7 @@ pub struct Found {
     /// The directories and files that `exclude` left out.
     pub excluded: Vec<String>,
     pub passed_over: PassedOver,
-    pub marks: Marks,
+    pub may_deploy: MayDeploy,
 }
 
 /// What is there, and is no build of its own.
@@ -53,18 +53,18 @@ impl PassedOver {
 
 /// The builds as they stand in their directories, with no cluster followed.
 pub fn find_builds(project: &Project, subjects: &[Subject]) -> Vec<Build> {
-    Search::new(project, None, Marks::default()).run(subjects).builds
+    Search::new(project, None, MayDeploy::default()).run(subjects).builds
 }
 
-/// The builds as they are deployed. `marks` are those of files that are known not to have changed.
-pub fn search(project: &Project, subjects: &[Subject], aids: Aids<'_>, marks: Marks) -> Found {
-    Search::new(project, Some(aids), marks).run(subjects)
+/// The builds as they are deployed. `may_deploy` has the answers for files that are known not to have changed.
+pub fn search(project: &Project, subjects: &[Subject], following: FollowOptions<'_>, may_deploy: MayDeploy) -> Found {
+    Search::new(project, Some(following), may_deploy).run(subjects)
 }
 
 /// The builds of the repository at `top` that one of the `changed` files feeds. The paths are absolute.
-pub fn fed_by(project: &Project, top: &Path, changed: &[PathBuf], aids: Aids<'_>) -> Found {
+pub fn fed_by(project: &Project, top: &Path, changed: &[PathBuf], following: FollowOptions<'_>) -> Found {
     let Found { builds, passed_over, .. } =
-        search(project, &[Subject::Repository(top.to_owned())], aids, Marks::default());
+        search(project, &[Subject::Repository(top.to_owned())], following, MayDeploy::default());
     // Broken settings are all that such a search finds, and they concern every change.
     let builds = if project.settings().is_ok() { affected(builds, &Changes::new(changed)) } else { builds };
     Found { builds, passed_over, ..Found::default() }
@@ -72,7 +72,8 @@ pub fn fed_by(project: &Project, top: &Path, changed: &[PathBuf], aids: Aids<'_>
 
 /// Like [`search`], with what `exclude` names too. A cluster deploys that all the same.
 pub fn search_everything(project: &Project, subjects: &[Subject]) -> Found {
-    Search { heeds_exclude: false, ..Search::new(project, Some(Aids::default()), Marks::default()) }.run(subjects)
+    Search { heeds_exclude: false, ..Search::new(project, Some(FollowOptions::default()), MayDeploy::default()) }
+        .run(subjects)
 }
 
 impl Project {
@@ -98,7 +99,7 @@ struct Search<'a> {
     first: &'a Project,
     other_projects: Vec<Project>,
     /// `None` if clusters are not followed.
-    aids: Option<Aids<'a>>,
+    following: Option<FollowOptions<'a>>,
     heeds_exclude: bool,
     found: Found,
     named_files: Vec<PathBuf>,
@@ -107,14 +108,14 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(first: &'a Project, aids: Option<Aids<'a>>, marks: Marks) -> Self {
+    fn new(first: &'a Project, following: Option<FollowOptions<'a>>, may_deploy: MayDeploy) -> Self {
         let (found, (other_projects, named_files, met_files)) =
-            (Found { marks, ..Found::default() }, Default::default());
-        Self { first, other_projects, aids, heeds_exclude: true, found, named_files, met_files }
+            (Found { may_deploy, ..Found::default() }, Default::default());
+        Self { first, other_projects, following, heeds_exclude: true, found, named_files, met_files }
     }
 
     fn run(mut self, subjects: &[Subject]) -> Found {
-        let (first, aids) = (self.first, self.aids);
+        let (first, following) = (self.first, self.following);
         if first.settings().is_err() {
             // Its options and rules would change every other answer.
             self.add_sites(first);
@@ -124,9 +125,9 @@ impl<'a> Search<'a> {
             self.add_subject(subject);
         }
         let Self { mut found, named_files, met_files, .. } = self;
-        if let Some(aids) = aids {
-            discovery::mark(first.loader(), met_files, &mut found.marks);
-            found.builds = discovery::with_clusters(found.builds, &found.marks, aids);
+        if let Some(following) = following {
+            discovery::skim_for_deployers(first.loader(), met_files, &mut found.may_deploy);
+            found.builds = discovery::with_clusters(found.builds, &found.may_deploy, following);
         }
         if !named_files.is_empty() {
             found.builds.push(Build::new(first, Recipe::Files(named_files)));
@@ -156,8 +157,8 @@ impl<'a> Search<'a> {
     }
 
     fn add_cluster(&mut self, project: &Project, composition: &Composition) {
-        let Some(aids) = self.aids else { return };
-        let recipe = match project.cluster(composition, aids) {
+        let Some(following) = self.following else { return };
+        let recipe = match project.cluster(composition, following) {
             Ok(cluster) => Recipe::Cluster(Box::new(cluster)),
             Err(error) => {
                 let from = project.start_of(composition);

@@ -11,9 +11,9 @@ use crate::base::source::Span;
 use crate::project::Project;
 use crate::project::build::Build;
 use crate::project::composition::Composition;
-use crate::project::settings::{Choices, Settings};
+use crate::project::settings::{ProjectOptions, Settings};
 use crate::review::revision::{Pair, Sides};
-use crate::review::settings::Configured;
+use crate::review::settings::OptionsByProject;
 use crate::vfs::loader::PROJECT_FILE;
 use crate::yaml::Node;
 
@@ -116,9 +116,9 @@ impl Edit<'_> {
     }
 
     fn findings_under_old_rules(&self) -> Vec<Finding> {
-        let (configured, mut found) = (Configured::new(&self.builds, self.given), vec![]);
+        let (by_project, mut found) = (OptionsByProject::new(&self.builds, self.given), vec![]);
         for build in &self.builds {
-            if let Some((mut options, rendering)) = configured.of(build).ok().zip(build.render().rendering) {
+            if let Some((mut options, rendering)) = by_project.of(build).ok().zip(build.render().rendering) {
                 options.levels.clone_from(&self.old.rules);
                 found.extend(check(&rendering, &options).0.iter().map(|diagnostic| build.finding(diagnostic)));
             }
@@ -159,8 +159,8 @@ impl Edit<'_> {
         found
     }
 
-    fn looser_options(&self, holder: &[&str], old: &Choices, new: &Choices) -> Vec<Finding> {
-        let Choices { enable_helm, legacy_vars, kube_version, node_port_range } = new;
+    fn looser_options(&self, holder: &[&str], old: &ProjectOptions, new: &ProjectOptions) -> Vec<Finding> {
+        let ProjectOptions { enable_helm, legacy_vars, kube_version, node_port_range } = new;
         let usual = CheckOptions::default().node_ports();
         let [before, after] = [&old.node_port_range, node_port_range].map(|range| range.as_ref().unwrap_or(&usual));
         let is_on = |switch: &Option<bool>| *switch == Some(true);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::group::Group;
-use super::tree::Member;
+use super::tree::Unit;
 use super::{Migration, left};
 use crate::kustomization::form::Form;
 use crate::rewrite::Rewrite;
@@ -17,9 +17,9 @@ pub const FIELDS: [&str; 5] = ["bases", "imageTags", "patchesStrategicMerge", "p
 
 pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
     let mut moves = vec![];
-    for member in group.members().filter(|member| group.may_change(&member.file)) {
-        let outdated = group.tree.outdated(member).into_iter().filter(|(key, _)| FIELDS.contains(key));
-        moves.extend(outdated.map(|(key, field)| (member, key, field)));
+    for unit in group.units().filter(|unit| group.may_change(&unit.file)) {
+        let outdated = group.tree.outdated(unit).into_iter().filter(|(key, _)| FIELDS.contains(key));
+        moves.extend(outdated.map(|(key, field)| (unit, key, field)));
     }
     if moves.is_empty() {
         return;
@@ -45,7 +45,7 @@ pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
 }
 
 /// A field of a kustomization, by its key.
-type Move<'a> = (&'a Member, &'static str, &'a Node);
+type Move<'a> = (&'a Unit, &'static str, &'a Node);
 
 /// Each trial stands on top of what is made, so it proves only the builds that use its own files.
 struct Mover<'a> {
@@ -56,8 +56,8 @@ struct Mover<'a> {
 impl Mover<'_> {
     fn trial(&self, moves: &[Move<'_>]) -> Result<Rewrite, String> {
         let mut trial = Rewrite::above(&self.made);
-        for (member, key, _) in moves {
-            let moved = trial.edit(&member.file, |documents| {
+        for (unit, key, _) in moves {
+            let moved = trial.edit(&unit.file, |documents| {
                 documents.iter_mut().for_each(|document| move_field(document, key));
                 Ok(())
             });
@@ -84,8 +84,7 @@ impl Mover<'_> {
             return vec![];
         }
         drop(trial);
-        let (doubtful, others): (Vec<_>, Vec<_>) =
-            moves.iter().partition(|(member, ..)| suspects.contains(&member.file));
+        let (doubtful, others): (Vec<_>, Vec<_>) = moves.iter().partition(|(unit, ..)| suspects.contains(&unit.file));
         if self.make(&others).is_ok() { doubtful } else { moves }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::left;
-use super::tree::{Member, Tree};
+use super::tree::{Tree, Unit};
 use crate::base::diagnostic::Symptom;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -22,8 +22,8 @@ const CIRCUMSTANCES: [RuleName; 5] =
 pub struct Group<'a> {
     pub tree: &'a Tree<'a>,
     /// Each comes after all that it includes.
-    pub working: Vec<(&'a Member, Rendering)>,
-    pub broken: Vec<(&'a Member, Diagnostic)>,
+    pub working: Vec<(&'a Unit, Rendering)>,
+    pub broken: Vec<(&'a Unit, Diagnostic)>,
     /// For each file, the positions in `working` of the builds that use it.
     users: FxHashMap<&'a Path, Vec<usize>>,
     /// For each file, the position in `broken` of the build that keeps a change to it from being proved.
@@ -32,7 +32,7 @@ pub struct Group<'a> {
 
 /// Why a change cannot be made.
 pub struct Objection<'a> {
-    pub build: &'a Member,
+    pub build: &'a Unit,
     pub reason: String,
 }
 
@@ -41,16 +41,16 @@ pub fn have_same_data(a: &Rendering, b: &Rendering) -> bool {
 }
 
 /// Whether the build may work under kustomize, or in another run. Its files are then not changed without a proof.
-fn may_work_elsewhere(member: &Member, error: &Diagnostic) -> bool {
+fn may_work_elsewhere(unit: &Unit, error: &Diagnostic) -> bool {
     // kustomize lets through a repeated key in a kustomization.
-    let is_unparsed = member.document.is_null() && (error.is(RuleName::RepeatedKey) || error.is(RuleName::Syntax));
+    let is_unparsed = unit.document.is_null() && (error.is(RuleName::RepeatedKey) || error.is(RuleName::Syntax));
     is_unparsed
         || CIRCUMSTANCES.iter().any(|rule| error.is(*rule))
         || matches!(error.symptom, Some(Symptom::Unreadable | Symptom::UnmergeableField))
 }
 
 impl<'a> Group<'a> {
-    pub fn new(tree: &'a Tree<'a>, members: &[usize]) -> Self {
+    pub fn new(tree: &'a Tree<'a>, units: &[usize]) -> Self {
         let mut group = Self {
             tree,
             working: vec![],
@@ -58,18 +58,18 @@ impl<'a> Group<'a> {
             users: FxHashMap::default(),
             obstacles: FxHashMap::default(),
         };
-        for member in members.iter().map(|&at| &tree.members[at]) {
-            match tree.project.composer().without_streams().build(&member.directory) {
-                Ok(rendering) => group.working.push((member, rendering)),
-                Err(error) => group.broken.push((member, error)),
+        for unit in units.iter().map(|&at| &tree.units[at]) {
+            match tree.project.composer().without_streams().build(&unit.directory) {
+                Ok(rendering) => group.working.push((unit, rendering)),
+                Err(error) => group.broken.push((unit, error)),
             }
         }
-        for (at, (member, _)) in group.working.iter().enumerate() {
-            member.inputs.iter().for_each(|file| group.users.entry(file).or_default().push(at));
+        for (at, (unit, _)) in group.working.iter().enumerate() {
+            unit.inputs.iter().for_each(|file| group.users.entry(file).or_default().push(at));
         }
-        for (at, (member, error)) in group.broken.iter().enumerate() {
-            let may_work = may_work_elsewhere(member, error);
-            for file in member.inputs.iter().filter(|file| may_work || !group.users.contains_key(file.as_path())) {
+        for (at, (unit, error)) in group.broken.iter().enumerate() {
+            let may_work = may_work_elsewhere(unit, error);
+            for file in unit.inputs.iter().filter(|file| may_work || !group.users.contains_key(file.as_path())) {
                 group.obstacles.entry(file).or_insert(at);
             }
         }
@@ -81,15 +81,15 @@ impl<'a> Group<'a> {
         self.users.contains_key(file)
     }
 
-    pub fn members(&self) -> impl Iterator<Item = &'a Member> + use<'a, '_> {
-        self.working.iter().map(|(member, _)| *member).chain(self.broken.iter().map(|(member, _)| *member))
+    pub fn units(&self) -> impl Iterator<Item = &'a Unit> + use<'a, '_> {
+        self.working.iter().map(|(unit, _)| *unit).chain(self.broken.iter().map(|(unit, _)| *unit))
     }
 
-    pub fn name(&self, member: &Member) -> String {
-        self.tree.project.loader().display_path(&member.directory.path)
+    pub fn name(&self, unit: &Unit) -> String {
+        self.tree.project.loader().display_path(&unit.directory.path)
     }
 
-    fn obstacle(&self, file: &Path) -> Option<&(&'a Member, Diagnostic)> {
+    fn obstacle(&self, file: &Path) -> Option<&(&'a Unit, Diagnostic)> {
         self.obstacles.get(file).map(|&at| &self.broken[at])
     }
 
@@ -99,8 +99,8 @@ impl<'a> Group<'a> {
 
     /// What is left because a build cannot be made.
     pub fn unproved(&self) -> Vec<Diagnostic> {
-        let for_member = |member: &Member| {
-            let (outdated, (build, error)) = (self.tree.outdated(member), self.obstacle(&member.file)?);
+        let for_unit = |unit: &Unit| {
+            let (outdated, (build, error)) = (self.tree.outdated(unit), self.obstacle(&unit.file)?);
             let keys: Vec<_> = outdated.iter().map(|(key, _)| format!("`{key}`")).collect();
             let message =
                 format!("{} left: {} does not build, so no change can be proved", keys.join(", "), self.name(build));
@@ -110,14 +110,14 @@ impl<'a> Group<'a> {
                     .maybe_hint(error.hint.clone()),
             )
         };
-        self.members().filter_map(for_member).collect()
+        self.units().filter_map(for_unit).collect()
     }
 
     pub fn composer(&self, rewrite: &Rewrite) -> Composer {
         self.tree.project.among(Arc::new(rewrite.clone())).composer().without_streams()
     }
 
-    pub fn builds_changed_by(&self, rewrite: &Rewrite) -> impl Iterator<Item = &(&'a Member, Rendering)> {
+    pub fn builds_changed_by(&self, rewrite: &Rewrite) -> impl Iterator<Item = &(&'a Unit, Rendering)> {
         let users: BTreeSet<_> = rewrite.paths().filter_map(|file| self.users.get(file)).flatten().collect();
         users.into_iter().map(|&at| &self.working[at])
     }
@@ -136,7 +136,7 @@ impl<'a> Group<'a> {
     }
 
     /// `outcome` is what differs, or why the build fails.
-    pub fn objection(&self, build: &'a Member, outcome: Result<String>) -> Objection<'a> {
+    pub fn objection(&self, build: &'a Unit, outcome: Result<String>) -> Objection<'a> {
         let reason = match outcome {
             Ok(what) => format!("{what} would change in {}", self.name(build)),
             Err(error) => format!("{} would no longer build: {}", self.name(build), error.message),

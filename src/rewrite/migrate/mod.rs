@@ -49,8 +49,8 @@ pub fn migrate(project: &Project, scope: &MigrationScope) -> Result<Migration> {
         project.loader().admit_with_repository(path);
     }
     let tree = Tree::read(project, scope)?;
-    let of_group = |members: &Vec<usize>| {
-        let group = Group::new(&tree, members);
+    let of_group = |units: &Vec<usize>| {
+        let group = Group::new(&tree, units);
         let mut migration = Migration { rewrite: Rewrite::over(project.loader()), left: group.unproved(), proved: 0 };
         if !scope.keeps_vars {
             vars::migrate(&group, &mut migration);

@@ -22,8 +22,8 @@ pub struct Tree<'a> {
     pub project: &'a Project,
     pub tops: BTreeSet<PathBuf>,
     /// Each comes after all that it includes.
-    pub members: Vec<Member>,
-    /// The position of each member, by its file.
+    pub units: Vec<Unit>,
+    /// The position of each unit, by its file.
     positions: FxHashMap<PathBuf, usize>,
     pub unreadable: Vec<Diagnostic>,
     chosen: Vec<PathBuf>,
@@ -32,7 +32,7 @@ pub struct Tree<'a> {
     scope: &'a MigrationScope,
 }
 
-pub struct Member {
+pub struct Unit {
     pub directory: Directory,
     pub file: PathBuf,
     pub document: Node,
@@ -40,7 +40,7 @@ pub struct Member {
     pub inputs: FxHashSet<PathBuf>,
 }
 
-impl Member {
+impl Unit {
     pub fn includes(&self, other: &Self) -> bool {
         self.inputs.contains(&other.file)
     }
@@ -67,7 +67,7 @@ impl<'a> Tree<'a> {
         let mut tree = Self {
             project,
             tops,
-            members: vec![],
+            units: vec![],
             positions: FxHashMap::default(),
             unreadable: vec![],
             chosen,
@@ -75,28 +75,28 @@ impl<'a> Tree<'a> {
             scope,
         };
         let directories = Vec::from_iter(tree.directories()?);
-        for (member, fault) in parallel::map(&directories, true, |path| tree.member(path)) {
+        for (unit, fault) in parallel::map(&directories, true, |path| tree.unit(path)) {
             match fault {
-                Some(error) if tree.chosen.contains(&member.directory.path) => return Err(error),
-                Some(error) if tree.is_chosen(&member.file) => tree
+                Some(error) if tree.chosen.contains(&unit.directory.path) => return Err(error),
+                Some(error) if tree.is_chosen(&unit.file) => tree
                     .unreadable
                     .push(left(error.span, format!("this kustomization cannot be read: {}", error.message))),
                 _ => {}
             }
-            tree.members.push(member);
+            tree.units.push(unit);
         }
-        tree.members.sort_by_key(|member| member.inputs.len());
-        tree.positions = tree.members.iter().enumerate().map(|(at, member)| (member.file.clone(), at)).collect();
+        tree.units.sort_by_key(|unit| unit.inputs.len());
+        tree.positions = tree.units.iter().enumerate().map(|(at, unit)| (unit.file.clone(), at)).collect();
         Ok(tree)
     }
 
-    pub fn member_with(&self, file: &Path) -> Option<&Member> {
-        self.positions.get(file).map(|&at| &self.members[at])
+    pub fn member_with(&self, file: &Path) -> Option<&Unit> {
+        self.positions.get(file).map(|&at| &self.units[at])
     }
 
-    /// `member` and all that it includes, in no order.
-    pub fn included_by(&self, member: &Member) -> impl Iterator<Item = &Member> {
-        member.inputs.iter().filter_map(|file| self.member_with(file))
+    /// `unit` and all that it includes, in no order.
+    pub fn included_by(&self, unit: &Unit) -> impl Iterator<Item = &Unit> {
+        unit.inputs.iter().filter_map(|file| self.member_with(file))
     }
 
     fn directories(&self) -> Result<BTreeSet<PathBuf>> {
@@ -119,7 +119,7 @@ impl<'a> Tree<'a> {
     }
 
     /// One that cannot be read has a null for its document, and comes with the reason.
-    fn member(&self, path: &Path) -> (Member, Option<Diagnostic>) {
+    fn unit(&self, path: &Path) -> (Unit, Option<Diagnostic>) {
         let (composer, directory) =
             (self.project.composer().without_streams().recording(), Directory::local(path.to_owned()));
         let loader = composer.loader();
@@ -136,7 +136,7 @@ impl<'a> Tree<'a> {
         });
         composer.trace(directory.clone());
         let inputs = composer.loader().inputs().found();
-        (Member { directory, file, document, inputs }, read.err())
+        (Unit { directory, file, document, inputs }, read.err())
     }
 
     fn is_ignored(&self, path: &Path) -> bool {
@@ -154,17 +154,15 @@ impl<'a> Tree<'a> {
             })
     }
 
-    /// The fields of a member that are to be rewritten.
-    pub fn outdated<'m>(&self, member: &'m Member) -> Vec<(&'static str, &'m Node)> {
+    /// The fields of a unit that are to be rewritten.
+    pub fn outdated<'m>(&self, unit: &'m Unit) -> Vec<(&'static str, &'m Node)> {
         let keys = deprecated::FIELDS.into_iter().chain((!self.scope.keeps_vars).then_some("vars"));
-        keys.filter(|_| self.is_chosen(&member.file))
-            .filter_map(|key| Some((key, member.document.written(key)?)))
-            .collect()
+        keys.filter(|_| self.is_chosen(&unit.file)).filter_map(|key| Some((key, unit.document.written(key)?))).collect()
     }
 
-    /// The members that share files, for those with something to rewrite. No change reaches beyond its group.
+    /// The units that share files, for those with something to rewrite. No change reaches beyond its group.
     pub fn groups(&self) -> Vec<Vec<usize>> {
-        let mut leaders: Vec<_> = (0..self.members.len()).collect();
+        let mut leaders: Vec<_> = (0..self.units.len()).collect();
         let leader = |leaders: &mut Vec<usize>, mut at: usize| {
             while leaders[at] != at {
                 leaders[at] = leaders[leaders[at]];
@@ -173,21 +171,21 @@ impl<'a> Tree<'a> {
             at
         };
         let mut first_users = FxHashMap::default();
-        for (at, member) in self.members.iter().enumerate() {
-            for input in &member.inputs {
+        for (at, unit) in self.units.iter().enumerate() {
+            for input in &unit.inputs {
                 let [own, other] = [at, *first_users.entry(input).or_insert(at)].map(|at| leader(&mut leaders, at));
                 leaders[own.max(other)] = own.min(other);
             }
         }
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        (0..self.members.len()).for_each(|at| groups.entry(leader(&mut leaders, at)).or_default().push(at));
+        (0..self.units.len()).for_each(|at| groups.entry(leader(&mut leaders, at)).or_default().push(at));
         let has_work = |&at: &usize| {
-            let member = &self.members[at];
-            !self.outdated(member).is_empty()
-                || (self.is_chosen(&member.file) && member.document.field("configurations").is_some())
+            let unit = &self.units[at];
+            !self.outdated(unit).is_empty()
+                || (self.is_chosen(&unit.file) && unit.document.field("configurations").is_some())
         };
         let mut groups: Vec<_> = groups.into_values().filter(|group| group.iter().any(has_work)).collect();
-        groups.sort_by_key(|group| &self.members[group[0]].file);
+        groups.sort_by_key(|group| &self.units[group[0]].file);
         groups
     }
 }

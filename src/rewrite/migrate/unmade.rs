@@ -26,7 +26,7 @@ pub fn files(tree: &Tree<'_>, found: &Found) -> BTreeMap<PathBuf, String> {
     for site in found.builds.iter().filter(|build| build.is_found_site() && build.summary().has_failed) {
         files.extend(site.trace().found().into_iter().map(|file| (file, site.name())));
     }
-    let members: BTreeMap<_, _> = tree.members.iter().map(|member| (member.directory.path.clone(), member)).collect();
+    let members: BTreeMap<_, _> = tree.units.iter().map(|member| (member.directory.path.clone(), member)).collect();
     let members_below = |start: PathBuf| {
         let from_there = members.range(start.clone()..);
         from_there.take_while(move |(directory, _)| directory.starts_with(&start)).map(|(_, member)| *member)
@@ -73,7 +73,7 @@ fn declarations(tree: &Tree<'_>, found: &Found) -> Vec<Task> {
     let met: FxHashSet<Span> = members().map(|member| member.task.span()).collect();
     let patches: FxHashSet<_> = members().flat_map(|member| member.inputs.used()).collect();
     let mut files: Vec<_> =
-        found.marks.iter().filter(|(file, may_deploy)| **may_deploy && !patches.contains(*file)).collect();
+        found.may_deploy.iter().filter(|(file, may_deploy)| **may_deploy && !patches.contains(*file)).collect();
     files.sort_unstable();
     for (file, _) in files {
         let mut read = PlainFiles::new(tree.project.loader(), Expected::AnyData);

@@ -20,8 +20,8 @@ pub struct Layout {
 pub enum Shape {
     Scalar(Style),
     Alias(usize),
-    Block(Vec<Member>),
-    Flow(Vec<Member>),
+    Block(Vec<Child>),
+    Flow(Vec<Child>),
     /// Nothing after a colon or dash, or a pair in a flow list. It can only be replaced whole.
     Other,
 }
@@ -30,7 +30,7 @@ pub enum Shape {
 type Key = (Text, Range<usize>);
 
 /// An entry of a map, or an item of a list.
-pub struct Member {
+pub struct Child {
     /// Its key or dash; in a flow list, its value.
     pub start: usize,
     pub key: Option<Key>,
@@ -40,9 +40,9 @@ pub struct Member {
 }
 
 impl Layout {
-    pub fn members(&self) -> &[Member] {
+    pub fn children(&self) -> &[Child] {
         match &self.shape {
-            Shape::Block(members) | Shape::Flow(members) => members,
+            Shape::Block(children) | Shape::Flow(children) => children,
             _ => &[],
         }
     }
@@ -121,7 +121,7 @@ impl Reader<'_> {
 
     fn collection(&mut self, start: usize, is_map: bool, is_flow: bool) -> Option<(Range<usize>, Shape)> {
         let has_brackets = is_flow && self.text[start..].starts_with(if is_map { '{' } else { '[' });
-        let (mut members, mut end) = (vec![], start + usize::from(has_brackets));
+        let (mut children, mut end) = (vec![], start + usize::from(has_brackets));
         let past_comma = |text: &str, at| {
             let at = lines::next_token(text, at);
             if has_brackets && text[at..].starts_with(',') { lines::next_token(text, at + 1) } else { at }
@@ -135,12 +135,12 @@ impl Reader<'_> {
             let (key, slot) = if is_map { self.key(start)? } else { (None, start + usize::from(!is_flow)) };
             let value = self.value(slot)?;
             end = value.range.end;
-            members.push(Member { start, key, slot, value });
+            children.push(Child { start, key, slot, value });
         }
         Some(match (is_flow, has_brackets) {
-            (true, true) => (start..past_comma(self.text, end) + 1, Shape::Flow(members)),
+            (true, true) => (start..past_comma(self.text, end) + 1, Shape::Flow(children)),
             (true, false) => (start..end, Shape::Other),
-            (false, _) => (start..end, Shape::Block(members)),
+            (false, _) => (start..end, Shape::Block(children)),
         })
     }
 

@@ -40,5 +40,5 @@ pub fn splice(text: &str, start: Span, wanted: &[Node]) -> Option<String> {
 /// The text of a new file, with its keys in their order.
 pub fn print(document: &Node) -> String {
     let manner = Manner::of("", None);
-    print::members_of(document).map(|(key, value)| manner.member(key, value, 0) + "\n").collect()
+    print::children_of(document).map(|(key, value)| manner.child(key, value, 0) + "\n").collect()
 }

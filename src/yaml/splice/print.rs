@@ -19,7 +19,7 @@ impl Manner {
     pub fn of(text: &str, document: Option<&Layout>) -> Self {
         let first_indent = |of_map| document.and_then(|document| first_indent(text, document, of_map));
         let is_json = document.is_some_and(|root| {
-            matches!(&root.shape, Shape::Flow(members) if members.iter().all(|one| text[one.start..].starts_with('"')))
+            matches!(&root.shape, Shape::Flow(children) if children.iter().all(|one| text[one.start..].starts_with('"')))
         });
         Self {
             map_indent: first_indent(true).unwrap_or(2),
@@ -30,12 +30,12 @@ impl Manner {
     }
 
     /// An entry, or with no key an item, that starts in `column`. It has no indentation before it and no break after it.
-    pub fn member(self, key: Option<&str>, value: &Node, column: usize) -> String {
+    pub fn child(self, key: Option<&str>, value: &Node, column: usize) -> String {
         let indicator = key.map_or("-".to_owned(), |key| self.key(key) + ":");
         indicator + &self.after_indicator(value, column, key.is_none())
     }
 
-    /// What follows the colon or dash of a member that starts in `column`.
+    /// What follows the colon or dash of a child that starts in `column`.
     pub fn after_indicator(self, value: &Node, column: usize, is_item: bool) -> String {
         if value.as_scalar().is_some() {
             return format!(" {}", self.scalar(value, Some(column + self.map_indent.max(2))));
@@ -45,8 +45,8 @@ impl Manner {
         let indent = if value.is_map() { self.map_indent } else { self.list_indent };
         let column = column + if is_item { 2 } else { indent };
         let margin = format!("\n{:column$}", "");
-        let members: Vec<_> = members_of(value).map(|(key, value)| self.member(key, value, column)).collect();
-        [if is_item { " " } else { &margin }, &members.join(&margin)].concat()
+        let children: Vec<_> = children_of(value).map(|(key, value)| self.child(key, value, column)).collect();
+        [if is_item { " " } else { &margin }, &children.join(&margin)].concat()
     }
 
     pub fn flow_member(self, key: Option<&str>, value: &Node) -> String {
@@ -57,8 +57,8 @@ impl Manner {
         if value.as_scalar().is_some() {
             return self.scalar(value, None);
         }
-        let members: Vec<_> = members_of(value).map(|(key, value)| self.flow_member(key, value)).collect();
-        if value.is_map() { format!("{{{}}}", members.join(", ")) } else { format!("[{}]", members.join(", ")) }
+        let children: Vec<_> = children_of(value).map(|(key, value)| self.flow_member(key, value)).collect();
+        if value.is_map() { format!("{{{}}}", children.join(", ")) } else { format!("[{}]", children.join(", ")) }
     }
 
     pub fn key(self, key: &str) -> String {
@@ -93,16 +93,16 @@ impl Manner {
     }
 }
 
-pub fn members_of(value: &Node) -> impl Iterator<Item = (Option<&str>, &Node)> {
+pub fn children_of(value: &Node) -> impl Iterator<Item = (Option<&str>, &Node)> {
     let entries = value.entries().iter().map(|(key, value)| (Some(key.as_str()), value));
     entries.chain(value.items().iter().map(|item| (None, item)))
 }
 
 fn first_indent(text: &str, layout: &Layout, of_map: bool) -> Option<usize> {
-    layout.members().iter().find_map(|member| match &member.value.shape {
-        Shape::Block(inner) if member.key.is_some() && inner.first()?.key.is_some() == of_map => {
-            lines::column(text, inner[0].start).checked_sub(lines::column(text, member.start))
+    layout.children().iter().find_map(|child| match &child.value.shape {
+        Shape::Block(inner) if child.key.is_some() && inner.first()?.key.is_some() == of_map => {
+            lines::column(text, inner[0].start).checked_sub(lines::column(text, child.start))
         }
-        _ => first_indent(text, &member.value, of_map),
+        _ => first_indent(text, &child.value, of_map),
     })
 }

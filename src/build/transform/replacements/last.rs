@@ -8,7 +8,7 @@ use crate::base::go::regex::Regex;
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
-use crate::kustomization::final_replacements::{FinalReplacement, GROUP, KIND, Source, Target};
+use crate::kustomization::final_replacements::{FinalReplacement, FinalSource, FinalTarget, GROUP, KIND};
 use crate::resource::kustomize_view::KustomizeView;
 use crate::resource::{Cause, Resource, ResourceSet, Selector};
 use crate::yaml::{FieldPath, Node, Spanned, Step, Text, parse};
@@ -64,10 +64,10 @@ fn of_the_same_copy(select: &Selector, near: usize, set: &ResourceSet) -> Vec<us
 }
 
 /// `None` if the source is not in the build, where the holder keeps what it has.
-fn value_for(holder: usize, source: &Source, draft: &mut Draft) -> Option<Node> {
+fn value_for(holder: usize, source: &FinalSource, draft: &mut Draft) -> Option<Node> {
     let (select, field, pattern): (_, &Spanned, _) = match source {
-        Source::Value(value) => return Some(value.node()),
-        Source::Field { select, field_path, pattern } => (select, field_path, pattern),
+        FinalSource::Value(value) => return Some(value.node()),
+        FinalSource::Field { select, field_path, pattern } => (select, field_path, pattern),
     };
     let resource = match of_the_same_copy(select, holder, &draft.set)[..] {
         [] => return None,
@@ -96,7 +96,7 @@ fn fill(
     set: &mut ResourceSet,
     at: usize,
     segments: &[Text],
-    target: &Target,
+    target: &FinalTarget,
     value: &Node,
     cause: Cause,
 ) -> Result<()> {
@@ -129,7 +129,7 @@ fn fill(
     Ok(())
 }
 
-fn changes(root: &Node, places: Vec<Place<'_>>, target: &Target, value: &Node) -> Result<Vec<(FieldPath, Node)>> {
+fn changes(root: &Node, places: Vec<Place<'_>>, target: &FinalTarget, value: &Node) -> Result<Vec<(FieldPath, Node)>> {
     let mut writes = vec![];
     for Place { path, .. } in places.into_iter().filter(|place| place.inside.is_empty()) {
         match (root.at(&path).filter(|old| !old.is_null()), &target.pattern) {

@@ -13,7 +13,7 @@ use crate::base::source::Span;
 use crate::build::aim::Choice;
 use crate::build::context::Context;
 use crate::build::draft::Draft;
-use crate::kustomization::replacements::{Replacement, ReplacementEntry, Source};
+use crate::kustomization::replacements::{Replacement, ReplacementEntry, ReplacementSource};
 use crate::resource::Selector;
 use crate::yaml::Node;
 use target::Writer;
@@ -68,7 +68,7 @@ impl Transformer for Replacements {
                     draft.begin(field.span);
                     let cause = draft.cause(field.span, choice.breadth());
                     let value = Node {
-                        span: if matches!(source, Source::Value(_)) { value.span } else { field.span },
+                        span: if matches!(source, ReplacementSource::Value(_)) { value.span } else { field.span },
                         ..value.clone()
                     };
                     for &at in chosen {

@@ -2,14 +2,14 @@
 
 use super::{failure, field_path};
 use crate::base::diagnostic::Result;
-use crate::kustomization::replacements::{Source, SourceField};
+use crate::kustomization::replacements::{ReplacementSource, SourceField};
 use crate::resource::ResourceSet;
 use crate::yaml::{Node, Style};
 
-pub fn value(source: &Source, set: &ResourceSet) -> Result<Node> {
+pub fn value(source: &ReplacementSource, set: &ResourceSet) -> Result<Node> {
     match source {
-        Source::Value(value) => Ok(value.node()),
-        Source::Field(field) => field_value(field, set),
+        ReplacementSource::Value(value) => Ok(value.node()),
+        ReplacementSource::Field(field) => field_value(field, set),
     }
 }
 

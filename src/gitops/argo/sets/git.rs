@@ -11,7 +11,7 @@ use super::template::Style;
 use crate::base::diagnostic::Result;
 use crate::gitops::argo::repository;
 use crate::gitops::editing::{is_on, text_at};
-use crate::gitops::repositories::Tree;
+use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Work};
 use crate::kustomization::invalid;
 use crate::yaml::{self, Node};
@@ -21,7 +21,7 @@ struct Patterns(Vec<(GlobMatcher, bool)>);
 
 impl Patterns {
     /// For directories `*` stays within one name, and for files it crosses `/`.
-    fn of(tree: &Tree, entries: &[Node], are_directories: bool) -> Result<Self> {
+    fn of(tree: &SourceTree, entries: &[Node], are_directories: bool) -> Result<Self> {
         let pattern = |entry: &Node| {
             let written = text_at(entry, &["path"]);
             let text = written.text().trim_start_matches("./");
@@ -63,7 +63,7 @@ pub fn run(work: &Work<'_>, style: &Style, settings: &Node) -> Attempt<Vec<Param
     found.into_iter().map(|parameters| with_values(parameters, style, settings)).collect()
 }
 
-fn objects_in(tree: &Tree, file: &str, settings: &Node) -> Result<Vec<Parameters>> {
+fn objects_in(tree: &SourceTree, file: &str, settings: &Node) -> Result<Vec<Parameters>> {
     let source = tree.loader().source(&tree.top(), &yaml::Spanned::new(file, settings.span))?;
     let mut document = yaml::parse::document(&source)?;
     document.read_as_yaml_1_1();

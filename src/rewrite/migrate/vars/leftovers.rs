@@ -12,23 +12,23 @@ use crate::build::transform::vars::{self, Token};
 use crate::kustomization::form::Form;
 use crate::rewrite::Rewrite;
 use crate::rewrite::migrate::group::Group;
-use crate::rewrite::migrate::tree::Member;
+use crate::rewrite::migrate::tree::Unit;
 use crate::rewrite::migrate::{Migration, left};
 use crate::yaml::parse;
 
 /// Removes the lists that no build with vars uses, and the files that hold nothing else.
 pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewrite) -> Result<()> {
-    let still_declares = |member: &Member| {
-        let mut names = member.document.field_items("vars").iter().map(|var| var.field_text("name"));
-        names.any(|name| kept.contains_key(name) || !group.may_change(&member.file))
+    let still_declares = |unit: &Unit| {
+        let mut names = unit.document.field_items("vars").iter().map(|var| var.field_text("name"));
+        names.any(|name| kept.contains_key(name) || !group.may_change(&unit.file))
     };
-    let with_vars = group.members().filter(|member| group.tree.included_by(member).any(still_declares));
-    let used_with_vars: FxHashSet<_> = with_vars.flat_map(|member| &member.inputs).collect();
-    let mut listers = BTreeMap::<PathBuf, Vec<(&Member, &str)>>::new();
-    for member in group.members() {
-        for entry in member.document.field_items("configurations") {
-            let found = group.tree.project.loader().resolve(&member.directory, Path::new(entry.text()));
-            found.into_iter().for_each(|(file, _)| listers.entry(file).or_default().push((member, entry.text())));
+    let with_vars = group.units().filter(|unit| group.tree.included_by(unit).any(still_declares));
+    let used_with_vars: FxHashSet<_> = with_vars.flat_map(|unit| &unit.inputs).collect();
+    let mut listers = BTreeMap::<PathBuf, Vec<(&Unit, &str)>>::new();
+    for unit in group.units() {
+        for entry in unit.document.field_items("configurations") {
+            let found = group.tree.project.loader().resolve(&unit.directory, Path::new(entry.text()));
+            found.into_iter().for_each(|(file, _)| listers.entry(file).or_default().push((unit, entry.text())));
         }
     }
     for (file, listers) in listers {
@@ -41,9 +41,9 @@ pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewri
             continue;
         } else if document.entries().len() > 1 {
             rewrite.edit(&file, |documents| Ok(documents[0].take("varReference")))?;
-        } else if listers.iter().all(|(member, _)| group.may_change(&member.file)) {
-            for (member, written) in listers {
-                rewrite.edit(&member.file, |documents| {
+        } else if listers.iter().all(|(unit, _)| group.may_change(&unit.file)) {
+            for (unit, written) in listers {
+                rewrite.edit(&unit.file, |documents| {
                     documents[0]
                         .change_list("configurations", |entries| entries.retain(|entry| entry.text() != written));
                     Ok(())
@@ -57,17 +57,16 @@ pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewri
 
 /// Such an overlay may be waiting for a value that its user fills in, which the base's vars would have picked up.
 pub fn warn_of_broken_builds(group: &Group<'_>, migration: &mut Migration) {
-    let is_migrated = |base: &&Member| base.document.field("vars").is_some() && migration.rewrite.changes(&base.file);
-    for (member, error) in
-        group.broken.iter().filter(|(member, _)| !member.document.is_null() && !group.is_used(&member.file))
+    let is_migrated = |base: &&Unit| base.document.field("vars").is_some() && migration.rewrite.changes(&base.file);
+    for (unit, error) in group.broken.iter().filter(|(unit, _)| !unit.document.is_null() && !group.is_used(&unit.file))
     {
         if let Some(base) =
-            group.tree.included_by(member).filter(is_migrated).min_by_key(|base| (base.inputs.len(), &base.file))
+            group.tree.included_by(unit).filter(is_migrated).min_by_key(|base| (base.inputs.len(), &base.file))
         {
             let message =
                 format!("this does not build, so it got no replacements for the vars that {} had", group.name(base));
             let hint = "if it changes one of their sources, repeat those replacements here";
-            migration.left.push(left(member.document.span, message).related(error.span, &error.message).hint(hint));
+            migration.left.push(left(unit.document.span, message).related(error.span, &error.message).hint(hint));
         }
     }
 }
@@ -77,14 +76,14 @@ pub fn warn_of_unresolved(group: &Group<'_>, surveys: &[Survey<'_>], migration: 
     if surveys.iter().all(|survey| survey.unresolved.is_empty()) {
         return;
     }
-    let declared = group.tree.members.iter().flat_map(|member| member.document.field_items("vars"));
+    let declared = group.tree.units.iter().flat_map(|unit| unit.document.field_items("vars"));
     let declared: FxHashSet<_> = declared.map(|var| var.field_text("name")).collect();
-    let bases = surveys.iter().flat_map(|own| own.member.inputs.iter().filter(|file| **file != own.member.file));
+    let bases = surveys.iter().flat_map(|own| own.unit.inputs.iter().filter(|file| **file != own.unit.file));
     let bases: FxHashSet<_> = bases.collect();
-    let is_outermost = |survey: &&Survey<'_>| !bases.contains(&survey.member.file);
+    let is_outermost = |survey: &&Survey<'_>| !bases.contains(&survey.unit.file);
     for survey in surveys
         .iter()
-        .filter(|survey| !survey.unresolved.is_empty() && group.may_change(&survey.member.file))
+        .filter(|survey| !survey.unresolved.is_empty() && group.may_change(&survey.unit.file))
         .filter(is_outermost)
     {
         for node in &survey.unresolved {
@@ -95,7 +94,7 @@ pub fn warn_of_unresolved(group: &Group<'_>, surveys: &[Survey<'_>], migration: 
             migration.left.extend(names.next().map(|name| {
                 left(
                     node.span,
-                    format!("$({name}) is left: {} does not include a var of that name", group.name(survey.member)),
+                    format!("$({name}) is left: {} does not include a var of that name", group.name(survey.unit)),
                 )
                 .hint("if another tool combines the two, this field needs a replacement there")
             }));

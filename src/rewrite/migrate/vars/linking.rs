@@ -19,12 +19,12 @@ use crate::resource::ResourceSet;
 use crate::rewrite::Rewrite;
 use crate::rewrite::fields;
 use crate::rewrite::migrate::group::{Group, Objection};
-use crate::rewrite::migrate::tree::Member;
+use crate::rewrite::migrate::tree::Unit;
 use crate::yaml::{self, FieldPath, Node, Style};
 
 #[derive(Default)]
 pub struct Links<'a> {
-    pub rules: Vec<(&'a Member, Vec<Rule>)>,
+    pub rules: Vec<(&'a Unit, Vec<Rule>)>,
     /// The values that no longer follow their source.
     pub literals: BTreeSet<(Location, String)>,
 }
@@ -49,12 +49,12 @@ pub fn link_all<'a>(
     let (mut links, mut linked) = (Links::default(), FxHashMap::<Origin, FxHashSet<&PathBuf>>::default());
     let (mut composer, mut changed_since) = (group.composer(rewrite), FxHashSet::default());
     for survey in surveys.iter().filter(|survey| !survey.sites.is_empty()) {
-        let member = survey.member;
-        if member.inputs.iter().any(|file| changed_since.contains(file)) {
+        let unit = survey.unit;
+        if unit.inputs.iter().any(|file| changed_since.contains(file)) {
             (composer, changed_since) = (group.composer(rewrite), FxHashSet::default());
         }
-        let fault = |error| blame(group.objection(member, Err(error)));
-        let built = composer.unfinished(&member.directory).map_err(fault)?;
+        let fault = |error| blame(group.objection(unit, Err(error)));
+        let built = composer.unfinished(&unit.directory).map_err(fault)?;
         let (_, finished, _) = survey::finished(built.clone()).map_err(fault)?;
         let changing = survey.sites.iter().map(|site| (site.at, &site.path[..])).collect();
         let mut linker = Linker { group, built: &built, changing, literals: &mut links.literals };
@@ -64,13 +64,13 @@ pub fn link_all<'a>(
             // A reference that follows a rename is left to do so, as long as that gives the right name.
             let template = Template::of(if is_right { &site.written } else { &site.settled }, site, survey, kept);
             let by = linked.entry(origin(&built.draft.set, site, &template)).or_default();
-            if is_right && (template.slots.is_empty() || member.inputs.iter().any(|file| by.contains(file))) {
+            if is_right && (template.slots.is_empty() || unit.inputs.iter().any(|file| by.contains(file))) {
                 continue;
             }
-            by.insert(&member.file);
-            let rule = match group.may_change(&member.file) {
+            by.insert(&unit.file);
+            let rule = match group.may_change(&unit.file) {
                 true => linker.rule(site, &template),
-                false => Err(format!("{} would need a replacement, and is not being changed", group.name(member))),
+                false => Err(format!("{} would need a replacement, and is not being changed", group.name(unit))),
             };
             match rule {
                 Ok(rule) => rules.extend(Some(rule).filter(|rule| !rule.steps.is_empty())),
@@ -80,10 +80,10 @@ pub fn link_all<'a>(
         if !staying.is_empty() {
             return Err(staying);
         } else if !rules.is_empty() {
-            placement::place_own(member, &rules.iter().collect::<Vec<_>>(), rewrite).map_err(fault)?;
-            placement::declare_references(member, &rules, rewrite).map_err(fault)?;
-            changed_since.insert(&member.file);
-            links.rules.push((member, rules));
+            placement::place_own(unit, &rules.iter().collect::<Vec<_>>(), rewrite).map_err(fault)?;
+            placement::declare_references(unit, &rules, rewrite).map_err(fault)?;
+            changed_since.insert(&unit.file);
+            links.rules.push((unit, rules));
         }
     }
     Ok(links)

@@ -28,7 +28,7 @@ use texts::Reach;
 type Kept = BTreeMap<Text, String>;
 
 pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
-    let surveys: Vec<_> = group.working.iter().filter_map(|(member, _)| Survey::of(group, member).ok()).collect();
+    let surveys: Vec<_> = group.working.iter().filter_map(|(unit, _)| Survey::of(group, unit).ok()).collect();
     let mut kept = bound_to_stay(group, &surveys);
     loop {
         // The other ways are less tidy, and get by where a patch or a transformer expects a certain text.
@@ -56,18 +56,18 @@ pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
 
 /// The name and place of every var, and whether its file may be changed.
 fn declarations<'a>(group: &'a Group<'_>) -> impl Iterator<Item = (&'a str, Span, bool)> {
-    group.members().flat_map(move |member| {
-        let entries = member.document.field_items("vars").iter();
-        entries.map(move |entry| (entry.field_text("name"), entry.span, group.may_change(&member.file)))
+    group.units().flat_map(move |unit| {
+        let entries = unit.document.field_items("vars").iter();
+        entries.map(move |entry| (entry.field_text("name"), entry.span, group.may_change(&unit.file)))
     })
 }
 
 fn bound_to_stay(group: &Group<'_>, surveys: &[Survey<'_>]) -> Kept {
     let mut kept = Kept::new();
     for survey in surveys {
-        let own = group.tree.included_by(survey.member).filter(|member| group.may_change(&member.file));
+        let own = group.tree.included_by(survey.unit).filter(|unit| group.may_change(&unit.file));
         let declared: Vec<_> =
-            own.flat_map(|member| member.document.field_items("vars")).map(|var| var.field_text("name")).collect();
+            own.flat_map(|unit| unit.document.field_items("vars")).map(|var| var.field_text("name")).collect();
         for name in survey.values.keys().filter(|name| !declared.contains(&name.as_str())) {
             kept.insert(name.clone(), "a file that is not being changed declares one of the same name".into());
         }
@@ -84,7 +84,7 @@ fn bound_to_stay(group: &Group<'_>, surveys: &[Survey<'_>]) -> Kept {
 fn attempt(group: &Group<'_>, surveys: &[Survey<'_>], kept: &Kept, reach: Reach) -> std::result::Result<Rewrite, Kept> {
     let blame = |Objection { build, reason }: Objection<'_>| -> Kept {
         let names =
-            surveys.iter().filter(|survey| survey.member.file == build.file).flat_map(|survey| survey.values.keys());
+            surveys.iter().filter(|survey| survey.unit.file == build.file).flat_map(|survey| survey.values.keys());
         names.map(|name| (name.clone(), reason.clone())).collect()
     };
     let blame_all = |result: Result<()>| {

@@ -11,7 +11,7 @@ use crate::kustomization::form::Form;
 use crate::rewrite::Rewrite;
 use crate::rewrite::fields;
 use crate::rewrite::migrate::group::Group;
-use crate::rewrite::migrate::tree::Member;
+use crate::rewrite::migrate::tree::Unit;
 use crate::vfs::FileSystem;
 use crate::vfs::loader::KUSTOMIZATION_NAMES;
 use crate::yaml::{Node, json, splice};
@@ -79,21 +79,21 @@ fn entries(rules: &[&Rule]) -> Vec<Node> {
     entries.into_iter().map(entry).collect()
 }
 
-fn change_kustomization(member: &Member, rewrite: &mut Rewrite, change: impl FnOnce(&mut Node)) -> Result<()> {
-    rewrite.edit(&member.file, |documents| {
+fn change_kustomization(unit: &Unit, rewrite: &mut Rewrite, change: impl FnOnce(&mut Node)) -> Result<()> {
+    rewrite.edit(&unit.file, |documents| {
         documents.first_mut().map(change);
         Ok(())
     })
 }
 
-fn with_vars<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Member> {
-    group.members().filter(|member| member.document.written("vars").is_some() && group.may_change(&member.file))
+fn with_vars<'a>(group: &Group<'a>) -> impl Iterator<Item = &'a Unit> {
+    group.units().filter(|unit| unit.document.written("vars").is_some() && group.may_change(&unit.file))
 }
 
 /// An empty `replacements` holds their place in the file, until [`remove_empty_lists`].
 pub fn remove_vars(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewrite) -> Result<()> {
-    with_vars(group).try_for_each(|member| {
-        change_kustomization(member, rewrite, |document| {
+    with_vars(group).try_for_each(|unit| {
+        change_kustomization(unit, rewrite, |document| {
             let stays = |entry: &Node| kept.contains_key(entry.field_text("name"));
             if document.field_items("vars").iter().any(stays) {
                 document.change_list("vars", |entries| entries.retain(stays));
@@ -105,8 +105,8 @@ pub fn remove_vars(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewrite) -> Res
 }
 
 pub fn remove_empty_lists(group: &Group<'_>, rewrite: &mut Rewrite) -> Result<()> {
-    with_vars(group).filter(|member| member.document.written("replacements").is_none()).try_for_each(|member| {
-        change_kustomization(member, rewrite, |document| {
+    with_vars(group).filter(|unit| unit.document.written("replacements").is_none()).try_for_each(|unit| {
+        change_kustomization(unit, rewrite, |document| {
             if document.field_items("replacements").is_empty() {
                 document.take("replacements");
             }
@@ -122,9 +122,9 @@ fn free_path(directory: &Path, name: &str, rewrite: &Rewrite) -> PathBuf {
     paths.find(|path| rewrite.entry(path).is_err()).expect("the numbers do not end")
 }
 
-fn list_path(member: &Member, key: &str, path: &Path, rewrite: &mut Rewrite) -> Result<()> {
-    let entry = fields::text(&paths::display(path, &member.directory.path));
-    change_kustomization(member, rewrite, |document| document.change_list(key, |entries| entries.push(entry)))
+fn list_path(unit: &Unit, key: &str, path: &Path, rewrite: &mut Rewrite) -> Result<()> {
+    let entry = fields::text(&paths::display(path, &unit.directory.path));
+    change_kustomization(unit, rewrite, |document| document.change_list(key, |entries| entries.push(entry)))
 }
 
 fn transformer(name: &str, rules: &[&Rule]) -> String {
@@ -134,38 +134,38 @@ fn transformer(name: &str, rules: &[&Rule]) -> String {
     splice::print(&document)
 }
 
-pub fn place_own(member: &Member, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
-    if member.document.field_items("transformers").is_empty() {
-        return change_kustomization(member, rewrite, |document| {
+pub fn place_own(unit: &Unit, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
+    if unit.document.field_items("transformers").is_empty() {
+        return change_kustomization(unit, rewrite, |document| {
             document.change_list("replacements", |own| own.extend(entries(rules)))
         });
     }
     // Its transformers run after its `replacements`, and vars saw what they did.
-    place_last(member, rules, rewrite)
+    place_last(unit, rules, rewrite)
 }
 
-fn place_last(member: &Member, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
-    let file = free_path(&member.directory.path, FILE, rewrite);
+fn place_last(unit: &Unit, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
+    let file = free_path(&unit.directory.path, FILE, rewrite);
     rewrite.set_text(&file, &transformer("replacements", rules));
-    list_path(member, "transformers", &file, rewrite)
+    list_path(unit, "transformers", &file, rewrite)
 }
 
-pub fn declare_references(member: &Member, rules: &[Rule], rewrite: &mut Rewrite) -> Result<()> {
+pub fn declare_references(unit: &Unit, rules: &[Rule], rewrite: &mut Rewrite) -> Result<()> {
     let references: BTreeMap<_, _> =
         rules.iter().filter_map(|rule| rule.reference.clone()).map(|one| (json::compact(&one), one)).collect();
     if references.is_empty() {
         return Ok(());
     }
-    let file = free_path(&member.directory.path, "name-references.yaml", rewrite);
+    let file = free_path(&unit.directory.path, "name-references.yaml", rewrite);
     rewrite.set_text(&file, &splice::print(&fields::map([("nameReference", fields::list(references.into_values()))])));
-    list_path(member, "configurations", &file, rewrite)
+    list_path(unit, "configurations", &file, rewrite)
 }
 
 /// Shared rules get a directory in a base of all that need them. A file could not be read from outside its own.
 pub fn place_sharing(
     group: &Group<'_>,
     kept: &Kept,
-    all: &[(&Member, Vec<Rule>)],
+    all: &[(&Unit, Vec<Rule>)],
     mut rewrite: Rewrite,
 ) -> Result<Rewrite> {
     remove_vars(group, kept, &mut rewrite)?;
@@ -177,7 +177,7 @@ pub fn place_sharing(
         rules.iter().for_each(|rule| users.entry(key(rule)).or_default().push(at));
     }
     let home = |users: &[usize]| {
-        let common = group.members().filter(|base| users.iter().all(|&at| all[at].0.includes(base)));
+        let common = group.units().filter(|base| users.iter().all(|&at| all[at].0.includes(base)));
         common.filter(|base| group.may_change(&base.file)).max_by_key(|base| base.inputs.len())
     };
     let homes: BTreeMap<_, _> = users
@@ -186,20 +186,20 @@ pub fn place_sharing(
         .filter_map(|(key, users)| Some((key, home(users)?)))
         .collect();
     let (mut shared, mut last) = (BTreeMap::<&[usize], Vec<&Rule>>::new(), vec![]);
-    for (at, (member, rules)) in all.iter().enumerate() {
+    for (at, (unit, rules)) in all.iter().enumerate() {
         let (common, own): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| homes.contains_key(&key(rule)));
         // The shared rules must still find a resource when the source of its name gets another value.
         let (renaming, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|rule| rule.renames && !common.is_empty());
-        last.extend((!renaming.is_empty()).then_some((member, renaming)));
+        last.extend((!renaming.is_empty()).then_some((unit, renaming)));
         for (rule, users) in
             common.into_iter().map(|rule| (rule, &users[&key(rule)])).filter(|(_, users)| users[0] == at)
         {
             shared.entry(users).or_default().push(rule);
         }
         if !own.is_empty() {
-            place_own(member, &own, &mut rewrite)?;
+            place_own(unit, &own, &mut rewrite)?;
         }
-        declare_references(member, rules, &mut rewrite)?;
+        declare_references(unit, rules, &mut rewrite)?;
     }
     let mut shared = Vec::from_iter(shared);
     shared.sort_by_key(|(users, rules)| (rules.iter().any(|rule| rule.renames), std::cmp::Reverse(users.len())));
@@ -216,6 +216,6 @@ pub fn place_sharing(
         rewrite.set_text(&directory.join(KUSTOMIZATION_NAMES[0]), &(why.to_owned() + &splice::print(&kustomization)));
         users.iter().try_for_each(|&at| list_path(all[at].0, "transformers", &directory, &mut rewrite))?;
     }
-    last.iter().try_for_each(|(member, rules)| place_last(member, rules, &mut rewrite))?;
+    last.iter().try_for_each(|(unit, rules)| place_last(unit, rules, &mut rewrite))?;
     Ok(rewrite)
 }

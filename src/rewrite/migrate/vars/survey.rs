@@ -11,11 +11,11 @@ use crate::k8s::default_specs::{Purpose, defaults};
 use crate::kustomization::form::Form;
 use crate::resource::ResourceSet;
 use crate::rewrite::migrate::group::Group;
-use crate::rewrite::migrate::tree::Member;
+use crate::rewrite::migrate::tree::Unit;
 use crate::yaml::{FieldPath, Node, Step, Text};
 
 pub struct Survey<'a> {
-    pub member: &'a Member,
+    pub unit: &'a Unit,
     pub values: FxHashMap<Text, Value>,
     pub sites: Vec<Site>,
     /// The strings with a `$` that no var touches, each by its place and text.
@@ -70,13 +70,13 @@ pub fn field<'s>(set: &'s ResourceSet, at: usize, path: &[Step]) -> Option<&'s N
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(group: &Group<'_>, member: &'a Member) -> Result<Self> {
-        let built = group.tree.project.composer().unfinished(&member.directory)?;
+    pub fn of(group: &Group<'_>, unit: &'a Unit) -> Result<Self> {
+        let built = group.tree.project.composer().unfinished(&unit.directory)?;
         let (written, mut specs) =
             (built.draft.set.clone(), built.configurations.specs(Purpose::VarReference)?.into_owned());
         specs.retain(|spec| !defaults(Purpose::VarReference).iter().any(|known| known.path == spec.path));
         let (settled, resolved, Resolution { sources, changed }) = finished(built)?;
-        let included = group.tree.included_by(member).map(|other| &other.document);
+        let included = group.tree.included_by(unit).map(|other| &other.document);
         let generators = included
             .flat_map(|one| ["configMapGenerator", "secretGenerator"].map(|key| one.field_items(key)))
             .flatten();
@@ -126,7 +126,7 @@ impl<'a> Survey<'a> {
                     .cloned(),
             );
         }
-        Ok(Self { member, values: sources.into_iter().filter_map(value).collect(), sites, untouched, unresolved })
+        Ok(Self { unit, values: sources.into_iter().filter_map(value).collect(), sites, untouched, unresolved })
     }
 
     /// The vars that a site depends on. A `$$` depends on there being any.

@@ -117,7 +117,7 @@ pub fn rewrite(
         }
     }
     let users = surveys.iter().filter(|survey| reach.takes_in_all_text() && !survey.values.is_empty());
-    let inputs: FxHashSet<_> = users.clone().flat_map(|survey| &survey.member.inputs).collect();
+    let inputs: FxHashSet<_> = users.clone().flat_map(|survey| &survey.unit.inputs).collect();
     inputs
         .into_iter()
         .filter(|file| group.may_change(file))

@@ -28,18 +28,18 @@ fn keys_of(name: &str) -> Option<Vec<Key>> {
 
 /// Returns the settings that name a file.
 pub fn check<'d>(dex: &'d Dex<'_>, findings: &mut Findings) -> Vec<Setting<'d>> {
-    let mut walk = Walk { dex, findings, files: vec![] };
-    walk.map(&dex.settings(), "dex");
-    walk.files
+    let mut keys = KeyCheck { dex, findings, files: vec![] };
+    keys.map(&dex.settings(), "dex");
+    keys.files
 }
 
-struct Walk<'d, 'w, 'a> {
+struct KeyCheck<'d, 'w, 'a> {
     dex: &'d Dex<'a>,
     findings: &'w mut Findings,
     files: Vec<Setting<'d>>,
 }
 
-impl<'d> Walk<'d, '_, '_> {
+impl<'d> KeyCheck<'d, '_, '_> {
     fn map(&mut self, map: &Setting<'d>, name: &str) {
         let keys = keys_of(name).unwrap_or_default();
         let by_type = keys.iter().any(|key| key.holds == "by-type").then(|| self.line_for_type(map, name)).flatten();
