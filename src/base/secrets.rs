@@ -12,6 +12,7 @@ pub const MASK: &str = "(hidden)";
 /// Shorter text is part of too many words to be looked for inside them.
 pub const SHORTEST_PART: usize = 6;
 
+/// The texts that no report of this run may show.
 #[derive(Default)]
 pub struct Secrets(RwLock<Known>);
 

@@ -32,6 +32,7 @@ impl fmt::Display for Location {
     }
 }
 
+/// Where a loaded text came from.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Origin {
     File(PathBuf),
@@ -41,6 +42,7 @@ pub enum Origin {
     Inline(Span),
 }
 
+/// One loaded text, into which spans point.
 pub struct Source {
     pub text: String,
     pub start: Span,

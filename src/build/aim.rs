@@ -2,6 +2,7 @@
 
 use crate::resource::{Breadth, Pattern, ResourceSet, Selector};
 
+/// The name that an overlay is aimed at, and the kinds for which that counts.
 #[derive(Clone)]
 pub struct Aim {
     pub name: Pattern,

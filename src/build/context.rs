@@ -10,6 +10,7 @@ use crate::kustomization::{Reader, read_document};
 use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::{Node, Spanned};
 
+/// The files, options and reports of the kustomization that a step belongs to.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub loader: &'a Loader,

@@ -8,6 +8,7 @@ use crate::base::source::Span;
 use crate::k8s::CustomSchema;
 use crate::resource::{Author, Breadth, Cause, ResourceSet};
 
+/// A build that is under way. Each step changes it.
 #[derive(Clone, Default)]
 pub struct Draft {
     pub set: ResourceSet,

@@ -24,6 +24,7 @@ use crate::vfs::inputs::Inputs;
 /// Answers that still change after this many rounds depend on themselves.
 const MOST_ROUNDS: usize = 8;
 
+/// Which cluster to follow, and with what.
 pub struct Request<'a> {
     pub repositories: &'a Repositories,
     pub start: &'a Path,
@@ -35,6 +36,7 @@ pub struct Request<'a> {
     pub progress: &'a (dyn Fn() + Sync),
 }
 
+/// Every build that one start leads to.
 #[derive(Default)]
 pub struct Cluster {
     pub start: PathBuf,

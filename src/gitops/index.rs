@@ -17,6 +17,7 @@ impl Key {
     }
 }
 
+/// The resources that one build may look up in another, by their key.
 #[derive(Clone, Default)]
 pub struct Index(FxHashMap<Key, Arc<Resource>>);
 

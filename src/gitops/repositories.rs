@@ -19,6 +19,7 @@ use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{Entry, GitOrigin};
 use crate::yaml::Spanned;
 
+/// The repository that is being read, and the checkouts that `sources` names.
 pub struct Repositories {
     composer: Composer,
     pub top: PathBuf,

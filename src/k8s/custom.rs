@@ -8,6 +8,7 @@ use crate::yaml::{Map, Node};
 
 const LONGEST_REFERENCE_CHAIN: usize = 16;
 
+/// The user's own document, which tells patches the merge keys of custom kinds.
 #[derive(Clone)]
 pub struct CustomSchema {
     document: Node,

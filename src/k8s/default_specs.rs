@@ -3,6 +3,7 @@
 use super::{FieldSpec, Gvk, pods};
 use std::sync::OnceLock;
 
+/// The transformer that a list of field specs is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     NamePrefix,

@@ -15,6 +15,7 @@ pub struct Gvk {
     pub kind: Text,
 }
 
+/// One field of the kinds that match, and whether a transformer may create it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldSpec {
     pub gvk: Gvk,

@@ -2,6 +2,7 @@
 
 use crate::yaml::{FieldPath, Node, Step};
 
+/// A field that seems to name another resource, and what it names.
 pub struct NamedThing<'a> {
     pub path: FieldPath,
     pub kind: &'a str,

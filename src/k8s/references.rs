@@ -5,6 +5,7 @@ use crate::base::memo::Once;
 use crate::yaml::{Node, Step};
 use std::sync::{Arc, LazyLock};
 
+/// A field that holds a name, and the kind of resource that is meant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
     /// What is named.

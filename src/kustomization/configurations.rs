@@ -10,6 +10,7 @@ use crate::k8s::default_specs::{PURPOSES, Purpose, defaults};
 use crate::k8s::references::Reference;
 use crate::vfs::loader::Loader;
 
+/// All that the user's files have added, by transformer.
 #[derive(Clone, Default)]
 pub struct Configurations {
     pub(super) specs: Vec<(Purpose, FieldSpec)>,

@@ -10,11 +10,13 @@ use crate::yaml::{Node, Spanned};
 pub const GROUP: &str = "render.local";
 pub const KIND: &str = "FinalReplacements";
 
+/// One value, and the fields that get it.
 pub struct FinalReplacement {
     pub source: FinalSource,
     pub targets: Vec<FinalTarget>,
 }
 
+/// Where a final replacement takes its value from.
 pub enum FinalSource {
     Value(Spanned),
     /// With a pattern, only what its first group matches is copied.
@@ -25,6 +27,7 @@ pub enum FinalSource {
     },
 }
 
+/// The fields into which a final replacement writes.
 pub struct FinalTarget {
     pub select: Selector,
     pub field_paths: Vec<Spanned>,

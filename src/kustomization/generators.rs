@@ -5,6 +5,7 @@ use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::yaml::Spanned;
 
+/// The kind that a generator makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum DataKind {
     ConfigMap,
@@ -20,6 +21,7 @@ impl DataKind {
     }
 }
 
+/// The `options` of one generator, or the `generatorOptions` of all.
 #[derive(Clone, Default)]
 pub struct GeneratorOptions {
     pub labels: Pairs,

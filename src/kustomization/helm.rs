@@ -56,6 +56,7 @@ pub enum ValuesMerge {
     Replace,
 }
 
+/// One entry of `helmCharts`, with the globals that hold for it.
 #[derive(Clone)]
 pub struct HelmChart {
     pub span: Span,

@@ -184,6 +184,7 @@ fn is_content((key, value): &(Text, Node)) -> bool {
     !names_the_type && (value.as_scalar().is_none() || !value.text().is_empty())
 }
 
+/// What the field `openapi` names.
 #[derive(Clone)]
 pub enum OpenApi {
     Path(Spanned),

@@ -10,6 +10,7 @@ use super::replacements::ReplacementEntry;
 use crate::vfs::loader::is_inline;
 use crate::yaml::Spanned;
 
+/// One thing that a kustomization reads or runs.
 #[derive(Clone, Copy)]
 pub enum NamedInput<'a> {
     /// A file of resources, a base or a Component.

@@ -6,12 +6,14 @@ use crate::base::source::Span;
 use crate::resource::Selector;
 use crate::yaml::Spanned;
 
+/// Where the text of a patch is.
 #[derive(Clone)]
 pub enum PatchText {
     File(Spanned),
     Inline(Spanned),
 }
 
+/// One such entry. Its text has not been read yet.
 #[derive(Clone)]
 pub struct PatchEntry {
     pub span: Span,

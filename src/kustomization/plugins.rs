@@ -36,6 +36,7 @@ const TRANSFORMER_KINDS: [&str; 14] = [
     "ValueAddTransformer",
 ];
 
+/// One document under `generators`, by its kind.
 pub enum GeneratorConfig {
     Data(Box<DataGenerator>),
     Helm(Box<HelmChart>),
@@ -43,6 +44,7 @@ pub enum GeneratorConfig {
     Function(ExecFunction),
 }
 
+/// One document under `transformers` or `validators`, by its kind.
 pub enum TransformerConfig {
     Affixes {
         prefix: Option<Spanned>,

@@ -12,6 +12,7 @@ use crate::yaml::{Node, Spanned, Text, parse};
 /// Keys with their values as strings.
 pub type Pairs = Vec<(Text, Node)>;
 
+/// Whether an unknown field is an error, or only a warning.
 #[derive(Clone, Copy)]
 pub enum Reader<'a> {
     /// For a kustomization file.

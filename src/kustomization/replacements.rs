@@ -10,6 +10,7 @@ use crate::yaml::{Node, Spanned};
 const FIELDS: [&str; 3] = ["source", "sourceValue", "targets"];
 const DEFAULT_FIELD: &str = "metadata.name";
 
+/// A replacement, or the name of a file of them.
 #[derive(Clone)]
 pub enum ReplacementEntry {
     /// A file that holds one replacement or a list of them.
@@ -17,18 +18,21 @@ pub enum ReplacementEntry {
     Inline(Box<Replacement>),
 }
 
+/// One value, and the fields that get it.
 #[derive(Clone)]
 pub struct Replacement {
     pub source: ReplacementSource,
     pub targets: Vec<Target>,
 }
 
+/// Where a replacement takes its value from.
 #[derive(Clone)]
 pub enum ReplacementSource {
     Value(Spanned),
     Field(Box<SourceField>),
 }
 
+/// The field of one resource that a replacement reads.
 #[derive(Clone)]
 pub struct SourceField {
     pub gvk: Gvk,
@@ -38,6 +42,7 @@ pub struct SourceField {
     pub options: FieldOptions,
 }
 
+/// The resources and fields into which a replacement writes.
 #[derive(Clone)]
 pub struct Target {
     pub select: Selector,
@@ -46,6 +51,7 @@ pub struct Target {
     pub options: FieldOptions,
 }
 
+/// Which part of a field is read or written, and whether the field may be created.
 #[derive(Clone, Default)]
 pub struct FieldOptions {
     pub delimiter: Spanned,

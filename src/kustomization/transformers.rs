@@ -7,6 +7,7 @@ use crate::base::source::Span;
 use crate::k8s::FieldSpec;
 use crate::yaml::Spanned;
 
+/// One entry of `labels`.
 #[derive(Clone)]
 pub struct LabelEntry {
     pub pairs: Pairs,
@@ -28,6 +29,7 @@ impl LabelEntry {
     }
 }
 
+/// One entry of `images`.
 #[derive(Clone)]
 pub struct ImageEntry {
     pub span: Span,
@@ -53,6 +55,7 @@ impl ImageEntry {
     }
 }
 
+/// One entry of `replicas`.
 #[derive(Clone)]
 pub struct ReplicaEntry {
     pub name: Spanned,
@@ -67,6 +70,7 @@ impl ReplicaEntry {
     }
 }
 
+/// The value of `sortOptions`.
 #[derive(Clone)]
 pub enum SortOptions {
     Fifo,

@@ -6,6 +6,7 @@ use crate::base::source::Span;
 use crate::k8s::Id;
 use crate::yaml::Spanned;
 
+/// One var as it is written, before its resource is looked for.
 #[derive(Clone)]
 pub struct VarEntry {
     pub span: Span,

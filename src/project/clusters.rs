@@ -17,6 +17,7 @@ use crate::gitops::{Cluster, MemberCache, Repositories, Request};
 use crate::vfs::inputs::Changes;
 use crate::vfs::origin;
 
+/// A cluster whose members have been made, and the part of it that was asked for.
 pub struct FollowedCluster {
     pub cluster: Cluster,
     /// What asked for it. It is empty for one that a search found.

@@ -18,6 +18,7 @@ use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Entry};
 use crate::yaml::Spanned;
 
+/// Resolves the names in one composition.
 pub struct Lookup<'a> {
     project: &'a Project,
     composition: &'a Composition,

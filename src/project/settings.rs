@@ -21,6 +21,7 @@ const KEYS: [&str; 6] = ["sites", "options", "exclude", "crds", "rules", "source
 const OPTIONS: [&str; 4] = ["enableHelm", "legacyVars", "kubeVersion", "nodePortRange"];
 const LEVELS: [&str; 3] = ["off", "warning", "error"];
 
+/// All that a project's `render.yaml` says.
 #[derive(Default)]
 pub struct Settings {
     pub sites: Vec<Site>,

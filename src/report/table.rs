@@ -7,6 +7,7 @@ use std::fmt::Write;
 /// A longer cell pushes the rest of its own row along, and widens no other.
 const WIDEST_COLUMN: usize = 100;
 
+/// Rows of cells, each row with its style.
 pub struct Table(Vec<(Style, Vec<String>)>);
 
 impl Table {

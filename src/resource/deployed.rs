@@ -46,6 +46,7 @@ pub struct VariableUse {
     pub state: VariableState,
 }
 
+/// Whether a variable has a value, as far as git can tell.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum VariableState {
     DefinedAt(Span),

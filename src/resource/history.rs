@@ -55,6 +55,7 @@ impl Cause {
     }
 }
 
+/// One change to one field, with the values before and after.
 #[derive(Clone, Debug)]
 pub struct Write {
     /// With list items named by their keys.

@@ -19,6 +19,7 @@ pub struct Checkpoint {
     pub parents: Vec<Arc<Checkpoint>>,
 }
 
+/// The checkpoints that lie behind a resource.
 #[derive(Clone, Default)]
 pub struct Ancestry {
     /// The newest checkpoint of each copy that was merged in.
@@ -65,6 +66,7 @@ impl Ancestry {
     }
 }
 
+/// A resource's ancestry, and the checkpoint to which each write in its log belongs.
 #[derive(Clone, Default)]
 pub struct Lineage {
     pub ancestry: Ancestry,

@@ -31,6 +31,7 @@ use crate::yaml::{Node, Text};
 use kustomize_view::EarlierId;
 use kustomize_view::KustomizeView;
 
+/// One Kubernetes object in a build: its body, its identity, and how it came by them.
 #[derive(Clone)]
 pub struct Resource {
     body: Node,

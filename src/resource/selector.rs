@@ -55,6 +55,7 @@ impl Pattern {
     }
 }
 
+/// The tests that a resource must pass for a step to apply to it.
 #[derive(Clone, Debug, Default)]
 pub struct Selector {
     pub group: Pattern,

@@ -36,6 +36,7 @@ impl std::fmt::Display for Reach {
     }
 }
 
+/// The `type` of a Service.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ServiceType {
     ClusterIp,
@@ -46,6 +47,7 @@ pub enum ServiceType {
     Invalid,
 }
 
+/// A resource that is known to be a Service.
 #[derive(Clone, Copy)]
 pub struct Service<'a> {
     pub resource: &'a Resource,

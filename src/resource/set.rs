@@ -31,6 +31,7 @@ pub struct ResourceSet {
     pub edited: Option<BTreeMap<usize, usize>>,
 }
 
+/// A resource that a step has removed, and the line of that step.
 #[derive(Clone)]
 pub struct Deletion {
     pub resource: Arc<Resource>,

@@ -7,6 +7,7 @@ use crate::base::limits;
 use crate::base::source::Span;
 use crate::yaml::Extent;
 
+/// The counts that are held against the limits of a build.
 #[derive(Clone, Copy, Default)]
 pub struct Size {
     pub values: usize,

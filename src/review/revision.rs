@@ -48,6 +48,7 @@ impl Revision {
     }
 }
 
+/// The builds at a revision and in the working tree, and the paths at which the two differ.
 pub struct Sides {
     pub then: Project,
     pub now: Project,

@@ -42,6 +42,7 @@ pub enum Gap {
     DexSettings,
 }
 
+/// What the server would refuse in a resource, and why that may not be all.
 pub struct Verdict {
     pub refusals: Vec<Refusal>,
     pub gap: Option<Gap>,

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use super::{Disk, Entry, FileSystem, origin, resolve};
 use crate::base::memo::Once;
 
+/// The places that this run has been allowed to read.
 #[derive(Default)]
 pub struct Boundary {
     admitted: RwLock<Admitted>,

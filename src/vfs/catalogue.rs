@@ -15,6 +15,7 @@ static DIRECTORIES: [(&str, Dir<'_>); 3] = [
     ("patches", include_dir!("$CARGO_MANIFEST_DIR/patches")),
 ];
 
+/// The embedded files, as a file system.
 pub struct Catalogue;
 
 fn find(path: &Path) -> io::Result<DirEntry<'static>> {

@@ -9,6 +9,7 @@ use super::boundary::{Boundary, is_git_directory};
 use super::{Entry, FileSystem, resolve};
 use crate::base::memo::Memo;
 
+/// A file system that refuses what lies outside a boundary.
 pub struct Confined {
     files: Arc<dyn FileSystem>,
     boundary: Arc<Boundary>,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Entry, FileSystem};
 
+/// The contents of a file, or the target of a link.
 #[derive(Clone, PartialEq)]
 pub enum File {
     Text(String),

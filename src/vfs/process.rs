@@ -28,6 +28,7 @@ pub fn git_apart(directory: &Path) -> Command {
     command
 }
 
+/// A program that has ended, and what it printed.
 pub struct Finished {
     program: String,
     status: ExitStatus,

@@ -9,6 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::limits;
 use crate::base::source::Span;
 
+/// One thing that a walk comes to.
 pub enum Visit {
     /// [`Walk::holds`] and [`Walk::skip_directory`] now speak of this directory.
     Enter(PathBuf),
@@ -22,6 +23,7 @@ pub enum Visit {
     AbsentSubmodule(PathBuf, Diagnostic),
 }
 
+/// A walk that is under way. It is an iterator of visits.
 pub struct Walk<'a> {
     loader: &'a Loader,
     start: Option<PathBuf>,

@@ -4,6 +4,7 @@ use super::Node;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
 
+/// The pairs so far, and the items that are still free.
 pub struct Alignment<'a> {
     original: &'a [Node],
     changed: &'a [Node],

@@ -6,6 +6,7 @@ use super::scalar_writer::FOLD_AFTER_COLUMN;
 /// Text this short holds too few line breaks to be worth counting.
 const SHORT_TEXT: usize = 32;
 
+/// The counts by which a value is held against the limits.
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
     pub values: usize,

@@ -8,6 +8,7 @@ use std::hash::BuildHasher;
 /// Up to this many keys, scanning beats hashing.
 const SCANNED: usize = 24;
 
+/// The keys and values of a YAML map.
 #[derive(Clone, Debug, Default)]
 pub struct Map {
     entries: Vec<(Text, Node)>,

@@ -7,6 +7,7 @@ use super::scalar::{self, Resolved};
 use super::{Map, Step, Text};
 use crate::base::source::Span;
 
+/// A value, with where and how it was written.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
@@ -18,6 +19,7 @@ pub struct Node {
     pub author: u32,
 }
 
+/// What a node holds.
 #[derive(Clone, Debug)]
 pub enum Value {
     /// The text as written. [`Node::resolve`] gives its type.
@@ -26,6 +28,7 @@ pub enum Value {
     Map(Arc<Map>),
 }
 
+/// How a value was written. For a scalar, that decides its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     /// A bare scalar, typed by its text, or a block collection.

@@ -4,6 +4,7 @@ use super::{Map, Node, Text};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+/// One step down from a map or a list.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Step {
     Key(Text),
@@ -12,6 +13,7 @@ pub enum Step {
     Where(Box<(Text, Text)>),
 }
 
+/// The steps from the top of a document to one value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FieldPath(pub Vec<Step>);
 

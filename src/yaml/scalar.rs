@@ -1,5 +1,6 @@
 //! What a bare scalar means, by the rules that kustomize reads and prints with.
 
+/// The type of a scalar, and its value unless that is its text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Resolved {
     Null,

@@ -25,6 +25,7 @@ pub enum Mounted<'a> {
     File(&'a Resource, DataEntry<'a>),
 }
 
+/// The variables that a container's program starts with.
 #[derive(Clone, Default)]
 pub struct Environment {
     pub variables: FxHashMap<String, String>,

@@ -10,6 +10,7 @@ use crate::resource::Resource;
 use crate::resource::service::ServicePort;
 use crate::yaml::Node;
 
+/// A cluster's routes, with the open ones indexed by the Service port that they lead to.
 pub struct Routing<'a> {
     routes: Vec<Route<'a>>,
     /// For a Service, by its address in memory, and a port's position in it: the open ways to that port.

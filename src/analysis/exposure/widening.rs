@@ -17,6 +17,7 @@ pub struct Shift {
 
 conceal_fields!(Shift { port, reasons; });
 
+/// The ports that differ between two renderings, by how they differ.
 #[derive(Default)]
 pub struct PortChanges {
     pub opened: Vec<Port>,

@@ -32,6 +32,7 @@ pub fn label_family<'a>(key: &str, value: &'a str) -> &'a str {
     }
 }
 
+/// A resource that runs pods, with the Pod that it describes.
 pub struct Workload<'a> {
     pub resource: &'a Resource,
     pub pod: Pod<'a>,

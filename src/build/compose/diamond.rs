@@ -16,6 +16,7 @@ use crate::k8s::Shape;
 use crate::resource::kustomize_view::KustomizeView;
 use crate::resource::{Author, Breadth, Deletion, Resource, Write};
 
+/// What one entry of `resources` has brought.
 pub struct Branch {
     /// Orders branches that merge, so that the order in which they are listed does not matter.
     pub path: PathBuf,

@@ -20,6 +20,7 @@ use crate::resource::Pattern;
 use crate::vfs::remote;
 use crate::yaml::Spanned;
 
+/// An overlay that has been found and read, and is ready to apply.
 pub struct Overlay {
     /// As the user wrote it, with any `@`.
     pub label: Spanned,

@@ -12,6 +12,7 @@ use crate::resource::ResourceSet;
 use crate::vfs::remote::GitUrl;
 use crate::yaml::{Node, Spanned, emit};
 
+/// Which of those annotations a build is to add.
 #[derive(Clone, Copy, Default)]
 pub struct BuildMetadata {
     pub origins: bool,

@@ -25,6 +25,7 @@ use crate::yaml::{Node, Spanned};
 /// A validator may add this label, and change nothing else.
 const VALIDATED_BY: &str = "validated-by";
 
+/// Runs the steps of one kustomization.
 pub struct Steps<'a> {
     pub composer: &'a Composer,
     pub context: Context<'a>,

@@ -11,6 +11,7 @@ use crate::yaml::{FieldPath, Map, Node, Style};
 
 const MERGED_BY_KEY: [&str; 5] = ["annotations", "binaryData", "data", "labels", "stringData"];
 
+/// What a generator does if the build has a resource of that name already.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Behavior {
     Create,
@@ -29,6 +30,7 @@ impl Behavior {
     }
 }
 
+/// A resource that a generator has made, and that is not in the build yet.
 pub struct Generated {
     pub resource: Resource,
     pub behavior: Behavior,

@@ -22,6 +22,7 @@ const ID_ANNOTATION: &str = "kustomize.config.k8s.io/id";
 const HASH_ANNOTATION: &str = "kustomize.config.k8s.io/needs-hash";
 const BEHAVIOR_ANNOTATION: &str = "kustomize.config.k8s.io/behavior";
 
+/// One program, with the configuration that it is given.
 pub struct Function<'a> {
     context: Context<'a>,
     config: Node,

@@ -8,6 +8,7 @@ use crate::base::suggest;
 use crate::resource::{Cause, Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step};
 
+/// One entry of a JSON patch.
 pub struct Operation {
     action: Action,
     pub path: Pointer,

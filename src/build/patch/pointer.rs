@@ -2,6 +2,7 @@
 
 use crate::yaml::{FieldPath, Node, Step, Text, parse};
 
+/// The `path` or `from` of an operation, split at its slashes.
 #[derive(Clone, Debug)]
 pub struct Pointer {
     pub text: Text,

@@ -14,6 +14,7 @@ const RETAIN_KEYS: &str = "$retainKeys";
 const SET_ORDER: &str = "$setElementOrder/";
 const DELETE_FROM: &str = "$deleteFromPrimitiveList/";
 
+/// The value of `$patch`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Directive {
     Merge,
@@ -70,6 +71,7 @@ pub fn apply(
     })
 }
 
+/// Merges one patch into one resource, and logs what it writes.
 pub(super) struct Merger<'a> {
     id: &'a Id,
     has_schema: bool,

@@ -7,12 +7,14 @@ use crate::k8s::{FieldSpec, Id};
 use crate::resource::{Breadth, Resource};
 use crate::yaml::{FieldPath, Node, Spanned};
 
+/// The step that puts a text before or after each name.
 pub struct Affix<'a> {
     pub text: &'a Spanned,
     pub side: Side,
     pub specs: &'a [FieldSpec],
 }
 
+/// The end of a name that gets the text.
 #[derive(Clone, Copy)]
 pub enum Side {
     Prefix,

@@ -13,6 +13,7 @@ const ALPHABET: &[u8; 16] = b"gh2k456789mbcdtf";
 
 const LENGTH: usize = 10;
 
+/// The step that adds the suffix, once all contents are final.
 pub struct HashSuffix;
 
 /// `name` without its suffix, if it ends in what could be one.

@@ -14,6 +14,7 @@ use crate::kustomization::transformers::ImageEntry;
 use crate::resource::{Breadth, Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step, Text};
 
+/// The step that gives images another name, tag or digest.
 pub struct Images<'a> {
     pub entries: &'a [ImageEntry],
     pub specs: &'a [FieldSpec],

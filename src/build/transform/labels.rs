@@ -14,6 +14,7 @@ use crate::kustomization::transformers::LabelEntry;
 use crate::resource::{Breadth, Resource, ResourceSet};
 use crate::yaml::{FieldPath, Node, Text};
 
+/// The step that adds pairs to each map that its specs name.
 pub struct Labels<'a> {
     pub pairs: &'a [(Text, Node)],
     pub specs: Cow<'a, [FieldSpec]>,

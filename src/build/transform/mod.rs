@@ -22,6 +22,7 @@ use crate::k8s::{FieldSpec, Located};
 use crate::resource::ResourceSet;
 use crate::yaml::FieldPath;
 
+/// One step that changes the resources of a draft.
 pub trait Transformer {
     fn apply(&self, draft: &mut Draft) -> Result<()>;
 }

@@ -13,6 +13,7 @@ use crate::resource::kustomize_view::KustomizeView;
 use crate::resource::{Breadth, Resource, ResourceSet};
 use crate::yaml::{FieldPath, Node, Spanned, Step};
 
+/// The step that moves resources into a namespace.
 pub struct Namespace<'a> {
     pub value: &'a Spanned,
     pub specs: &'a [FieldSpec],

@@ -32,6 +32,7 @@ enum Facet<'a> {
     OuterAffixes(usize, &'a [Text]),
 }
 
+/// The renamed resources of a set, indexed by the names that they had.
 pub struct Referents<'a> {
     set: &'a ResourceSet,
     index: FxHashMap<u64, Vec<usize>>,

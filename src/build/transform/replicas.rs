@@ -9,6 +9,7 @@ use crate::kustomization::transformers::ReplicaEntry;
 use crate::resource::Breadth;
 use crate::yaml::Node;
 
+/// The step that sets the count of one workload.
 pub struct Replicas<'a> {
     pub entry: &'a ReplicaEntry,
     pub specs: &'a [FieldSpec],

@@ -7,6 +7,7 @@ use crate::kustomization::transformers::SortOptions;
 use crate::resource::Resource;
 use crate::yaml::{Spanned, Text};
 
+/// The order that a build has been told to print in.
 pub enum Order {
     AsListed,
     ByKind { first: Vec<Text>, last: Vec<Text> },

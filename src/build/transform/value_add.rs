@@ -10,6 +10,7 @@ use crate::kustomization::plugins::ValueTarget;
 use crate::resource::Breadth;
 use crate::yaml::{FieldPath, Node, Spanned, Step, split_escaped};
 
+/// The step that a ValueAddTransformer configures.
 pub struct ValueAdd {
     value: Spanned,
     targets: Vec<ValueTarget>,

@@ -16,6 +16,7 @@ use crate::kustomization::vars::VarEntry;
 use crate::resource::{Cause, Resource};
 use crate::yaml::{FieldPath, Node, Step, Text, json};
 
+/// A declared var: its name, and the field that gives its value.
 #[derive(Clone)]
 pub struct Var {
     name: Text,

@@ -7,6 +7,7 @@ use crate::base::limits;
 /// The longest pattern with wildcards, and the longest value for one. The time is their product.
 const LONGEST_MATCHED: usize = 4 << 10;
 
+/// Why an expression cannot be filled in.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Fault {
     Malformed,

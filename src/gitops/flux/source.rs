@@ -8,6 +8,7 @@ use crate::yaml::Node;
 
 const BOOTSTRAP: &str = "flux-system";
 
+/// The files of a GitRepository or another source, as Flux packs them.
 pub struct FluxSource {
     pub tree: SourceTree,
     /// Whether Flux adds files of other repositories to it.

@@ -11,6 +11,7 @@ use crate::resource::Resource;
 use crate::resource::deployed::{VariableState, is_ciphertext};
 use crate::yaml::{Node, Text};
 
+/// The names that one Kustomization can substitute, and their values.
 #[derive(Default)]
 pub struct Variables {
     /// `None` for one that is defined with a value that we cannot read.

@@ -12,6 +12,7 @@ use crate::gitops::work::Work;
 use crate::vfs::loader::{Directory, Loader};
 use crate::yaml::{Node, Spanned, parse};
 
+/// Where the chart of a release is.
 pub enum Chart {
     Local(SourceTree, Directory),
     Remote(RemoteChart),

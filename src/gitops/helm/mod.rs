@@ -39,6 +39,7 @@ struct Arguments {
     texts: Vec<(String, String)>,
 }
 
+/// A chart with the name, namespace and values that it is installed with.
 pub struct Release {
     pub chart: Chart,
     name: String,

@@ -18,6 +18,7 @@ use super::{Id, Scope};
 use crate::base::memo::Once;
 use crate::yaml::Step;
 
+/// One version of a built-in kind.
 pub struct Kind {
     pub name: &'static str,
     pub api_version: &'static str,
@@ -29,6 +30,7 @@ pub struct Kind {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Type(&'static str);
 
+/// What a value of a type looks like.
 #[derive(Clone, Copy)]
 pub enum Form {
     Any,
@@ -49,6 +51,7 @@ pub enum Form {
     Time,
 }
 
+/// One field of a built-in type, and the releases that have it.
 pub struct TypeField {
     pub name: &'static str,
     pub value: Type,

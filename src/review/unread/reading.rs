@@ -11,6 +11,7 @@ use crate::gitops::{Cluster, Member};
 use crate::project::build::{Build, Recipe};
 use crate::vfs::inputs::{Changes, Input, Inputs};
 
+/// Single files, and directories that stand for all that is in them.
 #[derive(Default)]
 pub struct Paths {
     files: FxHashSet<PathBuf>,
@@ -38,6 +39,7 @@ impl Paths {
     }
 }
 
+/// What was read, what is deployed and was not rendered, and what an unmade build may read.
 #[derive(Default)]
 pub struct Reading {
     /// Read by a build that was made, or by one whose failure is reported.

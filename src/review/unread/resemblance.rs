@@ -19,6 +19,7 @@ const OVERRIDES: [&str; 2] = [".argocd-source", "fleet."];
 /// In a chart, these hold what tests and describes it.
 const AROUND_A_CHART: [&str; 3] = ["ci", "docs", "tests"];
 
+/// What a file seems to be: part of the chart in a directory, or something deployed on its own.
 pub enum Resemblance {
     /// A part of the chart in this directory.
     Chart(PathBuf),

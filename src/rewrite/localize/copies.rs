@@ -30,6 +30,7 @@ pub struct Mirror {
     pub to: PathBuf,
 }
 
+/// The copy so far: which directories are done, and which are being copied.
 pub struct Copies<'a> {
     composer: &'a Composer,
     loader: &'a Loader,

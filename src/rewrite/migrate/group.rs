@@ -19,6 +19,7 @@ use crate::rewrite::Rewrite;
 const CIRCUMSTANCES: [RuleName; 5] =
     [RuleName::Helm, RuleName::Plugin, RuleName::Remote, RuleName::OutsideRoot, RuleName::Limit];
 
+/// One such set of kustomizations, of which some may not build.
 pub struct Group<'a> {
     pub tree: &'a Tree<'a>,
     /// Each comes after all that it includes.

@@ -18,6 +18,7 @@ use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{Entry, origin};
 use crate::yaml::{Node, Spanned};
 
+/// Every kustomization that a migration could affect.
 pub struct Tree<'a> {
     pub project: &'a Project,
     pub tops: BTreeSet<PathBuf>,
@@ -32,6 +33,7 @@ pub struct Tree<'a> {
     scope: &'a MigrationScope,
 }
 
+/// One kustomization, with all the files that its build reads.
 pub struct Unit {
     pub directory: Directory,
     pub file: PathBuf,

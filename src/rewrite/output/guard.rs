@@ -12,6 +12,7 @@ use crate::vfs::boundary::is_git_directory;
 use crate::vfs::inputs::Input;
 use crate::vfs::origin;
 
+/// The planned output, and the files that this run has read.
 pub struct Guard<'a> {
     output: &'a Output<'a>,
     /// The files that this run has used, and the links that it followed.

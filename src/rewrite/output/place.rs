@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::limits;
 
+/// What lies at the end of a path: a file, or a stream such as stdout.
 pub enum Place {
     /// A file or directory, which need not exist yet. The path holds no links.
     Path(PathBuf),

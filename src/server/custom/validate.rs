@@ -14,6 +14,7 @@ use crate::server::refusal::{Problem, Wanted};
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{Node, json};
 
+/// Judges values, and remembers whether it had to pass one over.
 pub struct Validator<'a> {
     compiled: &'a Compiled,
     /// Whether a pattern could not be compiled.

@@ -17,6 +17,7 @@ use crate::vfs::process::{output_of, spawn};
 use crate::vfs::temporary::Temporary;
 use crate::vfs::too_large;
 
+/// The running git programs of one repository, and what they have given.
 #[derive(Default)]
 pub struct Blobs {
     raw: Mutex<Option<Batch>>,

@@ -20,6 +20,7 @@ const EMPTY_OBJECTS: [(&str, &str); 2] = [
     ),
 ];
 
+/// What git says that an entry is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     File,
@@ -29,11 +30,13 @@ pub enum Mode {
     Unmerged,
 }
 
+/// One entry of an index or a revision.
 pub struct Tracked {
     pub mode: Mode,
     pub object: String,
 }
 
+/// A git repository on this machine.
 pub struct Repository {
     pub top: PathBuf,
     git_directory: PathBuf,

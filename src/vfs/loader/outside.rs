@@ -18,6 +18,7 @@ use crate::vfs::temporary::Temporary;
 /// What another program gave, or why it failed.
 pub type Answer = std::result::Result<Arc<str>, String>;
 
+/// The checkouts, downloads and answers of programs that one run has had.
 #[derive(Default)]
 pub struct Outside {
     scratch: Mutex<Option<Temporary>>,

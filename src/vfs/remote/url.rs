@@ -9,6 +9,7 @@ use crate::base::paths::clean;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(27);
 
+/// A directory in a git repository, at a revision.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GitUrl {
     /// What `git fetch` is given.

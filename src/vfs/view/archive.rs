@@ -18,6 +18,7 @@ const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .git
 /// A matcher for each line. Unlike git, Flux lets a later line bring back a file whose directory is left out.
 type Patterns = Arc<[Gitignore]>;
 
+/// The patterns that leave files out of one source.
 pub struct Archive {
     root: PathBuf,
     from_source: Patterns,

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Entry, FileSystem};
 
+/// One source as a file system.
 pub struct View {
     files: Arc<dyn FileSystem>,
     root: PathBuf,
@@ -22,6 +23,7 @@ pub struct View {
     untracked: FxHashSet<PathBuf>,
 }
 
+/// Which files a view has.
 pub enum Contents {
     /// A clone, as Argo CD makes.
     Checkout,

@@ -78,6 +78,7 @@ pub fn embedded(text: &str) -> Option<Node> {
     document.as_scalar().is_none().then_some(document)
 }
 
+/// A comment, and where it stands in its text.
 pub struct Comment {
     pub offset: usize,
     pub text: String,

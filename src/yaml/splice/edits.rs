@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::lines;
 use crate::yaml::parse::{self, Comment};
 
+/// The replacements so far, which are carried out together at the end.
 pub struct Edits<'a> {
     text: &'a str,
     comments: Vec<Comment>,

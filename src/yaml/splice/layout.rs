@@ -9,6 +9,7 @@ use super::lines;
 use crate::yaml::parse::scalar_style;
 use crate::yaml::{Style, Text};
 
+/// The stretch of text that one value takes, and the layout of what is in it.
 pub struct Layout {
     /// Without its anchor and tag.
     pub range: Range<usize>,
@@ -17,6 +18,7 @@ pub struct Layout {
     pub shape: Shape,
 }
 
+/// The form in which a value is written.
 pub enum Shape {
     Scalar(Style),
     Alias(usize),

@@ -5,6 +5,7 @@ use super::lines;
 use crate::yaml::scalar_writer::{self, Position, choose_style};
 use crate::yaml::{Node, Style, json, scalar};
 
+/// The indentation and style that a file uses.
 #[derive(Clone, Copy)]
 pub struct Manner {
     /// How far a map, and a list, stand to the right of their key.

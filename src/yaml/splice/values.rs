@@ -12,6 +12,7 @@ use super::print::Manner;
 use crate::base::source::Span;
 use crate::yaml::{Node, Style};
 
+/// Works out the edits that turn one document's text into that of its changed tree.
 pub struct Splicer<'a> {
     pub text: &'a str,
     pub edits: Edits<'a>,

@@ -59,6 +59,7 @@ impl Gate {
     }
 }
 
+/// How a route compares the path of a request with its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Matching {
     #[default]
@@ -78,6 +79,7 @@ pub struct Way<'a> {
     pub tls: bool,
 }
 
+/// How a route names the port of a Service.
 #[derive(Clone, Copy)]
 pub enum PortName<'a> {
     Any,
@@ -87,6 +89,7 @@ pub enum PortName<'a> {
     Target(i64),
 }
 
+/// The Service and port to which a route sends callers.
 #[derive(Clone)]
 pub struct Backend<'a> {
     /// The value that names the Service.
@@ -97,11 +100,13 @@ pub struct Backend<'a> {
     pub protocol: &'static str,
 }
 
+/// One backend, with every way by which callers come to it.
 pub struct Route<'a> {
     pub backend: Backend<'a>,
     pub ways: Vec<Way<'a>>,
 }
 
+/// The routes of a cluster, as its resources are read one after another.
 #[derive(Default)]
 pub struct Reader<'a> {
     pub routes: Vec<Route<'a>>,

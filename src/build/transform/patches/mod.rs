@@ -20,6 +20,7 @@ enum Listed {
     Json6902,
 }
 
+/// A patch that has been read, with the resources that it is for.
 pub struct Patch {
     pub target: Option<Selector>,
     content: Content,

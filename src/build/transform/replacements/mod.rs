@@ -18,6 +18,7 @@ use crate::resource::Selector;
 use crate::yaml::Node;
 use target::Writer;
 
+/// The step that runs the replacements of one kustomization, in order.
 pub struct Replacements(Vec<Replacement>);
 
 fn failure(span: Span, message: String) -> Diagnostic {

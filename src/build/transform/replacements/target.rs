@@ -41,6 +41,7 @@ pub fn choose(
     found
 }
 
+/// Writes a value into the fields of one target, under that target's options.
 pub struct Writer<'a> {
     pub options: &'a FieldOptions,
 }

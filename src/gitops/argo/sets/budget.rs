@@ -8,6 +8,7 @@ use gotmpl::{Result, TemplateError};
 
 use crate::base::limits;
 
+/// The steps and the time that have been used so far.
 pub struct Budget {
     spent: AtomicUsize,
     start: Instant,

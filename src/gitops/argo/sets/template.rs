@@ -17,6 +17,7 @@ use crate::gitops::editing::is_on;
 use crate::gitops::work::{Attempt, Stop, not_built};
 use crate::yaml::Node;
 
+/// Which of Argo CD's two template languages a set uses.
 pub enum Style {
     Flat,
     Go { missing_key: MissingKey, parsed: Memo<String, Result<Arc<Template>, Arc<TemplateError>>>, budget: Arc<Budget> },

@@ -22,6 +22,7 @@ use crate::rewrite::migrate::group::{Group, Objection};
 use crate::rewrite::migrate::tree::Unit;
 use crate::yaml::{self, FieldPath, Node, Style};
 
+/// The replacements that each kustomization gets, and the values that must be written out.
 #[derive(Default)]
 pub struct Links<'a> {
     pub rules: Vec<(&'a Unit, Vec<Rule>)>,

@@ -8,6 +8,7 @@ pub const END: usize = 9999;
 const LONGEST_DELIMITER: usize = 24;
 const MARK: &str = "RENDER_SLOT";
 
+/// One way for a replacement to fill one slot.
 pub enum Move {
     /// Copies the value of a slot over the whole field.
     Whole(usize),
@@ -21,6 +22,7 @@ pub enum Move {
     Reset(String),
 }
 
+/// The moves for one string, and the slots that no move can fill.
 pub struct Plan {
     pub moves: Vec<Move>,
     /// The slots that no move fills.

@@ -28,6 +28,7 @@ pub struct Rule {
     pub reference: Option<Node>,
 }
 
+/// One replacement of one field, before those with one source are put together.
 pub struct Step {
     /// A map with `source` or `sourceValue`.
     pub source: Node,

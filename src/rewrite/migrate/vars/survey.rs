@@ -14,6 +14,7 @@ use crate::rewrite::migrate::group::Group;
 use crate::rewrite::migrate::tree::Unit;
 use crate::yaml::{FieldPath, Node, Step, Text};
 
+/// The value of each var in one build, and the fields in which it stands.
 pub struct Survey<'a> {
     pub unit: &'a Unit,
     pub values: FxHashMap<Text, Value>,

@@ -5,6 +5,7 @@ use super::survey::{Site, Survey, Value};
 use crate::build::transform::vars::{self, Token};
 use crate::yaml::{Node, Text, scalar};
 
+/// The parts of one such string.
 pub struct Template<'s> {
     /// One more than there are slots.
     pub texts: Vec<String>,
@@ -13,6 +14,7 @@ pub struct Template<'s> {
     pub is_unescaped: bool,
 }
 
+/// The place of one var in a string, with the value that it has today.
 pub struct Slot<'s> {
     pub name: Text,
     pub source: &'s Value,

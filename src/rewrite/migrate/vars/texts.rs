@@ -16,6 +16,7 @@ use crate::rewrite::migrate::group::Group;
 use crate::vfs::loader::KUSTOMIZATION_NAMES;
 use crate::yaml::{FieldPath, Node, Step, Text, parse};
 
+/// How far an attempt goes in changing the text of the files.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     /// Only the strings that become numbers or booleans, which no replacement can make of them.

@@ -16,6 +16,7 @@ const ADDRESSES: [[&str; 3]; 4] = [
     ["grpc", "addr", "--grpc-addr"],
 ];
 
+/// One address on which dex listens, and the setting that names it.
 pub struct Listener<'d> {
     pub setting: Setting<'d>,
     host: &'d str,

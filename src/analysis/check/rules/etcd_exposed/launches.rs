@@ -20,6 +20,7 @@ const TOOL_WORDS: &str =
 /// Scripts that call each other more deeply than this are not read.
 const DEEPEST: usize = 3;
 
+/// One start of etcd: its arguments, and the variables that it sees.
 pub struct Launch {
     /// `None` if the container runs a program that we cannot see into.
     pub arguments: Option<Vec<String>>,

@@ -6,6 +6,7 @@ use super::launches::{self, Launch};
 use crate::analysis::check::container::{Container, UNKNOWN};
 use crate::yaml::parse;
 
+/// One kind of etcd's ports, with the names of its settings.
 pub struct Listener {
     role: &'static str,
     pub usual_port: i64,
@@ -34,18 +35,21 @@ pub const LISTENERS: [Listener; 2] = [
 ];
 const PROXY_PORT: i64 = 23790;
 
+/// What is known of a port that is not shown to ask for a certificate.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Guard {
     None,
     Unreadable,
 }
 
+/// A port of etcd that lets in a caller with no certificate, or may.
 pub struct OpenPort {
     pub role: &'static str,
     pub number: i64,
     pub guard: Guard,
 }
 
+/// What one etcd is told by its flags, variables and file together.
 #[derive(Default)]
 pub struct Settings {
     /// By the names of the flags.
