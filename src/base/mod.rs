@@ -1,4 +1,7 @@
 //! What every other layer needs: spans, diagnostics, limits and a few small helpers.
+//!
+//! Errors are `Diagnostic`s with a `Span`, and become `Finding`s when their lines are needed. Nothing here knows
+//! YAML or Kubernetes, or reads a file.
 
 pub mod credentials;
 pub mod diagnostic;

@@ -1,4 +1,8 @@
 //! The pipeline that turns kustomizations into a rendering.
+//!
+//! `compose` follows kustomizations and runs their steps, which are in `generate`, `transform` and `patch`. The aim
+//! is kustomize's bytes, so this is the last layer that may take kustomize's view of a resource's scope. It must
+//! not know of projects, controllers or rules.
 
 pub mod aim;
 pub mod compose;

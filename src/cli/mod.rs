@@ -1,4 +1,8 @@
 //! The command line. Each command has a file with its arguments, its help and its entry function.
+//!
+//! A command turns its flags into options, calls the layers above, and prints through `console`. `Workspace` holds
+//! the project and prints diagnostics as they come. No other layer sees a type of clap, and no decision about
+//! manifests is made here. Types that clap derives have no doc comment, since that would be printed as help.
 
 mod build;
 mod builds;

@@ -1,4 +1,8 @@
 //! What Flux and Argo CD would deploy. `cluster` starts at one directory and follows what each build holds.
+//!
+//! Each resource that asks for a build is a `Task`. `controllers` hands it, as `Work`, to `flux` or `argo`, and the
+//! result is a `Member`. Those read their source through `repositories`, and other builds only through the `Index`,
+//! so that every dependency is on record. Nothing here knows of projects, revisions or reports.
 
 mod argo;
 mod cluster;

@@ -1,4 +1,8 @@
 //! What we know about Kubernetes: identity, selectors, merge keys, scopes, and which fields to transform.
+//!
+//! Each fact has one home here, as a table or a small function over a `Node`. Scopes, selectors and forms of text
+//! are the API server's. The tables of merge keys and field specs are kustomize's, and say so. Nothing here knows a
+//! build, or reports a finding about one.
 
 pub mod api;
 mod custom;

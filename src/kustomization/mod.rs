@@ -1,4 +1,8 @@
 //! A kustomization and the configuration files that it names, as types. Nothing here changes a resource.
+//!
+//! `reader` gives typed access with an error at the line of each fault, and each other file decodes one group of
+//! fields with it. `named_inputs` lists all that a kustomization reads, without building it. `form` edits one that
+//! is not decoded yet.
 
 mod configurations;
 mod crds;

@@ -1,4 +1,8 @@
 //! A project's root: its sites, the names of its bases and overlays, and the builds below a path.
+//!
+//! A `Subject` is what the user asks about. `search` turns it into `Build`s, each with a `Recipe`, and `discovery`
+//! puts clusters in the place of what they deploy. `compose` renders a recipe. Nothing here judges a rendering or
+//! compares revisions.
 
 #[cfg(test)]
 mod affected_tests;

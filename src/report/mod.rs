@@ -1,5 +1,8 @@
 //! Turns results into text, a file for each kind. Terminal styles are always written; whoever
 //! prints strips them where they are not wanted.
+//!
+//! Each function takes the data that an analysis gave, and returns a string. Users' text goes through `printable`.
+//! Nothing here reads a file, looks at a resource or decides what is a fault.
 
 mod annotations;
 mod changes;

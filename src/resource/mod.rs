@@ -1,4 +1,8 @@
 //! A resource with its identity and history, the indexed set of them, and selectors over that set.
+//!
+//! A body is changed only through the methods in `write`, which log each write with its cause. Copies share their
+//! trees until one is written to. `secrecy` is the one place that says which values no report may show. Nothing
+//! here knows which step or controller is writing.
 
 pub mod copied_secrets;
 pub mod deployed;

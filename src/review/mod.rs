@@ -1,4 +1,8 @@
 //! Runs the analyses over many builds, and gathers what they say.
+//!
+//! A search gives the builds. For a revision, `Sides` pairs them with the old ones and keeps those that a changed
+//! path can reach. Each is rendered and analysed in parallel, and `identity` says when two findings are one. Every
+//! report has its secrets hidden before it leaves. Nothing here prints.
 
 pub mod changes;
 pub mod check;

@@ -2,6 +2,9 @@
 //!
 //! `structure` judges a built-in kind against the generated tables, and `areas` adds the server's own
 //! rules, a file for each part of the API. `custom` judges a custom resource against its CRD.
+//!
+//! A rule walks the resource with a `Field`, and what it refuses is collected by the `Judge`. `stored` gives a
+//! resource with its defaults. It judges one resource at a time, and must not know of builds, waivers or levels.
 
 mod areas;
 pub mod custom;

@@ -1,4 +1,8 @@
 //! The one way to read files: from disk, the embedded catalogue, or git.
+//!
+//! A `FileSystem` gives entries and bytes, and the others here wrap one to hide or confine a part of it. Builds use
+//! a `Loader`, which records every path that they ask about. Other programs and the network are reached only from
+//! here. It knows no YAML beyond the names of files.
 
 pub mod boundary;
 pub mod cache;

@@ -1,4 +1,7 @@
 //! A YAML tree with spans: reading it, addressing it and printing it. Knows no Kubernetes.
+//!
+//! `parse` makes `Node`s, which share their children until they are written to. A `FieldPath` or a `Cursor`
+//! addresses one. `emit` prints kustomize's bytes, and `splice` changes a user's text in place.
 
 mod alignment;
 mod cursor;

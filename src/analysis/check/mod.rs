@@ -1,4 +1,8 @@
 //! Judges finished renderings. Each rule has a file under `rules`.
+//!
+//! A rendering is split by destination. For each, the rules run in order over one `Context`, and `Findings` puts
+//! what they find at the line that wrote the value. Waivers and levels are applied here, so that no rule needs to
+//! know of them. The files beside `rules` hold what several rules share.
 
 mod container;
 mod context;

@@ -1,4 +1,8 @@
 //! What changes between two renderings, as data.
+//!
+//! Resources are paired by their identity, and then `fields` compares each pair, with list items paired by their
+//! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse. It sees two renderings,
+//! and must not know which builds or revisions they are.
 
 mod comparable;
 mod embedded;

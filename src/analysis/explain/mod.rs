@@ -1,4 +1,7 @@
 //! The history of a field, and a resource with its patched lines marked.
+//!
+//! Both are read from the resource's log of writes, so they tell what the build really did. Nothing is built again,
+//! and no step is known by name.
 
 mod trail;
 

@@ -1,4 +1,7 @@
 //! Who can reach what in a rendering. `check`, `ports` and `diff` all take their answers from here.
+//!
+//! `Topology` joins Services to pods, `Routing` joins routes to Services, and `Entrances` follows both from outside
+//! to a pod's port. In doubt a port is open. Nothing here says whether an open port is a fault.
 
 mod clouds;
 mod entrances;

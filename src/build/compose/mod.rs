@@ -1,4 +1,8 @@
 //! Follows kustomizations to their bases and runs their steps.
+//!
+//! A `Composer` builds each directory once and shares the result. Where two branches bring copies of one resource,
+//! `diamond` merges them against the last state that they share. `overlay` applies the named overlays at the end.
+//! The order of steps is in `steps` alone; no step knows its place.
 
 mod conflicts;
 mod copies;

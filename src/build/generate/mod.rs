@@ -1,4 +1,7 @@
 //! The steps that make resources: ConfigMaps and Secrets, Helm charts, and exec functions.
+//!
+//! Each gives resources with a `Behavior`, and `behavior` puts them into the build. A generator does not know what
+//! else the build holds, unless it is a function that is handed all of it.
 
 mod behavior;
 pub mod data;

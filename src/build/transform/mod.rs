@@ -1,4 +1,7 @@
 //! The steps that change resources, a file each. Their order is in `compose::steps`.
+//!
+//! Each implements `Transformer`, and writes only through `Resource`, which keeps the log. Which fields a step
+//! touches is data, in `k8s`. A step knows nothing of the other steps or of overlays.
 
 pub mod affix;
 pub mod booleans;

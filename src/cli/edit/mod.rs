@@ -1,4 +1,6 @@
 //! `render edit`, with kustomize's subcommands and arguments.
+//!
+//! Each subcommand only builds an `Edit`. What that does to the file is for `rewrite::edit` to know.
 
 mod add;
 mod remove;

@@ -1,4 +1,8 @@
 //! An Argo CD Application, built as the repository server builds it.
+//!
+//! For each source, the tool is chosen as Argo CD chooses it, and has a file here. The results are joined, given
+//! the destination's namespace and marked as the Application's. It must not know of Flux, or of the order of
+//! builds.
 
 mod directory;
 mod helm;

@@ -1,4 +1,8 @@
 //! A Flux Kustomization, built as kustomize-controller builds it.
+//!
+//! `source` finds the files, the Kustomization's `spec` is merged into their kustomization, and `substitute` fills
+//! in the variables afterwards. `release` renders the HelmReleases of any build. It must not know of Argo CD, or of
+//! the order of builds.
 
 mod artifact;
 mod expression;

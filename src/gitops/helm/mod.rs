@@ -1,4 +1,7 @@
 //! Runs `helm template` for a HelmRelease or an Application.
+//!
+//! The controller's code fills in a `Release`. `chart` gathers its files, `build::helm` runs the program, and
+//! `decoy` finds what in the output came from a Secret. Which controller asks is not known here.
 
 mod chart;
 mod decoy;

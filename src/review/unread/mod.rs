@@ -1,4 +1,7 @@
 //! Each changed path is read by a build, or is plainly no manifest, or is named here.
+//!
+//! `reading` gathers what the builds of a side account for, from their records of inputs. `resemblance` says
+//! whether a file that is left looks deployable. Neither parses a resource, or knows what a build would make of it.
 
 mod reading;
 pub mod resemblance;

@@ -1,4 +1,7 @@
 //! `render edit`: kustomize's changes to the kustomization in the working directory.
+//!
+//! An `Edit` changes the document's tree, which must still decode afterwards. Keeping comments and layout is for
+//! `yaml::splice`, and is not known here.
 
 mod generators;
 mod images;

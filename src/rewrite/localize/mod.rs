@@ -1,4 +1,7 @@
 //! `render localize`: a copy of a kustomization with all that it names, so that it builds offline.
+//!
+//! `copies` follows the inputs that each kustomization names, and points its entries at their copies. The result is
+//! built and compared with the original. It knows what a kustomization names, and not what the steps do.
 
 mod copies;
 

@@ -1,4 +1,8 @@
 //! `render migrate`: rewrites `vars` and deprecated fields, and proves that no build changes.
+//!
+//! `tree` finds every kustomization, and `group` those that share files. A change is tried on a whole group, and
+//! kept only if every build in it gives the same data. What cannot be built is left alone. Nothing here writes a
+//! file.
 
 mod deployed;
 mod deprecated;

@@ -1,4 +1,7 @@
 //! Output files, which are written whole and together, or compared with what is there.
+//!
+//! `guard` refuses what would destroy an input, `place` follows links, and `replace` writes through temporary
+//! files. It is handed bytes, and must not know how they were rendered.
 
 mod contents;
 mod guard;

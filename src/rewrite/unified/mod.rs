@@ -1,4 +1,7 @@
 //! A change to one file as a diff that `git apply` takes. No line of it shows a secret or steers a CI job.
+//!
+//! `private_lines` says which lines may hold a secret. A change that touches one is given as a binary patch, from
+//! `binary`. It compares two texts, and does not know why they differ.
 
 mod binary;
 mod private_lines;

@@ -1,4 +1,8 @@
 //! The server's own rules, which no schema holds. Each runs after the defaults that it depends on.
+//!
+//! There is a file for each part of the API, and this one says which kind goes where. A rule sees one resource
+//! through a `Field`, and asks for what it needs with the methods in `demands`. It must not look at another
+//! resource.
 
 mod admission;
 mod autoscaling;

@@ -1,4 +1,8 @@
 //! Custom resources, judged as the server does: pruned, given their defaults, validated, and then put to their CEL rules.
+//!
+//! `schemas` finds the CRD, `prepare` prunes and fills in, `validate` holds the result to the schema, and
+//! `validations` runs the rules. What cannot be evaluated is a gap, and never a refusal. How CEL is run is not
+//! known here.
 
 mod prepare;
 mod schemas;

@@ -1,4 +1,7 @@
 //! A repository as a checkout of git's index or of a revision would hold it, at the paths of its working tree.
+//!
+//! `repository` lists the entries, and `blobs` reads them through git programs that keep running. The snapshot is
+//! read-only, and does not know what is being built from it.
 
 mod blobs;
 mod export;

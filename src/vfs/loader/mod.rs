@@ -1,4 +1,7 @@
 //! Turns the paths and URLs in a kustomization into text, and decides which of them are allowed.
+//!
+//! Every read is added to the `Inputs` of the build that asks, and checked against the boundary and the load
+//! restrictor. Clones share what has been read and fetched. It must not know what a file is wanted for.
 
 mod admission;
 mod outside;

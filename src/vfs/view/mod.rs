@@ -1,4 +1,7 @@
 //! The files that a GitOps controller has: one source, with nothing around it and some of its files left out.
+//!
+//! A view wraps another file system, so it works on the working tree and on a revision alike. It is told which
+//! files to keep, and does not know what the controller does with them.
 
 mod archive;
 

@@ -1,4 +1,7 @@
 //! Reads routes. Each family has a file, which tells a [`Reader`] what its resources lead to.
+//!
+//! A family reports backends and ways in, or gives up on a resource with a reason. Whether a gate is open is
+//! decided later, in `routing`.
 
 mod field;
 mod gateway_api;

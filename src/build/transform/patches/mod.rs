@@ -1,4 +1,7 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`: loading their text.
+//!
+//! `apply` chooses the resources that a patch is for, and hands each to `build::patch`. How a patch merges is not
+//! known here.
 
 mod apply;
 

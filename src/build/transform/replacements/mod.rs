@@ -1,4 +1,7 @@
 //! `replacements`: copies a value from one resource into fields of others.
+//!
+//! `source` reads the value, `field_path` finds the places and `target` writes them. `last` does the same for
+//! `FinalReplacements`, once every name is settled. They see the set of resources, and no file.
 
 pub mod field_path;
 pub mod last;

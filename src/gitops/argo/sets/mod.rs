@@ -1,4 +1,7 @@
 //! An ApplicationSet, which fills one template with each set of parameters that its generators give.
+//!
+//! `generators` gives the parameters, and `template` makes an Application of each set of them, within a `Budget`.
+//! Building those Applications is not done here. A generator that needs a live service stops the set with a reason.
 
 mod budget;
 mod functions;

@@ -1,4 +1,7 @@
 //! A Pod, and the template of one.
+//!
+//! Every workload's rules call these for their template. Each file judges one group of fields, and does not know
+//! which kind holds the Pod.
 
 mod containers;
 mod environment;

@@ -1,4 +1,7 @@
 //! A Service: its type, and the fields that belong to one type.
+//!
+//! The type decides which other fields are allowed. Nothing here knows the cluster's networks, or which node ports
+//! other Services have taken.
 
 mod addresses;
 mod ports;

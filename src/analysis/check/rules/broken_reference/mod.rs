@@ -1,4 +1,7 @@
 //! Names and selectors that lead to nothing. Much is rightly supplied from outside a build, so each finding needs evidence.
+//!
+//! `names` looks for near misses, `parts` for a key or port that a present resource lacks, and `selectors` for a
+//! label that nearly fits. None of them may report what is merely absent.
 
 mod names;
 mod parts;

@@ -1,4 +1,7 @@
 //! Slips in the settings of any dex.
+//!
+//! Each file judges one side of a `Dex` that `check::dex` has read. They quote the settings only through
+//! `Dex::show`, since the file may be in a Secret.
 
 mod access;
 mod keys;

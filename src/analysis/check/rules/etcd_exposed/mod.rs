@@ -1,4 +1,7 @@
 //! etcd, reachable from outside by anyone.
+//!
+//! `launches` finds each start of etcd, and `settings` says which of its ports ask for no certificate. How a port
+//! is reached is for `exposure` to know.
 
 mod launches;
 mod settings;
