@@ -101,7 +101,9 @@ pub fn patch(text: &str) {
     let before = project.compose(&bare).expect("the base is sound");
     match project.compose(&bare.with_overlays(&["overlay".into()])) {
         Ok(after) => {
-            after.check(&CheckOptions::default()).iter().for_each(|found| drop(project.finding(found)));
+            for found in after.check(&CheckOptions::default()).iter() {
+                project.finding(found);
+            }
             _ = (
                 after.to_files(),
                 after.to_json(),

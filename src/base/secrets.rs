@@ -89,13 +89,17 @@ impl Conceal for String {
 
 impl<T: Conceal> Conceal for Option<T> {
     fn conceal(&mut self, secrets: &Secrets) {
-        self.iter_mut().for_each(|inner| inner.conceal(secrets));
+        for inner in self.iter_mut() {
+            inner.conceal(secrets);
+        }
     }
 }
 
 impl<T: Conceal> Conceal for Vec<T> {
     fn conceal(&mut self, secrets: &Secrets) {
-        self.iter_mut().for_each(|item| item.conceal(secrets));
+        for item in self.iter_mut() {
+            item.conceal(secrets);
+        }
     }
 }
 
@@ -145,7 +149,9 @@ mod tests {
     #[test]
     fn a_short_secret_is_masked_only_as_a_word() {
         let secrets = Secrets::default();
-        ["pin", "a\"quote"].iter().for_each(|text| secrets.add(text));
+        for text in ["pin", "a\"quote"].iter() {
+            secrets.add(text);
+        }
         assert_eq!(secrets.masked(r#"data.pin of a spinner, xa\"quotex"#), "data.(hidden) of a spinner, x(hidden)x");
     }
 }

@@ -82,7 +82,9 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         None => Workspace::like_kustomize(options)?,
     };
     let rendering = ManuallyDrop::new(workspace.accept(workspace.project.build(&args.target))?);
-    rendering.notes().iter().for_each(|note| console::note(note));
+    for note in rendering.notes().iter() {
+        console::note(note);
+    }
     let checks = CheckOptions { skip_rules: true, strict: args.strict, ..CheckOptions::default() };
     workspace.report(&rendering.check(&checks))?;
     args.destination.deliver(&workspace.project, &rendering)

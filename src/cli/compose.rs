@@ -97,7 +97,9 @@ fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
         let found = rendered.as_ref().map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&options));
         has_failed |= workspace.report_for_site(&found, &site.name).is_err();
         if let (Ok(rendering), Some(path)) = (&rendered, &site.output) {
-            rendering.notes().iter().for_each(|note| console::note(note));
+            for note in rendering.notes().iter() {
+                console::note(note);
+            }
             if site.composition.is_cluster() {
                 console::diagnose(&report::unseen(&rendering.unseen()));
             }

@@ -100,12 +100,16 @@ pub fn add_manifests(
 }
 
 pub fn write(output: &Output<'_>, options: WriteOptions) -> Result<()> {
-    output.write(options)?.iter().for_each(|warning| console::warning(warning));
+    for warning in output.write(options)?.iter() {
+        console::warning(warning);
+    }
     Ok(())
 }
 
 pub fn verify(output: &Output<'_>, remedy: &str) -> Result<()> {
     let faults = output.verify(remedy)?;
-    faults.iter().for_each(|fault| console::error(fault));
+    for fault in faults.iter() {
+        console::error(fault);
+    }
     if faults.is_empty() { Ok(()) } else { Err(Reported.into()) }
 }

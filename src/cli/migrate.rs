@@ -51,7 +51,9 @@ fn migrate(scope: &MigrationScope, root: Option<&Path>, mut options: Options, is
         console::print(&rewrite.paths().map(line).collect::<Vec<_>>())?;
     } else {
         console::print(&[rewrite.diff()])?;
-        rewrite.notes().iter().for_each(|note| console::note(note));
+        for note in rewrite.notes().iter() {
+            console::note(note);
+        }
     }
     workspace.report(left)?;
     console::diagnose(&format!(

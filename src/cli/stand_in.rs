@@ -30,7 +30,9 @@ pub fn arguments() -> Vec<OsString> {
         // Without this, the shipped bases would be printed.
         None if is_named_kustomize() => arguments.push("--help".into()),
         Some(word) if word.starts_with('-') && arguments.iter().any(|word| word == "build") => {
-            position_of_build(&arguments).into_iter().for_each(|at| arguments[1..=at].rotate_right(1));
+            if let Some(at) = position_of_build(&arguments) {
+                arguments[1..=at].rotate_right(1);
+            }
         }
         _ => {}
     }

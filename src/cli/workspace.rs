@@ -55,7 +55,9 @@ impl Workspace {
 
     pub fn write(&self, rewrite: &Rewrite, turn: &Turn) -> Result<()> {
         rewrite.write(turn)?;
-        rewrite.notes().iter().for_each(|note| console::note(note));
+        for note in rewrite.notes().iter() {
+            console::note(note);
+        }
         Ok(())
     }
 
@@ -143,7 +145,9 @@ impl Workspace {
                 FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
             )
         }))?;
-        rendering.notes().iter().for_each(|note| console::note(note));
+        for note in rendering.notes().iter() {
+            console::note(note);
+        }
         Ok((ManuallyDrop::new(rendering), self.report(&errors)))
     }
 

@@ -64,7 +64,9 @@ impl Cluster {
         for _ in 0..MOST_ROUNDS {
             cluster = Self::round(request, &first, index, &mut cache);
             index = Index::default();
-            cluster.members.iter().flat_map(|member| member.resources()).for_each(|resource| index.add(resource));
+            for resource in cluster.members.iter().flat_map(|member| member.resources()) {
+                index.add(resource);
+            }
             if let Some(manager) = cluster.manager_of_start() {
                 first = manager.task.clone();
             } else if cluster.members.iter().all(|member| member.agrees_with(&index)) {
@@ -106,7 +108,9 @@ impl Cluster {
             for at in known..cluster.members.len() {
                 let member = cluster.members[at].clone();
                 cache.remember(&member);
-                member.resources().iter().for_each(|resource| index.add(resource));
+                for resource in member.resources().iter() {
+                    index.add(resource);
+                }
                 for child in member.children() {
                     let is_new = seen.insert(identity(&child));
                     if let Some(problem) = cluster.objection(at, &child, is_new, seen.len()) {
@@ -181,7 +185,9 @@ impl Cluster {
 
     pub fn inputs(&self) -> Arc<Inputs> {
         let inputs = Arc::<Inputs>::default();
-        self.members.iter().for_each(|member| inputs.add_part(member.inputs.clone()));
+        for member in self.members.iter() {
+            inputs.add_part(member.inputs.clone());
+        }
         inputs
     }
 }

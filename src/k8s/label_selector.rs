@@ -128,7 +128,9 @@ fn collect_fields<'a>(node: Option<&'a Node>, path: &[Step], found: &mut Vec<Opt
     if chosen.is_empty() {
         found.push(None);
     }
-    chosen.into_iter().for_each(|item| collect_fields(Some(item), rest, found));
+    for item in chosen {
+        collect_fields(Some(item), rest, found);
+    }
 }
 
 fn texts_of(field: &Node) -> Vec<&str> {

@@ -194,7 +194,9 @@ impl Build {
             Recipe::Kustomization { directory, .. } => project.composer.trace(Directory::local(directory.clone())),
             Recipe::Directory { directory, files } => {
                 inputs.add(Input::Listing(directory.clone()));
-                files.iter().for_each(|file| inputs.add(Input::File(file.clone())));
+                for file in files.iter() {
+                    inputs.add(Input::File(file.clone()));
+                }
             }
             Recipe::Files(files) => files.iter().for_each(|file| inputs.add(Input::File(file.clone()))),
             Recipe::Input(_) => {}

@@ -166,10 +166,9 @@ impl Discovery<'_> {
             for member in
                 cluster.members.iter().filter(|member| member.task.role == Role::Flux && member.rendering.is_some())
             {
-                member
-                    .path
-                    .iter()
-                    .for_each(|path| deployed.entry(path.clone()).or_default().push(cluster.start.clone()));
+                for path in member.path.iter() {
+                    deployed.entry(path.clone()).or_default().push(cluster.start.clone());
+                }
             }
         }
         self.followed.retain(|Followed { build: FollowedCluster { cluster, .. }, .. }| {

@@ -142,7 +142,9 @@ impl Settings {
                 .map(|(source, path)| (source.to_string(), from_root(path.text())))
                 .collect(),
         };
-        settings.sources.iter().for_each(|(_, checkout)| loader.admit_tracked(checkout));
+        for (_, checkout) in settings.sources.iter() {
+            loader.admit_tracked(checkout);
+        }
         Ok(settings)
     }
 }

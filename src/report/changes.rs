@@ -40,7 +40,9 @@ fn with_loosened(diff: &Diff, has_unshown_changes: bool, changes: impl FnOnce() 
 fn text(diff: &Diff, sections: &[Section<'_>], lines: impl Fn(&Change) -> Vec<(char, String)>) -> String {
     let bold = Style::new().bold();
     let mut text = format!("{bold}{}{bold:#}\n", sections::summary(diff));
-    sections::headlines(diff).iter().for_each(|(verb, what)| _ = writeln!(text, "  {verb} {}", printable(what)));
+    for (verb, what) in sections::headlines(diff).iter() {
+        _ = writeln!(text, "  {verb} {}", printable(what));
+    }
     for section in sections {
         _ = writeln!(text, "\n{bold}{}{bold:#}", printable(&section.resources));
         if !section.builds.is_empty() {

@@ -44,9 +44,13 @@ pub fn findings(findings: &[Finding]) -> String {
         _ = writeln!(text, "{loud}{}[{}]{loud:#}: {}", finding.severity, finding.rule, printable(&finding.message));
         if let (Some(line), Some(column), Some(source)) = (finding.line, finding.column, &finding.excerpt) {
             // Its first row is an empty margin.
-            excerpt(source, line, column, colour).lines().skip(1).for_each(|row| _ = writeln!(text, "  {row}"));
+            for row in excerpt(source, line, column, colour).lines().skip(1) {
+                _ = writeln!(text, "  {row}");
+            }
         }
-        details(finding).iter().for_each(|line| _ = writeln!(text, "  {}", printable(line)));
+        for line in details(finding).iter() {
+            _ = writeln!(text, "  {}", printable(line));
+        }
     }
     text
 }

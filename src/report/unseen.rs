@@ -16,7 +16,9 @@ pub(super) fn rows(unseen: &Unseen) -> Vec<(String, String)> {
         (!names.is_empty()).then(|| (format!("{} {rest}", super::count(names.len(), noun)), shown.join(", ") + &more))
     };
     let mut routes = BTreeMap::<_, Vec<_>>::new();
-    unseen.routes.iter().for_each(|(route, reason)| routes.entry(reason).or_default().push(route));
+    for (route, reason) in unseen.routes.iter() {
+        routes.entry(reason).or_default().push(route);
+    }
     [
         row(
             "build",

@@ -59,7 +59,9 @@ impl Ancestry {
         }
         if shared.len() > 1 {
             let mut earlier = Self::default();
-            shared.iter().for_each(|checkpoint| earlier.add(&checkpoint.parents));
+            for checkpoint in shared.iter() {
+                earlier.add(&checkpoint.parents);
+            }
             shared.retain(|checkpoint| !earlier.known.contains(&checkpoint.stamp));
         }
         shared
@@ -82,7 +84,9 @@ impl Resource {
     pub fn add_checkpoint(&mut self, stamp: Stamp) {
         let Lineage { ancestry, sealed_in } = &mut self.lineage;
         sealed_in.resize(self.log.len(), None);
-        sealed_in.iter_mut().for_each(|sealed| *sealed = sealed.or(Some(stamp)));
+        for sealed in sealed_in.iter_mut() {
+            *sealed = sealed.or(Some(stamp));
+        }
         let parents = std::mem::take(&mut ancestry.heads);
         ancestry.heads.push(Arc::new(Checkpoint { stamp, body: self.body.clone(), parents }));
         ancestry.known.insert(stamp);

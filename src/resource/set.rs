@@ -77,7 +77,9 @@ impl ResourceSet {
         }
         self.size.grow(resource.size(), resource.span())?;
         let at = self.slots.len();
-        resource.identities().for_each(|identity| register(&mut self.index, identity, at));
+        for identity in resource.identities() {
+            register(&mut self.index, identity, at);
+        }
         if let Some(index) = self.label_index.get_mut() {
             register_labels(index, &resource, at);
         }
@@ -126,7 +128,9 @@ impl ResourceSet {
     /// Makes two equal resources one, which answers to the former names of both.
     pub fn absorb(&mut self, kept: usize, twin: usize) {
         let Some(twin) = self.slots[twin].take() else { return };
-        twin.identities().for_each(|identity| register(&mut self.index, identity, kept));
+        for identity in twin.identities() {
+            register(&mut self.index, identity, kept);
+        }
         self.mark(kept, |resource| {
             resource.naming.earlier.extend(twin.naming.earlier.iter().cloned());
             resource.marks.var_names.extend(twin.marks.var_names.iter().cloned());
@@ -185,7 +189,9 @@ impl ResourceSet {
     pub fn with_label(&self, key: &str, value: &str) -> Vec<usize> {
         let index = self.label_index.get_or_init(|| {
             let mut index = FxHashMap::default();
-            self.positions().into_iter().for_each(|at| register_labels(&mut index, self.get(at), at));
+            for at in self.positions() {
+                register_labels(&mut index, self.get(at), at);
+            }
             index
         });
         let found = index.get(&FxBuildHasher.hash_one((key, value))).into_iter().flatten();

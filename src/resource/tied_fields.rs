@@ -53,7 +53,9 @@ impl Resource {
     /// kustomize rebuilds this map when it credits a transformer in it.
     pub fn untie_annotations(&mut self) {
         let annotations = [Step::key("metadata"), Step::key("annotations")];
-        self.marks.tied_fields.iter_mut().for_each(|tie| tie.release(&annotations));
+        for tie in self.marks.tied_fields.iter_mut() {
+            tie.release(&annotations);
+        }
     }
 
     /// Repeats the writes from position `from` of the log in the fields that are tied to theirs.

@@ -72,10 +72,14 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
         review.run(options, has_several_clusters);
         review.report
     });
-    reports.into_iter().for_each(|report| all.add(report));
+    for report in reports {
+        all.add(report);
+    }
     // Also of a cluster that has not changed, so that "no changes" never reads as "all was seen".
     let clusters = sides.new.builds.iter().filter(|build| build.cluster().is_some());
-    clusters.filter_map(|build| build.render().rendering).for_each(|whole| all.unseen.add(whole.unseen()));
+    for whole in clusters.filter_map(|build| build.render().rendering) {
+        all.unseen.add(whole.unseen());
+    }
     let mut seen = FxHashSet::default();
     all.findings.retain(|finding| seen.insert((finding.file.clone(), finding.line, finding.message.clone())));
     all.unseen.excluded.extend(sides.new.excluded.iter().cloned());

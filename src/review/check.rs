@@ -37,7 +37,9 @@ impl CheckReport {
     pub(super) fn joined(reports: impl IntoIterator<Item = Self>, excluded: &[String]) -> Self {
         let (mut all, mut findings) = (Self::default(), DistinctFindings::default());
         for report in reports {
-            report.findings.into_iter().for_each(|finding| findings.add(finding));
+            for finding in report.findings {
+                findings.add(finding);
+            }
             all.checked += report.checked;
             all.coverage.add(report.coverage);
             all.unseen.add(report.unseen);

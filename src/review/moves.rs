@@ -34,7 +34,9 @@ pub fn settle(comparisons: &mut [Comparison], schemas: &Schemas) {
             let names = [from, to].map(|at| comparisons[at].listed.name.clone().into());
             let change =
                 Change::of(&resource, ChangeKind::Moved, names, comparisons[to].new.sources.locate(resource.span()));
-            [from, to].into_iter().for_each(|at| comparisons[at].moves.push(change.clone()));
+            for at in [from, to] {
+                comparisons[at].moves.push(change.clone());
+            }
             moved.insert((from, identity(&earlier)));
             comparisons[to].old.resources.push(earlier);
         }

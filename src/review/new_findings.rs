@@ -24,7 +24,9 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
     let kept = pairs.iter().zip(&old_reports).filter(|((_, new), _)| new.is_some());
     for (report, ((old, _), earlier)) in reports.iter_mut().zip(kept) {
         let mut counts = FxHashMap::<_, usize>::default();
-        earlier.findings.iter().for_each(|finding| *counts.entry(Identity::of(finding)).or_default() += 1);
+        for finding in earlier.findings.iter() {
+            *counts.entry(Identity::of(finding)).or_default() += 1;
+        }
         // Of equal findings, those that stand where they stood are the old ones.
         let files: FxHashSet<_> = earlier.findings.iter().map(|finding| (&finding.builds, &finding.file)).collect();
         let lines: FxHashSet<_> = earlier.findings.iter().map(|finding| (&finding.file, finding.line)).collect();

@@ -91,7 +91,9 @@ impl Sides {
         let clusters = new.builds.iter().filter_map(Build::cluster).filter(|_| has_same_settings);
         let members = clusters.flat_map(|build| &build.cluster.members);
         let mut reusable = MemberCache::default();
-        members.filter(|member| !changes.affect(&member.inputs)).for_each(|member| reusable.remember(member));
+        for member in members.filter(|member| !changes.affect(&member.inputs)) {
+            reusable.remember(member);
+        }
         let mut may_deploy = std::mem::take(&mut new.may_deploy);
         may_deploy.retain(|file, _| !changes.touch(file));
 

@@ -129,8 +129,12 @@ fn repository(random: &mut Rng) -> Tree {
     tree.write("render.yaml", settings());
     tree.write("clusters/prod/apps.yaml", flux("apps", "./flux"));
     tree.write("flux/x/a.yaml", load_balancer("flux"));
-    PLAINLY_NO_MANIFESTS.iter().for_each(|path| tree.write(path, json!({"name": MARK})));
-    PARTS.iter().filter(|_| random.u8(..4) > 0).for_each(|add| add(&mut tree));
+    for path in PLAINLY_NO_MANIFESTS.iter() {
+        tree.write(path, json!({"name": MARK}));
+    }
+    for add in PARTS.iter().filter(|_| random.u8(..4) > 0) {
+        add(&mut tree);
+    }
     tree
 }
 

@@ -32,7 +32,9 @@ pub fn expand(loader: &Loader, pattern: &str) -> Result<Vec<String>> {
     let mut found = vec![std::path::PathBuf::new()];
     for part in Path::new(pattern).iter().map(|part| part.to_string_lossy()) {
         if !is_pattern(&part) {
-            found.iter_mut().for_each(|path| path.push(&*part));
+            for path in found.iter_mut() {
+                path.push(&*part);
+            }
             continue;
         }
         let (glob, parents) = (matcher(&part)?, std::mem::take(&mut found));

@@ -53,7 +53,9 @@ impl Rewrite {
         let changes = std::mem::take(&mut trial.changes);
         // It shares `below`, which would then have to be copied.
         drop(trial);
-        changes.into_iter().for_each(|(path, change)| Arc::make_mut(below).set(&path, change.new));
+        for (path, change) in changes {
+            Arc::make_mut(below).set(&path, change.new);
+        }
     }
 
     pub(super) fn source(&self, path: &Path) -> Result<Arc<Source>> {
@@ -159,7 +161,9 @@ impl Rewrite {
         });
         let staged = written.and_then(|()| replace::stage_all(&files));
         staged.and_then(|staged| turn.journalled(&staged, || replace::commit(&staged))).map_err(|(path, error)| {
-            made.iter().for_each(|directory| _ = fs::remove_dir(directory));
+            for directory in made.iter() {
+                _ = fs::remove_dir(directory);
+            }
             failure(&path, &error)
         })
     }

@@ -101,7 +101,9 @@ mod tests {
     fn after_a_kill(then: impl FnOnce(&Path)) -> Vec<String> {
         let (directory, cache) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let [first, second] = ["a", "b"].map(|name| directory.path().join(name));
-        [&first, &second].iter().for_each(|path| fs::write(path, "old").unwrap());
+        for path in [&first, &second].iter() {
+            fs::write(path, "old").unwrap();
+        }
         let staged = stage_all(&[(&first, Some(b"new")), (&second, Some(b"new"))]).unwrap();
         let turn = Turn { _locks: vec![], journal: Some(cache.path().join("journal")) };
         record(turn.journal.as_ref().unwrap(), &staged).unwrap();

@@ -48,7 +48,9 @@ impl Field<'_> {
     }
 
     pub fn requires(self, keys: &[&str]) -> Self {
-        keys.iter().for_each(|key| _ = self.get(key).required());
+        for key in keys.iter() {
+            self.get(key).required();
+        }
         self
     }
 
@@ -137,7 +139,9 @@ impl Field<'_> {
     }
 
     pub fn not_negative(self, keys: &[&str]) -> Self {
-        keys.iter().for_each(|key| _ = self.get(key).at_least(0));
+        for key in keys.iter() {
+            self.get(key).at_least(0);
+        }
         self
     }
 
@@ -160,7 +164,9 @@ impl Field<'_> {
         let is_there = |key: &&&str| self.node().and_then(|node| node.get(key)).is_some_and(|value| !value.is_null());
         let mut present = keys.iter().filter(is_there).map(|key| self.key(key).even_if_empty());
         let first = present.next()?;
-        present.for_each(|other| other.forbidden_by(first));
+        for other in present {
+            other.forbidden_by(first);
+        }
         Some(first)
     }
 

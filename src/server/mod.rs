@@ -56,10 +56,9 @@ pub fn judge(resource: &Resource, releases: Releases, schemas: &Schemas) -> Verd
     let definition = resource.body().get("spec").filter(|_| resource.id().kind == "CustomResourceDefinition");
     judge.trusts_schemas = definition.is_some_and(|spec| schemas.is_sound(spec));
     let gap = apply_rules(&judge, schemas);
-    definition
-        .filter(|_| gap.is_none() && !judge.has_refusals())
-        .into_iter()
-        .for_each(|spec| schemas.note_as_sound(spec));
+    if let Some(spec) = definition.filter(|_| gap.is_none() && !judge.has_refusals()) {
+        schemas.note_as_sound(spec);
+    }
     if !resource.may_hold_unknowns() {
         return Verdict { refusals: judge.into_refusals(), gap };
     }

@@ -23,12 +23,16 @@ impl<'a> Alignment<'a> {
     pub fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'a Node) -> Option<K>) {
         let mut free = FxHashMap::<K, Vec<usize>>::default();
         for (position, item) in self.original.iter().enumerate().rev().filter(|(position, _)| !self.taken[*position]) {
-            key(item).into_iter().for_each(|key| free.entry(key).or_default().push(position));
+            if let Some(key) = key(item) {
+                free.entry(key).or_default().push(position);
+            }
         }
         for (item, partner) in self.changed.iter().zip(&mut self.partners) {
             if partner.is_none() && !free.is_empty() {
                 *partner = key(item).and_then(|key| free.get_mut(&key)?.pop());
-                partner.iter().for_each(|&position| self.taken[position] = true);
+                for &position in partner.iter() {
+                    self.taken[position] = true;
+                }
             }
         }
     }

@@ -38,7 +38,9 @@ impl Extent {
         self.indentation += 2 * depth;
         self.depth = self.depth.max(depth);
         self.add_text(node.as_scalar().unwrap_or_default(), depth);
-        node.items().iter().for_each(|item| self.add(item, depth + 1));
+        for item in node.items().iter() {
+            self.add(item, depth + 1);
+        }
         for (key, value) in node.entries() {
             self.add_text(key, depth + 1);
             self.add(value, depth + 1);

@@ -51,7 +51,9 @@ fn variants(text: &str, is_yaml: bool) -> Vec<(&'static str, Vec<u8>)> {
 
 fn clean_tree() -> Scratch {
     let scratch = Scratch::new();
-    FILES.iter().for_each(|(name, text)| _ = scratch.write(name, text));
+    for (name, text) in FILES {
+        scratch.write(name, text);
+    }
     scratch
 }
 

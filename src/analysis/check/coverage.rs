@@ -47,7 +47,9 @@ impl Coverage {
         self.checked += other.checked;
         for (gap, kinds) in other.gaps {
             let own = self.gaps.entry(gap).or_default();
-            kinds.into_iter().for_each(|(kind, count)| *own.entry(kind).or_default() += count);
+            for (kind, count) in kinds {
+                *own.entry(kind).or_default() += count;
+            }
         }
     }
 }

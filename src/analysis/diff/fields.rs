@@ -140,6 +140,8 @@ fn longest_rising_run(positions: &[Option<usize>]) -> Vec<bool> {
         if length == ends.len() { ends.push(at) } else { ends[length] = at }
     }
     let mut in_run = vec![false; positions.len()];
-    std::iter::successors(ends.last().copied(), |&at| previous[at]).for_each(|at| in_run[at] = true);
+    for at in std::iter::successors(ends.last().copied(), |&at| previous[at]) {
+        in_run[at] = true;
+    }
     in_run
 }

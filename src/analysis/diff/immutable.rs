@@ -117,11 +117,15 @@ pub fn find(old: &Resource, new: &Resource, schemas: &Schemas) -> Vec<Refused> {
     let [Some(old), Some(new)] = &sides else { return vec![] };
     let mut update = Update { old, new, refused: vec![] };
     for (_, paths, limit) in TABLE.iter().filter(|(kind, ..)| *kind == name) {
-        paths.split(' ').for_each(|path| update.hold(path, *limit));
+        for path in paths.split(' ') {
+            update.hold(path, *limit);
+        }
     }
     match name {
         "ConfigMap" | "Secret" if is_frozen => {
-            ["immutable", "data", "binaryData"].into_iter().for_each(|path| update.hold(path, Fixed))
+            for path in ["immutable", "data", "binaryData"] {
+                update.hold(path, Fixed);
+            }
         }
         "CustomResourceDefinition" => update.stored_version(),
         "Job" => update.job(),

@@ -193,7 +193,9 @@ impl Diff {
         }
         let removed: Vec<_> = unpaired.into_iter().flatten().collect();
         hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
-        removed.into_iter().for_each(|gone| fields::compare([Some(gone), None], [old, new], &mut diff.changes));
+        for gone in removed {
+            fields::compare([Some(gone), None], [old, new], &mut diff.changes);
+        }
         diff
     }
 }

@@ -43,7 +43,9 @@ impl Trail {
                 break;
             }
         }
-        items.iter().for_each(|item| _ = item.find_in(resource.original(), 0, &mut path));
+        for item in items.iter() {
+            item.find_in(resource.original(), 0, &mut path);
+        }
         writes.reverse();
         Self { first: is_original.then_some(path), writes }
     }
@@ -56,7 +58,9 @@ impl Item {
         let own = *own;
         if list.starts_with(&write.path) {
             let inside = write.path.len();
-            write.new.iter().for_each(|new| _ = self.find_in(new, inside, path));
+            for new in write.new.iter() {
+                self.find_in(new, inside, path);
+            }
             self.span =
                 write.old.as_ref().and_then(|old| old.at(&path[inside..=self.depth])).map_or(self.span, |old| old.span);
             return Effect::None;

@@ -99,7 +99,9 @@ impl<'a> Routing<'a> {
                 match &gate.behind {
                     _ if !known.is_empty() => {}
                     Some(ports) => {
-                        ports.iter().for_each(|port| gates_behind.entry(port).or_default().push(Arc::as_ptr(gate)))
+                        for port in ports {
+                            gates_behind.entry(port).or_default().push(Arc::as_ptr(gate));
+                        }
                     }
                     None => open_gates.push(Arc::as_ptr(gate)),
                 }
@@ -137,7 +139,9 @@ impl<'a> Routing<'a> {
                 }
             }
         }
-        self.open.values_mut().for_each(|ways| ways.sort_unstable());
+        for ways in self.open.values_mut() {
+            ways.sort_unstable();
+        }
     }
 
     /// The open ways to the port at this position of a Service.

@@ -59,7 +59,9 @@ impl<'a> Topology<'a> {
         }
         let mut selections_of = vec![vec![]; topology.workloads.len()];
         for (at, selection) in selections.iter().enumerate() {
-            selection.workloads.iter().for_each(|&workload| selections_of[workload].push(at));
+            for &workload in selection.workloads.iter() {
+                selections_of[workload].push(at);
+            }
         }
         (topology.selections, topology.selections_of) = (selections, selections_of);
         topology

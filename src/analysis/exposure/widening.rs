@@ -27,7 +27,9 @@ pub struct PortChanges {
 }
 
 pub fn compare(mut before: Vec<Port>, mut after: Vec<Port>) -> PortChanges {
-    [&mut before, &mut after].into_iter().for_each(|ports| ports.retain(Port::is_open));
+    for ports in [&mut before, &mut after] {
+        ports.retain(Port::is_open);
+    }
     let identity = |port: &Port| {
         (port.destination.clone(), port.namespace.clone(), port.owner(), port.port, port.protocol.clone())
     };

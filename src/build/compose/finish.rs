@@ -76,7 +76,9 @@ pub fn finish(mut built: Accumulation, settings: Settings, options: &Options, lo
         .order
         .unwrap_or_else(|| if options.keep_order { Order::AsListed } else { Order::default() })
         .sort(&mut resources);
-    resources.iter().for_each(|resource| resource.note_secret_names(&loader.sources().secrets));
+    for resource in resources.iter() {
+        resource.note_secret_names(&loader.sources().secrets);
+    }
     Ok(Rendering {
         notes: draft.notes,
         warnings: diagnostic::distinct(draft.warnings),

@@ -187,7 +187,9 @@ impl Composer {
     fn file(&self, source: &Source, reference: &Spanned, scope: &Scope<'_>) -> Result<Vec<Arc<Resource>>> {
         let origin = scope.provenance.as_ref().map(|provenance| provenance.join(reference.text()).of_file());
         let mut resources = resource::read::resources(&self.loader.documents(source)?)?;
-        resources.iter_mut().for_each(|resource| resource.marks.provenance.origin.clone_from(&origin));
+        for resource in resources.iter_mut() {
+            resource.marks.provenance.origin.clone_from(&origin);
+        }
         scope.spend(resources.iter().map(Resource::size).fold(Size::default(), Add::add), source.start)?;
         Ok(resources.into_iter().map(Arc::new).collect())
     }

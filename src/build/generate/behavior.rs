@@ -89,7 +89,9 @@ fn overwrite(old: &mut Resource, new: &Resource, merges: bool, cause: Cause) -> 
                 .entries_at(parent)
                 .iter()
                 .filter(|(key, value)| !MERGED_BY_KEY.contains(&key.as_str()) && !value.is_null());
-            others.for_each(|(key, value)| keep(&[parent, &[key]].concat(), value.clone()));
+            for (key, value) in others {
+                keep(&[parent, &[key]].concat(), value.clone());
+            }
         }
         for (key, value) in old.body().entries_at(&["stringData"]) {
             keep(&["data", key], Node::string(encode(value.text().as_bytes()), value.span));

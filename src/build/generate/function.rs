@@ -144,7 +144,9 @@ impl<'a> Function<'a> {
                 None => added.push(returned),
             }
         }
-        unanswered.into_iter().for_each(|at| draft.set.delete(at, step));
+        for at in unanswered {
+            draft.set.delete(at, step);
+        }
         draft.set.ensure_distinct(&sent, step)?;
         added.into_iter().try_for_each(|mut resource| {
             resource.brought_by = cause.author;

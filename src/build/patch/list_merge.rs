@@ -44,8 +44,12 @@ fn fold_named_twins(items: &mut Vec<Node>, patch: &[&Node], keys: &[&str]) {
             None => {}
         }
     }
-    twins.iter().for_each(|&(first, later)| items.swap(first, later));
-    twins.iter().rev().for_each(|&(_, later)| drop(items.remove(later)));
+    for &(first, later) in twins.iter() {
+        items.swap(first, later);
+    }
+    for &(_, later) in twins.iter().rev() {
+        items.remove(later);
+    }
 }
 
 impl Merger<'_> {

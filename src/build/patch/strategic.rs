@@ -221,7 +221,9 @@ impl Merger<'_> {
     /// `patch` as a new value; `None` if it only asks for a deletion.
     pub fn fresh(&self, patch: &Node, shape: Shape<'_>) -> Result<Option<Node>> {
         let mut value = without_directives(patch, Some(shape))?;
-        value.iter_mut().for_each(|value| self.cause.author.sign(value));
+        for value in value.iter_mut() {
+            self.cause.author.sign(value);
+        }
         Ok(value)
     }
 }

@@ -36,7 +36,9 @@ fn tidied_list(node: &Node, shape: Shape<'_>, drop_blanks: bool) -> Option<Node>
         match identity(item, &keys).map(|identity| places.entry(identity).or_insert(items.len())) {
             Some(place) if *place < items.len() && makes_redundant(&inner, &items[*place..]) => items[*place] = inner,
             place => {
-                place.into_iter().for_each(|place| *place = items.len());
+                if let Some(place) = place {
+                    *place = items.len();
+                }
                 items.push(inner);
             }
         }

@@ -98,8 +98,12 @@ fn add_values(
         release.add_option("set-literal", &format!("{}={}", parameter.text_at(&["name"]), file.text));
         files.push(file);
     }
-    text_at(settings, &["kubeVersion"]).given().iter().for_each(|version| release.add_option("kube-version", version));
-    settings.items_at(&["apiVersions"]).iter().for_each(|version| release.add_option("api-versions", version.text()));
+    for version in text_at(settings, &["kubeVersion"]).given().iter() {
+        release.add_option("kube-version", version);
+    }
+    for version in settings.items_at(&["apiVersions"]).iter() {
+        release.add_option("api-versions", version.text());
+    }
     Ok(())
 }
 

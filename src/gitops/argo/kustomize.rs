@@ -29,7 +29,9 @@ pub fn render(
         for key in ["namePrefix", "nameSuffix", "namespace"] {
             edited.override_field(key, overrides.get(key));
         }
-        overrides.items_at(&["images"]).iter().for_each(|image| set_image(&mut edited, &expand(image)));
+        for image in overrides.items_at(&["images"]).iter() {
+            set_image(&mut edited, &expand(image));
+        }
         for entry in overrides.items_at(&["replicas"]) {
             let count = text_at(entry, &["count"]);
             let replicas = Node::map_of(

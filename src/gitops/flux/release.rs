@@ -88,7 +88,9 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
         Spanned::new(target.given().unwrap_or(id.stored_namespace()), target.span),
         spec.get("values").unwrap_or(spec).span,
     );
-    files.into_iter().for_each(|file| release.add_values(file));
+    for file in files {
+        release.add_values(file);
+    }
     let attempt = add_values(&mut release, work, own, declaration);
     if matches!(attempt, Err(Stop::NotBuilt(_))) {
         release.chart.note_as_unread(work);
@@ -229,10 +231,9 @@ fn finish(
             &Kustomization::decode(&edited, composer.loader().working_directory(), KUSTOMIZATION_NAMES[0])?,
             resources,
         )?;
-        work.member
-            .rendering
-            .iter_mut()
-            .for_each(|rendering| rendering.warnings.extend(built.warnings.iter().cloned()));
+        for rendering in work.member.rendering.iter_mut() {
+            rendering.warnings.extend(built.warnings.iter().cloned());
+        }
         resources = built.resources;
     }
     editing::stamp_for_flux(&mut resources, declaration)?;

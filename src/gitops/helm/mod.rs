@@ -113,9 +113,9 @@ impl Release {
     }
 
     pub fn add_option(&mut self, name: &'static str, argument: &str) {
-        [&mut self.arguments, &mut self.decoy]
-            .into_iter()
-            .for_each(|own| own.options.push((name, argument.to_owned())));
+        for own in [&mut self.arguments, &mut self.decoy] {
+            own.options.push((name, argument.to_owned()));
+        }
     }
 
     /// Sets one value by `option`, which is `set` or `set-string`.

@@ -81,7 +81,9 @@ impl<'a> Copies<'a> {
         let Origin::File(file) = self.loader.fetch(directory, &own)?.0 else { return Ok(copy) };
         let mut rewrite = Rewrite::over(self.loader);
         rewrite.edit(&file, |documents| {
-            documents.iter_mut().for_each(|document| point_at_copies(document, &mut moved));
+            for document in documents.iter_mut() {
+                point_at_copies(document, &mut moved);
+            }
             Ok(())
         })?;
         if let Some((&span, _)) = moved.iter().next() {
@@ -247,7 +249,9 @@ fn point_at_copies(document: &mut Node, moved: &mut Moved) {
             (old.rsplit('/').next().unwrap_or_default(), entry.text().strip_suffix(&old).unwrap_or_default());
         let needs_key = is_data && written_key.is_empty() && !new.ends_with(&format!("/{old_name}"));
         let text = if needs_key { format!("{old_name}={new}") } else { format!("{written_key}{new}") };
-        document.at_mut(path).into_iter().for_each(|slot| *slot = Node::string(&text, entry.span));
+        if let Some(slot) = document.at_mut(path) {
+            *slot = Node::string(&text, entry.span);
+        }
     });
 }
 

@@ -51,7 +51,9 @@ impl Proof<'_> {
     /// All at once, or else each half, so that a part which fails costs few searches.
     fn accept(&mut self, parts: &mut [&mut Migration]) {
         let mut tried = self.accepted.clone();
-        parts.iter().for_each(|part| tried.absorb(part.rewrite.clone()));
+        for part in parts.iter() {
+            tried.absorb(part.rewrite.clone());
+        }
         match (self.first_changed(&tried), parts) {
             (None, _) | (_, []) => self.accepted = tried,
             (Some(name), [part]) => {
@@ -60,7 +62,9 @@ impl Proof<'_> {
             }
             (Some(_), parts) => {
                 let (first, second) = parts.split_at_mut(parts.len() / 2);
-                [first, second].into_iter().for_each(|half| self.accept(half));
+                for half in [first, second] {
+                    self.accept(half);
+                }
             }
         }
     }

@@ -58,7 +58,9 @@ impl Mover<'_> {
         let mut trial = Rewrite::above(&self.made);
         for (unit, key, _) in moves {
             let moved = trial.edit(&unit.file, |documents| {
-                documents.iter_mut().for_each(|document| move_field(document, key));
+                for document in documents.iter_mut() {
+                    move_field(document, key);
+                }
                 Ok(())
             });
             moved.map_err(|error| error.message.clone())?;

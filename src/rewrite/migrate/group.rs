@@ -66,7 +66,9 @@ impl<'a> Group<'a> {
             }
         }
         for (at, (unit, _)) in group.working.iter().enumerate() {
-            unit.inputs.iter().for_each(|file| group.users.entry(file).or_default().push(at));
+            for file in unit.inputs.iter() {
+                group.users.entry(file).or_default().push(at);
+            }
         }
         for (at, (unit, error)) in group.broken.iter().enumerate() {
             let may_work = may_work_elsewhere(unit, error);

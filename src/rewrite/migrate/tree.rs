@@ -133,7 +133,9 @@ impl<'a> Tree<'a> {
             let text = String::from_utf8_lossy(&loader.bytes_at(&file).unwrap_or_default()).into_owned();
             let words = text.split(|c: char| c.is_whitespace() || "[],\"'".contains(c)).filter(|word| !word.is_empty());
             let bases = words.filter_map(|word| loader.local_directory(&directory, &Spanned::new(word, Span::NONE)));
-            bases.for_each(|base| composer.trace(base));
+            for base in bases {
+                composer.trace(base);
+            }
             (file, Node::null(Span::NONE))
         });
         composer.trace(directory.clone());
@@ -180,7 +182,9 @@ impl<'a> Tree<'a> {
             }
         }
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        (0..self.units.len()).for_each(|at| groups.entry(leader(&mut leaders, at)).or_default().push(at));
+        for at in 0..self.units.len() {
+            groups.entry(leader(&mut leaders, at)).or_default().push(at);
+        }
         let has_work = |&at: &usize| {
             let unit = &self.units[at];
             !self.outdated(unit).is_empty()

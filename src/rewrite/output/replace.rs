@@ -45,7 +45,9 @@ pub fn commit(staged: &[Staged<'_>]) -> Result<(), Failure> {
     uninterrupted(|| {
         for (done, Staged { path, new, .. }) in staged.iter().enumerate() {
             if let Err(error) = put(new, path) {
-                staged[..done].iter().for_each(|earlier| _ = put(&earlier.old, earlier.path));
+                for earlier in staged[..done].iter() {
+                    _ = put(&earlier.old, earlier.path);
+                }
                 return Err((path.to_path_buf(), error));
             }
         }
@@ -87,7 +89,9 @@ mod tests {
     fn a_failed_rename_takes_back_the_earlier_ones() {
         let directory = tempfile::tempdir().unwrap();
         let [changed, added, removed, last] = ["a", "b", "c", "d"].map(|name| directory.path().join(name));
-        [&changed, &removed].iter().for_each(|path| fs::write(path, "old").unwrap());
+        for path in [&changed, &removed].iter() {
+            fs::write(path, "old").unwrap();
+        }
         let new = Some(&b"new"[..]);
         let staged = stage_all(&[(&changed, new), (&added, new), (&removed, None), (&last, new)]).unwrap();
         fs::create_dir(&last).unwrap();

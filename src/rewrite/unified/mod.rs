@@ -95,7 +95,9 @@ fn as_comment(old: &Side<'_>, new: &Side<'_>) -> String {
     for (removed, added) in edits(old, new) {
         for (sign, side, range) in [('-', old, removed), ('+', new, added)] {
             let shown = |at: usize| if side.is_private[at] { MASK } else { side.lines[at].trim_end() };
-            range.for_each(|at| _ = writeln!(text, "# {:>4} {sign}{}", at + 1, shown(at)));
+            for at in range {
+                _ = writeln!(text, "# {:>4} {sign}{}", at + 1, shown(at));
+            }
         }
     }
     text

@@ -70,9 +70,9 @@ pub fn event(event: Field<'_>, group: &str) {
     }
     if time.exists() {
         event.get(if is_core { "reportingComponent" } else { "reportingController" }).required().is(&QUALIFIED_NAME);
-        ["reportingInstance", "action", "reason"]
-            .into_iter()
-            .for_each(|key| _ = event.get(key).required().at_most_bytes(128));
+        for key in ["reportingInstance", "action", "reason"] {
+            event.get(key).required().at_most_bytes(128);
+        }
         event.get(if is_core { "message" } else { "note" }).at_most_bytes(1024);
     } else if event.get("metadata.namespace").is_set() {
         let (own, other) = (event.get("metadata.namespace"), event.get("involvedObject.namespace"));

@@ -52,8 +52,12 @@ pub fn custom_resource(resource: Field<'_>) {
 
 fn names(names: Field<'_>) {
     names.requires(&["plural", "kind"]);
-    ["plural", "singular"].into_iter().for_each(|key| _ = names.get(key).is(&SERVICE_NAME));
-    ["shortNames", "categories"].into_iter().for_each(|key| _ = names.get(key).all_are(&SERVICE_NAME));
+    for key in ["plural", "singular"] {
+        names.get(key).is(&SERVICE_NAME);
+    }
+    for key in ["shortNames", "categories"] {
+        names.get(key).all_are(&SERVICE_NAME);
+    }
     let (kind, list) = (names.get("kind"), names.get("listKind"));
     for name in [kind, list] {
         name.expect((SERVICE_NAME.accepts)(&name.text().to_lowercase()), "use letters and digits, with a letter first");

@@ -113,7 +113,9 @@ pub fn address(resource: Field<'_>) {
     name.expect(is_canonical, "use an IP address in its shortest form");
     let parent = resource.get("spec.parentRef").required().requires(&["resource", "name"]);
     parent.get("group").is(&SUBDOMAIN);
-    ["resource", "name", "namespace"].into_iter().for_each(|key| _ = parent.get(key).is(&PATH_SEGMENT));
+    for key in ["resource", "name", "namespace"] {
+        parent.get(key).is(&PATH_SEGMENT);
+    }
 }
 
 pub fn service_range(spec: Field<'_>) {

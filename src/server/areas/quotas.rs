@@ -95,10 +95,9 @@ pub fn limit_range(spec: Field<'_>) {
             bounds(limit, name);
         }
         if kind.text() == "Pod" {
-            [limit.get("default"), limit.get("defaultRequest")]
-                .into_iter()
-                .filter(|map| map.count() > 0)
-                .for_each(|map| map.forbidden_by(kind));
+            for map in [limit.get("default"), limit.get("defaultRequest")].into_iter().filter(|map| map.count() > 0) {
+                map.forbidden_by(kind);
+            }
         } else if kind.text() == "PersistentVolumeClaim" && !limit.get("min.storage").exists() {
             limit.get("max.storage").required_by(kind);
         }

@@ -17,7 +17,9 @@ pub fn role(resource: Field<'_>, is_namespaced: bool) {
         } else if is_namespaced {
             urls.forbidden("in a Role, only in a ClusterRole");
         } else {
-            ["apiGroups", "resources", "resourceNames"].into_iter().for_each(|key| rule.get(key).forbidden_by(urls));
+            for key in ["apiGroups", "resources", "resourceNames"] {
+                rule.get(key).forbidden_by(urls);
+            }
         }
     }
     resource

@@ -59,10 +59,9 @@ pub fn volume(spec: Field<'_>) {
     shared_rules(spec.required());
     let capacity = spec.get("capacity");
     common::positive(capacity.get("storage").required());
-    capacity
-        .entries()
-        .filter(|(name, _)| *name != "storage")
-        .for_each(|(_, amount)| amount.forbidden("beside storage"));
+    for (_, amount) in capacity.entries().filter(|(name, _)| *name != "storage") {
+        amount.forbidden("beside storage");
+    }
     let reclaim = spec.get("persistentVolumeReclaimPolicy").one_of(&["Retain", "Delete", "Recycle"]);
     let affinity =
         spec.get("nodeAffinity").then(|affinity| scheduling::node_selector(affinity.get("required").required()));
@@ -70,7 +69,9 @@ pub fn volume(spec: Field<'_>) {
     if spec.at_most_one_of(&sources).is_none() {
         spec.refuse("names no storage", "add a source such as csi, nfs, local or hostPath");
     }
-    sources.iter().for_each(|kind| _ = spec.key(kind).then(|source| volume_sources::check(kind, source)));
+    for kind in sources.iter() {
+        spec.key(kind).then(|source| volume_sources::check(kind, source));
+    }
     reclaim.expect(
         reclaim.text() != "Recycle" || spec.get("hostPath.path").text() != "/",
         "use Retain, since this would wipe the node",

@@ -109,7 +109,9 @@ fn object(
             dropped.push(key.clone());
         }
     }
-    dropped.iter().for_each(|key| drop(map.remove(key)));
+    for key in dropped.iter() {
+        map.remove(key);
+    }
     Some(())
 }
 

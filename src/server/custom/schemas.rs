@@ -53,7 +53,9 @@ impl Definitions {
     /// These, which win, and `others`.
     pub(crate) fn and(&self, others: &Self) -> Self {
         let mut index = Index::clone(&others.index);
-        self.index.iter().for_each(|(key, own)| index.entry(key.clone()).or_default().extend_from_slice(own));
+        for (key, own) in self.index.iter() {
+            index.entry(key.clone()).or_default().extend_from_slice(own);
+        }
         Self { index: Arc::new(index), compiled: self.compiled.clone() }
     }
 }
@@ -91,7 +93,9 @@ impl Schemas {
     }
 
     pub fn note_as_sound(&self, spec: &Node) {
-        self.compiled().sound.lock().into_iter().for_each(|mut sound| drop(sound.insert(spec.span, spec.clone())));
+        if let Ok(mut sound) = self.compiled().sound.lock() {
+            sound.insert(spec.span, spec.clone());
+        }
     }
 
     /// For the version that `id` names.

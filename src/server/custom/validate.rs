@@ -105,7 +105,9 @@ impl<'a> Validator<'a> {
         }
         count(field, field.count(), schema, ["minProperties", "maxProperties"], "entries");
         for (key, child) in field.entries() {
-            schema_of_key(schema, key).into_iter().for_each(|inner| self.value(child, inner));
+            if let Some(inner) = schema_of_key(schema, key) {
+                self.value(child, inner);
+            }
         }
         if is_on(schema, EMBEDDED) {
             embedded_resource(field);
@@ -115,7 +117,9 @@ impl<'a> Validator<'a> {
     fn list(&self, field: Field<'_>, schema: &Node) {
         count(field, field.count(), schema, ["minItems", "maxItems"], "items");
         if let Some(inner) = schema.get("items") {
-            field.items().for_each(|item| self.value(item, inner));
+            for item in field.items() {
+                self.value(item, inner);
+            }
         }
         let keys = schema.items_at(&["x-kubernetes-list-map-keys"]);
         let key_of = |item: &Node| keys.iter().map(|key| item.get(key.text()).map(json::compact)).collect::<Vec<_>>();
@@ -142,7 +146,9 @@ impl<'a> Validator<'a> {
     }
 
     fn alternatives(&self, field: Field<'_>, value: &Node, schema: &Node) {
-        schema.items_at(&["allOf"]).iter().for_each(|part| self.value(field, part));
+        for part in schema.items_at(&["allOf"]).iter() {
+            self.value(field, part);
+        }
         // What each alternative objects to, which is nothing if it fits.
         let complaints = |key| -> Vec<Option<String>> {
             let listed =

@@ -35,7 +35,9 @@ impl Loader {
 
     /// For what `render.yaml` names in another checkout. `path` is absolute, and holds no links.
     pub fn admit_tracked(&self, path: &Path) {
-        self.store.boundary.iter().for_each(|boundary| boundary.admit_tracked(path));
+        for boundary in self.store.boundary.iter() {
+            boundary.admit_tracked(path);
+        }
     }
 
     /// Whether git may clone a repository on this machine. A bare one may be a pull request's own work.

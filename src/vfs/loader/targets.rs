@@ -88,7 +88,9 @@ impl Loader {
     /// The catalogue's directory that stands in for a missing one under the root.
     fn shipped(&self, missing: &Path) -> Option<PathBuf> {
         // Which directory is the root depends on where these are.
-        missing.ancestors().for_each(|above| self.inputs.add(Input::Missing(above.join(PROJECT_FILE))));
+        for above in missing.ancestors() {
+            self.inputs.add(Input::Missing(above.join(PROJECT_FILE)));
+        }
         let path = Path::new(paths::CATALOGUE).join(missing.strip_prefix(self.root.as_ref()?).ok()?);
         matches!(self.entry(&path), Ok(Entry::Directory)).then_some(path)
     }

@@ -30,7 +30,9 @@ pub struct Archive {
 pub fn matcher<'a>(directory: &Path, lines: impl IntoIterator<Item = &'a str>) -> Gitignore {
     let mut builder = GitignoreBuilder::new(directory);
     // A pattern that cannot be read matches nothing in Flux either.
-    lines.into_iter().for_each(|line| _ = builder.add_line(None, line));
+    for line in lines {
+        _ = builder.add_line(None, line);
+    }
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 

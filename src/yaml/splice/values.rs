@@ -202,7 +202,9 @@ impl<'a> Splicer<'a> {
         };
         let new = wanted.entries().iter().filter(|(key, value)| is_new(key, value));
         let last = plan.is_kept.iter().rposition(|&is_kept| is_kept);
-        new.for_each(|(key, value)| plan.added.entry(last).or_default().push((Some(key), value)));
+        for (key, value) in new {
+            plan.added.entry(last).or_default().push((Some(key), value));
+        }
         plan
     }
 

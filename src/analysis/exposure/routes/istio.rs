@@ -77,7 +77,9 @@ fn front_of(selector: &Node, topology: &Topology<'_>) -> Option<Front> {
     {
         let key = (service.id().stored_namespace().to_owned(), service.id().name.to_string(), port.number());
         let target = port.target().and_then(Node::as_integer).filter(|target| *target != port.number());
-        [port.number()].into_iter().chain(target).for_each(|number| front.entry(number).or_default().push(key.clone()));
+        for number in [port.number()].into_iter().chain(target) {
+            front.entry(number).or_default().push(key.clone());
+        }
     }
     // Zero is a port whose number is not known.
     Some(front).filter(|front| !services.is_empty() && !front.contains_key(&0))

@@ -83,7 +83,9 @@ impl Patch {
 
     fn apply_json(&self, operations: &[Operation], step: Span, target: &Selector, draft: &mut Draft) -> Result<()> {
         let (selected, breadth) = self.select(target, step, draft);
-        operations.iter().for_each(|operation| _ = draft.begin(operation.span));
+        for operation in operations.iter() {
+            draft.begin(operation.span);
+        }
         let touches_annotations =
             operations.iter().any(|operation| operation.path.starts_with(&["metadata", "annotations"]));
         for &at in &selected {

@@ -96,7 +96,9 @@ fn with_path(
         return parameters;
     }
     let mut path = json!({"path": directory, "segments": directory.split('/').collect::<Vec<_>>()});
-    names.into_iter().for_each(|(name, text)| path[name] = text.into());
+    for (name, text) in names {
+        path[name] = text.into();
+    }
     let (key, value) = if prefix.is_empty() { ("path", path) } else { (prefix, json!({"path": path})) };
     parameters.insert(key.to_owned(), value);
     parameters

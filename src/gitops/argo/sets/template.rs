@@ -38,7 +38,9 @@ pub fn flattened(parameters: &Parameters) -> Parameters {
         }
     }
     let mut flat = Parameters::new();
-    parameters.iter().for_each(|(key, value)| add(key.clone(), value, &mut flat));
+    for (key, value) in parameters.iter() {
+        add(key.clone(), value, &mut flat);
+    }
     flat
 }
 

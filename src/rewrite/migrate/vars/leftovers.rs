@@ -28,7 +28,9 @@ pub fn remove_var_references(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewri
     for unit in group.units() {
         for entry in unit.document.field_items("configurations") {
             let found = group.tree.project.loader().resolve(&unit.directory, Path::new(entry.text()));
-            found.into_iter().for_each(|(file, _)| listers.entry(file).or_default().push((unit, entry.text())));
+            if let Ok((file, _)) = found {
+                listers.entry(file).or_default().push((unit, entry.text()));
+            }
         }
     }
     for (file, listers) in listers {

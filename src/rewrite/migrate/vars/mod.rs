@@ -43,7 +43,9 @@ pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
         }
         if kept.len() == known {
             let reason = "the other vars of its builds cannot be rewritten while one stays";
-            declarations(group).for_each(|(name, ..)| _ = kept.entry(name.into()).or_insert(reason.into()));
+            for (name, ..) in declarations(group) {
+                kept.entry(name.into()).or_insert(reason.into());
+            }
             break;
         }
     }

@@ -175,7 +175,9 @@ pub fn place_sharing(
     };
     let mut users = BTreeMap::<String, Vec<usize>>::new();
     for (at, (_, rules)) in all.iter().enumerate() {
-        rules.iter().for_each(|rule| users.entry(key(rule)).or_default().push(at));
+        for rule in rules.iter() {
+            users.entry(key(rule)).or_default().push(at);
+        }
     }
     let home = |users: &[usize]| {
         let common = group.units().filter(|base| users.iter().all(|&at| all[at].0.includes(base)));

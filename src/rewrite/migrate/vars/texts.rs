@@ -98,7 +98,9 @@ pub fn rewrite(
     rewrite: &mut Rewrite,
 ) -> Result<()> {
     let mut changes = FxHashMap::<(Span, Text), Option<Change<'_>>>::default();
-    surveys.iter().flat_map(|survey| &survey.untouched).for_each(|key| _ = changes.insert(key.clone(), None));
+    for key in surveys.iter().flat_map(|survey| &survey.untouched) {
+        changes.insert(key.clone(), None);
+    }
     for (survey, site) in surveys.iter().flat_map(|survey| survey.sites.iter().map(move |site| (survey, site))) {
         let template = Template::of(&site.written, site, survey, kept);
         let key = (site.written.span, site.written.text().into());
@@ -119,10 +121,9 @@ pub fn rewrite(
     }
     let users = surveys.iter().filter(|survey| reach.takes_in_all_text() && !survey.values.is_empty());
     let inputs: FxHashSet<_> = users.clone().flat_map(|survey| &survey.unit.inputs).collect();
-    inputs
-        .into_iter()
-        .filter(|file| group.may_change(file))
-        .for_each(|file| _ = by_file.entry(file.clone()).or_default());
+    for file in inputs.into_iter().filter(|file| group.may_change(file)) {
+        by_file.entry(file.clone()).or_default();
+    }
     let mut stand_ins = FxHashMap::default();
     for (name, value) in users.flat_map(|survey| &survey.values).filter(|(name, _)| !kept.contains_key(*name)) {
         let by_value = reach == Reach::AllTextByValue && !value.node.secret;
@@ -198,7 +199,9 @@ fn change_file(
     raw.dedup_by_key(|(start, ..)| *start);
     if !raw.is_empty() {
         let mut text = source.text.clone();
-        raw.into_iter().rev().for_each(|(start, end, new)| text.replace_range(start..end, &new));
+        for (start, end, new) in raw.into_iter().rev() {
+            text.replace_range(start..end, &new);
+        }
         rewrite.set_text(file, &text);
     }
     if values.is_empty() {

@@ -110,7 +110,9 @@ fn volume_mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
     let mounts = || container.get("volumeMounts").items().filter(is_read);
     let paths = mounts().map(|mount| mount.get("mountPath")).filter(|path| !path.is_empty());
     Field::distinct(paths.map(|path| (path.text(), path)));
-    mounts().for_each(|mount| volume_mount(pod, container, mount));
+    for mount in mounts() {
+        volume_mount(pod, container, mount);
+    }
 }
 
 fn volume_mount<'a>(pod: &Pod<'a>, container: Field<'a>, mount: Field<'a>) {

@@ -73,7 +73,9 @@ fn settings(spec: Field<'_>) {
         claim.get("name").required().is(&DNS_LABEL);
         let sources = ["resourceClaimName", "resourceClaimTemplateName"];
         claim.exactly_one_of(&sources);
-        sources.iter().for_each(|key| _ = claim.get(key).even_if_empty().is(&SUBDOMAIN));
+        for key in sources.iter() {
+            claim.get(key).even_if_empty().is(&SUBDOMAIN);
+        }
     }
 }
 

@@ -52,7 +52,9 @@ fn shared_rules(context: Field<'_>, pod: Field<'_>) {
 fn not_on_windows<'a>(holder: Field<'a>, keys: &[&str], pod: Field<'a>) {
     let system = pod.get("os.name");
     if system.text() == "windows" {
-        keys.iter().for_each(|key| holder.get(key).forbidden_by(system));
+        for key in keys.iter() {
+            holder.get(key).forbidden_by(system);
+        }
     }
 }
 
@@ -96,10 +98,9 @@ pub fn of_pod(spec: Field<'_>) {
     }
     let host_users = spec.get("hostUsers").since(USER_NAMESPACES);
     if host_users.is_false() {
-        ["hostNetwork", "hostPID", "hostIPC"]
-            .into_iter()
-            .filter(is_on)
-            .for_each(|key| spec.get(key).forbidden_by(host_users));
+        for key in ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(is_on) {
+            spec.get(key).forbidden_by(host_users);
+        }
     }
     let shared_with_host: Vec<_> =
         ["hostPID", "hostIPC"].into_iter().filter(is_on).chain(["shareProcessNamespace"]).collect();

@@ -27,7 +27,9 @@ pub fn check(volumes: &[Field<'_>]) {
             |key: &&str| *key != "name" && (*key != "image" || volume.releases().are_all_since(IMAGE_VOLUMES));
         let sources: Vec<_> = volume.entries().map(|(key, _)| key).filter(is_read).collect();
         volume.at_most_one_of(&sources);
-        sources.into_iter().for_each(|key| _ = volume.key(key).then(|field| source(key, field)));
+        for key in sources {
+            volume.key(key).then(|field| source(key, field));
+        }
     }
 }
 

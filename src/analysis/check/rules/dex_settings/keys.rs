@@ -119,7 +119,9 @@ impl<'d> KeyCheck<'d, '_, '_> {
                 if wanted == "text" && node.as_scalar().is_some() { "put it in quotes" } else { "dex does not start" };
             self.dex.report(self.findings, setting, &format!("must be {wanted}, not {}", node.type_name()), fix);
         } else if let Some(item) = holds.strip_prefix("[]") {
-            setting.items().for_each(|setting| self.value(&setting, item));
+            for setting in setting.items() {
+                self.value(&setting, item);
+            }
         } else if node.is_map() {
             self.map(setting, holds);
         } else if let Some(text) = setting.literal() {

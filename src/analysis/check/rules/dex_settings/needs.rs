@@ -67,11 +67,15 @@ fn listeners(dex: &Dex<'_>, report: &mut Report<'_>) {
         }
     };
     if listens("https") {
-        ["tlsCert", "tlsKey"].into_iter().for_each(|key| require(&web, key, "https"));
+        for key in ["tlsCert", "tlsKey"] {
+            require(&web, key, "https");
+        }
     }
     if ["tlsCert", "tlsKey", "tlsClientCA"].iter().any(|key| grpc.get(key).is_set()) {
         let address = dex.flag("--grpc-addr").is_none().then_some("addr");
-        ["tlsCert", "tlsKey"].into_iter().chain(address).for_each(|key| require(&grpc, key, "gRPC over TLS"));
+        for key in ["tlsCert", "tlsKey"].into_iter().chain(address) {
+            require(&grpc, key, "gRPC over TLS");
+        }
     }
 }
 

@@ -126,10 +126,9 @@ impl Search<'_, '_> {
                 match words.first().map(String::as_str) {
                     Some("." | "source" | "eval") => (environment.is_open, self.has_met_a_stranger) = (true, true),
                     _ if words.iter().all(|word| word == "export" || assignment(word).is_some()) => {
-                        words
-                            .iter()
-                            .filter_map(|word| assignment(word))
-                            .for_each(|(name, value)| drop(environment.variables.insert(name, value)));
+                        for (name, value) in words.iter().filter_map(|word| assignment(word)) {
+                            environment.variables.insert(name, value);
+                        }
                     }
                     _ => self.command(&words, &environment, depth + 1),
                 }
