@@ -82,7 +82,7 @@ pub struct Args {
 /// What to compare with when there is no revision.
 fn old_side(args: &Args, workspace: &Workspace, composition: &Composition) -> Result<Rendering> {
     let site = args.selection.site.as_ref().map(|name| workspace.accept(workspace.project.site(name))).transpose()?;
-    let committed = site.and_then(|site| site.output).filter(|_| args.from.is_empty());
+    let committed = if args.from.is_empty() { site.and_then(|site| site.output) } else { None };
     workspace.accept(match (&args.from_file, committed) {
         (Some(path), _) => {
             workspace.project.loader().admit(path);

@@ -99,7 +99,10 @@ impl Workspace {
                 composition.read_input(std::io::stdin().lock()).context("cannot read standard input")?
             }
         };
-        Ok(selection.app.iter().fold(composition, |composition, name| composition.only_app(name)))
+        Ok(match &selection.app {
+            Some(name) => composition.only_app(name),
+            None => composition,
+        })
     }
 
     /// What the paths or the flags name, or else what the project has.

@@ -55,7 +55,7 @@ impl<'a> Work<'a> {
             rendering: None,
             problems: vec![],
             not_built: None,
-            stand_ins: task.declaration.iter().filter(|_| task.is_generated).cloned().collect(),
+            stand_ins: if task.is_generated { Vec::from_iter(task.declaration.clone()) } else { vec![] },
             inputs,
             unread,
             generated: vec![],

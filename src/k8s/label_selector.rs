@@ -185,7 +185,8 @@ fn requirement(term: &str) -> Option<(Text, Test)> {
     } else {
         Test::Below(rest.strip_prefix('<')?.trim().parse().ok()?)
     };
-    FieldPath::parse(key).filter(|_| !key.is_empty()).map(|_| (key.into(), test))
+    let is_a_path = !key.is_empty() && FieldPath::parse(key).is_some();
+    is_a_path.then(|| (key.into(), test))
 }
 
 #[cfg(test)]

@@ -46,12 +46,16 @@ pub fn in_spec(body: &Node) -> Vec<NamedThing<'_>> {
 
 fn descend<'a>(node: &'a Node, key: &str, path: &mut FieldPath, found: &mut Vec<NamedThing<'a>>) {
     let text = node.text();
-    if let Some(kind) = kind_of_key(key).filter(|_| !text.is_empty()) {
+    if let Some(kind) = kind_of_key(key)
+        && !text.is_empty()
+    {
         found.push(NamedThing { path: path.clone(), kind, group: None, name: text, namespace: "" });
     } else if key == "gateways" && !text.is_empty() {
         let (namespace, name) = text.split_once('/').unwrap_or(("", text));
         found.push(NamedThing { path: path.clone(), kind: "Gateway", group: None, name, namespace });
-    } else if let Some(host) = node.get("host").filter(|_| key == "destination") {
+    } else if let Some(host) = node.get("host")
+        && key == "destination"
+    {
         let mut labels = host.text().split('.');
         let (name, namespace) = (labels.next().unwrap_or_default(), labels.next().unwrap_or_default());
         if labels.next().is_none_or(|label| label == "svc") {

@@ -156,7 +156,7 @@ fn is_label_text(text: &str) -> bool {
 }
 
 fn decimal<T: std::str::FromStr>(text: &str) -> Option<T> {
-    text.parse().ok().filter(|_| !text.starts_with('+'))
+    if text.starts_with('+') { None } else { text.parse().ok() }
 }
 
 /// In these fields Kubernetes still reads `010.0.0.1` as 10.0.0.1, and `::ffff:1.2.3.4` as IPv4.

@@ -47,8 +47,10 @@ struct SchemaScan<'a> {
 
 impl<'a> SchemaScan<'a> {
     fn definition(&mut self, name: &'a str) -> Result<()> {
-        let Some(properties) = self.definitions.get(name).and_then(properties).filter(|_| !self.open.contains(&name))
-        else {
+        if self.open.contains(&name) {
+            return Ok(());
+        }
+        let Some(properties) = self.definitions.get(name).and_then(properties) else {
             return Ok(());
         };
         self.visited += properties.entries().len();

@@ -99,7 +99,10 @@ impl FollowedCluster {
                 let fault = self.cluster.members.iter().flat_map(|member| &member.problems).next();
                 let error =
                     refuse("the cluster has no build").hint(near.unwrap_or("`render builds` lists them".to_owned()));
-                Err(fault.into_iter().fold(error, |error, fault| error.related(fault.span, &fault.message)))
+                Err(match fault {
+                    Some(fault) => error.related(fault.span, &fault.message),
+                    None => error,
+                })
             }
             _ => Err(refuse("the cluster has several builds").hint(format!("write one of {}", matching.join(", ")))),
         }

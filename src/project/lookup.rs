@@ -101,7 +101,9 @@ impl<'a> Lookup<'a> {
         }
         let mut targets = vec![];
         for name in &self.composition.bases {
-            if let Some(input) = self.composition.input.as_ref().filter(|_| name.text() == "-") {
+            if let Some(input) = self.composition.input.as_ref()
+                && name.text() == "-"
+            {
                 let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), input)?;
                 targets.push((name.clone(), Target::File(source)));
             } else if is_remote(name.text()) {

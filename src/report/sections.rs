@@ -119,7 +119,7 @@ pub fn by_edit(diff: &Diff) -> Vec<Section<'_>> {
             (name, _) => name.to_owned(),
         };
         (
-            in_namespace(&resources, edit[0].namespace.as_ref().filter(|_| has_one_namespace)),
+            in_namespace(&resources, if has_one_namespace { edit[0].namespace.as_ref() } else { None }),
             joined(edit.iter().map(build)),
         )
     };
@@ -149,8 +149,10 @@ pub fn line(change: &Change) -> (char, String) {
 
 /// Like [`line`], but of a long text only the lines that change. `has_place` adds the file and line.
 pub fn lines(change: &Change, has_place: bool) -> Vec<(char, String)> {
-    let place =
-        change.file.as_ref().zip(change.line).filter(|_| has_place).map(|(file, line)| format!("  ({file}:{line})"));
+    let place = match (&change.file, change.line) {
+        (Some(file), Some(line)) if has_place => Some(format!("  ({file}:{line})")),
+        _ => None,
+    };
     let texts = change
         .old
         .as_str()

@@ -81,9 +81,11 @@ impl Selector {
 
     /// The targets of a patch, which may go by their first name or their current one.
     pub fn select(&self, set: &ResourceSet) -> Vec<usize> {
-        let mut found = match self.namespace.exact().filter(|_| self.name.exact().is_some() || self.labels.is_empty()) {
-            Some(namespace) => set.named_and_placed(self.name.exact(), namespace),
-            None => self.candidates(set),
+        let mut found = match self.namespace.exact() {
+            Some(namespace) if self.name.exact().is_some() || self.labels.is_empty() => {
+                set.named_and_placed(self.name.exact(), namespace)
+            }
+            _ => self.candidates(set),
         };
         found.retain(|&at| {
             let resource = set.get(at);

@@ -178,14 +178,17 @@ impl<'a> Service<'a> {
     pub fn pins(self) -> Vec<Pin> {
         let mut first_pins = FxHashMap::default();
         let mut pins = vec![];
-        for port in self.ports().filter(|_| self.has_node_ports()) {
+        if !self.has_node_ports() {
+            return pins;
+        }
+        for port in self.ports() {
             let Some(number) = port.node_port() else { continue };
             if first_pins.get(&port.number()) != Some(&number) {
                 first_pins.entry(port.number()).or_insert(number);
                 pins.push(Pin { number, path: port.path.key("nodePort") });
             }
         }
-        let health_check = self.health_check_port().filter(|_| self.needs_health_check());
+        let health_check = if self.needs_health_check() { self.health_check_port() } else { None };
         pins.extend(health_check.map(|number| Pin { number, path: FieldPath::of(&["spec", "healthCheckNodePort"]) }));
         pins
     }

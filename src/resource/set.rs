@@ -180,9 +180,10 @@ impl ResourceSet {
     /// At least the resources that have had this name and this effective namespace, at any two times.
     pub fn named_and_placed(&self, name: Option<&str>, namespace: &str) -> Vec<usize> {
         let size = |facet: &Facet<'_>| self.index.get(&FxBuildHasher.hash_one(facet)).map_or(0, Vec::len);
-        self.lookup(
-            name.map(Facet::Name).into_iter().fold(Facet::Namespace(namespace), |a, b| cmp::min_by_key(a, b, size)),
-        )
+        self.lookup(match name {
+            Some(name) => cmp::min_by_key(Facet::Namespace(namespace), Facet::Name(name), size),
+            None => Facet::Namespace(namespace),
+        })
     }
 
     /// At least the resources that have this label.

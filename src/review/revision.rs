@@ -88,11 +88,12 @@ impl Sides {
         let (changes, scope) = (Changes::new(&changed), unread::scope(project, subjects));
         let has_same_settings =
             !changed.iter().any(|path| path.ends_with(PROJECT_FILE)) && !changes.affect(&project.trace_settings());
-        let clusters = new.builds.iter().filter_map(Build::cluster).filter(|_| has_same_settings);
-        let members = clusters.flat_map(|build| &build.cluster.members);
         let mut reusable = MemberCache::default();
-        for member in members.filter(|member| !changes.affect(&member.inputs)) {
-            reusable.remember(member);
+        if has_same_settings {
+            let members = new.builds.iter().filter_map(Build::cluster).flat_map(|build| &build.cluster.members);
+            for member in members.filter(|member| !changes.affect(&member.inputs)) {
+                reusable.remember(member);
+            }
         }
         let mut may_deploy = std::mem::take(&mut new.may_deploy);
         may_deploy.retain(|file, _| !changes.touch(file));

@@ -79,7 +79,11 @@ fn copy_directory(project: &Project, from: &Path, to: &Path, files: &mut Vec<(Pa
         }
     }
     let opened = project.composer().open(&crate::vfs::loader::Directory::local(from.to_owned()), Span::NONE).ok();
-    for entry in opened.iter().filter(|_| from.starts_with(paths::CATALOGUE)).flat_map(|shipped| &shipped.components) {
+    let components = match &opened {
+        Some(shipped) if from.starts_with(paths::CATALOGUE) => &shipped.components[..],
+        _ => &[],
+    };
+    for entry in components {
         let (part, copy) = (paths::clean(&from.join(entry.text())), paths::clean(&to.join(entry.text())));
         let is_patch = part.starts_with(Path::new(paths::CATALOGUE).join("patches"));
         if is_patch && !loader.exists(&copy) && !files.iter().any(|(path, _)| path.starts_with(&copy)) {

@@ -51,7 +51,10 @@ impl Turn {
 
     /// Runs `commit` with a record of `staged` on disk.
     pub(super) fn journalled<T>(&self, staged: &[Staged<'_>], commit: impl FnOnce() -> T) -> T {
-        let Some(journal) = self.journal.as_ref().filter(|_| staged.len() > 1) else { return commit() };
+        let journal = match &self.journal {
+            Some(journal) if staged.len() > 1 => journal,
+            _ => return commit(),
+        };
         // With no cache to write to, only a kill or a power cut can leave half a change.
         _ = cache::section(JOURNALS).map(|_| record(journal, staged));
         let result = commit();

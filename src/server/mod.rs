@@ -53,10 +53,13 @@ pub struct Verdict {
 
 pub fn judge(resource: &Resource, releases: Releases, schemas: &Schemas) -> Verdict {
     let mut judge = Judge::new(resource, releases);
-    let definition = resource.body().get("spec").filter(|_| resource.id().kind == "CustomResourceDefinition");
+    let definition = if resource.id().kind == "CustomResourceDefinition" { resource.body().get("spec") } else { None };
     judge.trusts_schemas = definition.is_some_and(|spec| schemas.is_sound(spec));
     let gap = apply_rules(&judge, schemas);
-    if let Some(spec) = definition.filter(|_| gap.is_none() && !judge.has_refusals()) {
+    if let Some(spec) = definition
+        && gap.is_none()
+        && !judge.has_refusals()
+    {
         schemas.note_as_sound(spec);
     }
     if !resource.may_hold_unknowns() {

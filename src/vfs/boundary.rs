@@ -47,7 +47,7 @@ impl Boundary {
     /// Admits the repository that holds `path`, if there is one. A submodule is a part of the one around it.
     pub fn admit_repository_of(&self, path: &Path) {
         let tops = std::iter::successors(origin::top_above(path), |top| {
-            top.parent().filter(|_| top.join(".git").is_file()).and_then(origin::top_above)
+            if top.join(".git").is_file() { top.parent().and_then(origin::top_above) } else { None }
         });
         for top in tops {
             let mut admitted = self.change();

@@ -91,7 +91,7 @@ impl Node {
     }
 
     pub fn as_string(&self) -> Option<&str> {
-        self.as_scalar().filter(|_| self.resolve() == Some(Resolved::String))
+        if self.resolve() == Some(Resolved::String) { self.as_scalar() } else { None }
     }
 
     pub fn as_integer(&self) -> Option<i64> {

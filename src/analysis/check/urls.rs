@@ -21,7 +21,7 @@ fn ports_in(text: &str) -> impl Iterator<Item = i64> {
         let rest = text[at..].strip_prefix("://")?;
         let authority = rest.split(|c: char| c.is_whitespace() || "/?#\"',;)".contains(c)).next()?;
         let (host, port) = authority.rsplit_once(':')?;
-        port.parse().ok().filter(|_| !is_in_cluster(host.rsplit('@').next().unwrap_or(host)))
+        if is_in_cluster(host.rsplit('@').next().unwrap_or(host)) { None } else { port.parse().ok() }
     })
 }
 

@@ -34,7 +34,10 @@ impl FieldComparer<'_> {
     /// `written` is the new value, or the old one if that is gone.
     fn record(&mut self, change: ChangeKind, written: &Node, old: Value, new: Value) {
         let is_gone = change == ChangeKind::Removed;
-        let holder = self.old.filter(|_| is_gone).unwrap_or(self.resource);
+        let holder = match self.old {
+            Some(old) if is_gone => old,
+            _ => self.resource,
+        };
         let own = if self.is_inside_text { holder.span_of(&self.path) } else { written.span };
         let span = if change == ChangeKind::Changed { self.changed_variable(own).unwrap_or(own) } else { own };
         let place = self.renderings[usize::from(!is_gone)].sources.locate(span);
@@ -121,7 +124,9 @@ impl FieldComparer<'_> {
         }
         for (index, (item, partner)) in new.iter().zip(alignment.partners).enumerate() {
             self.below(item_step(item, index), |comparer| {
-                if let Some(before) = partner.filter(|_| !in_order[index]) {
+                if let Some(before) = partner
+                    && !in_order[index]
+                {
                     comparer.record(ChangeKind::Moved, item, before.into(), index.into());
                 }
                 comparer.values(partner.map(|before| &old[before]), Some(item), shape.item());

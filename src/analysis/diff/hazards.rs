@@ -86,7 +86,9 @@ pub fn moved_pins(pairs: &[(Option<&Resource>, &Resource)], removed: &[&Resource
         for port in old.and_then(Service::of).into_iter().flat_map(Service::ports) {
             let is_kept = service.has_node_ports()
                 && service.ports().any(|own| own.name() == port.name() && own.node_port().is_none());
-            if let Some(number) = port.node_port().filter(|_| !is_kept) {
+            if let Some(number) = port.node_port()
+                && !is_kept
+            {
                 holders.remove(&number);
             }
         }

@@ -112,7 +112,10 @@ pub fn find(old: &Resource, new: &Resource, schemas: &Schemas) -> Vec<Refused> {
     let name = new.id().kind.as_str();
     let is_frozen = old.body().get("immutable").is_some_and(Node::is_true);
     let is_listed = is_frozen || TABLE.iter().any(|(kind, ..)| *kind == name);
-    let Some(kind) = Kind::of(new.id()).filter(|_| is_listed) else { return vec![] };
+    if !is_listed {
+        return vec![];
+    }
+    let Some(kind) = Kind::of(new.id()) else { return vec![] };
     let sides = [old, new].map(|side| comparable(&as_stored(side, schemas)?, kind.body));
     let [Some(old), Some(new)] = &sides else { return vec![] };
     let mut update = Update { old, new, refused: vec![] };

@@ -187,7 +187,9 @@ impl Diff {
         for &(before, after) in &pairs {
             let count = diff.changes.len();
             fields::compare([before, Some(after)], [old, new], &mut diff.changes);
-            if let Some(before) = before.filter(|_| diff.changes.len() > count) {
+            if let Some(before) = before
+                && diff.changes.len() > count
+            {
                 hazards::find(before, after, server, &mut diff.warnings);
             }
         }

@@ -120,9 +120,9 @@ impl<'a> Rows<'a> {
             service_type: shown(service.field("type")).or_else(|| given(service.type_name())),
             ..self.row(declaration, number, reach)
         };
-        let ranges = service.source_ranges().into_iter().filter(|_| is_balanced);
+        let ranges = if is_balanced { service.source_ranges() } else { vec![] };
         let ranges: Vec<_> =
-            ranges.map(|(range, holder)| if holder.secret { MASK } else { range }.to_owned()).collect();
+            ranges.into_iter().map(|(range, holder)| if holder.secret { MASK } else { range }.to_owned()).collect();
         let allocates = service.field("allocateLoadBalancerNodePorts").and_then(Node::as_boolean) != Some(false);
         let mut rows = vec![];
         for (at, port) in service.ports().enumerate() {

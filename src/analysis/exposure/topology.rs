@@ -45,7 +45,8 @@ impl<'a> Topology<'a> {
         let (mut selections, mut by_selector) = (Vec::<Selection<'a>>::new(), FxHashMap::default());
         for &service in &topology.services {
             let namespace = service.resource.id().stored_namespace();
-            let selector = service.field("selector").filter(|_| service.service_type() != ServiceType::ExternalName);
+            let selector =
+                if service.service_type() == ServiceType::ExternalName { None } else { service.field("selector") };
             let mut pairs: Vec<_> =
                 selector.iter().flat_map(|map| map.entries()).map(|(key, value)| (key, value.text())).collect();
             pairs.sort_unstable();

@@ -116,12 +116,11 @@ fn is_covered(route: &Route, known: &Known<'_>) -> bool {
         own.match_indices('.').map(|(at, _)| format!("*{}", &own[at..])).chain([own.clone(), "*".to_owned()]).collect();
     let mut paths = vec![(route.path.as_deref(), route.matching)];
     if let Some(path) = route.path.as_deref() {
-        let ends = path
-            .match_indices('/')
-            .flat_map(|(at, _)| [at, at + 1])
-            .chain([path.len()])
-            .filter(|_| route.matching != Matching::Pattern);
-        paths.extend(ends.map(|end| &path[..end]).chain(["/"]).map(|prefix| (Some(prefix), Matching::Prefix)));
+        if route.matching != Matching::Pattern {
+            let ends = path.match_indices('/').flat_map(|(at, _)| [at, at + 1]).chain([path.len()]);
+            paths.extend(ends.map(|end| (Some(&path[..end]), Matching::Prefix)));
+        }
+        paths.push((Some("/"), Matching::Prefix));
     }
     // Whoever could call without TLS could call.
     let has = |host: &String, (path, matching)| {

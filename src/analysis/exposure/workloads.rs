@@ -97,7 +97,9 @@ impl<'a> Workload<'a> {
             Some(HostPort { number, declaration, opening })
         };
         let mut ports: Vec<_> = self.pod.ports().filter_map(host_port).collect();
-        if let Some(opening) = self.host_network().filter(|_| ports.is_empty()) {
+        if let Some(opening) = self.host_network()
+            && ports.is_empty()
+        {
             // Whatever the pod listens on is open, declared or not.
             ports.push(HostPort { number: 0, declaration: self.pod.spec, opening });
         }

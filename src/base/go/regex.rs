@@ -127,7 +127,7 @@ fn class(rest: &mut &str) -> String {
 }
 
 fn class_member(rest: &mut &str) -> String {
-    let named = rest.find(":]").filter(|_| rest.starts_with("[:")).map(|end| end + 2);
+    let named = if rest.starts_with("[:") { rest.find(":]").map(|end| end + 2) } else { None };
     let (written, after) = rest.split_at(named.or(rest.chars().next().map(char::len_utf8)).unwrap_or(0));
     *rest = after;
     match written {

@@ -44,8 +44,8 @@ fn check_twins(resource: &Resource, list: &[Step], author: Author, shape: Shape<
         let builds_on_it = item.text_at(&["value"]).contains(&format!("$({})", item.text_at(&["name"])));
         let Some(twin) = by_key.or(by_name).filter(|twin| *twin != item && !builds_on_it) else { continue };
         for (ours, theirs) in [(item, twin), (twin, item)] {
-            if let Some(foreign) =
-                first_of_another(theirs, author).filter(|_| Author::of(ours).overlay() == author.overlay())
+            if let Some(foreign) = first_of_another(theirs, author)
+                && Author::of(ours).overlay() == author.overlay()
             {
                 let path = FieldPath::from(list).join(step);
                 return Err(Conflict { resource, path: &path, names }.between(
@@ -137,7 +137,10 @@ impl Search<'_> {
 
     /// The old and the new value of the first field in conflict, whose path is left in `self.path`.
     fn compare(&mut self, old: &Node, new: &Node) -> Option<(Node, Node)> {
-        let foreign = first_of_another(old, self.author).filter(|_| old != new)?;
+        let foreign = first_of_another(old, self.author)?;
+        if old == new {
+            return None;
+        }
         if let Some((inner_old, inner_new)) =
             old.as_string().and_then(parse::embedded).zip(new.as_string().and_then(parse::embedded))
         {
@@ -160,7 +163,7 @@ impl Search<'_> {
                 .items()
                 .iter()
                 .find(|item| *item == part)
-                .or_else(|| new.child(&step).filter(|_| !matches!(step, Step::Index(_))));
+                .or_else(|| if matches!(step, Step::Index(_)) { None } else { new.child(&step) });
             match counterpart {
                 Some(counterpart) => {
                     self.path.push(step);

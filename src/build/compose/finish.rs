@@ -126,7 +126,9 @@ fn settle_annotations(resource: &mut Resource, metadata: BuildMetadata) -> Resul
     let current = resource.body().entries_at(&["metadata", "annotations"]).iter().filter(|(key, _)| !is_internal(key));
     let mut settled: Vec<_> =
         current.map(|(key, value)| (key.clone(), Node { style: Style::Made, ..value.clone() })).collect();
-    if let Some(origin) = marks.provenance.origin.as_deref().filter(|_| metadata.origins) {
+    if let Some(origin) = marks.provenance.origin.as_deref()
+        && metadata.origins
+    {
         settled.push((ORIGIN.into(), Node::string(origin, span)));
     }
     if metadata.transformers && !marks.provenance.transformed_by.is_empty() {

@@ -329,7 +329,9 @@ impl Composer {
         let declared = |(at, branch): (usize, &Result<Branch>)| {
             Some((at, branch.as_ref().ok()?.built.as_ref()?.draft.schema.clone()?))
         };
-        if let Some((at, schema)) = branches.iter().enumerate().find_map(declared).filter(|_| scope.schema.is_none()) {
+        if let Some((at, schema)) = branches.iter().enumerate().find_map(declared)
+            && scope.schema.is_none()
+        {
             let mut scope = scope.clone();
             scope.schema = Some(schema);
             branches.truncate(at + 1);

@@ -135,5 +135,6 @@ fn judge_matches(overlay: &Overlay, run: &mut OverlayRun) -> Result<Vec<Diagnost
     }
     // A shipped overlay serves several bases, of which a site may use just one.
     let is_expected = is_aimed || overlay.component.directory.path.starts_with(paths::CATALOGUE);
-    Ok(run.misses.drain(..).map(|(warning, _)| warning).filter(|_| !is_expected).collect())
+    let misses = run.misses.drain(..).map(|(warning, _)| warning);
+    Ok(if is_expected { vec![] } else { misses.collect() })
 }

@@ -39,7 +39,7 @@ fn contents(context: Context<'_>, generator: &DataGenerator) -> Result<Vec<(Text
         let (origin, bytes) = context.loader.fetch(context.directory, source)?;
         size.grow(Size::of_text(bytes.len()), source.span)?;
         // Reports point into the file itself, unless its lines are secret or no text.
-        let text = str::from_utf8(&bytes).ok().filter(|_| generator.kind != DataKind::Secret);
+        let text = if generator.kind == DataKind::Secret { None } else { str::from_utf8(&bytes).ok() };
         let span = text.map_or(source.span, |text| context.loader.sources().add(origin, text.to_owned()).start);
         contents.push((key.into(), bytes, span));
     }

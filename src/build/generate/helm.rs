@@ -33,7 +33,7 @@ pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Res
     let scratch = context.loader.scratch().and_then(tempfile::tempdir_in).map_err(|error| failure(chart, &error))?;
     let here = &context.directory.path;
     // Helm's settings name plugins and credential helpers, which are programs.
-    let own_home = chart.config_home.as_ref().filter(|_| helm.may_run_plugins);
+    let own_home = if helm.may_run_plugins { chart.config_home.as_ref() } else { None };
     let home = own_home.map_or_else(|| scratch.path().join("helm"), |home| here.join(home.text()));
     let location = paths::clean(&here.join(chart.location()));
     let inflation = Inflation { context, chart, helm: Helm { home: Some(&home), ..helm }, location };
@@ -116,9 +116,9 @@ impl Inflation<'_> {
         };
         // As in kustomize, a pulled chart stays in the working tree. A cached checkout must stay as it was fetched.
         let stays = self.context.directory.checkout.is_none() && self.context.loader.is_on_disk(location);
-        let home = match location.parent().filter(|_| stays) {
-            Some(home) => fs::create_dir_all(home).map(|()| home.to_owned()),
-            None => self.context.loader.scratch().and_then(tempfile::tempdir_in).map(tempfile::TempDir::keep),
+        let home = match location.parent() {
+            Some(home) if stays => fs::create_dir_all(home).map(|()| home.to_owned()),
+            _ => self.context.loader.scratch().and_then(tempfile::tempdir_in).map(tempfile::TempDir::keep),
         };
         let home = home.map_err(|error| failure(chart, &error))?;
         let unpacked = Temporary::directory_in(&home).map_err(|error| failure(chart, &error))?;
@@ -190,8 +190,9 @@ impl Inflation<'_> {
         let Context { loader, directory: from, .. } = self.context;
         let path = paths::clean(&from.path.join(file.text()));
         let is_unseen = loader.resolve(from, &path).is_err();
-        let Some(inside) = path.strip_prefix(&self.location).ok().filter(|_| is_unseen) else {
-            return loader.fetch(from, file);
+        let inside = match path.strip_prefix(&self.location) {
+            Ok(inside) if is_unseen => inside,
+            _ => return loader.fetch(from, file),
         };
         loader.ensure_allowed(from, &path, file)?;
         let bytes =
@@ -202,7 +203,7 @@ impl Inflation<'_> {
 
 /// `winner` laid over `values`. Each value keeps its type, and a null stays: to helm it removes a default.
 pub fn merged(mut values: Node, winner: &Node) -> Node {
-    let Some(map) = values.as_map_mut().filter(|_| winner.is_map()) else { return winner.clone() };
+    let (Some(map), true) = (values.as_map_mut(), winner.is_map()) else { return winner.clone() };
     for (key, value) in winner.entries() {
         let value = map.remove(key).map_or_else(|| value.clone(), |own| merged(own, value));
         map.insert(key.clone(), value);

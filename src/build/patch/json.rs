@@ -85,7 +85,7 @@ impl Operation {
 
     /// A settings file leaves out an empty list, and each of several overlays may be the first to add to it.
     fn start_missing_list(&self, document: &mut Resource) -> Result<()> {
-        let list = self.path.list_to_append_to().filter(|_| matches!(self.action, Action::Add(_)));
+        let list = if matches!(self.action, Action::Add(_)) { self.path.list_to_append_to() } else { None };
         for path in list.and_then(|list| list.resolve(document.body(), Use::Overwrite).ok()).unwrap_or_default() {
             if document.body().at(&path).is_none_or(Node::is_null) {
                 document.put(&path, Node::list(vec![], self.span))?;

@@ -24,8 +24,8 @@ pub fn follow_renames(set: &mut ResourceSet, configured: &[Reference], warnings:
         let holder = set.get(at);
         let kind = holder.id().kind.as_str();
         let references = by_kind.entry(kind).or_insert_with(|| references_of(kind, configured));
-        let subjects = holder.body().items_at(&["subjects"]).iter().filter(|_| holder.id().kind == "RoleBinding");
-        let accounts = subjects.filter(|subject| subject.text_at(&["kind"]) == "ServiceAccount");
+        let subjects = if holder.id().kind == "RoleBinding" { holder.body().items_at(&["subjects"]) } else { &[] };
+        let accounts = subjects.iter().filter(|subject| subject.text_at(&["kind"]) == "ServiceAccount");
         let other_namespaces: Vec<_> = accounts.filter_map(|subject| subject.get("namespace")?.as_scalar()).collect();
         let mut search =
             Search { referents: &referents, holder, other_namespaces, edits: FxHashMap::default(), unfollowed: vec![] };

@@ -97,7 +97,7 @@ impl<'a> Renames<'a> {
     ) -> Option<&'a Resource> {
         let find = |key| self.by_affixes.get(&(key, affixes(holder))).or(self.former.get(&key));
         let renamed = [namespace, ""].into_iter().find_map(|namespace| find((kind, name, namespace)));
-        renamed.copied().filter(|_| !self.is_taken(kind, name, namespace))
+        if self.is_taken(kind, name, namespace) { None } else { renamed.copied() }
     }
 
     /// Whoever applies the build may well put both in one namespace, but kustomize reads none as `default`.

@@ -94,7 +94,9 @@ fn add_pairs(edited: &mut Node, key: &str, pairs: Vec<(Text, Node)>, overrides: 
     let mut all = edited.field(key).and_then(Node::as_map).cloned().unwrap_or_default();
     for (name, value) in pairs {
         let span = value.span;
-        if let Some(own) = all.insert(name.clone(), value).filter(|_| !is_on(overrides, &[force])) {
+        if let Some(own) = all.insert(name.clone(), value)
+            && !is_on(overrides, &[force])
+        {
             return Err(invalid(span, format!("the kustomization has \"{name}\" under {key} already"))
                 .related(own.span, "it is set here")
                 .hint(format!("remove one, or set `{force}: true`")));

@@ -105,8 +105,8 @@ impl Pass<'_> {
         let is_name = matches!(position, Position::Key) || is_name_at(&self.path, text);
         let id = self.resource.id();
         let feeds_a_build = Role::of(self.resource).is_some() || id.group.ends_with(".fluxcd.io");
-        for part in parts.iter().filter(|_| is_name || feeds_a_build) {
-            if part.len() >= SHORTEST_PART {
+        for part in parts {
+            if part.len() >= SHORTEST_PART && (is_name || feeds_a_build) {
                 self.secrets.add(part);
             }
             if is_name && !(part.len() >= SHORTEST_PART && text.contains(part)) {

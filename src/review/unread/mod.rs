@@ -65,7 +65,9 @@ pub fn findings(question: &Question<'_>) -> Vec<Finding> {
     };
     let mut named = BTreeMap::<_, Vec<_>>::new();
     for file in changed_files(loader, question.changed) {
-        if let Some(place) = judge.place_of(&file).filter(|_| !judge.is_unchanged(&file)) {
+        if let Some(place) = judge.place_of(&file)
+            && !judge.is_unchanged(&file)
+        {
             named.entry(place).or_default().push(file);
         }
     }
@@ -164,7 +166,7 @@ impl Judge<'_, '_> {
     /// For a file that is deleted or emptied. If a build read it, the loss shows there.
     fn earlier_resemblance(&self, file: &Path) -> Option<Resemblance> {
         let (before, then) = (self.before.as_ref()?, (self.question.then)()?);
-        resemblance::of(then, file).filter(|_| !before.read.holds(file))
+        if before.read.holds(file) { None } else { resemblance::of(then, file) }
     }
 
     /// Git also lists a file whose mode has changed, and one that it has not been watching.

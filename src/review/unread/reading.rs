@@ -94,9 +94,12 @@ impl Reading {
         // A build that stops before it meets any change is not reported.
         if !member.problems.is_empty() && changes.affect(&member.inputs) {
             self.read.add_found(&member.inputs);
-            self.read.directories.extend(member.path.clone().filter(|_| member.rendering.is_none()));
+            if member.rendering.is_none() {
+                self.read.directories.extend(member.path.clone());
+            }
         }
-        if let Some(declaration) = member.task.declaration.as_ref().filter(|_| member.not_built.is_some())
+        if let Some(declaration) = member.task.declaration.as_ref()
+            && member.not_built.is_some()
             && !declaration.is_flux_kustomization()
         {
             self.guesses.push((cluster.top.clone(), Guess::of(declaration)));

@@ -58,7 +58,7 @@ impl Editor<'_> {
             for (key, added) in [("literals", &data.literals), ("files", &files), ("envs", &envs)] {
                 entry.change_list(key, |items| items.extend(added.iter().map(|text| fields::text(text))));
             }
-            let old = entry.field("options").cloned().filter(|_| data.keeps_name);
+            let old = if data.keeps_name { entry.field("options").cloned() } else { None };
             if data.keeps_name {
                 entry.set_field("options", fields::map([("disableNameSuffixHash", fields::truth())]));
             }

@@ -48,7 +48,9 @@ impl Editor<'_> {
         let pairs = parse(pairs)?;
         self.change_pairs(map, |known| {
             for (key, value) in pairs.entries() {
-                if let Some(old) = known.get(key).filter(|_| !force) {
+                if let Some(old) = known.get(key)
+                    && !force
+                {
                     return Err(refusal(old.span, format!("\"{key}\" is set already")).hint("--force overwrites it"));
                 }
                 form::put(known, key, value.clone());

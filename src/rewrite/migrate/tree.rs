@@ -160,8 +160,11 @@ impl<'a> Tree<'a> {
 
     /// The fields of a unit that are to be rewritten.
     pub fn outdated<'m>(&self, unit: &'m Unit) -> Vec<(&'static str, &'m Node)> {
+        if !self.is_chosen(&unit.file) {
+            return vec![];
+        }
         let keys = deprecated::FIELDS.into_iter().chain((!self.scope.keeps_vars).then_some("vars"));
-        keys.filter(|_| self.is_chosen(&unit.file)).filter_map(|key| Some((key, unit.document.written(key)?))).collect()
+        keys.filter_map(|key| Some((key, unit.document.written(key)?))).collect()
     }
 
     /// The units that share files, for those with something to rewrite. No change reaches beyond its group.

@@ -108,8 +108,11 @@ impl<'a> Output<'a> {
             directories.iter().try_for_each(|(directory, ..)| guard.ensure_prunable(directory))?;
         }
 
-        let parents = files.iter().filter(|_| options.create_parents).filter_map(|(path, _)| path.parent());
-        for directory in parents.chain(directories.iter().map(|(path, ..)| *path)).collect::<FxHashSet<_>>() {
+        let mut needed: FxHashSet<_> = directories.iter().map(|(path, ..)| *path).collect();
+        if options.create_parents {
+            needed.extend(files.iter().filter_map(|(path, _)| path.parent()));
+        }
+        for directory in needed {
             fs::create_dir_all(directory).map_err(|error| self.refusal(directory, &error.to_string()))?;
         }
         let borrowed: Vec<_> = files.iter().map(|(path, bytes)| (path.as_path(), *bytes)).collect();

@@ -70,7 +70,10 @@ impl<'a> Side<'a> {
 
     fn print(&self, sign: char, range: Range<usize>, text: &mut String) -> Option<()> {
         for at in range {
-            let line = Some(self.lines[at]).filter(|_| !self.is_private[at])?;
+            if self.is_private[at] {
+                return None;
+            }
+            let line = self.lines[at];
             _ = write!(
                 text,
                 "{sign}{line}{}",

@@ -73,8 +73,8 @@ impl<'a> Validator<'a> {
     pub fn value(&self, field: Field<'_>, schema: &Node) {
         let Some(value) = field.node() else { return };
         let field = field.even_if_empty();
-        if let Some((wanted, fix)) =
-            wrong_type(value, schema).filter(|_| !(value.is_null() && is_on(schema, "nullable")))
+        if let Some((wanted, fix)) = wrong_type(value, schema)
+            && !(value.is_null() && is_on(schema, "nullable"))
         {
             return field.refuse(Problem::wrong_type(wanted, value), fix);
         }

@@ -40,7 +40,7 @@ impl Run<'_> {
         if let Some(inner) = schema.get("items") {
             // Only the items of a keyed list have an earlier self.
             let keys = schema.items_at(&["x-kubernetes-list-map-keys"]);
-            let earlier = old.filter(|_| !keys.is_empty()).map_or(&[][..], Node::items);
+            let earlier = if keys.is_empty() { &[] } else { old.map_or(&[][..], Node::items) };
             let key_of = |item: &Node| json::compact(&keys.iter().map(|key| item.get(key.text())).collect::<Vec<_>>());
             let earlier: FxHashMap<_, _> = earlier.iter().rev().map(|item| (key_of(item), item)).collect();
             for (item, node) in field.items().zip(value.items()) {

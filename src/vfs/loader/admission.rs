@@ -28,7 +28,9 @@ impl Loader {
 
     /// For a build that a flag names, which may use all of its repository.
     pub fn admit_with_repository(&self, path: &Path) {
-        if let Some(boundary) = self.store.boundary.as_ref().filter(|_| !path.starts_with(paths::CATALOGUE)) {
+        if let Some(boundary) = self.store.boundary.as_ref()
+            && !path.starts_with(paths::CATALOGUE)
+        {
             boundary.admit_repository_of(&boundary.admit(&self.sources().working_directory().join(path)));
         }
     }

@@ -80,7 +80,7 @@ impl Loader {
         let refuse = |cause: String| {
             Diagnostic::error(RuleName::Remote, span, format!("cannot fetch {}: {cause}", url.repository))
         };
-        let on_this_machine = url.repository.strip_prefix("file://").filter(|_| span != Span::NONE);
+        let on_this_machine = if span == Span::NONE { None } else { url.repository.strip_prefix("file://") };
         if on_this_machine.is_some_and(|path| !self.may_clone(Path::new(path))) {
             return Err(unreadable(&url.repository, span, &Private::Outside.into()));
         }

@@ -72,8 +72,9 @@ impl Loader {
     fn web_target(&self, from: &Directory, reference: &Spanned) -> Result<Target> {
         let name = reference.text();
         let address = name.split('?').next().unwrap_or_default();
-        let Some(url) = GitUrl::parse(name).filter(|_| !vfs::is_manifest_name(Path::new(address))) else {
-            return self.source(from, reference).map(Target::File);
+        let url = match GitUrl::parse(name) {
+            Some(url) if !vfs::is_manifest_name(Path::new(address)) => url,
+            _ => return self.source(from, reference).map(Target::File),
         };
         let holds_manifests = |source: &Arc<Source>| {
             self.documents(source)

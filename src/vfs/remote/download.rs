@@ -24,8 +24,10 @@ const TO_ESCAPE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').a
 pub fn download(url: &str) -> io::Result<Vec<u8>> {
     let (mut address, mut authorization) = split_credentials(url)?;
     // The URL of a repository is tried as a file first, and its `timeout` holds for that too.
-    let timeout =
-        GitUrl::parse(url).filter(|_| url.contains("timeout=")).map_or(TIMEOUT, |repository| repository.timeout);
+    let timeout = match GitUrl::parse(url) {
+        Some(repository) if url.contains("timeout=") => repository.timeout,
+        _ => TIMEOUT,
+    };
     for _ in 0..=MOST_REDIRECTS {
         let proxy = proxy_for(&address, |name| std::env::var(name).ok());
         let proxy = proxy.map(|proxy| ureq::Proxy::new(&proxy)).transpose().map_err(io::Error::other)?;
@@ -40,14 +42,14 @@ pub fn download(url: &str) -> io::Result<Vec<u8>> {
             return read_limited(response.into_body().into_reader(), 0);
         }
         let location = response.headers().get(header::LOCATION).and_then(|location| location.to_str().ok());
-        let Some(location) = location.filter(|_| matches!(status.as_u16(), 301..=303 | 307 | 308)) else {
+        let (Some(location), 301..=303 | 307 | 308) = (location, status.as_u16()) else {
             return Err(io::Error::other(format!("the server answered {status}")));
         };
         let from = Url::parse(&address.to_string()).map_err(io::Error::other)?;
         let joined = from.join(location).map_err(io::Error::other)?;
         let (next, own_authorization) = split_credentials(joined.as_str())?;
         let is_same_server = from.origin() == joined.origin();
-        authorization = own_authorization.or(authorization.filter(|_| is_same_server));
+        authorization = if is_same_server { own_authorization.or(authorization) } else { own_authorization };
         address = next;
     }
     Err(io::Error::other(format!("it redirects more than {MOST_REDIRECTS} times")))

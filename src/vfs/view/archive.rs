@@ -84,7 +84,7 @@ impl Archive {
 
 /// Each with whether it is a directory.
 fn children(files: &dyn FileSystem, directory: &Path) -> impl Iterator<Item = (PathBuf, bool)> {
-    let names = files.list(directory).ok().filter(|_| directory.components().count() < limits::NESTING);
+    let names = if directory.components().count() < limits::NESTING { files.list(directory).ok() } else { None };
     names.into_iter().flatten().filter(|name| name != ".git").map(move |name| {
         let path = directory.join(name);
         let is_directory = matches!(files.entry(&path), Ok(Entry::Directory));

@@ -62,7 +62,11 @@ impl View {
     pub fn real_path(&self, path: &Path) -> PathBuf {
         let Contents::Copies(copies) = &self.contents else { return path.to_owned() };
         let original = |(inside, real): (&Path, &PathBuf)| {
-            real.ancestors().nth(inside.components().count()).filter(|_| real.ends_with(inside)).map(Path::to_owned)
+            if real.ends_with(inside) {
+                real.ancestors().nth(inside.components().count()).map(Path::to_owned)
+            } else {
+                None
+            }
         };
         copies_below(copies, path).find_map(original).unwrap_or_else(|| path.to_owned())
     }

@@ -36,7 +36,9 @@ impl Splicer<'_> {
             };
             let mut new = String::new();
             for &(key, value) in added {
-                if let Some(old_lines) = self.item_lines.get(&value.span).filter(|_| key.is_none()) {
+                if let Some(old_lines) = self.item_lines.get(&value.span)
+                    && key.is_none()
+                {
                     new += &self.edits.move_comments(old_lines, column);
                 }
                 new += &format!("{:column$}{}\n", "", self.manner.child(key, value, column));

@@ -51,7 +51,9 @@ impl Splicer<'_> {
                 continue;
             }
             self.edits.insert(end, after.iter().map(|one| format!(", {one}")).collect::<String>());
-            if let Some((comma, past)) = comma.zip(past_comma).filter(|_| ends_without_comma) {
+            if let Some((comma, past)) = comma.zip(past_comma)
+                && ends_without_comma
+            {
                 self.edits.replace(comma..past, "");
             }
         }

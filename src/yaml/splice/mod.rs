@@ -32,7 +32,7 @@ pub fn splice(text: &str, start: Span, wanted: &[Node]) -> Option<String> {
             ([], [only]) => closed.clone() + &print(only).replace('\n', line_end),
             _ => Splicer::new(&closed, is_plain).documents(&old, wanted)?.apply(line_end)?,
         };
-        let reopened = edited.strip_suffix(line_end).filter(|_| is_open).map(str::to_owned);
+        let reopened = if is_open { edited.strip_suffix(line_end).map(str::to_owned) } else { None };
         reopened.into_iter().chain([edited]).find(is_right)
     })
 }

@@ -68,12 +68,11 @@ impl Manner {
 
     /// `indent` is that of a literal block, and `None` where the value must fit in a flow collection.
     pub fn scalar(self, value: &Node, indent: Option<usize>) -> String {
-        let Some(text) = value.as_string().filter(|_| !self.is_json) else {
-            return if self.is_json || value.is_blank() {
-                json::compact(value)
-            } else {
-                value.as_scalar().unwrap_or_default().into()
-            };
+        if self.is_json {
+            return json::compact(value);
+        }
+        let Some(text) = value.as_string() else {
+            return if value.is_blank() { json::compact(value) } else { value.as_scalar().unwrap_or_default().into() };
         };
         // Blank lines at either end of a block depend on what is around it.
         let fits_a_block =

@@ -115,7 +115,9 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
             continue;
         }
         judged.for_each_scalar(&mut start, &mut |path, value| {
-            if let Some(name) = reference(value).filter(|_| cannot_be_valid(resource.id(), path)) {
+            if let Some(name) = reference(value)
+                && cannot_be_valid(resource.id(), path)
+            {
                 let name = if resource.conceals(path, value) { "a variable" } else { name };
                 let problem =
                     format!("{} holds {name}, which Kubernetes does not expand here", labelled(resource.body(), path));

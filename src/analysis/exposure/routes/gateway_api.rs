@@ -79,7 +79,7 @@ fn listeners<'a>(spec: &Field<'a>) -> Vec<Listener<'a>> {
     let is_inside = setting.map(Node::text) == Some("ClusterIP") || class.ends_with("waypoint");
     let service = |port| vec![(spec.namespace().to_owned(), format!("{}-{class}", id.name), port)];
     let listener = |settings: Field<'a>| {
-        let behind = settings.get("port").port_number().filter(|_| is_inside).map(service);
+        let behind = if is_inside { settings.get("port").port_number().map(service) } else { None };
         Listener { settings, gate: Gate::of(spec.resource(), behind) }
     };
     spec.get("listeners").items().map(listener).collect()

@@ -34,7 +34,7 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                 let selector = spec.get("selector");
                 let front = fronts
                     .entry(selector.node().map(json::compact))
-                    .or_insert_with(|| front_of(selector.node().filter(|_| !selector.is_unknown())?, topology));
+                    .or_insert_with(|| if selector.is_unknown() { None } else { front_of(selector.node()?, topology) });
                 let servers = servers(&spec, front.as_ref());
                 if servers.iter().any(|server| server.settings.get("tls.mode").text() == "AUTO_PASSTHROUGH") {
                     reader.give_up(resource, "with AUTO_PASSTHROUGH it leads to any Service of the mesh");
@@ -130,7 +130,8 @@ impl<'a> Known<'a> {
         }
         for condition in conditions(rule) {
             let (ways, delegate) = (self.ways(spec, section, &condition), rule.get("delegate"));
-            let own_path = Some(path_of(&condition).unwrap_or(("/", Matching::Prefix))).filter(|_| section == "http");
+            let own_path =
+                if section == "http" { Some(path_of(&condition).unwrap_or(("/", Matching::Prefix))) } else { None };
             reader.add(destinations(rule), &ways, own_path.as_slice());
             if !delegate.exists() || ways.is_empty() {
                 continue;

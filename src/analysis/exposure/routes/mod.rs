@@ -165,7 +165,10 @@ impl<'a> Reader<'a> {
 
     /// Each way leads to each backend, with each of `paths` unless there is none.
     fn add(&mut self, backends: Vec<Backend<'a>>, ways: &[Way<'a>], paths: &[(&'a str, Matching)]) {
-        for backend in backends.iter().filter(|_| !ways.is_empty()) {
+        if ways.is_empty() {
+            return;
+        }
+        for backend in &backends {
             if ways.len().saturating_mul(paths.len().max(1)).saturating_mul(backends.len()) > MOST_WAYS {
                 return self.give_up(backend.written.resource(), format!("one rule has more than {MOST_WAYS} ways in"));
             }

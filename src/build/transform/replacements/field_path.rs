@@ -80,8 +80,8 @@ fn descend<'a>(
     found: &mut Vec<Place<'a>>,
 ) {
     let node = node.filter(|node| !node.is_null());
-    let Some((segment, rest)) = segments.split_first().filter(|_| node.is_none_or(|node| node.as_scalar().is_none()))
-    else {
+    let is_scalar = node.is_some_and(|node| node.as_scalar().is_some());
+    let (Some((segment, rest)), false) = (segments.split_first(), is_scalar) else {
         return found.push(Place { path: path.clone(), inside: segments });
     };
     let items = node.map_or(&[][..], Node::items);

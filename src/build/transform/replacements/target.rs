@@ -67,7 +67,8 @@ impl Writer<'_> {
             {
                 continue;
             }
-            let written = match old.filter(|_| !inside.is_empty()).cloned() {
+            let holder = if inside.is_empty() { None } else { old.cloned() };
+            let written = match holder {
                 Some(holder) => self.write_inside(resource, &path, &holder, inside, value, cause),
                 None => self
                     .joined(old, value)

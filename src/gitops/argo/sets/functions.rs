@@ -213,6 +213,6 @@ fn slug(text: &str, settings: &[&str]) -> String {
     if whole.len() <= longest {
         return whole;
     }
-    let end = whole[..=longest].rfind('-').filter(|_| settings.get(1) != Some(&"false")).unwrap_or(longest);
+    let end = if settings.get(1) == Some(&"false") { longest } else { whole[..=longest].rfind('-').unwrap_or(longest) };
     whole[..end].trim_end_matches('-').to_owned()
 }

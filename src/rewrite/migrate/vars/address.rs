@@ -90,7 +90,7 @@ pub fn field_path(root: &Node, path: &[Step], role: Role, changes: &dyn Fn(&[Ste
             let by_key = keys.into_iter().find_map(|key| item_by_key(items, index, key, role));
             Some(
                 by_key
-                    .or_else(|| item_by_flag(items, index).filter(|_| role == Role::Target))
+                    .or_else(|| if role == Role::Target { item_by_flag(items, index) } else { None })
                     .unwrap_or(index.to_string()),
             )
         }

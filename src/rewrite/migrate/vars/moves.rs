@@ -111,7 +111,10 @@ fn by_delimiter(template: &Template<'_>, contents: &[String], slot: usize) -> Op
         return Some(vec![found]);
     }
     // The rest of the last line may go with the slot, and be put back.
-    let first = after.chars().next().filter(|_| slot + 1 == contents.len() && !after.trim_end().contains('\n'))?;
+    if slot + 1 != contents.len() || after.trim_end().contains('\n') {
+        return None;
+    }
+    let first = after.chars().next()?;
     let found = delimiters.iter().find_map(|delimiter| replace(delimiter, &after))?;
     Some(vec![found, Move::Append { delimiter: first.into(), text: after[first.len_utf8()..].into() }])
 }

@@ -98,7 +98,9 @@ pub fn remove_vars(group: &Group<'_>, kept: &Kept, rewrite: &mut Rewrite) -> Res
             let stays = |entry: &Node| kept.contains_key(entry.field_text("name"));
             if document.field_items("vars").iter().any(stays) {
                 document.change_list("vars", |entries| entries.retain(stays));
-            } else if let Some(old) = document.take("vars").filter(|_| document.written("replacements").is_none()) {
+            } else if let Some(old) = document.take("vars")
+                && document.written("replacements").is_none()
+            {
                 document.set_field("replacements", Node::list(vec![], old.span));
             }
         })

@@ -68,7 +68,7 @@ impl<'s> Template<'s> {
 
     /// The slot that is all there is.
     pub fn lone_slot(&self) -> Option<&Slot<'s>> {
-        self.slots.first().filter(|_| self.texts == ["", ""])
+        if self.texts == ["", ""] { self.slots.first() } else { None }
     }
 
     pub fn values(&self) -> Vec<String> {

@@ -105,7 +105,7 @@ pub fn rewrite(
         let template = Template::of(&site.written, site, survey, kept);
         let key = (site.written.span, site.written.text().into());
         match changes.get_mut(&key) {
-            None => drop(changes.insert(key, Change::of(site, template, reach).filter(|_| !site.feeds_a_hash))),
+            None => drop(changes.insert(key, if site.feeds_a_hash { None } else { Change::of(site, template, reach) })),
             Some(known) => drop(known.take_if(|known| known.template.texts != template.texts)),
         }
     }
@@ -151,7 +151,7 @@ pub fn rewrite(
             Token::Text(text) => text.to_owned(),
         };
         // A patch must go on naming its resource.
-        let as_name = names.get(&text).filter(|_| is_name).map(|change| change.node(node.span));
+        let as_name = if is_name { names.get(&text).map(|change| change.node(node.span)) } else { None };
         Some(as_name.unwrap_or_else(|| Node::string(vars::tokens(&text).map(run).collect::<String>(), node.span)))
     };
     by_file.iter().try_for_each(|(file, own)| change_file(file, own, &unreached, rewrite))
@@ -168,8 +168,8 @@ fn change_file(
     let (mut values, mut texts_at) = (vec![], FxHashMap::default());
     // A generator's file is one string, whatever it holds.
     let is_one_string = changes.iter().any(|(_, change)| change.site.written.text() == source.text);
-    for (index, document) in parse::documents(&source).unwrap_or_default().iter().enumerate().filter(|_| !is_one_string)
-    {
+    let documents = if is_one_string { vec![] } else { parse::documents(&source).unwrap_or_default() };
+    for (index, document) in documents.iter().enumerate() {
         document.for_each_scalar(&mut FieldPath::default(), &mut |path, node| {
             let own = by_span.get(&node.span).copied().filter(|change| change.site.written == *node);
             let new = own.map(|change| change.node(node.span)).or_else(|| unreached(path, node));
@@ -187,13 +187,9 @@ fn change_file(
             None => true,
         };
         let is_changed_as_a_value = is_kustomization && values.iter().any(|(.., new)| new.span == written.span);
-        raw.extend(
-            change
-                .in_raw_text(&source.text, *offset)
-                .filter(|_| is_raw && !is_changed_as_a_value)
-                .into_iter()
-                .flatten(),
-        );
+        if is_raw && !is_changed_as_a_value {
+            raw.extend(change.in_raw_text(&source.text, *offset).into_iter().flatten());
+        }
     }
     raw.sort_unstable();
     raw.dedup_by_key(|(start, ..)| *start);

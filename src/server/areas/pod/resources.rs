@@ -78,7 +78,9 @@ fn requirements(resources: Field<'_>, names: &Syntax) {
     let mut all = limits.entries().chain(requests.entries());
     let has_cpu_or_memory =
         || limits.entries().chain(requests.entries()).any(|(name, _)| matches!(name, "cpu" | "memory"));
-    if let Some((_, pages)) = all.find(|(name, _)| is_huge_pages(name)).filter(|_| !has_cpu_or_memory()) {
+    if let Some((_, pages)) = all.find(|(name, _)| is_huge_pages(name))
+        && !has_cpu_or_memory()
+    {
         pages.refuse("needs a request or limit for cpu or memory beside it", "add one");
     }
 }

@@ -40,9 +40,10 @@ fn keys(workload: &Workload<'_>, cluster: &ClusterView, findings: &mut Findings)
     for (kind, way, name_key, way_to_key) in PLACES {
         for (path, reference) in reach(workload.pod.spec, workload.pod.spec_path.clone(), way) {
             let source = cluster.find_built_in(kind, holder.id().stored_namespace(), reference.text_at(&[name_key]));
-            let Some(source) = source.filter(|_| !reference.get("optional").is_some_and(Node::is_true)) else {
+            let Some(source) = source else { continue };
+            if reference.get("optional").is_some_and(Node::is_true) {
                 continue;
-            };
+            }
             let known = || data_entries(source.body()).map(|entry| entry.key.as_str());
             // One with no keys is there for something else to fill, and the cluster fills a token.
             if known().next().is_none() || source.body().text_at(&["type"]) == "kubernetes.io/service-account-token" {

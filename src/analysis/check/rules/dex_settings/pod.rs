@@ -31,7 +31,7 @@ pub fn listeners<'d>(dex: &'d Dex<'_>) -> Vec<Listener<'d>> {
         let setting = dex.settings().get(section).get(key);
         let address = dex.flag(flag).or(Some(setting.text()).filter(|text| !text.is_empty()))?;
         let (host, port) = address.rsplit_once(':').unwrap_or((address, ""));
-        let port = port.parse::<u16>().ok().filter(|_| !host.contains('/')).map(i64::from);
+        let port = if host.contains('/') { None } else { port.parse::<u16>().ok().map(i64::from) };
         Some(Listener { setting, host, port, is_https: key == "https", is_web: section == "web" })
     };
     ADDRESSES.into_iter().filter_map(listener).collect()

@@ -114,7 +114,8 @@ impl Search<'_, '_> {
         for line in text.lines() {
             pending.extend([line, "\n"]);
             // A quote or a backslash carries a command over to the next line.
-            let Some(words) = shlex::split(&pending).filter(|_| !line.ends_with('\\')) else {
+            let words = if line.ends_with('\\') { None } else { shlex::split(&pending) };
+            let Some(words) = words else {
                 if pending.len() > LONGEST_VALUE {
                     break;
                 }
@@ -177,7 +178,7 @@ fn expanded(word: &str, environment: &Environment, arguments: &[String]) -> Vec<
         let own =
             found.get(1).or(found.get(2)).and_then(|name| environment.variables.get(name.as_str())).map(String::as_str);
         let value = own
-            .or(found.get(3).map(|default| default.as_str()).filter(|_| !environment.is_open))
+            .or(if environment.is_open { None } else { found.get(3).map(|default| default.as_str()) })
             .filter(|value| value.len() <= room);
         room -= value.map_or(0, str::len);
         value.unwrap_or(UNKNOWN).to_owned()
