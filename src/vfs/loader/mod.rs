@@ -4,9 +4,13 @@
 //! restrictor. Clones share what has been read and fetched. It must not know what a file is wanted for.
 
 mod admission;
+mod entries;
+mod errors;
 mod outside;
 mod targets;
 
+pub use entries::is_inline;
+use errors::unreadable;
 pub use targets::Target;
 
 use std::io;
@@ -15,20 +19,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::base::diagnostic::Symptom;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::Result;
 use crate::base::memo::{Memo, Once};
-use crate::base::rule_name::RuleName;
+use crate::base::paths;
 use crate::base::source::{Origin, Source, Sources, Span};
-use crate::base::{credentials, paths, suggest};
-use crate::vfs::boundary::{Boundary, Private};
+use crate::vfs::boundary::Boundary;
 use crate::vfs::catalogue::Catalogue;
 use crate::vfs::confined::Confined;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::view::{Contents, View};
 use crate::vfs::walk::{Visit, Walk};
-use crate::vfs::{self, Disk, Entry, FileSystem, remote};
-use crate::yaml::{Node, Spanned, parse};
+use crate::vfs::{self, Disk, Entry, FileSystem};
+use crate::yaml::{Node, parse};
 
 pub const PROJECT_FILE: &str = "render.yaml";
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -316,106 +318,10 @@ impl Loader {
         self.store.parsed.get_or_make(source.start, || parse::documents(source).map(Arc::new))
     }
 
-    /// The text inside a string, as a source whose lines point back into the string.
-    pub fn inline(&self, text: &str, holder: Span) -> Arc<Source> {
-        self.sources().add(Origin::Inline(holder), text.to_owned())
-    }
-
-    /// An entry that may be a path or the documents themselves.
-    pub fn inline_or_file(&self, from: &Directory, entry: &Spanned) -> Result<Arc<Source>> {
-        if is_inline(entry.text()) { Ok(self.inline(entry.text(), entry.span)) } else { self.source(from, entry) }
-    }
-
-    /// The text of the file or URL that `reference` names.
-    pub fn source(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Source>> {
-        let (origin, bytes) = self.fetch(from, reference)?;
-        self.sources().decode(origin, &bytes)
-    }
-
-    /// The bytes of the file or URL that `reference` names, with where they came from.
-    pub fn fetch(&self, from: &Directory, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
-        let name = reference.text();
-        if remote::is_http(name) {
-            let bytes = self.download(name).map_err(|error| unreadable(name, reference.span, &error))?;
-            return Ok((Origin::Named(credentials::redact(name).into_owned()), bytes));
-        }
-        match self.resolve_file(from, Path::new(name)) {
-            Ok(Some(path)) => self.read_allowed(from, path, reference),
-            Ok(None) => Err(Diagnostic::error(
-                RuleName::MissingFile,
-                reference.span,
-                format!("\"{name}\" is a directory, not a file"),
-            )),
-            Err(error) => Err(self.missing(from, name, reference.span, &error)),
-        }
-    }
-
-    fn read_allowed(&self, from: &Directory, path: PathBuf, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
-        self.ensure_allowed(from, &path, reference)?;
-        let bytes = self.read_in(self.files_in(from, &path), &path);
-        Ok((
-            Origin::File(self.real_path(&path)),
-            bytes.map_err(|error| unreadable(reference.text(), reference.span, &error))?,
-        ))
-    }
-
-    /// Refuses a file that the kustomization in `from` may not read.
-    pub fn ensure_allowed(&self, from: &Directory, path: &Path, reference: &Spanned) -> Result<()> {
-        let is_restricted = self.store.restricted && !self.view.as_ref().is_some_and(|view| view.is_unrestricted());
-        if path.starts_with(&from.path) || !(is_restricted || from.checkout.is_some()) {
-            return Ok(());
-        }
-        let message = format!("\"{}\" leads outside the directory of this kustomization", reference.text());
-        Err(Diagnostic::error(RuleName::OutsideRoot, reference.span, message).hint(
-            "move the file in, include it through a kustomization of its own, or pass --load-restrictor LoadRestrictionsNone",
-        ))
-    }
-
-    pub fn missing(&self, from: &Directory, name: &str, span: Span, error: &io::Error) -> Diagnostic {
-        // What is not a plausible file name may be an inline document with a Secret in it.
-        if is_inline(name) {
-            return Diagnostic::error(
-                RuleName::MissingFile,
-                span,
-                "this is neither the name of a file nor a valid inline document",
-            );
-        } else if error.kind() != io::ErrorKind::NotFound {
-            return unreadable(name, span, error);
-        }
-        let wanted = paths::clean(&from.path.join(name));
-        // They give only the hint, so no build depends on them.
-        let unrecorded = self.recording_into(&Arc::default());
-        let siblings = wanted.parent().and_then(|parent| unrecorded.list(parent).ok()).unwrap_or_default();
-        let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
-        let hint = wanted.file_name().and_then(|file| suggest::did_you_mean(file.to_str()?, names));
-        Diagnostic::error(RuleName::MissingFile, span, format!("\"{name}\" does not exist"))
-            .hint(format!("it was looked for at {}", self.display_path(&wanted)))
-            .maybe_hint(hint)
-    }
-
-    /// Like [`Self::missing`], for a path that no file names.
-    pub fn missing_path(&self, path: &Path, span: Span, error: &io::Error) -> Diagnostic {
-        self.missing(&self.working_directory(), &self.display_path(path), span, error)
-    }
-
     /// The names under which `directory` has a kustomization.
     pub fn kustomization_names(&self, directory: &Directory) -> Vec<&'static str> {
         let exists =
             |name: &&str| self.entry_in(self.files_in(directory, &directory.path), &directory.path.join(name)).is_ok();
         KUSTOMIZATION_NAMES.into_iter().filter(exists).collect()
-    }
-}
-
-/// Whether an entry reads as YAML documents and not as a path.
-pub fn is_inline(entry: &str) -> bool {
-    entry.contains('\n') || entry.starts_with('{') || entry.contains(": ")
-}
-
-fn unreadable(name: &str, span: Span, error: &io::Error) -> Diagnostic {
-    let message = format!("cannot read \"{name}\": {error}");
-    match (Private::in_error(error), error.kind()) {
-        (Some(private), _) => Diagnostic::error(RuleName::OutsideRoot, span, message).hint(private.hint()),
-        (None, io::ErrorKind::FileTooLarge) => crate::base::limits::exceeded(span, message),
-        (None, _) => Diagnostic::error(RuleName::MissingFile, span, message).with_symptom(Symptom::Unreadable),
     }
 }
