@@ -14,6 +14,7 @@ pub mod parallel;
 pub mod paths;
 pub mod rule_name;
 pub mod secrets;
+pub mod sequence_diff;
 pub mod source;
 mod span;
 pub mod suggest;

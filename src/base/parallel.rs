@@ -1,7 +1,7 @@
 //! Runs independent work on all cores, keeping its order.
 
 use rayon::prelude::*;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// Workers recurse through kustomizations and may pick up another one while they wait.
 const STACK_BYTES: usize = 16 << 20;
@@ -28,9 +28,20 @@ pub fn map<T: Sync, R: Send>(items: &[T], worth_threads: bool, work: impl Fn(&T)
         && items.len() > 1
         && let Some(pool) = POOL.get_or_init(start)
     {
-        return pool.install(|| items.par_iter().map(&work).collect());
+        let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::new(None)).collect();
+        for_each_position(pool, items.len(), &|position| {
+            let result = work(&items[position]);
+            *results[position].lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+        });
+        let filled = results.into_iter().map(|slot| slot.into_inner().unwrap_or_else(PoisonError::into_inner));
+        return filled.flatten().collect();
     }
     items.iter().map(work).collect()
+}
+
+/// Not generic, so that rayon is compiled once, and not once for each caller.
+fn for_each_position(pool: &rayon::ThreadPool, count: usize, work: &(dyn Fn(usize) + Sync)) {
+    pool.install(|| (0..count).into_par_iter().for_each(work));
 }
 
 /// For two pieces of work of which one mostly waits for another program.

@@ -1,10 +1,10 @@
 //! A diff in the parts that text and Markdown both show: the ports, what is lost, and the changes.
 
 use std::hash::Hash;
-use std::time::Duration;
 
+use crate::base::sequence_diff::{self, Effort};
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{ChangeTag, TextDiff};
+use similar::DiffableStr;
 
 use crate::analysis::diff::{Change, ChangeKind, Diff};
 use crate::analysis::exposure::widening::Shift;
@@ -163,14 +163,13 @@ pub fn lines(change: &Change, has_place: bool) -> Vec<(char, String)> {
         return vec![(sign, rest + &place.unwrap_or_default())];
     };
     let mut lines = vec![('~', format!("{field}: these lines change{}", place.unwrap_or_default()))];
-    // Past the deadline the answer is longer than it need be, and still right.
-    let compared = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
-    for step in compared.iter_all_changes().filter(|step| step.tag() != ChangeTag::Equal) {
-        let number = step.new_index().or(step.old_index()).unwrap_or_default() + 1;
-        lines.push((
-            if step.tag() == ChangeTag::Insert { '+' } else { '-' },
-            format!("  {number}: {}", step.value().trim_end_matches('\n')),
-        ));
+    let (old, new) = (old.tokenize_lines(), new.tokenize_lines());
+    for run in sequence_diff::runs(&old, &new, Effort::Bounded).into_iter().filter(|run| !run.is_equal) {
+        for (sign, side, positions) in [('-', &old, run.old), ('+', &new, run.new)] {
+            for at in positions {
+                lines.push((sign, format!("  {}: {}", at + 1, side[at].trim_end_matches('\n'))));
+            }
+        }
     }
     lines
 }

@@ -1,10 +1,9 @@
 //! Git's binary patch, as a delta: it holds the bytes that are new, and only the positions of those that stay.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
+use crate::base::sequence_diff::{self, Effort};
 use sha1::{Digest, Sha1};
-use similar::{Algorithm, DiffTag};
 
 use super::Sides;
 use crate::base::digest::hex;
@@ -46,10 +45,9 @@ fn delta(old: &[u8], new: &[u8]) -> Vec<u8> {
     // By lines first: past its deadline, a search of all the bytes would give most of the file as new.
     let [old_lines, new_lines] = [old, new].map(|text| text.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
     let (mut old_at, mut new_at) = (0, 0);
-    for step in similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
+    for run in sequence_diff::runs(&old_lines, &new_lines, Effort::Exact) {
         let length = |lines: &[&[u8]]| lines.iter().map(|line| line.len()).sum::<usize>();
-        let (old_end, new_end) =
-            (old_at + length(&old_lines[step.old_range()]), new_at + length(&new_lines[step.new_range()]));
+        let (old_end, new_end) = (old_at + length(&old_lines[run.old]), new_at + length(&new_lines[run.new]));
         add_bytes(&mut delta, (old_at, &old[old_at..old_end]), &new[new_at..new_end]);
         (old_at, new_at) = (old_end, new_end);
     }
@@ -58,13 +56,12 @@ fn delta(old: &[u8], new: &[u8]) -> Vec<u8> {
 
 /// `old` starts at `offset` in its file.
 fn add_bytes(delta: &mut Vec<u8>, (offset, old): (usize, &[u8]), new: &[u8]) {
-    let deadline = Instant::now() + Duration::from_secs(1);
-    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline)) {
-        if step.tag() == DiffTag::Equal {
-            add_copy(delta, offset + step.old_range().start..offset + step.old_range().end);
+    for run in sequence_diff::runs(old, new, Effort::Bounded) {
+        if run.is_equal {
+            add_copy(delta, offset + run.old.start..offset + run.old.end);
             continue;
         }
-        for part in new[step.new_range()].chunks(LONGEST_INSERT) {
+        for part in new[run.new].chunks(LONGEST_INSERT) {
             delta.push(part.len() as u8);
             delta.extend(part);
         }

@@ -10,7 +10,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use similar::{Algorithm, DiffTag};
+use crate::base::sequence_diff::{self, Effort};
 
 use crate::base::paths;
 use crate::base::secrets::MASK;
@@ -88,8 +88,8 @@ impl<'a> Side<'a> {
 type Edit = (Range<usize>, Range<usize>);
 
 fn edits(old: &Side<'_>, new: &Side<'_>) -> Vec<Edit> {
-    let steps = similar::capture_diff_slices(Algorithm::Myers, &old.lines, &new.lines);
-    steps.iter().filter(|step| step.tag() != DiffTag::Equal).map(|step| (step.old_range(), step.new_range())).collect()
+    let runs = sequence_diff::runs(&old.lines, &new.lines, Effort::Exact);
+    runs.into_iter().filter(|run| !run.is_equal).map(|run| (run.old, run.new)).collect()
 }
 
 /// The lines that change, for whoever reviews a change that has no hunks.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::base::sequence_diff::{self, Effort};
 use rustc_hash::FxHashMap;
-use similar::{DiffTag, TextDiff};
+use similar::DiffableStr;
 
 use super::edits::Edits;
 use super::layout::{self, Child, Layout, Shape};
@@ -249,12 +250,11 @@ fn plan_list<'w>(old: &Node, wanted: &'w Node) -> Plan<'w> {
 
 /// The places in `written`, the text of `old`, that make it `new`. A word is found by how often it has come before.
 fn changed_words(written: &str, old: &str, new: &str) -> Option<Vec<(Range<usize>, String)>> {
-    let diff = TextDiff::from_words(old, new);
-    let (old_words, new_words): (Vec<_>, Vec<_>) = (diff.iter_old_slices().collect(), diff.iter_new_slices().collect());
+    let (old_words, new_words) = (old.tokenize_words(), new.tokenize_words());
     let (mut changes, mut read, mut searched, mut found) = (vec![], 0, 0, 0);
-    for operation in diff.ops() {
-        let (from, to) = (old_words[operation.old_range()].concat(), new_words[operation.new_range()].concat());
-        if operation.tag() != DiffTag::Equal {
+    for run in sequence_diff::runs(&old_words, &new_words, Effort::Exact) {
+        let (from, to) = (old_words[run.old].concat(), new_words[run.new].concat());
+        if !run.is_equal {
             if from.is_empty() || from.contains('\n') || to.contains('\n') {
                 return None;
             }
