@@ -17,5 +17,6 @@ mod output;
 mod saved_files;
 mod secrets;
 mod server_rules;
+mod source;
 mod stand_in;
 mod transcripts;

@@ -10,7 +10,7 @@ use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::{SHORTEST_PART, Secrets};
 use crate::base::source::Span;
-use crate::gitops::Role;
+use crate::gitops::task::Role;
 use crate::resource::deployed::{VariableState, VariableUse};
 use crate::resource::{Cause, Resource, Size, is_name_at};
 use crate::yaml::scalar::Resolved;

@@ -1,3 +1,5 @@
+//! A splice changes what it should, and keeps the rest of the text.
+
 use super::*;
 use crate::yaml::{FieldPath, Step};
 
