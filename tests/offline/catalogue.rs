@@ -53,8 +53,22 @@ fn no_overlay_opens_what_its_description_does_not_name() {
     }
 }
 
+/// Whether the two give one Service different types, or `second` takes back the port that `first` is there to open.
+fn must_conflict(first: &str, second: &str) -> bool {
+    let type_of_gateway = |overlay: &str| match overlay {
+        "clusterip" => Some("ClusterIP"),
+        "nodeport" | "nodeport-dns" | "legacy-nodeports" => Some("NodePort"),
+        "loadbalancer" | "gateway-loadbalancer" => Some("LoadBalancer"),
+        _ => None,
+    };
+    let types_differ = type_of_gateway(first).zip(type_of_gateway(second)).is_some_and(|(one, other)| one != other);
+    // It names its one Service, and the narrower overlay may win if it comes later.
+    let second_wins = second == "gateway-loadbalancer";
+    (types_differ && !second_wins) || (first, second) == ("expose-etcd", "clusterip")
+}
+
 #[test]
-fn any_two_overlays_combine_or_conflict_over_the_type_and_keep_ports_in_order() {
+fn any_two_overlays_combine_and_keep_ports_in_order_unless_they_disagree_about_a_type() {
     let overlays = shipped_overlays();
     let name = |port: &Value| (port["service"].clone(), port["port"].clone());
     let original: Vec<_> = ports("").iter().map(name).collect();
@@ -62,15 +76,17 @@ fn any_two_overlays_combine_or_conflict_over_the_type_and_keep_ports_in_order() 
     pairs.par_iter().for_each(|(first, second)| {
         let flags = format!("--overlay {first} --overlay {second}");
         let outcome = Scratch::new().run(&format!("render {flags}"));
-        if outcome.code != Some(0) {
+        assert_eq!(outcome.code != Some(0), must_conflict(first, second), "{flags}: {}", outcome.stderr);
+        if must_conflict(first, second) {
             outcome.refuses("disagree about spec.type");
             return;
         }
         let services = documents(&outcome.stdout).into_iter().filter(|resource| resource["kind"] == "Service");
         for service in services {
             let own = original.iter().filter(|(name, _)| *name == service["metadata"]["name"]);
-            own.enumerate()
-                .for_each(|(at, (_, port))| assert_eq!(service["spec"]["ports"][at]["port"], *port, "{flags}"));
+            for (at, (_, port)) in own.enumerate() {
+                assert_eq!(service["spec"]["ports"][at]["port"], *port, "{flags}");
+            }
         }
         if first == second {
             assert_eq!(outcome.stdout, Scratch::new().run(&format!("render --overlay {first}")).stdout, "{flags}");

@@ -101,27 +101,31 @@ fn the_schema_of_render_yaml_is_fresh_and_fits_the_reader() {
     let rules = schema["properties"]["rules"]["properties"].as_object().unwrap();
     assert!(render::RULES.iter().all(|rule| rules.contains_key(rule.name)));
 
-    // Each key takes a value of its type, whatever else may be wrong with that, and refuses another.
+    // Each key works with a value of its type, and refuses another at its line.
     let mut unvisited = vec![(vec![], &schema)];
     while let Some((keys, part)) = unvisited.pop() {
         let inner = part["properties"].as_object().into_iter().flatten().map(|(key, inner)| (key.as_str(), inner));
         let any_name = Some(("any", &part["additionalProperties"])).filter(|(_, inner)| inner.is_object());
         unvisited.extend(inner.chain(any_name).map(|(key, inner)| ([&keys[..], &[key]].concat(), inner)));
         let (right, wrong) = match part["type"].as_str() {
+            _ if keys.last() == Some(&"kubeVersion") => (json!(1.34), json!(true)),
+            _ if keys.last() == Some(&"nodePortRange") => (json!("30000-31000"), json!(["text"])),
+            _ if part["enum"].is_array() => (part["enum"][1].clone(), json!("other")),
             Some("boolean") => (json!(true), json!("text")),
             Some("array") => (json!([]), json!({"a": "b"})),
-            Some("string") => (json!("1-2"), json!(["text"])),
-            _ if part["enum"].is_array() => (part["enum"][1].clone(), json!("other")),
-            _ if keys.last() == Some(&"kubeVersion") => (json!(1.34), json!(true)),
+            Some("string") => (json!("."), json!(["text"])),
             _ => (json!({}), json!(["text"])),
         };
-        let said = |value: Value| {
-            let file = keys.iter().rev().fold(value, |inner, key| json!({*key: inner}));
-            Scratch::new().write("render.yaml", file.to_string()).run("render --all").stderr
+        let run_with = |value: Value| {
+            let mut file = keys.iter().rev().fold(value, |inner, key| json!({*key: inner}));
+            if keys.contains(&"variables") {
+                file["sites"]["any"]["cluster"] = json!(".");
+            }
+            Scratch::new().write("render.yaml", file.to_string()).run("render --base etcd --no-check")
         };
-        let (accepted, refused) = (said(right), said(wrong));
-        assert!(!accepted.contains("must be") && !accepted.contains("unknown field"), "{keys:?}: {accepted}");
-        assert!(refused.contains("render.yaml:1:") && refused != accepted, "{keys:?}: {refused}");
+        let accepted = run_with(right);
+        assert_eq!((accepted.code, accepted.stderr.as_str()), (Some(0), ""), "{keys:?}");
+        run_with(wrong).refuses("render.yaml:1:");
     }
 }
 
