@@ -177,3 +177,10 @@ fn equal_names_among_many_resources_in_post_render() {
     assert_eq!(Scratch::new().pipe(&twins, "render post-render").succeeds().matches("kind: Widget").count(), 400);
     Scratch::new().pipe(twins + &others, "render post-render").refuses("of which one comes 400 times");
 }
+
+#[test]
+fn faults_in_one_file() {
+    let file = format!("{SERVICE}{}", "---\n{kind: Service\n".repeat(50));
+    let findings = Scratch::new().write("all.yaml", file).run("render check all.yaml --format json").json();
+    assert_eq!(findings.as_array().unwrap().len(), 20);
+}

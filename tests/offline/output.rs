@@ -181,3 +181,13 @@ fn no_value_becomes_a_command_to_a_ci_runner() {
         assert!(printed.contains("spec.type") && !printed.contains("##[error]"), "{printed}");
     }
 }
+
+#[test]
+fn a_sarif_region_ends_where_the_value_does() {
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {type: Nodeport, ports: [{port: 80}]}\n";
+    let report = Scratch::new().write("web.yaml", service).run("render check web.yaml --format sarif").json();
+    assert_eq!(
+        report["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["region"],
+        serde_json::json!({"startLine": 4, "startColumn": 8, "endLine": 4, "endColumn": 22})
+    );
+}

@@ -114,11 +114,12 @@ fn files_over_http_agree_with_kustomize() {
     let (address, _) = serve(|path| match path {
         "/a/b/web.yaml" => ("200 OK", SERVICE.into()),
         "/a/b/latest" => ("302 Found\r\nLocation: /a/b/web.yaml", vec![]),
+        "/a/b/relative" => ("302 Found\r\nLocation: ../c/../b/web.yaml", vec![]),
         "/patch.yaml" => ("200 OK", format!("{SERVICE}  type: NodePort\n").into()),
         _ => ("404 Not Found", vec![]),
     });
     let scratch = Scratch::new();
-    for file in ["web.yaml", "latest"] {
+    for file in ["web.yaml", "latest", "relative"] {
         scratch.write(
             "kustomization.yaml",
             format!("resources: ['http://{address}/a/b/{file}']\npatches: [{{path: 'http://{address}/patch.yaml'}}]"),

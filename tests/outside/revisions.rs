@@ -89,6 +89,14 @@ fn only_new_findings_count_and_a_renamed_build_keeps_its_old_ones() {
 }
 
 #[test]
+fn a_finding_is_new_in_another_namespace_though_its_twin_is_gone() {
+    let scratch = Scratch::new();
+    commit_all(scratch.write("loose/db.yaml", WRONG.replace("name: db", "name: db, namespace: staging")));
+    edit(&scratch, "loose/db.yaml", "staging", "production");
+    assert_eq!(column(&scratch.run("render check . --rev main --format json").json(), "rule"), ["invalid-service"]);
+}
+
+#[test]
 fn the_hook_judges_the_builds_that_a_change_reaches_as_they_are_deployed() {
     let scratch = fleet();
     scratch.write("apps/db/service.yaml", WRONG).run(COMMIT).succeeds();
