@@ -16,7 +16,7 @@ use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, Loader};
 use crate::vfs::view::{Archive, Contents, IGNORE_FILE};
 use crate::vfs::walk::{Visit, Walk};
-use crate::vfs::{Entry, GitOrigin};
+use crate::vfs::{Entry, OwnNames};
 use crate::yaml::Spanned;
 
 /// The repository that is being read, and the checkouts that `sources` names.
@@ -25,7 +25,7 @@ pub struct Repositories {
     pub top: PathBuf,
     /// A URL or `KIND/NAME`, and where that is checked out.
     mapped: Vec<(String, PathBuf)>,
-    origin: OnceLock<GitOrigin>,
+    origin: OnceLock<OwnNames>,
     /// By root and, for Flux, by the source's ignore patterns.
     trees: Memo<(PathBuf, Option<String>), SourceTree>,
 }
@@ -69,7 +69,7 @@ impl Repositories {
         if let Some(path) = self.mapped(url) {
             return Ok(path);
         }
-        let origin = self.origin.get_or_init(|| GitOrigin::of(&self.top));
+        let origin = self.origin.get_or_init(|| OwnNames::of(&self.top));
         let branch = revision.strip_prefix("refs/heads/").unwrap_or(revision);
         if !origin.urls.iter().any(|own| normalised(own) == normalised(url)) {
             Err(format!("{url} is another repository, and is not under `sources` in render.yaml"))

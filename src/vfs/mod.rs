@@ -23,7 +23,7 @@ pub mod walk;
 
 pub use disk::Disk;
 pub use git::GitSnapshot;
-pub(crate) use git::origin::{self, Origin as GitOrigin};
+pub(crate) use git::origin::{self, OwnNames};
 pub use git::sparse::working_tree;
 pub(crate) use links::resolve;
 

@@ -8,13 +8,13 @@ mod conflicts;
 mod copies;
 mod diamond;
 pub mod finish;
+mod frame;
 mod list_alignment;
 mod lost_writes;
 pub mod overlay;
 mod plugins;
 mod provenance;
 mod schema;
-mod scope;
 mod steps;
 mod three_way;
 mod trace;
@@ -42,8 +42,8 @@ use crate::vfs::loader::{Directory, Loader, Target, is_inline};
 use crate::yaml::{Spanned, Text};
 use diamond::{Branch, join};
 use finish::Settings;
+use frame::{Frame, Spent};
 use overlay::Overlay;
-use scope::{Scope, Spent};
 
 /// Below this many bytes, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 48 << 10;
@@ -146,9 +146,9 @@ impl Composer {
     /// The resources of a directory as its last transformer leaves them, before hashes, references and vars.
     pub fn unfinished(&self, directory: &Directory) -> Result<Accumulation> {
         let (mut built, spent) = (Accumulation::default(), Spent::default());
-        let top = Scope::top(&spent, false);
-        let scope = top.enter(directory, &Spanned::new(".", Span::NONE))?;
-        self.accumulate(&*self.open(directory, Span::NONE)?, &mut built, scope)?;
+        let top = Frame::top(&spent, false);
+        let frame = top.enter(directory, &Spanned::new(".", Span::NONE))?;
+        self.accumulate(&*self.open(directory, Span::NONE)?, &mut built, frame)?;
         Ok(built)
     }
 
@@ -157,7 +157,7 @@ impl Composer {
         let (mut built, spent) = (Accumulation::default(), Spent::default());
         resources.into_iter().try_for_each(|resource| built.draft.set.push(resource).map(drop))?;
         let settings = Settings::of(kustomization, &mut built.draft.warnings)?;
-        let top = Scope::top(&spent, settings.tracks_origins());
+        let top = Frame::top(&spent, settings.tracks_origins());
         self.accumulate(
             kustomization,
             &mut built,
@@ -176,7 +176,7 @@ impl Composer {
             }
             _ => Settings::default(),
         };
-        let top = Scope::top(&spent, settings.tracks_origins());
+        let top = Frame::top(&spent, settings.tracks_origins());
         self.include_targets(from, bases, &mut built, &top)?;
         self.apply_overlays(overlays, &mut built, &top)?;
         let overlays = overlays.iter().map(|overlay| credentials::redact(overlay.label.text()).into_owned()).collect();
@@ -184,19 +184,19 @@ impl Composer {
     }
 
     /// The resources of one file.
-    fn file(&self, source: &Source, reference: &Spanned, scope: &Scope<'_>) -> Result<Vec<Arc<Resource>>> {
-        let origin = scope.provenance.as_ref().map(|provenance| provenance.join(reference.text()).of_file());
+    fn file(&self, source: &Source, reference: &Spanned, frame: &Frame<'_>) -> Result<Vec<Arc<Resource>>> {
+        let origin = frame.provenance.as_ref().map(|provenance| provenance.join(reference.text()).of_file());
         let mut resources = resource::read::resources(&self.loader.documents(source)?)?;
         for resource in resources.iter_mut() {
             resource.marks.provenance.origin.clone_from(&origin);
         }
-        scope.spend(resources.iter().map(Resource::size).fold(Size::default(), Add::add), source.start)?;
+        frame.spend(resources.iter().map(Resource::size).fold(Size::default(), Add::add), source.start)?;
         Ok(resources.into_iter().map(Arc::new).collect())
     }
 
     /// Builds the Kustomization in `directory` on its own.
-    fn base(&self, directory: &Directory, reference: &Spanned, outer: &Scope<'_>) -> Result<Arc<Accumulation>> {
-        let scope = outer.enter(directory, reference)?;
+    fn base(&self, directory: &Directory, reference: &Spanned, outer: &Frame<'_>) -> Result<Arc<Accumulation>> {
+        let frame = outer.enter(directory, reference)?;
         let build = |own: &Self| {
             let kustomization = own.open(directory, reference.span)?;
             if kustomization.is_component {
@@ -206,7 +206,7 @@ impl Composer {
                 return Err(invalid(reference.span, message).hint(hint));
             }
             let mut accumulation = Accumulation::default();
-            own.accumulate(&kustomization, &mut accumulation, scope.clone())?;
+            own.accumulate(&kustomization, &mut accumulation, frame.clone())?;
             // A checkpoint lets two overlays of this base find the state that they share.
             let set = &mut accumulation.draft.set;
             for at in set.positions() {
@@ -214,36 +214,36 @@ impl Composer {
                     set.mark(at, |resource| resource.add_checkpoint((kustomization.span, at)));
                 }
             }
-            scope.spend(set.written(), kustomization.span)?;
+            frame.spend(set.written(), kustomization.span)?;
             Ok(accumulation)
         };
-        if scope.provenance.is_some() {
+        if frame.provenance.is_some() {
             return build(self).map(Arc::new);
         }
-        let namespace = if self.options.runs_helm() { scope.helm_namespace.clone() } else { Text::default() };
-        let key = (directory.path.clone(), namespace, scope.schema.as_ref().map(CustomSchema::span));
+        let namespace = if self.options.runs_helm() { frame.helm_namespace.clone() } else { Text::default() };
+        let key = (directory.path.clone(), namespace, frame.schema.as_ref().map(CustomSchema::span));
         self.remembered(&self.memos.built, key, build)
     }
 
     /// Runs one kustomization on `into`, which is empty unless it is a Component.
-    fn accumulate(&self, kustomization: &Kustomization, into: &mut Accumulation, mut scope: Scope<'_>) -> Result<()> {
+    fn accumulate(&self, kustomization: &Kustomization, into: &mut Accumulation, mut frame: Frame<'_>) -> Result<()> {
         let (warnings, notes) = Default::default();
         let context = self.context(&kustomization.directory, &warnings, &notes);
         let own_vars = vars::declared(&kustomization.vars, &self.options)?;
         if let Some(namespace) = &kustomization.namespace {
-            scope.helm_namespace = namespace.value.clone();
+            frame.helm_namespace = namespace.value.clone();
         }
-        let in_force = scope.schema.take().or(into.draft.schema.take());
-        scope.schema = schema::choose(context, in_force, kustomization.openapi.as_ref())?;
-        into.draft.schema.clone_from(&scope.schema);
+        let in_force = frame.schema.take().or(into.draft.schema.take());
+        frame.schema = schema::choose(context, in_force, kustomization.openapi.as_ref())?;
+        into.draft.schema.clone_from(&frame.schema);
 
-        self.include(&kustomization.directory, kustomization.included(), into, &scope)?;
+        self.include(&kustomization.directory, kustomization.included(), into, &frame)?;
         into.configurations.extend(&Configurations::read(&self.loader, kustomization)?);
-        let steps = steps::Steps { composer: self, context, kustomization, scope: &scope };
+        let steps = steps::Steps { composer: self, context, kustomization, frame: &frame };
         steps.generate(&mut into.draft)?;
         for reference in &kustomization.components {
             let component = self.component(&kustomization.directory, reference)?;
-            self.accumulate(&component, into, scope.enter(&component.directory, reference)?)?;
+            self.accumulate(&component, into, frame.enter(&component.directory, reference)?)?;
         }
         steps.transform(into)?;
         own_vars.iter().try_for_each(|var| var.bind(&mut into.draft))?;
@@ -267,7 +267,7 @@ impl Composer {
 
     /// The configurations that the entries of `generators`, `transformers` or `validators` give: the
     /// inline ones, then those in files and kustomizations.
-    fn plugin_configs(&self, owner: &Kustomization, entries: &[Spanned], scope: &Scope<'_>) -> Result<Draft> {
+    fn plugin_configs(&self, owner: &Kustomization, entries: &[Spanned], frame: &Frame<'_>) -> Result<Draft> {
         let given = entries.iter().filter(|entry| entry.given().is_some());
         let (inline, named): (Vec<_>, Vec<_>) = given.partition(|entry| is_inline(entry.text()));
         let as_own_file = |entry: &Spanned| {
@@ -276,8 +276,8 @@ impl Composer {
         let mut configs = Accumulation::default();
         if !entries.is_empty() {
             let inline: Vec<_> = inline.into_iter().map(as_own_file).collect();
-            self.include_targets(&owner.directory, &inline, &mut configs, scope)?;
-            self.include(&owner.directory, named, &mut configs, scope)?;
+            self.include_targets(&owner.directory, &inline, &mut configs, frame)?;
+            self.include(&owner.directory, named, &mut configs, frame)?;
         }
         Ok(configs.draft)
     }
@@ -288,11 +288,11 @@ impl Composer {
         from: &Directory,
         references: impl IntoIterator<Item = &'r Spanned>,
         into: &mut Accumulation,
-        scope: &Scope<'_>,
+        frame: &Frame<'_>,
     ) -> Result<()> {
         let targets =
             references.into_iter().map(|reference| Ok((reference.clone(), self.loader.target(from, reference)?)));
-        self.include_targets(from, &targets.collect::<Result<Vec<_>>>()?, into, scope)
+        self.include_targets(from, &targets.collect::<Result<Vec<_>>>()?, into, frame)
     }
 
     fn include_targets(
@@ -300,42 +300,42 @@ impl Composer {
         from: &Directory,
         targets: &[(Spanned, Target)],
         into: &mut Accumulation,
-        scope: &Scope<'_>,
+        frame: &Frame<'_>,
     ) -> Result<()> {
         let weight = |(_, target): &(Spanned, Target)| match target {
             Target::File(source) => source.text.len(),
             Target::Directory(_) => DIRECTORY_BYTES,
         };
         let worth_threads = targets.iter().map(weight).sum::<usize>() >= PARALLEL_BYTES;
-        let branch = |(reference, target): &(Spanned, Target), scope: &Scope<'_>| {
+        let branch = |(reference, target): &(Spanned, Target), frame: &Frame<'_>| {
             // Once the build is too large, the rest is not worth reading.
-            scope.spend(Size::default(), reference.span)?;
+            frame.spend(Size::default(), reference.span)?;
             match target {
                 Target::Directory(directory) => {
-                    let built = self.base(directory, reference, scope)?;
+                    let built = self.base(directory, reference, frame)?;
                     let path =
                         if directory.checkout.is_some() { reference.text().into() } else { directory.path.clone() };
                     Ok(Branch { path, resources: built.draft.set.iter().cloned().collect(), built: Some(built) })
                 }
                 Target::File(source) => Ok(Branch {
                     path: paths::clean(&from.path.join(reference.text())),
-                    resources: self.file(source, reference, scope)?,
+                    resources: self.file(source, reference, frame)?,
                     built: None,
                 }),
             }
         };
-        let mut branches = parallel::map(targets, worth_threads, |target| branch(target, scope));
+        let mut branches = parallel::map(targets, worth_threads, |target| branch(target, frame));
         // The first schema that kustomize meets holds for all that it builds afterwards.
         let declared = |(at, branch): (usize, &Result<Branch>)| {
             Some((at, branch.as_ref().ok()?.built.as_ref()?.draft.schema.clone()?))
         };
         if let Some((at, schema)) = branches.iter().enumerate().find_map(declared)
-            && scope.schema.is_none()
+            && frame.schema.is_none()
         {
-            let mut scope = scope.clone();
-            scope.schema = Some(schema);
+            let mut frame = frame.clone();
+            frame.schema = Some(schema);
             branches.truncate(at + 1);
-            branches.extend(parallel::map(&targets[at + 1..], worth_threads, |target| branch(target, &scope)));
+            branches.extend(parallel::map(&targets[at + 1..], worth_threads, |target| branch(target, &frame)));
         }
         join(into, branches.into_iter().collect::<Result<_>>()?, &self.options)
     }

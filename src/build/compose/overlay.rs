@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Accumulation, Composer, Scope, conflicts};
+use super::{Accumulation, Composer, Frame, conflicts};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
@@ -75,7 +75,7 @@ impl Composer {
         &self,
         overlays: &[Overlay],
         into: &mut Accumulation,
-        scope: &Scope<'_>,
+        frame: &Frame<'_>,
     ) -> Result<()> {
         let names: Vec<_> = overlays.iter().map(|overlay| overlay.label.text().to_owned()).collect();
         let mut shared_steps = FxHashSet::default();
@@ -83,7 +83,7 @@ impl Composer {
             into.draft.set.edited = (index > 0 && !self.options.allow_override).then(Default::default);
             into.draft.overlay_run =
                 Some(OverlayRun { overlay: index, aim: self.aim_of(overlay)?, shared_steps, ..OverlayRun::default() });
-            self.accumulate(&overlay.component, into, scope.enter(&overlay.component.directory, &overlay.label)?)?;
+            self.accumulate(&overlay.component, into, frame.enter(&overlay.component.directory, &overlay.label)?)?;
             let mut run = into.draft.overlay_run.take().unwrap_or_default();
             into.draft.warnings.extend(judge_matches(overlay, &mut run)?);
             shared_steps = run.shared_steps;

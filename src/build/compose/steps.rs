@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Accumulation, Composer, Scope, plugins, provenance};
+use super::{Accumulation, Composer, Frame, plugins, provenance};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::context::Context;
@@ -30,7 +30,7 @@ pub struct Steps<'a> {
     pub composer: &'a Composer,
     pub context: Context<'a>,
     pub kustomization: &'a Kustomization,
-    pub scope: &'a Scope<'a>,
+    pub frame: &'a Frame<'a>,
 }
 
 impl Steps<'_> {
@@ -47,7 +47,7 @@ impl Steps<'_> {
             add(self.builtin_origin(&format!("{}Generator", generator.kind.name())), vec![generated])?;
         }
         for chart in &kustomization.helm_charts {
-            let generated = helm::generate(context, chart, &self.scope.helm_namespace)?;
+            let generated = helm::generate(context, chart, &self.frame.helm_namespace)?;
             add(self.builtin_origin("HelmChartInflationGenerator"), generated)?;
         }
         for config in self.configs(&kustomization.generators)? {
@@ -139,13 +139,13 @@ impl Steps<'_> {
     }
 
     fn configs(&self, entries: &[Spanned]) -> Result<Vec<Arc<Resource>>> {
-        let configs = self.composer.plugin_configs(self.kustomization, entries, self.scope)?;
+        let configs = self.composer.plugin_configs(self.kustomization, entries, self.frame)?;
         self.context.warnings.borrow_mut().extend(configs.warnings);
         Ok(configs.set.into_resources())
     }
 
     fn builtin_origin(&self, kind: &str) -> Option<Arc<str>> {
-        let file = self.scope.provenance.as_ref()?.join(self.kustomization.file_name).of_file();
+        let file = self.frame.provenance.as_ref()?.join(self.kustomization.file_name).of_file();
         Some(provenance::of_plugin(&file, &Id::new("builtin", kind, "", "")))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Composer;
-use super::scope::{Scope, Spent};
+use super::frame::{Frame, Spent};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::kustomization::plugins::{GeneratorConfig, TransformerConfig};
@@ -22,7 +22,7 @@ impl Composer {
     /// really built, since a patch may change the paths in one.
     pub fn configs_of(&self, owner: &Kustomization, entries: &[Spanned]) -> Result<Vec<Arc<Resource>>> {
         let spent = Spent::default();
-        Ok(self.plugin_configs(owner, entries, &Scope::top(&spent, false))?.set.into_resources())
+        Ok(self.plugin_configs(owner, entries, &Frame::top(&spent, false))?.set.into_resources())
     }
 
     /// Records at least the inputs of the kustomization in `directory` and of all that it includes.

@@ -16,7 +16,7 @@ use crate::vfs::{self, Entry};
 
 /// Who chose the directory that is searched.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Start {
+pub enum SearchTop {
     /// The user did, so what is hidden in it is left out.
     Named,
     /// It is the top of a repository. Its hidden sites and kustomizations count, and its hidden plain files do not.
@@ -53,9 +53,10 @@ impl Search<'_> {
         is_excluded
     }
 
-    pub fn walk(&mut self, top: &Path, start: Start) {
+    pub fn walk(&mut self, top: &Path, start: SearchTop) {
         let loader = self.first.loader();
-        let mut walk = if start == Start::Named { Walk::without_hidden(loader, top) } else { Walk::new(loader, top) };
+        let mut walk =
+            if start == SearchTop::Named { Walk::without_hidden(loader, top) } else { Walk::new(loader, top) };
         let ignored = loader.ignored(top);
         let ignored: FxHashSet<_> = ignored.iter().filter(|path| *path != top).collect();
         let mut level =
@@ -78,7 +79,7 @@ impl Search<'_> {
             }
             match visit {
                 Visit::Enter(directory) => {
-                    let was_named = start == Start::Named && directory == top;
+                    let was_named = start == SearchTop::Named && directory == top;
                     let is_hidden = directory != top && vfs::is_hidden(&directory);
                     let mut inner = self.enter(directory, &walk, &level, was_named);
                     inner.skips_files |= is_hidden;

@@ -21,7 +21,7 @@ use crate::base::{parallel, paths};
 use crate::vfs::Entry;
 use crate::vfs::inputs::Changes;
 use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Loader, PROJECT_FILE};
-use directories::Start;
+use directories::SearchTop;
 
 pub const CHART_FILE: &str = "Chart.yaml";
 
@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
             }
             Subject::Input(bytes) => self.add(self.first, Recipe::Input(bytes.clone())),
             Subject::Sites => self.add_sites(self.first),
-            Subject::Repository(top) => self.walk(top, Start::Repository),
+            Subject::Repository(top) => self.walk(top, SearchTop::Repository),
             Subject::Path(written) => self.add_path(written),
         }
     }
@@ -172,7 +172,7 @@ impl<'a> Search<'a> {
     fn add_path(&mut self, written: &Path) {
         let (loader, here) = (self.first.loader(), self.first.loader().working_directory());
         match loader.resolve(&here, written) {
-            Ok((path, Entry::Directory)) => self.walk(&path, Start::Named),
+            Ok((path, Entry::Directory)) => self.walk(&path, SearchTop::Named),
             Ok((path, _)) => match path.parent() {
                 Some(directory) if KUSTOMIZATION_NAMES.iter().any(|name| written.ends_with(name)) => {
                     self.add_named(self.first, Recipe::Kustomization { directory: directory.to_owned() });

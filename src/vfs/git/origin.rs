@@ -40,13 +40,13 @@ pub fn tracked_at(path: &Path) -> Vec<PathBuf> {
 }
 
 /// The names by which a controller may mean this working tree.
-pub struct Origin {
+pub struct OwnNames {
     pub urls: Vec<String>,
     /// The current branch and each remote's default one, or the usual ones where the clone does not say.
     pub branches: Vec<String>,
 }
 
-impl Origin {
+impl OwnNames {
     pub fn of(top: &Path) -> Self {
         let text = |arguments| ask(top, arguments).to_str_lossy().into_owned();
         let urls = text(&["remote", "--verbose"]);

@@ -11,7 +11,7 @@ const ITEM_KEYS: [&str; 5] = ["name", "mountPath", "containerPort", "port", "key
 
 /// A target's names are regular expressions, and a source's are not.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum SourceOrTarget {
     Source,
     Target,
 }
@@ -47,8 +47,8 @@ fn others_with<'s>(set: &'s ResourceSet, at: usize, identity: Identity<'s>) -> i
     others.map(|other| set.get(other)).filter(move |other| has(other, identity))
 }
 
-fn selector([group, kind, name, namespace]: Identity<'_>, role: Role) -> Node {
-    let name = if role == Role::Target && !is_plain(name) { regex::quote(name) } else { name.to_owned() };
+fn selector([group, kind, name, namespace]: Identity<'_>, used_as: SourceOrTarget) -> Node {
+    let name = if used_as == SourceOrTarget::Target && !is_plain(name) { regex::quote(name) } else { name.to_owned() };
     fields::texts([("group", group), ("kind", kind), ("name", &name), ("namespace", namespace)])
 }
 
@@ -57,23 +57,31 @@ fn only_its_own(set: &ResourceSet, at: usize) -> Option<Identity<'_>> {
 }
 
 pub fn source(set: &ResourceSet, at: usize) -> Option<Node> {
-    Some(selector(only_its_own(set, at)?, Role::Source))
+    Some(selector(only_its_own(set, at)?, SourceOrTarget::Source))
 }
 
 /// A map with `select`, and with `reject` if other resources have had each of its names.
 pub fn target(set: &ResourceSet, at: usize) -> Option<Node> {
     let own = only_its_own(set, at).unwrap_or(*identities(set.try_get(at)?).last()?);
     let reject = |other| {
-        Some(selector(identities(other).into_iter().find(|&identity| !has(set.get(at), identity))?, Role::Target))
+        Some(selector(
+            identities(other).into_iter().find(|&identity| !has(set.get(at), identity))?,
+            SourceOrTarget::Target,
+        ))
     };
     let rejected: Vec<_> = others_with(set, at, own).map(reject).collect::<Option<_>>()?;
-    let mut target = fields::map([("select", selector(own, Role::Target))]);
+    let mut target = fields::map([("select", selector(own, SourceOrTarget::Target))]);
     target.change_list("reject", |entries| entries.extend(rejected));
     Some(target)
 }
 
 /// `changes` says whether replacements write to a field, which then cannot be the key of its item.
-pub fn field_path(root: &Node, path: &[Step], role: Role, changes: &dyn Fn(&[Step]) -> bool) -> Option<String> {
+pub fn field_path(
+    root: &Node,
+    path: &[Step],
+    used_as: SourceOrTarget,
+    changes: &dyn Fn(&[Step]) -> bool,
+) -> Option<String> {
     let segment = |depth: usize| match &path[depth] {
         // kustomize would take these for a position, a selector or a wildcard.
         Step::Key(key)
@@ -87,10 +95,10 @@ pub fn field_path(root: &Node, path: &[Step], role: Role, changes: &dyn Fn(&[Ste
             let items = root.at(&path[..depth])?.items();
             let index = step.position(items)?;
             let keys = ITEM_KEYS.into_iter().filter(|key| !changes(&[&path[..=depth], &[Step::key(key)]].concat()));
-            let by_key = keys.into_iter().find_map(|key| item_by_key(items, index, key, role));
+            let by_key = keys.into_iter().find_map(|key| item_by_key(items, index, key, used_as));
             Some(
                 by_key
-                    .or_else(|| if role == Role::Target { item_by_flag(items, index) } else { None })
+                    .or_else(|| if used_as == SourceOrTarget::Target { item_by_flag(items, index) } else { None })
                     .unwrap_or(index.to_string()),
             )
         }
@@ -98,14 +106,14 @@ pub fn field_path(root: &Node, path: &[Step], role: Role, changes: &dyn Fn(&[Ste
     (0..path.len()).map(segment).collect::<Option<Vec<_>>>().map(|segments| segments.join("."))
 }
 
-fn item_by_key(items: &[Node], index: usize, key: &str, role: Role) -> Option<String> {
+fn item_by_key(items: &[Node], index: usize, key: &str, used_as: SourceOrTarget) -> Option<String> {
     let value = items[index].get(key).filter(|value| is_plain(value.text()))?;
     let count = |fits: &dyn Fn(&str) -> bool| items.iter().filter(|item| fits(item.text_at(&[key]))).count();
     // For a target, kustomize searches for the value anywhere in the field's text, quotes included.
     let search = regex::compile(value.text()).ok()?;
     if count(&|other| other == value.text()) > 1 {
         None
-    } else if role == Role::Source || count(&|other| search.is_match(other)) == 1 {
+    } else if used_as == SourceOrTarget::Source || count(&|other| search.is_match(other)) == 1 {
         Some(format!("[{key}={}]", value.text()))
     } else {
         (value.style == Style::Plain && !value.text().contains('.')).then(|| format!("[{key}=^{}$]", value.text()))

@@ -22,7 +22,7 @@ use crate::kustomization::form::Form;
 use crate::rewrite::Rewrite;
 use crate::yaml::Text;
 use survey::Survey;
-use texts::Reach;
+use texts::Thoroughness;
 
 /// The vars that stay, each with the reason.
 type Kept = BTreeMap<Text, String>;
@@ -32,10 +32,10 @@ pub fn migrate(group: &Group<'_>, migration: &mut Migration) {
     let mut kept = bound_to_stay(group, &surveys);
     loop {
         // The other ways are less tidy, and get by where a patch or a transformer expects a certain text.
-        let with = |reach| attempt(group, &surveys, &kept, reach);
-        let others = [Reach::AllTextByValue, Reach::Output, Reach::Types];
-        let tried =
-            with(Reach::AllText).or_else(|more| others.into_iter().find_map(|reach| with(reach).ok()).ok_or(more));
+        let with = |thoroughness| attempt(group, &surveys, &kept, thoroughness);
+        let others = [Thoroughness::AllTextByValue, Thoroughness::Output, Thoroughness::Types];
+        let tried = with(Thoroughness::AllText)
+            .or_else(|more| others.into_iter().find_map(|thoroughness| with(thoroughness).ok()).ok_or(more));
         let known = kept.len();
         match tried {
             Ok(rewrite) => break migration.rewrite = rewrite,
@@ -73,17 +73,22 @@ fn bound_to_stay(group: &Group<'_>, surveys: &[Survey<'_>]) -> Kept {
         for name in survey.values.keys().filter(|name| !declared.contains(&name.as_str())) {
             kept.insert(name.clone(), "a file that is not being changed declares one of the same name".into());
         }
-        for site in survey.sites.iter().filter(|site| site.feeds_a_hash) {
+        for usage in survey.usages.iter().filter(|usage| usage.feeds_a_hash) {
             let reason =
-                format!("the hash in the name of {} would change, as it is taken before vars resolve", site.holder);
-            kept.extend(survey.names_in(site).map(|name| (name, reason.clone())));
+                format!("the hash in the name of {} would change, as it is taken before vars resolve", usage.holder);
+            kept.extend(survey.names_in(usage).map(|name| (name, reason.clone())));
         }
     }
     kept
 }
 
 /// The proved changes, or more vars that have to stay.
-fn attempt(group: &Group<'_>, surveys: &[Survey<'_>], kept: &Kept, reach: Reach) -> std::result::Result<Rewrite, Kept> {
+fn attempt(
+    group: &Group<'_>,
+    surveys: &[Survey<'_>],
+    kept: &Kept,
+    thoroughness: Thoroughness,
+) -> std::result::Result<Rewrite, Kept> {
     let blame = |Objection { build, reason }: Objection<'_>| -> Kept {
         let names =
             surveys.iter().filter(|survey| survey.unit.file == build.file).flat_map(|survey| survey.values.keys());
@@ -95,13 +100,13 @@ fn attempt(group: &Group<'_>, surveys: &[Survey<'_>], kept: &Kept, reach: Reach)
         })
     };
     let mut start = Rewrite::over(group.tree.project.loader());
-    blame_all(texts::rewrite(group, surveys, kept, reach, &mut start))?;
+    blame_all(texts::rewrite(group, surveys, kept, thoroughness, &mut start))?;
     let mut unshared = start.clone();
     blame_all(placement::remove_vars(group, kept, &mut unshared))?;
     let links = linking::link_all(group, surveys, kept, &mut unshared, &blame)?;
     group.prove(&unshared).map_err(blame)?;
 
-    let shared = placement::place_sharing(group, kept, &links.rules, start);
+    let shared = placement::place_sharing(group, kept, &links.fillings, start);
     let mut rewrite = shared.ok().filter(|shared| group.prove(shared).is_ok()).unwrap_or(unshared);
     let mut tidy = |change: &dyn Fn(&mut Rewrite) -> Result<()>| {
         let mut tidied = rewrite.clone();

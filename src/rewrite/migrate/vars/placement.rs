@@ -20,16 +20,16 @@ const FILE: &str = "replacements.yaml";
 
 /// What fills one field. Its steps run in their order.
 #[derive(Default)]
-pub struct Rule {
-    pub steps: Vec<Step>,
-    /// It may change a name, by which the other rules find their resources.
+pub struct Filling {
+    pub steps: Vec<FieldCopy>,
+    /// It may change a name, by which the other fillings find their resources.
     pub renames: bool,
     /// An entry for `nameReference`.
     pub reference: Option<Node>,
 }
 
 /// One replacement of one field, before those with one source are put together.
-pub struct Step {
+pub struct FieldCopy {
     /// A map with `source` or `sourceValue`.
     pub source: Node,
     /// A map with `select`, and perhaps `reject`.
@@ -39,7 +39,7 @@ pub struct Step {
     pub part: Option<(String, usize)>,
 }
 
-impl Step {
+impl FieldCopy {
     fn target(&self) -> Node {
         let mut target = self.resource.clone();
         target.set_field("fieldPaths", fields::list([fields::text(&self.path)]));
@@ -52,12 +52,12 @@ impl Step {
 }
 
 /// One entry for each source, as far as the order of the steps allows.
-fn entries(rules: &[&Rule]) -> Vec<Node> {
+fn entries(fillings: &[&Filling]) -> Vec<Node> {
     let mut entries: Vec<(&Node, Vec<Node>)> = vec![];
-    let (renaming, others): (Vec<&Rule>, _) = rules.iter().partition(|rule| rule.renames);
-    for rule in others.into_iter().chain(renaming) {
-        let mut earliest = if rule.renames { entries.len().saturating_sub(1) } else { 0 };
-        for step in &rule.steps {
+    let (renaming, others): (Vec<&Filling>, _) = fillings.iter().partition(|filling| filling.renames);
+    for filling in others.into_iter().chain(renaming) {
+        let mut earliest = if filling.renames { entries.len().saturating_sub(1) } else { 0 };
+        for step in &filling.steps {
             let known = (earliest..entries.len()).find(|&at| *entries[at].0 == step.source);
             earliest = known.unwrap_or_else(|| {
                 entries.push((&step.source, vec![]));
@@ -130,32 +130,32 @@ fn list_path(unit: &Unit, key: &str, path: &Path, rewrite: &mut Rewrite) -> Resu
     change_kustomization(unit, rewrite, |document| document.change_list(key, |entries| entries.push(entry)))
 }
 
-fn transformer(name: &str, rules: &[&Rule]) -> String {
+fn transformer(name: &str, fillings: &[&Filling]) -> String {
     let mut document = fields::texts([("apiVersion", "builtin"), ("kind", "ReplacementTransformer")]);
     document.set_field("metadata", fields::texts([("name", name)]));
-    document.set_field("replacements", fields::list(entries(rules)));
+    document.set_field("replacements", fields::list(entries(fillings)));
     splice::print(&document)
 }
 
-pub fn place_own(unit: &Unit, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
+pub fn place_own(unit: &Unit, fillings: &[&Filling], rewrite: &mut Rewrite) -> Result<()> {
     if unit.document.field_items("transformers").is_empty() {
         return change_kustomization(unit, rewrite, |document| {
-            document.change_list("replacements", |own| own.extend(entries(rules)))
+            document.change_list("replacements", |own| own.extend(entries(fillings)))
         });
     }
     // Its transformers run after its `replacements`, and vars saw what they did.
-    place_last(unit, rules, rewrite)
+    place_last(unit, fillings, rewrite)
 }
 
-fn place_last(unit: &Unit, rules: &[&Rule], rewrite: &mut Rewrite) -> Result<()> {
+fn place_last(unit: &Unit, fillings: &[&Filling], rewrite: &mut Rewrite) -> Result<()> {
     let file = free_path(&unit.directory.path, FILE, rewrite);
-    rewrite.set_text(&file, &transformer("replacements", rules));
+    rewrite.set_text(&file, &transformer("replacements", fillings));
     list_path(unit, "transformers", &file, rewrite)
 }
 
-pub fn declare_references(unit: &Unit, rules: &[Rule], rewrite: &mut Rewrite) -> Result<()> {
+pub fn declare_references(unit: &Unit, fillings: &[Filling], rewrite: &mut Rewrite) -> Result<()> {
     let references: BTreeMap<_, _> =
-        rules.iter().filter_map(|rule| rule.reference.clone()).map(|one| (json::compact(&one), one)).collect();
+        fillings.iter().filter_map(|filling| filling.reference.clone()).map(|one| (json::compact(&one), one)).collect();
     if references.is_empty() {
         return Ok(());
     }
@@ -164,21 +164,21 @@ pub fn declare_references(unit: &Unit, rules: &[Rule], rewrite: &mut Rewrite) ->
     list_path(unit, "configurations", &file, rewrite)
 }
 
-/// Shared rules get a directory in a base of all that need them. A file could not be read from outside its own.
+/// Shared fillings get a directory in a base of all that need them. A file could not be read from outside its own.
 pub fn place_sharing(
     group: &Group<'_>,
     kept: &Kept,
-    all: &[(&Unit, Vec<Rule>)],
+    all: &[(&Unit, Vec<Filling>)],
     mut rewrite: Rewrite,
 ) -> Result<Rewrite> {
     remove_vars(group, kept, &mut rewrite)?;
-    let key = |rule: &Rule| {
-        json::compact(&rule.steps.iter().map(|step| [step.source.clone(), step.target()]).collect::<Vec<_>>())
+    let key = |filling: &Filling| {
+        json::compact(&filling.steps.iter().map(|step| [step.source.clone(), step.target()]).collect::<Vec<_>>())
     };
     let mut users = BTreeMap::<String, Vec<usize>>::new();
-    for (at, (_, rules)) in all.iter().enumerate() {
-        for rule in rules.iter() {
-            users.entry(key(rule)).or_default().push(at);
+    for (at, (_, fillings)) in all.iter().enumerate() {
+        for filling in fillings.iter() {
+            users.entry(key(filling)).or_default().push(at);
         }
     }
     let home = |users: &[usize]| {
@@ -190,30 +190,35 @@ pub fn place_sharing(
         .filter(|(_, users)| users.len() > 1)
         .filter_map(|(key, users)| Some((key, home(users)?)))
         .collect();
-    let (mut shared, mut last) = (BTreeMap::<&[usize], Vec<&Rule>>::new(), vec![]);
-    for (at, (unit, rules)) in all.iter().enumerate() {
-        let (common, own): (Vec<_>, Vec<_>) = rules.iter().partition(|rule| homes.contains_key(&key(rule)));
-        // The shared rules must still find a resource when the source of its name gets another value.
-        let (renaming, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|rule| rule.renames && !common.is_empty());
+    let (mut shared, mut last) = (BTreeMap::<&[usize], Vec<&Filling>>::new(), vec![]);
+    for (at, (unit, fillings)) in all.iter().enumerate() {
+        let (common, own): (Vec<_>, Vec<_>) = fillings.iter().partition(|filling| homes.contains_key(&key(filling)));
+        // The shared fillings must still find a resource when the source of its name gets another value.
+        let (renaming, own): (Vec<_>, Vec<_>) =
+            own.into_iter().partition(|filling| filling.renames && !common.is_empty());
         last.extend((!renaming.is_empty()).then_some((unit, renaming)));
-        for (rule, users) in
-            common.into_iter().map(|rule| (rule, &users[&key(rule)])).filter(|(_, users)| users[0] == at)
+        for (filling, users) in
+            common.into_iter().map(|filling| (filling, &users[&key(filling)])).filter(|(_, users)| users[0] == at)
         {
-            shared.entry(users).or_default().push(rule);
+            shared.entry(users).or_default().push(filling);
         }
         if !own.is_empty() {
             place_own(unit, &own, &mut rewrite)?;
         }
-        declare_references(unit, rules, &mut rewrite)?;
+        declare_references(unit, fillings, &mut rewrite)?;
     }
     let mut shared = Vec::from_iter(shared);
-    shared.sort_by_key(|(users, rules)| (rules.iter().any(|rule| rule.renames), std::cmp::Reverse(users.len())));
-    for (users, rules) in &shared {
-        let home = homes[&key(rules[0])];
+    shared.sort_by_key(|(users, fillings)| {
+        (fillings.iter().any(|filling| filling.renames), std::cmp::Reverse(users.len()))
+    });
+    for (users, fillings) in &shared {
+        let home = homes[&key(fillings[0])];
         let directory = free_path(&home.directory.path, "replacements", &rewrite);
         let top = group.tree.tops.iter().find(|top| directory.starts_with(top)).unwrap_or(&home.directory.path);
-        rewrite
-            .set_text(&directory.join(FILE), &transformer(&paths::display(&directory, top).replace('/', "-"), rules));
+        rewrite.set_text(
+            &directory.join(FILE),
+            &transformer(&paths::display(&directory, top).replace('/', "-"), fillings),
+        );
         let mut kustomization = fields::header();
         kustomization.set_field("resources", fields::list([fields::text(FILE)]));
         let why =
@@ -221,6 +226,6 @@ pub fn place_sharing(
         rewrite.set_text(&directory.join(KUSTOMIZATION_NAMES[0]), &(why.to_owned() + &splice::print(&kustomization)));
         users.iter().try_for_each(|&at| list_path(all[at].0, "transformers", &directory, &mut rewrite))?;
     }
-    last.iter().try_for_each(|(unit, rules)| place_last(unit, rules, &mut rewrite))?;
+    last.iter().try_for_each(|(unit, fillings)| place_last(unit, fillings, &mut rewrite))?;
     Ok(rewrite)
 }

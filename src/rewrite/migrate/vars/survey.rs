@@ -18,7 +18,7 @@ use crate::yaml::{FieldPath, Node, Step, Text};
 pub struct Survey<'a> {
     pub unit: &'a Unit,
     pub values: FxHashMap<Text, Value>,
-    pub sites: Vec<Site>,
+    pub usages: Vec<Usage>,
     /// The strings with a `$` that no var touches, each by its place and text.
     pub untouched: FxHashSet<(Span, Text)>,
     /// The strings that keep a `$(NAME)`, in fields that only a `varReference` has vars look at.
@@ -37,7 +37,7 @@ pub struct Value {
 }
 
 /// A field that vars change.
-pub struct Site {
+pub struct Usage {
     pub at: usize,
     pub holder: Id,
     pub path: FieldPath,
@@ -49,7 +49,7 @@ pub struct Site {
     pub feeds_a_hash: bool,
 }
 
-impl Site {
+impl Usage {
     pub fn is_identity(&self) -> bool {
         ["name", "namespace"].iter().any(|key| self.path == FieldPath::of(&["metadata", key]))
     }
@@ -93,11 +93,11 @@ impl<'a> Survey<'a> {
             Some((name, Value { is_late: field(&written, at, &path) != Some(&node), merges, at, path, node }))
         };
         let mut seen = FxHashSet::default();
-        let site = |(at, path): (usize, FieldPath)| {
+        let usage = |(at, path): (usize, FieldPath)| {
             let [own, settled, resolved] = [&written, &settled, &resolved].map(|set| field(set, at, &path).cloned());
             let feeds_a_hash = written.get(at).naming.needs_hash && path[0] != Step::key("metadata");
             let holder = written.get(at).id().clone();
-            Some(Site {
+            Some(Usage {
                 at,
                 holder,
                 path,
@@ -107,7 +107,7 @@ impl<'a> Survey<'a> {
                 feeds_a_hash,
             })
         };
-        let sites = changed.into_iter().filter(|place| seen.insert(place.clone())).filter_map(site).collect();
+        let usages = changed.into_iter().filter(|place| seen.insert(place.clone())).filter_map(usage).collect();
         let mut untouched = FxHashSet::default();
         for at in written.positions() {
             written.get(at).body().for_each_scalar(&mut FieldPath::default(), &mut |path, node| {
@@ -127,13 +127,13 @@ impl<'a> Survey<'a> {
                     .cloned(),
             );
         }
-        Ok(Self { unit, values: sources.into_iter().filter_map(value).collect(), sites, untouched, unresolved })
+        Ok(Self { unit, values: sources.into_iter().filter_map(value).collect(), usages, untouched, unresolved })
     }
 
-    /// The vars that a site depends on. A `$$` depends on there being any.
-    pub fn names_in(&self, site: &Site) -> impl Iterator<Item = Text> {
+    /// The vars that a usage depends on. A `$$` depends on there being any.
+    pub fn names_in(&self, usage: &Usage) -> impl Iterator<Item = Text> {
         let is_named = |name: &Text| {
-            vars::tokens(site.settled.text()).any(|token| matches!(token, Token::Reference(found) if found == name))
+            vars::tokens(usage.settled.text()).any(|token| matches!(token, Token::Reference(found) if found == name))
         };
         let has_names = self.values.keys().any(is_named);
         self.values.keys().filter(move |name| !has_names || is_named(name)).cloned()

@@ -1,7 +1,7 @@
 //! A string with vars in it, as fixed texts with slots between them.
 
 use super::Kept;
-use super::survey::{Site, Survey, Value};
+use super::survey::{Survey, Usage, Value};
 use crate::build::transform::vars::{self, Token};
 use crate::yaml::{Node, Text, scalar};
 
@@ -40,7 +40,7 @@ pub fn placeholder(name: &str) -> String {
 }
 
 impl<'s> Template<'s> {
-    pub fn of(text: &Node, site: &Site, survey: &'s Survey<'_>, kept: &Kept) -> Self {
+    pub fn of(text: &Node, usage: &Usage, survey: &'s Survey<'_>, kept: &Kept) -> Self {
         let is_unescaped = survey.values.keys().all(|name| !kept.contains_key(name));
         let (mut texts, mut slots, mut run) = (vec![], vec![], String::new());
         for token in vars::tokens(text.text()) {
@@ -59,8 +59,8 @@ impl<'s> Template<'s> {
         texts.push(run);
         let template = Self { texts, slots, is_unescaped };
         // A field that two `varReference` entries name is expanded twice.
-        let resolved = vars::as_part(&site.resolved);
-        if is_unescaped && *text == site.settled && template.filled(&template.values()) != resolved {
+        let resolved = vars::as_part(&usage.resolved);
+        if is_unescaped && *text == usage.settled && template.filled(&template.values()) != resolved {
             return Self { texts: vec![resolved], slots: vec![], is_unescaped };
         }
         template

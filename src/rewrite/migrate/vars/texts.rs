@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::survey::{Site, Survey};
+use super::survey::{Survey, Usage};
 use super::template::{Template, placeholder};
 use super::{Kept, moves};
 use crate::base::diagnostic::Result;
@@ -18,7 +18,7 @@ use crate::yaml::{FieldPath, Node, Step, Text, parse};
 
 /// How far an attempt goes in changing the text of the files.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum Thoroughness {
     /// Only the strings that become numbers or booleans, which no replacement can make of them.
     Types,
     /// The strings that vars change.
@@ -29,26 +29,27 @@ pub enum Reach {
     AllTextByValue,
 }
 
-impl Reach {
+impl Thoroughness {
     fn takes_in_all_text(self) -> bool {
         matches!(self, Self::AllText | Self::AllTextByValue)
     }
 }
 
 struct Change<'s> {
-    site: &'s Site,
+    usage: &'s Usage,
     template: Template<'s>,
     contents: Vec<String>,
 }
 
 impl<'s> Change<'s> {
     /// `None` if it would copy a Secret's value.
-    fn of(site: &'s Site, template: Template<'s>, reach: Reach) -> Option<Self> {
-        if reach == Reach::Types && site.resolved.as_string().is_some() {
+    fn of(usage: &'s Usage, template: Template<'s>, thoroughness: Thoroughness) -> Option<Self> {
+        if thoroughness == Thoroughness::Types && usage.resolved.as_string().is_some() {
             return None;
         }
         // A replacement keeps the type of its target, and patches find a resource by its name.
-        let needs_values = site.is_identity() || site.resolved.as_string().is_none() || reach == Reach::AllTextByValue;
+        let needs_values =
+            usage.is_identity() || usage.resolved.as_string().is_none() || thoroughness == Thoroughness::AllTextByValue;
         let contents = match template.lone_slot() {
             _ if needs_values => template.values(),
             Some(slot) => vec![slot.placeholder()],
@@ -59,21 +60,21 @@ impl<'s> Change<'s> {
             .iter()
             .zip(&contents)
             .any(|(slot, content)| slot.source.node.secret && *content == slot.value);
-        let is_secret_whole = template.slots.is_empty() && site.resolved.secret;
-        (!leaks && !is_secret_whole).then_some(Self { site, template, contents })
+        let is_secret_whole = template.slots.is_empty() && usage.resolved.secret;
+        (!leaks && !is_secret_whole).then_some(Self { usage, template, contents })
     }
 
     fn node(&self, span: Span) -> Node {
-        match self.site.resolved.as_string() {
+        match self.usage.resolved.as_string() {
             Some(_) => Node::string(self.template.filled(&self.contents), span),
-            None => Node { span, ..self.site.resolved.clone() },
+            None => Node { span, ..self.usage.resolved.clone() },
         }
     }
 
     /// For text that is no YAML value of its own: each token to find from `from` on, with what replaces it.
     fn in_raw_text(&self, text: &str, mut from: usize) -> Option<Vec<(usize, usize, String)>> {
         let (mut slots, mut found) = (self.template.slots.iter().zip(&self.contents).peekable(), vec![]);
-        for token in vars::tokens(self.site.written.text()) {
+        for token in vars::tokens(self.usage.written.text()) {
             let (old, new) = match token {
                 Token::Text(_) => continue,
                 Token::Escape => ("$$".to_owned(), self.template.is_unescaped.then_some("$")),
@@ -94,18 +95,20 @@ pub fn rewrite(
     group: &Group<'_>,
     surveys: &[Survey<'_>],
     kept: &Kept,
-    reach: Reach,
+    thoroughness: Thoroughness,
     rewrite: &mut Rewrite,
 ) -> Result<()> {
     let mut changes = FxHashMap::<(Span, Text), Option<Change<'_>>>::default();
     for key in surveys.iter().flat_map(|survey| &survey.untouched) {
         changes.insert(key.clone(), None);
     }
-    for (survey, site) in surveys.iter().flat_map(|survey| survey.sites.iter().map(move |site| (survey, site))) {
-        let template = Template::of(&site.written, site, survey, kept);
-        let key = (site.written.span, site.written.text().into());
+    for (survey, usage) in surveys.iter().flat_map(|survey| survey.usages.iter().map(move |usage| (survey, usage))) {
+        let template = Template::of(&usage.written, usage, survey, kept);
+        let key = (usage.written.span, usage.written.text().into());
         match changes.get_mut(&key) {
-            None => drop(changes.insert(key, if site.feeds_a_hash { None } else { Change::of(site, template, reach) })),
+            None => drop(
+                changes.insert(key, if usage.feeds_a_hash { None } else { Change::of(usage, template, thoroughness) }),
+            ),
             Some(known) => drop(known.take_if(|known| known.template.texts != template.texts)),
         }
     }
@@ -116,17 +119,17 @@ pub fn rewrite(
             group.tree.project.loader().sources().file_offset(*span).filter(|(file, _)| group.may_change(file))
         {
             by_file.entry(file).or_default().push((offset, change));
-            names.extend(change.site.is_identity().then_some((text, change)));
+            names.extend(change.usage.is_identity().then_some((text, change)));
         }
     }
-    let users = surveys.iter().filter(|survey| reach.takes_in_all_text() && !survey.values.is_empty());
+    let users = surveys.iter().filter(|survey| thoroughness.takes_in_all_text() && !survey.values.is_empty());
     let inputs: FxHashSet<_> = users.clone().flat_map(|survey| &survey.unit.inputs).collect();
     for file in inputs.into_iter().filter(|file| group.may_change(file)) {
         by_file.entry(file.clone()).or_default();
     }
     let mut stand_ins = FxHashMap::default();
     for (name, value) in users.flat_map(|survey| &survey.values).filter(|(name, _)| !kept.contains_key(*name)) {
-        let by_value = reach == Reach::AllTextByValue && !value.node.secret;
+        let by_value = thoroughness == Thoroughness::AllTextByValue && !value.node.secret;
         stand_ins
             .entry(name.as_str())
             .or_insert_with(|| if by_value { vars::as_part(&value.node) } else { placeholder(name) });
@@ -138,7 +141,7 @@ pub fn rewrite(
         );
         let may_hold_others =
             text.contains('\n') || path.contains(&Step::key("literals")) || path.contains(&Step::key("patch"));
-        if !reach.takes_in_all_text()
+        if !thoroughness.takes_in_all_text()
             || !text.contains("$(")
             || may_hold_others
             || changes.contains_key(&(node.span, text.clone()))
@@ -164,14 +167,14 @@ fn change_file(
     rewrite: &mut Rewrite,
 ) -> Result<()> {
     let Ok(source) = rewrite.source(file) else { return Ok(()) };
-    let by_span: FxHashMap<_, _> = changes.iter().map(|(_, change)| (change.site.written.span, *change)).collect();
+    let by_span: FxHashMap<_, _> = changes.iter().map(|(_, change)| (change.usage.written.span, *change)).collect();
     let (mut values, mut texts_at) = (vec![], FxHashMap::default());
     // A generator's file is one string, whatever it holds.
-    let is_one_string = changes.iter().any(|(_, change)| change.site.written.text() == source.text);
+    let is_one_string = changes.iter().any(|(_, change)| change.usage.written.text() == source.text);
     let documents = if is_one_string { vec![] } else { parse::documents(&source).unwrap_or_default() };
     for (index, document) in documents.iter().enumerate() {
         document.for_each_scalar(&mut FieldPath::default(), &mut |path, node| {
-            let own = by_span.get(&node.span).copied().filter(|change| change.site.written == *node);
+            let own = by_span.get(&node.span).copied().filter(|change| change.usage.written == *node);
             let new = own.map(|change| change.node(node.span)).or_else(|| unreached(path, node));
             values.extend(new.filter(|new| new != node).map(|new| (index, path.clone(), new)));
             texts_at.insert(node.span, Text::from(node.text()));
@@ -180,7 +183,7 @@ fn change_file(
     let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name));
     let mut raw = vec![];
     for (offset, change) in changes {
-        let written = &change.site.written;
+        let written = &change.usage.written;
         // In a kustomization it is part of a literal or an inline patch, or else the work of a transformer.
         let is_raw = match texts_at.get(&written.span) {
             Some(text) => text != written.text() && (!is_kustomization || text.contains(written.text())),

@@ -23,8 +23,8 @@ pub struct Spent {
 
 /// Where in a build a kustomization is.
 #[derive(Clone)]
-pub struct Scope<'a> {
-    outer: Option<&'a Scope<'a>>,
+pub struct Frame<'a> {
+    outer: Option<&'a Frame<'a>>,
     pub directory: Option<&'a Directory>,
     depth: usize,
     spent: &'a Spent,
@@ -34,7 +34,7 @@ pub struct Scope<'a> {
     pub provenance: Option<Provenance>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Frame<'a> {
     pub fn top(spent: &'a Spent, tracks_origins: bool) -> Self {
         let provenance = tracks_origins.then(Provenance::default);
         Self {
@@ -53,10 +53,10 @@ impl<'a> Scope<'a> {
         self.spent.size.lock().unwrap_or_else(PoisonError::into_inner).grow(size, span)
     }
 
-    /// The scope of `directory`, which `reference` names from this one.
+    /// The frame of `directory`, which `reference` names from this one.
     pub fn enter(&'a self, directory: &'a Directory, reference: &Spanned) -> Result<Self> {
         let (span, name) = (reference.span, reference.text());
-        let mut open = std::iter::successors(Some(self), |scope| scope.outer).filter_map(|scope| scope.directory);
+        let mut open = std::iter::successors(Some(self), |frame| frame.outer).filter_map(|frame| frame.directory);
         if let Some(inner) = open.find(|open| open.path.starts_with(&directory.path)) {
             let how = if inner.path == directory.path {
                 "is being built already"
