@@ -17,6 +17,12 @@ fn the_libraries_give_what_the_server_does() {
     }
 }
 
+/// Not among those above, as the server cannot bound their cost in a CRD.
+#[test]
+fn lists_of_strings_are_joined_and_compared() {
+    assert_eq!(run("['a', 'b'].join('-') == 'a-b' && ['a', 'c', 'b'].max() == 'c'").unwrap().as_boolean(), Some(true));
+}
+
 #[test]
 fn a_missing_field_fails_unless_something_else_settles_the_answer() {
     assert_eq!(run("items.exists(item, item.size == 2)").unwrap().as_boolean(), Some(true));
