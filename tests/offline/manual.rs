@@ -66,9 +66,9 @@ fn every_page_is_fresh() {
 
 /// `tests/outside` pipes such output to a real kubectl.
 #[test]
-fn the_readme_commands_work_in_order_and_its_table_has_every_overlay() {
+fn the_readme_commands_work_in_order() {
     let (page, scratch) = (fs::read_to_string(project("README.md")).unwrap(), Scratch::new());
-    with_real_output(&page, &scratch);
+    with_real_output(&page, scratch.write("web.yaml", support::SERVICE));
     let lines = fenced_blocks(&page, "sh").into_iter().flat_map(|(_, block)| block.lines());
     let commands: Vec<_> = lines.filter(|line| line.starts_with("render ")).collect();
     assert!(!commands.is_empty());
@@ -76,6 +76,11 @@ fn the_readme_commands_work_in_order_and_its_table_has_every_overlay() {
     for command in commands.iter().filter(|command| !command.contains("--rev")) {
         scratch.run(command.trim_end_matches("| kubectl apply -f -")).succeeds();
     }
+}
+
+#[test]
+fn the_catalogues_table_has_every_overlay() {
+    let page = fs::read_to_string(project("docs/catalogue.md")).unwrap();
     for overlay in names_in("overlays") {
         assert!(page.lines().any(|row| row.starts_with('|') && row.contains(&format!("`{overlay}`"))), "{overlay}");
     }
