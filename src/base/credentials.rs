@@ -59,18 +59,37 @@ pub fn mask_passwords(text: &str) -> Cow<'_, str> {
     masked.into_owned().into()
 }
 
+const SEPARATORS: [char; 3] = ['_', '.', '-'];
+
 /// Whether a key such as `adminPassword` or `API_KEY` says that its value is secret. `secretName` does not.
+/// It uses no pattern, since compiling one would be a tenth of a small run.
 pub fn names_a_secret(key: &str) -> bool {
-    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-        regex::fixed(concat!(
-            r"((?i:passwords?|passwd|passphrase|tokens?|secrets?|credentials?)",
-            r"|(?i:(api|access|secret|private|license|encryption|signing|client|auth|master)[_.-]?keys?)",
-            r"|(?i:(^|[_.-])(pass|pwd?))|[a-z](Pass|Pwd?))$",
-        ))
+    const WORDS: [&str; 6] = ["password", "passwd", "passphrase", "token", "secret", "credential"];
+    const SECRET_KEYS: [&str; 10] =
+        ["api", "access", "secret", "private", "license", "encryption", "signing", "client", "auth", "master"];
+    let lower = key.to_ascii_lowercase();
+    let singular = lower.strip_suffix('s').unwrap_or(&lower);
+    let ends_in_word = WORDS.iter().any(|word| singular.ends_with(word));
+    let ends_in_secret_key = singular.strip_suffix("key").is_some_and(|before| {
+        let before = before.strip_suffix(SEPARATORS).unwrap_or(before);
+        SECRET_KEYS.iter().any(|word| before.ends_with(word))
     });
-    static REFERENCE: LazyLock<Regex> =
-        LazyLock::new(|| regex::fixed(r"(?i)existing|pull_?secrets?$|^(external|sealed)-?secrets$"));
-    SECRET.is_match(key) && !REFERENCE.is_match(key)
+    (ends_in_word || ends_in_secret_key || ends_in_short_word(key, &lower)) && !refers_to_a_secret(&lower)
+}
+
+/// `pass` counts only as a word of its own: in `db.pass` and `dbPass`, and not in `bypass`.
+fn ends_in_short_word(key: &str, lower: &str) -> bool {
+    [("pass", "Pass"), ("pw", "Pw"), ("pwd", "Pwd")].into_iter().any(|(word, capitalised)| {
+        lower.strip_suffix(word).is_some_and(|before| before.is_empty() || before.ends_with(SEPARATORS))
+            || key.strip_suffix(capitalised).is_some_and(|before| before.ends_with(|c: char| c.is_ascii_lowercase()))
+    })
+}
+
+fn refers_to_a_secret(lower: &str) -> bool {
+    let singular = lower.strip_suffix('s').unwrap_or(lower);
+    lower.contains("existing")
+        || ["pullsecret", "pull_secret"].iter().any(|end| singular.ends_with(end))
+        || matches!(lower, "externalsecrets" | "external-secrets" | "sealedsecrets" | "sealed-secrets")
 }
 
 /// What stands before the `@`, in a URL without its scheme.
@@ -134,6 +153,8 @@ mod tests {
             assert_eq!(mask_passwords(text), shown);
         }
         assert!(["adminPassword", "API_KEY", "db.pass", "clientSecret", "tokens"].into_iter().all(names_a_secret));
+        assert!(["dbPass", "PWD", "root_pw", "privateKeys", "AWS_CREDENTIALS"].into_iter().all(names_a_secret));
+        assert!(!["external-secrets", "PULL_SECRET", "monkey", "apiKeyName"].into_iter().any(names_a_secret));
         assert!(!["secretName", "existingSecret", "imagePullSecrets", "bypass", "key"].into_iter().any(names_a_secret));
     }
 
