@@ -90,10 +90,8 @@ def memory(_: Path) -> None:
         row(f"Peak memory, {label(tree)}", own, other, "MiB", own / other)
 
 
-def start(scratch: Path) -> None:
-    # In the checkout, the catalogue would be read from disk instead of from the binary.
-    with contextlib.chdir(scratch):
-        own, other = fastest([RENDER, "--overlay", "nodeport"], ["/bin/true"], rounds=10)
+def start(_: Path) -> None:
+    own, other = fastest([RENDER, "--overlay", "nodeport"], ["/bin/true"], rounds=10)
     row("`render --overlay nodeport`, beside `/bin/true`", own, other, "ms", own / other)
 
 
@@ -132,7 +130,8 @@ def main() -> None:
     chosen = parser.parse_args().only or parts
     subprocess.run(["cargo", "build", "--quiet", "--locked", "--release"], cwd=CHECKOUT, check=True)
     print("| Work | render | Peer | Ratio |\n|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as scratch:
+    # In the checkout, the catalogue would be read from disk, and `check` would refuse bases outside it.
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         for name in chosen:
             parts[name](Path(scratch))
 
