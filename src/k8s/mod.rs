@@ -21,6 +21,7 @@ pub mod pods;
 pub mod quantity;
 pub mod references;
 mod scope;
+mod sorted_table;
 pub mod syntax;
 mod value_types;
 

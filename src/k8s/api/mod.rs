@@ -11,9 +11,9 @@ mod releases;
 
 pub use releases::{KubeVersion, Releases};
 
-use std::cmp::Ordering;
 use std::sync::{LazyLock, OnceLock};
 
+use super::sorted_table::rows;
 use super::{Id, Scope};
 use crate::base::memo::Once;
 use crate::yaml::Step;
@@ -70,23 +70,6 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
 
 const OBJECTS: &str = include_str!("objects.txt");
 
-/// The fields on the line of `objects.txt` that starts with `name`. The text is searched in halves, since
-/// an index of its lines would cost a small run more than all its lookups.
-fn line_of(name: &str) -> Option<&'static str> {
-    let mut lines = OBJECTS;
-    while !lines.is_empty() {
-        let start = memchr::memrchr(b'\n', &lines.as_bytes()[..lines.len() / 2]).map_or(0, |at| at + 1);
-        let end = memchr::memchr(b'\n', &lines.as_bytes()[start..]).map_or(lines.len(), |at| start + at);
-        let (found, fields) = lines[start..end].split_once(' ').unwrap_or((&lines[start..end], ""));
-        match found.cmp(name) {
-            Ordering::Equal => return Some(fields),
-            Ordering::Less => lines = lines.get(end + 1..).unwrap_or_default(),
-            Ordering::Greater => lines = &lines[..start],
-        }
-    }
-    None
-}
-
 fn fields_of(name: &'static str) -> Option<&'static [TypeField]> {
     static DECODED: LazyLock<Once<&str, Option<&[TypeField]>>> = LazyLock::new(Once::default);
     let field = |word: &'static str| {
@@ -95,7 +78,10 @@ fn fields_of(name: &'static str) -> Option<&'static [TypeField]> {
         let releases = Releases::from_table(releases).unwrap_or(Releases::ALL);
         Some(TypeField { name, value: Type(value), releases, form: OnceLock::new() })
     };
-    DECODED.get_or_make(name, || Some(&*line_of(name)?.split(' ').filter_map(field).collect::<Vec<_>>().leak()))
+    DECODED.get_or_make(name, || {
+        let (_, fields) = rows(OBJECTS, name).next()?;
+        Some(&*fields.split(' ').filter_map(field).collect::<Vec<_>>().leak())
+    })
 }
 
 impl TypeField {
