@@ -54,6 +54,7 @@ pub use analysis::check::{RULES, Rule};
 pub use analysis::diff::Diff;
 pub use build::options::Options;
 pub use build::rendering::Rendering;
+pub use k8s::ProjectKind;
 pub use project::Project;
 pub use project::composition::Composition;
 pub use project::settings::schema as settings_schema;

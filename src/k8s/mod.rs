@@ -18,6 +18,7 @@ pub mod named_things;
 #[rustfmt::skip]
 mod openapi_tables;
 pub mod pods;
+mod projects;
 pub mod quantity;
 pub mod references;
 mod scope;
@@ -32,6 +33,7 @@ pub use id::{Id, ObjectKey};
 pub use kind_order::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
 pub use label_selector::{Label, LabelSelector};
 pub use merge_shape::Shape;
+pub use projects::ProjectKind;
 pub use scope::Scope;
 pub use value_types::{holds_only_text, is_integer_or_string};
 

@@ -65,7 +65,12 @@ impl Scope {
     }
 
     pub fn of_definition(definition: &Node) -> Self {
-        if definition.text_at(&["spec", "scope"]) == "Cluster" { Self::Cluster } else { Self::Namespaced }
+        Self::named(definition.text_at(&["spec", "scope"]))
+    }
+
+    /// As a CRD writes it.
+    pub(super) fn named(name: &str) -> Self {
+        if name == "Cluster" { Self::Cluster } else { Self::Namespaced }
     }
 
     /// For a caller that must decide without a CRD. It is no ground for a finding: some `Cluster…` kinds do have a namespace.

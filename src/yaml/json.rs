@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::Node;
 use super::scalar::Resolved;
+use crate::base::source::Span;
 
 impl Serialize for Node {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -35,6 +36,17 @@ pub fn pretty(value: &impl Serialize) -> String {
 
 pub fn to_value(node: &Node) -> serde_json::Value {
     serde_json::to_value(node).expect(INFALLIBLE)
+}
+
+/// For a value that stands in no file of the user's.
+pub fn from_value(value: &serde_json::Value) -> Node {
+    use serde_json::Value;
+    match value {
+        Value::String(text) => Node::string(text, Span::NONE),
+        Value::Array(items) => Node::list(items.iter().map(from_value).collect(), Span::NONE),
+        Value::Object(map) => Node::map_of(map.iter().map(|(key, value)| (key, from_value(value))), Span::NONE),
+        scalar => Node::plain(scalar.to_string(), Span::NONE),
+    }
 }
 
 /// Adds the escapes of Go's JSON encoder, on which kustomize's name hashes depend.
