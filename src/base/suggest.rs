@@ -18,6 +18,28 @@ pub fn near<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> 
     near.then_some(best)
 }
 
+/// Whether `typed` is `meant` but for one slip: in its case and hyphens, its plural, or one letter. That is narrow
+/// enough for an error. `minReplicas` and `maxReplicas`, `ipv4` and `ipv6`, or `ecs` and `eks` are not that near.
+pub fn is_slip(typed: &str, meant: &str) -> bool {
+    if typed.len().abs_diff(meant.len()) > meant.len() {
+        return false;
+    }
+    let [typed, meant] = [typed, meant].map(|name| name.to_lowercase().replace(['-', '_', ' '], ""));
+    let is_plural_of = |many: &str, one: &str| {
+        many.strip_suffix("es") == Some(one)
+            || one.strip_suffix('y').is_some_and(|stem| many.strip_suffix("ies") == Some(stem))
+    };
+    if typed == meant || is_plural_of(&typed, &meant) || is_plural_of(&meant, &typed) {
+        return true;
+    }
+    let digits = |name: &str| name.matches(|letter: char| letter.is_ascii_digit()).collect::<String>();
+    let is_swap = || typed.len() == meant.len() && strsim::levenshtein(&typed, &meant) == 2;
+    let shortest = if typed.len() == meant.len() { 5 } else { 3 };
+    strsim::osa_distance(&typed, &meant) == 1
+        && digits(&typed) == digits(&meant)
+        && (is_swap() || typed.len().max(meant.len()) >= shortest)
+}
+
 /// [`near`], as a hint.
 pub fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     near(wanted, candidates).map(|best| format!("did you mean \"{best}\"?"))

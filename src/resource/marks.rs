@@ -31,6 +31,8 @@ pub struct TextState {
 #[derive(Clone, Default)]
 pub struct Provenance {
     pub generated: bool,
+    /// A search found its file, and nobody has said that this holds manifests.
+    pub was_come_upon: bool,
     /// Helm has chosen the namespace already.
     pub from_helm: bool,
     /// These two are the annotations that `buildMetadata` asks for.

@@ -68,7 +68,11 @@ pub fn as_kubectl_reads(mut document: Node, expected: Expected, total: &mut Size
     }
     total.grow(Size::of(document.extent(), 0), document.span)?;
     document.read_as_yaml_1_1();
-    unwrap_lists(&[document], &["LimitRange"])
+    let mut resources = unwrap_lists(&[document], &["LimitRange"])?;
+    for resource in &mut resources {
+        resource.marks.provenance.was_come_upon = expected == Expected::AnyData;
+    }
+    Ok(resources)
 }
 
 /// A file without these words is other data, and need not even be YAML.
