@@ -1,5 +1,9 @@
 //! The settings of one run.
 
+use std::path::PathBuf;
+
+use crate::server::custom::LazyDefinitions;
+
 /// What a build may do. By default it runs no other program, and reads no file outside the root.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -23,6 +27,12 @@ pub struct Options {
     pub helm: HelmOptions,
     /// For a build that a controller's own kustomize runs, which cannot combine two copies of a resource.
     pub refuses_diamonds: bool,
+    /// What `--crds` names.
+    pub crds: Vec<PathBuf>,
+    /// What `--schemas` names.
+    pub schemas: Vec<String>,
+    /// What those two and `render.yaml` give. The project sets it.
+    pub definitions: LazyDefinitions,
 }
 
 impl Options {

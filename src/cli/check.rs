@@ -69,7 +69,7 @@ pub struct Args {
 fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     let (files, staged) = hook::staged(root)?;
     let workspace = Workspace::new(Arc::new(files), root, args.building.options())?;
-    let options = args.checking.options(&workspace)?;
+    let options = args.checking.options();
     let outcome = console::ProgressLine::during(|progress| match staged {
         Staged::Commit(commit) => check_commit(&workspace.project, &commit, &options, progress),
         Staged::Everything(subject) => check_all(&workspace.project, &[subject], &options, progress),
@@ -81,7 +81,7 @@ fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     let workspace = Workspace::around(&args.paths, root, args.building.options())?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
-    let options = args.checking.options(&workspace)?;
+    let options = args.checking.options();
     let outcome = workspace.accept(console::ProgressLine::during(|progress| match &revision {
         Some(revision) => Sides::find(&workspace.project, &subjects, revision, progress)
             .map(|sides| check_since(&sides, &options, progress)),

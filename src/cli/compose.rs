@@ -53,8 +53,8 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let workspace = Workspace::on_disk(root, args.building.options())?;
     let composition = workspace.composition(&args.selection)?;
     let rendering = workspace.render(&composition)?;
-    let options = workspace
-        .with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? })?;
+    let options =
+        workspace.with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options() })?;
     workspace.report(&rendering.check(&options))?;
     if composition.is_cluster() {
         console::diagnose(&report::unseen(&rendering.unseen()));
@@ -90,7 +90,7 @@ fn verify_staged(args: &Args, root: Option<&Path>) -> Result<()> {
 /// Every site is rendered and checked before any output is touched.
 fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
     let (mut output, mut has_failed) = (Output::new(&workspace.project), false);
-    let options = CheckOptions { is_advisory: true, ..args.checking.options(workspace)? };
+    let options = CheckOptions { is_advisory: true, ..args.checking.options() };
     for site in sites {
         let options = workspace.with_settings(&site.composition, &options)?;
         let rendered = workspace.project.compose(&site.composition);

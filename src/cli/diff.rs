@@ -112,7 +112,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
 
 fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root: Option<&Path>) -> Result<()> {
     let new = workspace.render_unchecked(composition)?;
-    let options = workspace.with_settings(composition, &args.server.options(workspace)?)?;
+    let options = workspace.with_settings(composition, &args.server.options())?;
     let mut diff = match &args.rev {
         Some(name) => {
             let (revision, subject) = (workspace.revision(name, &[], root)?, Subject::Composition(composition.clone()));
@@ -142,7 +142,7 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
 fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<&Path>) -> Result<()> {
     let revision = workspace.revision(revision, &args.paths, root)?;
     let subjects = workspace.subjects(&args.paths, &args.selection, Some(&revision))?;
-    let options = args.server.options(workspace)?;
+    let options = args.server.options();
     let changed = console::ProgressLine::during(|progress| {
         Sides::find(&workspace.project, &subjects, &revision, progress)
             .map(|sides| changes::since(&sides, &revision.name, &options, progress))

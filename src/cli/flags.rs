@@ -4,11 +4,9 @@ use clap::{Args, ValueEnum};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::workspace::Workspace;
 use crate::analysis::check::CheckOptions;
 use crate::build::options::{HelmOptions, Options};
 use crate::k8s::api::KubeVersion;
-use crate::review::definitions;
 
 /// The flags of [`Selection`], for those that take their place.
 pub const SELECTING: [&str; 5] = ["bases", "overlays", "site", "cluster", "app"];
@@ -67,6 +65,14 @@ pub struct Building {
     #[arg(long)]
     legacy_vars: bool,
 
+    /// A file, directory or kustomization with the CRDs that are not in the build; repeatable
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<PathBuf>,
+
+    /// A directory of JSON Schemas as GROUP/KIND_VERSION.json, or a template as for kubeconform; repeatable
+    #[arg(long, value_name = "LOCATION")]
+    schemas: Vec<String>,
+
     /// Whether a kustomization may read files outside its directory
     #[arg(long, value_enum, default_value_t, value_name = "RESTRICTOR")]
     load_restrictor: LoadRestrictor,
@@ -107,6 +113,8 @@ impl Building {
             legacy_vars: self.legacy_vars || super::stand_in::is_named_kustomize(),
             unrestricted_loading: self.load_restrictor == LoadRestrictor::None,
             exec_functions: self.enable_alpha_plugins && self.enable_exec,
+            crds: self.crds.clone(),
+            schemas: self.schemas.clone(),
             enable_helm: self.enable_helm,
             helm: HelmOptions {
                 command: self.helm_command.clone(),
@@ -143,29 +151,22 @@ pub struct Server {
     /// The cluster's release, such as 1.34 [default: refuse only what 1.30 to 1.37 all refuse]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
-    /// A file, directory or kustomization with the CRDs that are not in the build; repeatable
-    #[arg(long, value_name = "PATH")]
-    crds: Vec<PathBuf>,
 }
 
 impl Server {
-    pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
-        for path in &self.crds {
-            workspace.project.loader().admit(path);
-        }
-        let crds = workspace.accept(definitions::read(&workspace.project, &self.crds))?;
-        Ok(CheckOptions { kube_version: self.kube_version, crds, ..CheckOptions::default() })
+    pub fn options(&self) -> CheckOptions {
+        CheckOptions { kube_version: self.kube_version, ..CheckOptions::default() }
     }
 }
 
 impl Checking {
-    pub fn options(&self, workspace: &Workspace) -> anyhow::Result<CheckOptions> {
-        Ok(CheckOptions {
+    pub fn options(&self) -> CheckOptions {
+        CheckOptions {
             skip_rules: self.no_check,
             strict: self.strict,
             node_port_range: self.node_port_range.clone(),
-            ..self.server.options(workspace)?
-        })
+            ..self.server.options()
+        }
     }
 }
 

@@ -29,8 +29,8 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let composition = Composition::new(&["-".into()], &args.overlays);
     let composition = composition.read_input(std::io::stdin().lock()).context("cannot read standard input")?;
     let renderings = workspace.accept(workspace.project.post_render(&composition))?;
-    let options = workspace
-        .with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options(&workspace)? })?;
+    let options =
+        workspace.with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options() })?;
     workspace.report(&renderings.iter().flat_map(|rendering| rendering.check(&options)).collect::<Vec<_>>())?;
     let texts: Vec<_> =
         renderings.iter().filter(|rendering| !rendering.is_empty()).map(|rendering| rendering.to_yaml()).collect();

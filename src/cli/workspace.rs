@@ -50,7 +50,7 @@ impl Workspace {
 
     /// With no root, and so no catalogue and no `render.yaml`.
     pub fn like_kustomize(options: Options) -> Result<Self> {
-        Ok(Project::without_catalogue(Arc::new(Disk), working_directory()?, options).into())
+        Self::of(Project::without_catalogue(Arc::new(Disk), working_directory()?, options))
     }
 
     pub fn write(&self, rewrite: &Rewrite, turn: &Turn) -> Result<()> {
@@ -67,7 +67,13 @@ impl Workspace {
             console::diagnose(&report::findings(&[Finding::from(&error)]));
             Reported
         });
-        Ok(project?.into())
+        Self::of(project?)
+    }
+
+    fn of(project: Project) -> Result<Self> {
+        let mut workspace = Self { project: ManuallyDrop::new(project) };
+        *workspace.project = workspace.accept(workspace.project.with_named_schemas())?;
+        Ok(workspace)
     }
 
     /// Prints diagnostics, and fails if one is an error.
@@ -162,12 +168,6 @@ impl Workspace {
     pub fn render_unchecked(&self, composition: &Composition) -> Result<ManuallyDrop<Rendering>> {
         let rendering = self.render(composition)?;
         self.report(rendering.warnings()).map(|()| rendering)
-    }
-}
-
-impl From<Project> for Workspace {
-    fn from(project: Project) -> Self {
-        Self { project: ManuallyDrop::new(project) }
     }
 }
 

@@ -7,6 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::k8s::Scope;
 use crate::kustomization::FIELDS;
 use crate::resource::{Cause, Resource};
+use crate::server::custom::Schemas;
 use crate::yaml::{FieldPath, Map, Node, Spanned, Text};
 
 /// The text at `keys`, which is empty if there is none, with the nearest line.
@@ -67,10 +68,12 @@ pub fn stamp_for_flux(resources: &mut [Arc<Resource>], owner: &Resource) -> Resu
 pub fn fill_namespace(work: &mut Work<'_>, resources: &mut [Arc<Resource>], namespace: &Spanned) -> Result<()> {
     for resource in resources.iter_mut().filter(|resource| resource.id().namespace.is_empty()) {
         let id = resource.id();
-        let definition =
-            || Some(work.find_at_destination("CustomResourceDefinition", &id.group, &id.kind)?.body().clone());
+        let of_custom_kind = || {
+            let deployed = work.find_at_destination("CustomResourceDefinition", &id.group, &id.kind);
+            Schemas::new(deployed.as_slice(), &work.repositories.definitions()).scope(id)
+        };
         // The server drops the namespace of what turns out to have none.
-        let scope = Scope::of(id, definition).unwrap_or_else(|| Scope::guess(&id.kind));
+        let scope = Scope::of_built_in(&id.group, &id.kind).or_else(of_custom_kind).unwrap_or(Scope::guess(&id.kind));
         if scope == Scope::Namespaced && namespace.given().is_some() {
             let path = FieldPath::of(&["metadata", "namespace"]);
             Arc::make_mut(resource).set(&path, namespace.node(), Cause::base(namespace.span))?;

@@ -12,6 +12,7 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::build::compose::Composer;
 use crate::build::options::Options;
+use crate::server::custom::Definitions;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, Loader};
 use crate::vfs::view::{Archive, Contents, IGNORE_FILE};
@@ -106,6 +107,11 @@ impl Repositories {
             let copies = copy(&root, &inputs);
             SourceTree { inputs, ..self.tree(&root, Contents::Copies(copies)) }
         })
+    }
+
+    /// What the flags and the settings give. If that cannot be read, the checks say so.
+    pub fn definitions(&self) -> Definitions {
+        self.composer.options().definitions.get().unwrap_or_default()
     }
 
     fn remembered(&self, root: &Path, detail: Option<&str>, make: impl FnOnce() -> SourceTree) -> SourceTree {

@@ -58,9 +58,9 @@ impl Id {
         if self.group.is_empty() { self.version.clone() } else { self.group.clone() + "/" + &self.version }
     }
 
-    /// The namespace that the server stores it in, which is empty for a built-in kind that has none.
+    /// The namespace that the server stores it in, which is empty for a kind that has none by our tables.
     pub fn stored_namespace(&self) -> &str {
-        self.namespace_under(Scope::of_built_in(&self.group, &self.kind))
+        self.namespace_under(Scope::of(self, || None))
     }
 
     /// A kind whose `scope` is not known is taken to have a namespace.

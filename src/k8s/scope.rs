@@ -1,6 +1,6 @@
 //! Whether the resources of a kind live in namespaces, as the API server sees it.
 
-use super::{Id, api};
+use super::{Id, ProjectKind, api};
 use crate::yaml::Node;
 
 /// Where the names of a kind are unique.
@@ -48,9 +48,11 @@ const CLUSTER_KINDS: &[&str] = &[
 ];
 
 impl Scope {
-    /// `definition` gives the kind's CRD, and is asked only about a custom kind. `None` if there is none.
-    pub fn of(id: &Id, definition: impl FnOnce() -> Option<Node>) -> Option<Self> {
-        Self::of_built_in(&id.group, &id.kind).or_else(|| Some(Self::of_definition(&definition()?)))
+    /// `definition` gives the kind's CRD, and is asked only about a custom kind. It goes before the projects' tables.
+    pub fn of<'a>(id: &Id, definition: impl FnOnce() -> Option<&'a Node>) -> Option<Self> {
+        Self::of_built_in(&id.group, &id.kind)
+            .or_else(|| Some(Self::named(definition()?.text_at(&["spec", "scope"]))))
+            .or_else(|| Some(ProjectKind::named(&id.kind).find(|kind| kind.group == id.group)?.scope))
     }
 
     /// `None` for a custom kind. Every version of a kind has the same scope.
@@ -64,16 +66,12 @@ impl Scope {
         Some(if has_no_namespace { Self::Cluster } else { Self::Namespaced })
     }
 
-    pub fn of_definition(definition: &Node) -> Self {
-        Self::named(definition.text_at(&["spec", "scope"]))
-    }
-
     /// As a CRD writes it.
     pub(super) fn named(name: &str) -> Self {
         if name == "Cluster" { Self::Cluster } else { Self::Namespaced }
     }
 
-    /// For a caller that must decide without a CRD. It is no ground for a finding: some `Cluster…` kinds do have a namespace.
+    /// For a caller that must decide all the same. It is no ground for a finding: some `Cluster…` kinds do have a namespace.
     pub fn guess(kind: &str) -> Self {
         if kind.starts_with("Cluster") { Self::Cluster } else { Self::Namespaced }
     }

@@ -15,6 +15,7 @@ use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::resource::copied_secrets;
 use crate::resource::read::Expected;
+use crate::server::custom::SchemaCatalogue;
 use crate::vfs::Entry;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, PROJECT_FILE};
@@ -62,7 +63,7 @@ impl Project {
         Ok((rendering, problems))
     }
 
-    /// What every build of the project is judged by: `render.yaml`, and the CRDs that it names.
+    /// What every build of the project is judged by: `render.yaml`, and the CRDs and catalogues that it names.
     pub fn trace_settings(&self) -> Arc<Inputs> {
         let inputs = Arc::<Inputs>::default();
         let composer = self.composer.recording_into(&inputs);
@@ -70,6 +71,12 @@ impl Project {
         for path in self.settings().iter().flat_map(|settings| &settings.crds) {
             inputs.add(Input::Directory(path.value.clone()));
             composer.trace(Directory::local(path.value.clone()));
+        }
+        for location in self.settings().iter().flat_map(|settings| &settings.schemas) {
+            if let Some(folder) = SchemaCatalogue::folder(location.text(), &self.root) {
+                let target = composer.loader().resolve(&self.root_directory(), &folder);
+                inputs.add(Input::Directory(target.map_or(folder, |(target, _)| target)));
+            }
         }
         inputs
     }

@@ -10,6 +10,7 @@ pub mod build;
 pub mod clusters;
 mod compose;
 pub mod composition;
+mod definitions;
 mod discovery;
 pub mod listing;
 mod lookup;
@@ -47,7 +48,7 @@ pub struct Project {
 struct Shared {
     /// The caller's, without what `render.yaml` adds.
     given: Options,
-    settings: Result<Settings>,
+    settings: Result<Arc<Settings>>,
     /// By the switches of a site's `options`.
     composers: Once<(bool, bool), Composer>,
     /// By the top of the repository, and by whether helm is enabled.
@@ -70,11 +71,23 @@ impl Project {
     pub fn without_catalogue(files: Arc<dyn FileSystem>, working_directory: PathBuf, options: Options) -> Self {
         let loader = Loader::new(files, working_directory.clone(), !options.unrestricted_loading);
         let loader = if options.reads_any_file { loader.unconfined() } else { loader };
-        Self::new(&working_directory, loader, options, Ok(Settings::default()))
+        Self::new(&working_directory, loader, options, Ok(Arc::default()))
     }
 
-    fn new(root: &Path, loader: Loader, given: Options, settings: Result<Settings>) -> Self {
-        let options = settings.as_ref().map_or_else(|_| given.clone(), |settings| settings.options.added_to(&given));
+    fn new(root: &Path, loader: Loader, given: Options, settings: Result<Arc<Settings>>) -> Self {
+        let mut options =
+            settings.as_ref().map_or_else(|_| given.clone(), |settings| settings.options.added_to(&given));
+        options.definitions = definitions::with_those_of_settings(root, &loader, &given, &settings);
+        Self::under(root, loader, (given, options), settings)
+    }
+
+    /// `options` are the `given` ones with what the settings add.
+    fn under(
+        root: &Path,
+        loader: Loader,
+        (given, options): (Options, Options),
+        settings: Result<Arc<Settings>>,
+    ) -> Self {
         let shared = Shared { given, settings, composers: Once::default(), repositories: Once::default() };
         Self { root: root.into(), composer: Composer::new(loader, options), shared: Arc::new(shared) }
     }
@@ -109,12 +122,12 @@ impl Project {
     }
 
     fn through(&self, loader: Loader, root: &Path) -> Self {
-        let settings = Settings::read(&loader, root);
+        let settings = Settings::read(&loader, root).map(Arc::new);
         Self::new(root, loader, self.shared.given.clone(), settings)
     }
 
     pub(crate) fn settings(&self) -> Result<&Settings> {
-        self.shared.settings.as_ref().map_err(Diagnostic::clone)
+        self.shared.settings.as_deref().map_err(Diagnostic::clone)
     }
 
     /// The same project under a site's `options`.
@@ -124,7 +137,9 @@ impl Project {
         if chosen.switches() == general.switches() {
             return Ok(self.clone());
         }
-        let make = || Composer::new(self.loader().clone(), chosen.added_to(&self.shared.given));
+        let definitions = self.composer.options().definitions.clone();
+        let make =
+            || Composer::new(self.loader().clone(), Options { definitions, ..chosen.added_to(&self.shared.given) });
         let composer = self.shared.composers.get_or_make(chosen.switches(), make);
         Ok(Self { composer: composer.recording_into(self.loader().inputs()), ..self.clone() })
     }

@@ -17,7 +17,7 @@ use crate::kustomization::{Fields, Reader, invalid};
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::yaml::{Node, Spanned, parse};
 
-const KEYS: [&str; 6] = ["sites", "options", "exclude", "crds", "rules", "sources"];
+const KEYS: [&str; 7] = ["sites", "options", "exclude", "crds", "schemas", "rules", "sources"];
 const OPTIONS: [&str; 4] = ["enableHelm", "legacyVars", "kubeVersion", "nodePortRange"];
 const LEVELS: [&str; 3] = ["off", "warning", "error"];
 
@@ -30,6 +30,8 @@ pub struct Settings {
     /// The file as it was read, for the lines of its keys.
     pub written: Option<Node>,
     pub crds: Vec<Spanned<PathBuf>>,
+    /// As they are written. A path starts at the root.
+    pub schemas: Vec<Spanned>,
     /// `None` switches a rule off.
     pub rules: Vec<(&'static str, Option<Severity>)>,
     pub sources: Vec<(String, PathBuf)>,
@@ -135,6 +137,7 @@ impl Settings {
                 .iter()
                 .map(|path| Spanned { value: from_root(path.text()), span: path.span })
                 .collect(),
+            schemas: fields.strings("schemas")?,
             rules: levels(fields)?,
             sources: fields
                 .pairs("sources")?
@@ -212,6 +215,7 @@ pub fn schema() -> String {
             options,
             texts("Patterns, as in .gitignore, for what searches leave out"),
             texts("As --crds"),
+            texts("As --schemas"),
             object(adjustable_rules(), std::iter::repeat(json!({"enum": LEVELS}))),
             map_of(json!({"type": "string"}), "A source's URL or KIND/NAME, and where it is checked out"),
         ],

@@ -11,8 +11,10 @@ pub fn coverage(coverage: &Coverage) -> String {
     let mut text = format!("resources: {} checked, {} not checked\n", coverage.checked, coverage.not_checked());
     for (gap, kinds) in &coverage.gaps {
         let reason = match gap {
-            Gap::NoSchema => "no schema (pass their CRDs with --crds PATH)",
-            Gap::UnreadableRule => "a rule or pattern of the CRD could not be evaluated",
+            Gap::NoSchema => "no schema (name a catalogue with --schemas or `schemas`, or their CRDs with --crds)",
+            Gap::RemoteCatalogue => "no schema (a catalogue at a URL is not read: name a copy of it with --schemas)",
+            Gap::MalformedSchema => "their file in the catalogue is no usable schema",
+            Gap::UnreadableRule => "a rule or pattern of the schema could not be evaluated",
             Gap::OnlyStructure => "only fields and metadata were checked",
             Gap::Encrypted => "their encrypted values were not checked",
             Gap::UnknownValue => "the values that git does not hold were not checked",

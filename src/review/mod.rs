@@ -6,7 +6,6 @@
 
 pub mod changes;
 pub mod check;
-pub mod definitions;
 mod identity;
 pub mod listing;
 mod loosened;

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::definitions;
 use crate::analysis::check::CheckOptions;
 use crate::base::diagnostic::Result;
-use crate::base::source::Span;
 use crate::project::Project;
 use crate::project::build::Build;
 use crate::project::composition::Composition;
@@ -15,12 +13,7 @@ use crate::project::composition::Composition;
 fn with_rules_and_crds(project: &Project, given: &CheckOptions) -> Result<CheckOptions> {
     let (settings, mut options) = (project.settings()?, given.clone());
     options.levels.clone_from(&settings.rules);
-    for path in &settings.crds {
-        let read = definitions::read(project, &[project.loader().display_path(&path.value).into()]);
-        options.crds = options
-            .crds
-            .and(&read.map_err(|error| if error.span == Span::NONE { error.at(path.span) } else { error })?);
-    }
+    options.crds = project.definitions()?;
     Ok(options)
 }
 
@@ -32,6 +25,7 @@ fn with_options(
     let general = &project.settings()?.options;
     let chosen = composition.map_or(general.clone(), |own| own.options.or(general));
     options.kube_version = options.kube_version.or(chosen.kube_version);
+    options.crds.kube_version = options.kube_version;
     options.node_port_range = options.node_port_range.or(chosen.node_port_range);
     Ok(options)
 }

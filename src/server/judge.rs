@@ -4,8 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashSet;
 
+use super::custom::StandIn;
 use super::field::{Field, Judged};
 use super::refusal::{Basis, Problem, Refusal};
+use crate::base::diagnostic::Diagnostic;
 use crate::k8s::api::Releases;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
@@ -16,6 +18,8 @@ pub struct Judge<'a> {
     pub releases: Releases,
     /// For a CRD whose schemas have passed in another build.
     pub trusts_schemas: bool,
+    /// What is wrong with the file that should hold the schema.
+    pub schema_fault: Cell<Option<Diagnostic>>,
     /// For each field that was looked at, its parent's position here and the step from that. A path
     /// is put together only for a refusal.
     places: RefCell<Vec<(usize, Step)>>,
@@ -36,6 +40,7 @@ impl<'a> Judge<'a> {
             resource,
             releases,
             trusts_schemas: false,
+            schema_fault: Cell::new(None),
             places,
             refusals,
             settled,
@@ -77,15 +82,32 @@ impl<'a> Judge<'a> {
         if !self.is_settled(&path) && !because.as_ref().is_some_and(|other| self.is_settled(other)) {
             self.settle(path.clone());
             let (is_certain, basis) = (self.is_certain.get(), self.basis.get());
-            self.refusals.borrow_mut().push(Refusal { path, problem: problem.into(), fix, because, is_certain, basis });
+            let refusal = Refusal { path, problem: problem.into(), fix, because, is_certain, basis, stand_in: None };
+            self.refusals.borrow_mut().push(refusal);
         }
     }
 
     /// Runs rules whose refusals are certain only from this minor release on.
     pub fn certain_since(&self, minor: u8, rules: impl FnOnce()) {
-        let outer = self.is_certain.replace(self.releases.are_all_since(minor));
-        rules();
+        self.certain_if(self.releases.are_all_since(minor), rules);
+    }
+
+    /// Runs rules whose refusals are certain or not, whatever holds for the rules around them.
+    pub fn certain_if<T>(&self, is_certain: bool, rules: impl FnOnce() -> T) -> T {
+        let outer = self.is_certain.replace(is_certain);
+        let result = rules();
         self.is_certain.set(outer);
+        result
+    }
+
+    /// Runs the rules of a schema. Those of a stand-in name it, and are uncertain unless they say otherwise.
+    pub fn going_by<T>(&self, stand_in: Option<&StandIn>, rules: impl FnOnce() -> T) -> T {
+        let earlier = self.refusals.borrow().len();
+        let result = self.certain_if(stand_in.is_none(), rules);
+        for refusal in &mut self.refusals.borrow_mut()[earlier..] {
+            refusal.stand_in = stand_in.cloned();
+        }
+        result
     }
 
     /// Runs rules that read no more of a field than `basis`.

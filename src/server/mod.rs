@@ -1,7 +1,7 @@
 //! The API server's verdict on a new resource, worked out offline. `tests/outside` compares it with real servers.
 //!
 //! `structure` judges a built-in kind against the generated tables, and `areas` adds the server's own
-//! rules, a file for each part of the API. `custom` judges a custom resource against its CRD.
+//! rules, a file for each part of the API. `custom` judges a custom resource against its schema.
 //!
 //! A rule walks the resource with a `Field`, and what it refuses is collected by the `Judge`. `stored` gives a
 //! resource with its defaults. It judges one resource at a time, and must not know of builds, waivers or levels.
@@ -21,6 +21,7 @@ mod unserved;
 pub use refusal::{Problem, Refusal};
 pub use stored::as_stored;
 
+use crate::base::diagnostic::Diagnostic;
 use crate::k8s::api::{Kind, Releases};
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
@@ -31,9 +32,13 @@ use refusal::Basis;
 /// Why a resource was not judged, or not in full.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
-    /// It is no built-in kind, and no CRD for it was found.
+    /// It is no built-in kind, and no schema for it was found.
     NoSchema,
-    /// Its CRD has a rule or a pattern that could not be evaluated.
+    /// Likewise, but a catalogue at a URL may have one.
+    RemoteCatalogue,
+    /// The file for it in a catalogue could not be read.
+    MalformedSchema,
+    /// Its schema has a rule, a pattern or a reference that could not be evaluated.
     UnreadableRule,
     /// Only its fields and metadata were judged, as for every alpha and beta API.
     OnlyStructure,
@@ -49,6 +54,8 @@ pub enum Gap {
 pub struct Verdict {
     pub refusals: Vec<Refusal>,
     pub gap: Option<Gap>,
+    /// The warning that goes with [`Gap::MalformedSchema`].
+    pub schema_fault: Option<Diagnostic>,
 }
 
 pub fn judge(resource: &Resource, releases: Releases, schemas: &Schemas) -> Verdict {
@@ -62,11 +69,12 @@ pub fn judge(resource: &Resource, releases: Releases, schemas: &Schemas) -> Verd
     {
         schemas.note_as_sound(spec);
     }
+    let schema_fault = judge.schema_fault.take();
     if !resource.may_hold_unknowns() {
-        return Verdict { refusals: judge.into_refusals(), gap };
+        return Verdict { refusals: judge.into_refusals(), gap, schema_fault };
     }
     let own_gap = if resource.is_encrypted() { Gap::Encrypted } else { Gap::UnknownValue };
-    Verdict { refusals: unknowns::certain(resource, judge.into_refusals()), gap: gap.or(Some(own_gap)) }
+    Verdict { refusals: unknowns::certain(resource, judge.into_refusals()), gap: gap.or(Some(own_gap)), schema_fault }
 }
 
 fn apply_rules(judge: &Judge<'_>, schemas: &Schemas) -> Option<Gap> {
@@ -77,12 +85,8 @@ fn apply_rules(judge: &Judge<'_>, schemas: &Schemas) -> Option<Gap> {
     if let Some(kind) = Kind::of(id).filter(|kind| kind.releases.overlap(judge.releases)) {
         judge.on_basis(Basis::Value, || structure::check(judge, body, kind.body, &mut FieldPath::default()));
         areas::check(judge.top(body), kind)
-    } else if let Some(definition) = schemas.find(id) {
-        custom::check(judge, definition, schemas)
-    } else if unserved::refuse(judge.top(body), id) {
-        None
     } else {
-        Some(Gap::NoSchema)
+        custom::check(judge, schemas)
     }
 }
 

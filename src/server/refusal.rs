@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::custom::StandIn;
 use crate::yaml::{FieldPath, Node};
 
 /// A field, what is wrong with it, and what would be accepted.
@@ -11,9 +12,11 @@ pub struct Refusal {
     pub fix: String,
     /// Another field that takes part.
     pub because: Option<FieldPath>,
-    /// False where some of the releases in question store the resource, which then cannot work.
+    /// False where the cluster may store the resource: in some of the releases in question, or under another CRD.
     pub is_certain: bool,
     pub basis: Basis,
+    /// The schema that it follows from, unless that is the cluster's own.
+    pub stand_in: Option<StandIn>,
 }
 
 /// What a refusal follows from.

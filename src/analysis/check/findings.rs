@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{CheckOptions, Rule, Trait};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::source::Sources;
@@ -14,13 +16,14 @@ pub struct Findings {
     rule: &'static Rule,
     severity: Severity,
     found: Vec<Diagnostic>,
+    faults_outside: FxHashSet<String>,
 }
 
 impl Findings {
     pub fn new(rule: &'static Rule, options: &CheckOptions, sources: Arc<Sources>) -> Self {
         let only_warns = options.is_advisory && !rule.has(Trait::StopsMainCommand);
         let severity = if only_warns { Severity::Warning } else { rule.severity };
-        Self { sources, rule, severity, found: vec![] }
+        Self { sources, rule, severity, found: vec![], faults_outside: FxHashSet::default() }
     }
 
     /// Reports the field at `path`, unless the resource waives the rule.
@@ -54,6 +57,13 @@ impl Findings {
             finding = finding.in_build(&owner.build);
         }
         self.found.push(finding);
+    }
+
+    /// For a fault outside the resources, which many of them may meet.
+    pub fn add_once(&mut self, fault: Diagnostic) {
+        if self.faults_outside.insert(fault.message.clone()) {
+            self.found.push(fault);
+        }
     }
 
     pub fn into_diagnostics(self) -> Vec<Diagnostic> {

@@ -10,6 +10,7 @@ use crate::yaml::Step;
 
 const LOST_QUOTES: &str =
     "Flux drops the quotes around a variable; define `quote: '\"'`, and write ${quote}${NAME}${quote}";
+const OTHER_RELEASE: &str = "if the cluster's release takes it, give its CRD with --crds, or `crds` in render.yaml";
 
 /// Judges each resource that `is_wanted`, and counts it as checked or not.
 pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(&Id) -> bool) {
@@ -17,6 +18,9 @@ pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(
     for resource in context.cluster.resources.iter().filter(|resource| is_wanted(resource.id())) {
         let verdict = server::judge(resource, releases, &context.cluster.schemas);
         context.coverage.borrow_mut().count(resource.id(), verdict.gap);
+        if let Some(fault) = verdict.schema_fault {
+            findings.add_once(fault);
+        }
         for refusal in verdict.refusals {
             report(resource, refusal, findings);
         }
@@ -24,11 +28,16 @@ pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(
 }
 
 fn report(resource: &Resource, refusal: Refusal, findings: &mut Findings) {
-    let Refusal { path, problem, fix, because, is_certain, .. } = refusal;
+    let Refusal { path, problem, fix, because, is_certain, stand_in, .. } = refusal;
     let field = if path.is_empty() { "it".to_owned() } else { labelled(resource.body(), &path).to_string() };
     let has_lost_quotes = matches!(problem, Problem::NotAString(_)) && resource.variables_at(&path).next().is_some();
     let fix = if has_lost_quotes { LOST_QUOTES.to_owned() } else { fix };
-    findings.add_with(resource, &path, format!("{field} {problem}"), |finding: Diagnostic| {
+    let (message, fix) = match stand_in {
+        None => (format!("{field} {problem}"), fix),
+        Some(schema) if is_certain => (format!("{field} {problem} (schema: {schema})"), fix),
+        Some(schema) => (format!("{field} {problem} (schema: {schema})"), format!("{fix}\n{OTHER_RELEASE}")),
+    };
+    findings.add_with(resource, &path, message, |finding: Diagnostic| {
         let mut finding = finding.hint(fix);
         if let Some(other) = because.filter(|other| resource.body().at(other).is_some_and(|value| !value.is_null())) {
             let name =

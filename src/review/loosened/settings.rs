@@ -15,7 +15,7 @@ use crate::project::settings::{ProjectOptions, Settings};
 use crate::review::revision::{Pair, Sides};
 use crate::review::settings::OptionsByProject;
 use crate::vfs::loader::PROJECT_FILE;
-use crate::yaml::Node;
+use crate::yaml::{Node, Spanned};
 
 pub fn findings(sides: &Sides, pairs: &[Pair<'_>], given: &CheckOptions) -> Vec<Finding> {
     let edited = sides.changed.iter().filter(|path| path.ends_with(PROJECT_FILE) && sides.is_about(path));
@@ -56,7 +56,7 @@ struct Edit<'a> {
 impl Edit<'_> {
     fn findings(&self) -> Vec<Finding> {
         // Every key is named, so that a new one cannot be forgotten here.
-        let Settings { sites, options, exclude: _, written: _, crds, rules: _, sources } = self.new;
+        let Settings { sites, options, exclude: _, written: _, crds, schemas, rules: _, sources } = self.new;
         let mut found = self.lowered_rules();
         found.extend(self.wider_exclusion());
         let names = |list: &[(String, _)]| list.iter().map(|(name, _)| name.clone()).collect::<BTreeSet<_>>();
@@ -73,6 +73,11 @@ impl Edit<'_> {
         let [before, after] = [&self.old.crds, crds].map(|paths| Vec::from_iter(paths.iter().map(|path| &path.value)));
         if !after.starts_with(&before) {
             found.push(self.finding(&["crds"], "`crds` no longer starts with the paths that it had".to_owned()));
+        }
+        // Even one more at the end goes before the built-in tables.
+        if !self.old.schemas.iter().map(Spanned::text).eq(schemas.iter().map(Spanned::text)) {
+            let message = "`schemas` has changed, so custom resources may be judged by other schemas".to_owned();
+            found.push(self.finding(&["schemas"], message));
         }
         found.extend(self.looser_options(&[], &self.old.options, options));
         for site in sites {

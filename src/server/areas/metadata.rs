@@ -33,9 +33,19 @@ pub fn of_built_in(resource: Field<'_>, kind: &Kind) {
         _ => &SUBDOMAIN,
     };
     let metadata = resource.get("metadata");
-    check(metadata, name, kind.is_namespaced());
+    of_resource(metadata, name, kind.is_namespaced());
     if !FREE_FINALIZERS.contains(&kind.group()) && kind.name != "Event" {
         metadata.get("finalizers").each(finalizer_prefix);
+    }
+}
+
+/// For a resource that is applied, and not one that is embedded in another.
+pub fn of_resource(metadata: Field<'_>, name: &Syntax, is_namespaced: bool) {
+    check(metadata, name, is_namespaced);
+    let version = metadata.get("resourceVersion");
+    if !matches!(version.text(), "" | "0") {
+        let problem = "is left in, so the server refuses the apply unless it holds just that version";
+        version.refuse(problem, "remove it, and what else the server wrote: uid, creationTimestamp and managedFields");
     }
 }
 

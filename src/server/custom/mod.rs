@@ -1,28 +1,41 @@
 //! Custom resources, judged as the server does: pruned, given their defaults, validated, and then put to their CEL rules.
 //!
-//! `schemas` finds the CRD, `prepare` prunes and fills in, `validate` holds the result to the schema, and
-//! `validations` runs the rules. What cannot be evaluated is a gap, and never a refusal. How CEL is run is not
-//! known here.
+//! `schemas` finds the schema, `prepare` prunes and fills in, `validate` holds the result to the schema, and
+//! `validations` runs the rules. A schema from a catalogue or our tables only stands in for the cluster's CRD, so
+//! under it a refusal is certain only where no release would take the value. What cannot be evaluated is a gap, and
+//! never a refusal. How CEL is run is not known here.
 
+mod definitions;
+mod json_schema;
 mod prepare;
+mod schema_catalogue;
 mod schemas;
 mod typed_values;
+mod unknown_keys;
+mod unknown_kinds;
 mod validate;
 mod validations;
 
-pub use schemas::{Definitions, Schemas};
+pub use definitions::{Definitions, LazyDefinitions};
+pub(super) use prepare::pruned_and_defaulted;
+pub use schema_catalogue::SchemaCatalogue;
+pub use schemas::{KindSchema, Schemas, StandIn};
 pub use validate::has_type;
 
 use super::areas::metadata;
 use super::judge::Judge;
-use super::{Gap, as_stored};
+use super::refusal::Basis;
+use super::{Gap, as_stored, structure, unserved};
 use crate::k8s::Scope;
-use crate::k8s::syntax::SUBDOMAIN;
+use crate::k8s::api::Type;
+use crate::k8s::syntax::{DNS_LABEL, SUBDOMAIN, Syntax};
 use crate::resource::Resource;
-use crate::yaml::Node;
+use crate::yaml::{FieldPath, Node};
+use schemas::{Lack, served_versions};
 
 const PRESERVES_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 const EMBEDDED: &str = "x-kubernetes-embedded-resource";
+const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 
 fn is_on(schema: &Node, key: &str) -> bool {
     schema.get(key).is_some_and(Node::is_true)
@@ -33,56 +46,54 @@ fn schema_of_key<'a>(schema: &'a Node, key: &str) -> Option<&'a Node> {
     schema.dig(&["properties", key]).or_else(|| schema.get("additionalProperties").filter(|values| values.is_map()))
 }
 
-fn served_versions(definition: &Resource) -> impl Iterator<Item = &Node> {
-    definition.body().items_at(&["spec", "versions"]).iter().filter(|version| is_on(version, "served"))
-}
-
-fn served_version<'a>(definition: &'a Resource, name: &str) -> Option<&'a Node> {
-    served_versions(definition).find(|version| version.text_at(&["name"]) == name)
-}
-
-/// The schema of one served version of a custom kind.
-#[derive(Clone, Copy)]
-pub struct VersionSchema<'a> {
-    schema: &'a Node,
-    /// The server then drops the `status` of what is created or applied.
-    has_status_subresource: bool,
-}
-
-impl<'a> VersionSchema<'a> {
-    fn of(version: &'a Node) -> Option<Self> {
-        let has_status_subresource = version.dig(&["subresources", "status"]).is_some_and(Node::is_map);
-        Some(Self { schema: version.dig(&["schema", "openAPIV3Schema"])?, has_status_subresource })
-    }
-}
-
-/// The body that the server goes on to validate and store. Unknown fields are refused on the way.
-pub(super) fn pruned_and_defaulted(judge: &Judge<'_>, version: VersionSchema<'_>) -> Option<Node> {
-    let mut body = prepare::prepared(judge, version.schema)?;
-    if version.has_status_subresource {
-        body.as_map_mut()?.remove("status");
-    }
-    Some(body)
-}
-
-pub fn check(judge: &Judge<'_>, definition: &Resource, schemas: &Schemas) -> Option<Gap> {
+/// Judges a resource of any kind that the releases in question do not have built in.
+pub fn check(judge: &Judge<'_>, schemas: &Schemas) -> Option<Gap> {
     let (id, written) = (judge.resource.id(), judge.top(judge.resource.body()));
-    let Some(version) = served_version(definition, &id.version) else {
-        let served: Vec<_> = served_versions(definition).map(|version| version.text_at(&["name"])).collect();
-        let problem = format!("names a version that {} does not serve", definition.id());
-        written.get("apiVersion").refuse(problem, format!("use one of: {}", served.join(", ")));
-        return None;
-    };
-    let Some(version) = VersionSchema::of(version) else { return Some(Gap::NoSchema) };
-    let (Some(body), schema) = (pruned_and_defaulted(judge, version), version.schema) else {
-        return Some(Gap::NoSchema);
-    };
-    metadata::check(written.get("metadata"), &SUBDOMAIN, Scope::of_definition(definition.body()) == Scope::Namespaced);
-    let validator = validate::Validator::new(schemas.compiled());
-    validator.value(judge.top(&body), schema);
+    match schemas.schema(id) {
+        Ok(kind) => {
+            judge_metadata(judge, &SUBDOMAIN, schemas);
+            judge.going_by(kind.stand_in.as_ref(), || judge_body(judge, &kind, schemas))
+        }
+        Err(Lack::Unserved(definition)) => {
+            let served: Vec<_> = served_versions(definition).map(|version| version.text_at(&["name"])).collect();
+            let problem = format!("names a version that {} does not serve", definition.id());
+            written.get("apiVersion").refuse(problem, format!("use one of: {}", served.join(", ")));
+            None
+        }
+        Err(Lack::Malformed(fault)) => {
+            judge.schema_fault.set(Some(fault));
+            unknown_kinds::check_metadata(judge, schemas);
+            Some(Gap::MalformedSchema)
+        }
+        Err(Lack::Unknown) if unserved::refuse(written, id) => None,
+        Err(Lack::Unknown) => {
+            unknown_kinds::check_type(judge, schemas);
+            unknown_kinds::check_metadata(judge, schemas);
+            Some(if schemas.lacks_a_catalogue() { Gap::RemoteCatalogue } else { Gap::NoSchema })
+        }
+    }
+}
+
+fn judge_metadata(judge: &Judge<'_>, name: &Syntax, schemas: &Schemas) {
+    let (written, scope) = (judge.top(judge.resource.body()).get("metadata"), schemas.scope(judge.resource.id()));
+    if let Some(node) = written.node() {
+        let mut path = FieldPath::of(&["metadata"]);
+        judge.on_basis(Basis::Value, || structure::check(judge, node, Type::METADATA, &mut path));
+    }
+    metadata::of_resource(written, name, scope == Some(Scope::Namespaced));
+    if scope.is_none() {
+        // The server would drop it, if the kind has no namespaces.
+        judge.certain_if(false, || _ = written.get("namespace").is(&DNS_LABEL));
+    }
+}
+
+fn judge_body(judge: &Judge<'_>, kind: &KindSchema, schemas: &Schemas) -> Option<Gap> {
+    let Some(body) = pruned_and_defaulted(judge, kind) else { return Some(Gap::NoSchema) };
+    let validator = validate::Validator::new(schemas.compiled(), kind.stand_in.is_some());
+    validator.value(judge.top(&body), &kind.root);
     // Like the server, run no rule on a value that is not of the shape that the rule was written for.
-    let is_complete = judge.has_refusals() || validations::check_new(judge.top(&body), schema, schemas.compiled());
-    (!is_complete || validator.has_skipped()).then_some(Gap::UnreadableRule)
+    let is_complete = judge.has_refusals() || validations::check_new(judge.top(&body), &kind.root, schemas.compiled());
+    (!is_complete || validator.has_skipped() || kind.is_partial).then_some(Gap::UnreadableRule)
 }
 
 /// Runs the rules that compare the resource under judgement with its `old` self.
@@ -92,8 +103,8 @@ pub fn check_update(judge: &Judge<'_>, old: &Resource, schemas: &Schemas) -> Opt
         return None;
     }
     // What is wrong with either on its own is for `check` to say.
-    let schema = schemas.schema_of(id)?.schema;
+    let kind = schemas.schema(id).ok()?;
     let (before, after) = (as_stored(old, schemas)?, as_stored(judge.resource, schemas)?);
-    validations::check_update(judge.top(&after), &before, schema, schemas.compiled());
+    validations::check_update(judge.top(&after), &before, &kind.root, schemas.compiled());
     Some(())
 }

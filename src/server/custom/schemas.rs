@@ -1,75 +1,67 @@
-//! Finds the CRD of a custom resource, and keeps what has been compiled from CRDs.
+//! The one lookup of a custom kind's schema and scope: in the build's CRDs, the given CRDs, the catalogues, and the
+//! projects' tables, in that order.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::{VersionSchema, served_version};
-use crate::base::source::Span;
-use crate::cel::Evaluator;
-use crate::k8s::{Id, ObjectKey, Scope};
+use super::definitions::{Compiled, Definitions, Index, add_to};
+use super::is_on;
+use crate::base::diagnostic::Diagnostic;
+use crate::k8s::{Id, ObjectKey, ProjectKind, Scope};
 use crate::resource::Resource;
-use crate::yaml::{Node, Text};
+use crate::yaml::Node;
 
-/// By group and kind.
-type Index = FxHashMap<(Text, Text), Vec<Arc<Resource>>>;
-
-/// CustomResourceDefinitions that hold for every build, beside its own. Copies share what they have compiled.
-#[derive(Clone, Default)]
-pub struct Definitions {
-    index: Arc<Index>,
-    compiled: Arc<Compiled>,
+/// The schema of one version of a custom kind.
+#[derive(Clone)]
+pub struct KindSchema {
+    /// As the `openAPIV3Schema` of a CRD.
+    pub root: Node,
+    /// The server then drops the `status` of what is created or applied.
+    pub has_status_subresource: bool,
+    /// Whether a part of it could not be read, and so allows anything.
+    pub is_partial: bool,
+    /// `None` for a CRD, which is the cluster's own.
+    pub stand_in: Option<StandIn>,
 }
 
-/// The patterns and rules of CRDs. Each is compiled when a resource first needs it, and once in a run.
-#[derive(Default)]
-pub struct Compiled {
-    pub evaluator: Evaluator,
-    /// The `spec` of each CRD in which nothing was refused. Many builds share one, and its schemas are large.
-    sound: Mutex<FxHashMap<Span, Node>>,
+/// Where a schema is from that may be of another release than the cluster's.
+#[derive(Clone)]
+pub enum StandIn {
+    /// A file in a catalogue, as messages name it.
+    File(Arc<str>),
+    Table(ProjectKind),
 }
 
-fn add_to(index: &mut Index, resources: &[Arc<Resource>]) -> usize {
-    let is_definition = |resource: &&Arc<Resource>| {
-        let id = resource.id();
-        id.kind == "CustomResourceDefinition" && id.group == "apiextensions.k8s.io" && id.version == "v1"
-    };
-    let mut count = 0;
-    for definition in resources.iter().filter(is_definition) {
-        let text = |keys: &[&str]| Text::from(definition.body().text_at(keys));
-        index.entry((text(&["spec", "group"]), text(&["spec", "names", "kind"]))).or_default().push(definition.clone());
-        count += 1;
-    }
-    count
-}
-
-impl Definitions {
-    /// Adds the CRDs among `resources`, and says how many there are.
-    pub fn add(&mut self, resources: &[Arc<Resource>]) -> usize {
-        add_to(Arc::make_mut(&mut self.index), resources)
-    }
-
-    /// These, which win, and `others`.
-    pub(crate) fn and(&self, others: &Self) -> Self {
-        let mut index = Index::clone(&others.index);
-        for (key, own) in self.index.iter() {
-            index.entry(key.clone()).or_default().extend_from_slice(own);
-        }
-        Self { index: Arc::new(index), compiled: self.compiled.clone() }
-    }
-}
-
-impl fmt::Debug for Definitions {
+impl fmt::Display for StandIn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.index.keys()).finish()
+        match self {
+            Self::File(path) => f.write_str(path),
+            Self::Table(kind) => write!(f, "{} {}", kind.project, kind.release),
+        }
     }
 }
 
-/// The CRDs that hold for one build or cluster: its own, and those that were given.
+/// Why a version of a kind has no schema.
+pub enum Lack<'a> {
+    Unknown,
+    /// The cluster has this CRD for the kind, so the server refuses a version that only a stand-in has.
+    Unserved(&'a Resource),
+    /// A catalogue has a file for it, with this fault.
+    Malformed(Diagnostic),
+}
+
+/// The schemas that hold for one build or cluster.
 pub struct Schemas {
     own: Index,
     given: Definitions,
+}
+
+pub(super) fn served_versions(definition: &Resource) -> impl Iterator<Item = &Node> {
+    definition.body().items_at(&["spec", "versions"]).iter().filter(|version| is_on(version, "served"))
+}
+
+fn served_version<'a>(definition: &'a Resource, name: &str) -> Option<&'a Node> {
+    served_versions(definition).find(|version| version.text_at(&["name"]) == name)
 }
 
 impl Schemas {
@@ -79,9 +71,46 @@ impl Schemas {
         Self { own, given: given.clone() }
     }
 
+    /// For the version that `id` names. Nothing is read or decoded for any other.
+    pub fn schema(&self, id: &Id) -> Result<KindSchema, Lack<'_>> {
+        if let Some(definition) = self.definition(id) {
+            let version = served_version(definition, &id.version).ok_or(Lack::Unserved(definition))?;
+            let root = version.dig(&["schema", "openAPIV3Schema"]).ok_or(Lack::Unknown)?.clone();
+            let has_status_subresource = version.dig(&["subresources", "status"]).is_some_and(Node::is_map);
+            return Ok(KindSchema { root, has_status_subresource, is_partial: false, stand_in: None });
+        }
+        let mut catalogues = self.given.catalogues.iter();
+        if let Some(found) = catalogues.find_map(|catalogue| catalogue.schema(id, self.given.kube_version)) {
+            return found.map_err(Lack::Malformed);
+        }
+        let kind = ProjectKind::of(id).ok_or(Lack::Unknown)?;
+        Ok(KindSchema {
+            root: kind.schema(),
+            has_status_subresource: kind.has_status_subresource,
+            is_partial: false,
+            stand_in: Some(StandIn::Table(kind)),
+        })
+    }
+
+    /// Of any kind, built-in ones too. A catalogue does not give it.
+    pub fn scope(&self, id: &Id) -> Option<Scope> {
+        Scope::of(id, || Some(self.definition(id)?.body()))
+    }
+
     /// The object that a resource is to the server, which depends on the scope of its kind.
     pub fn key(&self, id: &Id) -> ObjectKey {
-        id.key(Scope::of(id, || Some(self.find(id)?.body().clone())))
+        id.key(self.scope(id))
+    }
+
+    /// The group and name of every custom kind that has a CRD here, or a row in the tables.
+    pub(super) fn known_kinds(&self) -> impl Iterator<Item = (&str, &str)> {
+        let defined = self.own.keys().chain(self.given.index.keys()).map(|(group, kind)| (&**group, &**kind));
+        defined.chain(ProjectKind::all().map(|kind| (kind.group, kind.name)))
+    }
+
+    /// Whether a catalogue was named that could not be looked into.
+    pub(super) fn lacks_a_catalogue(&self) -> bool {
+        self.given.catalogues.iter().any(|catalogue| catalogue.is_remote())
     }
 
     pub(super) fn compiled(&self) -> &Compiled {
@@ -98,13 +127,8 @@ impl Schemas {
         }
     }
 
-    /// For the version that `id` names.
-    pub fn schema_of(&self, id: &Id) -> Option<VersionSchema<'_>> {
-        VersionSchema::of(served_version(self.find(id)?, &id.version)?)
-    }
-
     /// The build's own goes first, since applying the build installs it.
-    pub fn find(&self, id: &Id) -> Option<&Resource> {
+    fn definition(&self, id: &Id) -> Option<&Resource> {
         let key = (id.group.clone(), id.kind.clone());
         let found = self.own.get(&key).or_else(|| self.given.index.get(&key))?;
         found

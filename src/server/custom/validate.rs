@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use super::schemas::Compiled;
-use super::{EMBEDDED, is_on, schema_of_key};
+use super::definitions::Compiled;
+use super::{EMBEDDED, INT_OR_STRING, is_on, schema_of_key};
 use crate::base::suggest;
 use crate::k8s::formats;
 use crate::k8s::syntax::{PATH_SEGMENT, SERVICE_NAME};
@@ -12,11 +12,16 @@ use crate::server::field::Field;
 use crate::server::judge::Judge;
 use crate::server::refusal::{Problem, Wanted};
 use crate::yaml::scalar::Resolved;
-use crate::yaml::{Node, json};
+use crate::yaml::{Node, Step, json};
+
+/// The Flux Operator adds these to the kinds that an Alert or a Receiver may name, when it installs their CRDs.
+const FLUX_OPERATOR_KINDS: [&str; 3] = ["FluxInstance", "ResourceSet", "ResourceSetInputProvider"];
 
 /// Judges values, and remembers whether it had to pass one over.
 pub struct Validator<'a> {
     compiled: &'a Compiled,
+    /// Whether the schema only stands in for the cluster's CRD.
+    is_stand_in: bool,
     /// Whether a pattern could not be compiled.
     has_skipped: Cell<bool>,
 }
@@ -41,9 +46,13 @@ pub fn has_type(value: &Node, name: &str) -> bool {
     }
 }
 
+pub fn fits_type(value: &Node, schema: &Node) -> bool {
+    wrong_type(value, schema).is_none()
+}
+
 /// What `value` should have been, and how to get there.
 fn wrong_type(value: &Node, schema: &Node) -> Option<(Wanted, &'static str)> {
-    if is_on(schema, "x-kubernetes-int-or-string") {
+    if is_on(schema, INT_OR_STRING) {
         let fits = has_type(value, "integer") || has_type(value, "string");
         return (!fits).then_some((Wanted::Other("a whole number or a string"), "write one of those"));
     }
@@ -62,8 +71,8 @@ fn wrong_type(value: &Node, schema: &Node) -> Option<(Wanted, &'static str)> {
 }
 
 impl<'a> Validator<'a> {
-    pub fn new(compiled: &'a Compiled) -> Self {
-        Self { compiled, has_skipped: Cell::new(false) }
+    pub fn new(compiled: &'a Compiled, is_stand_in: bool) -> Self {
+        Self { compiled, is_stand_in, has_skipped: Cell::new(false) }
     }
 
     pub fn has_skipped(&self) -> bool {
@@ -76,10 +85,10 @@ impl<'a> Validator<'a> {
         if let Some((wanted, fix)) = wrong_type(value, schema)
             && !(value.is_null() && is_on(schema, "nullable"))
         {
-            return field.refuse(Problem::wrong_type(wanted, value), fix);
+            return field.judge().certain_if(true, || field.refuse(Problem::wrong_type(wanted, value), fix));
         }
         let choices = schema.items_at(&["enum"]);
-        if !choices.is_empty() && !choices.contains(value) {
+        if !choices.is_empty() && !choices.contains(value) && !self.is_added_at_installation(field) {
             let names: Vec<_> = choices.iter().map(|choice| choice.as_scalar().unwrap_or("...")).collect();
             field.refuse_value(suggest::one_of(value.text(), &names));
         }
@@ -97,30 +106,38 @@ impl<'a> Validator<'a> {
         self.alternatives(field, value, schema);
     }
 
+    fn is_added_at_installation(&self, field: Field<'_>) -> bool {
+        self.is_stand_in
+            && field.judge().resource.id().group == "notification.toolkit.fluxcd.io"
+            && field.path().last() == Some(&Step::key("kind"))
+            && FLUX_OPERATOR_KINDS.contains(&field.text())
+    }
+
     fn object(&self, field: Field<'_>, schema: &Node) {
         for key in schema.items_at(&["required"]).iter().map(Node::text) {
             if field.node().and_then(|node| node.get(key)).is_none() {
-                field.key(key).required();
+                field.judge().certain_if(true, || _ = field.key(key).required());
             }
         }
-        count(field, field.count(), schema, ["minProperties", "maxProperties"], "entries");
         for (key, child) in field.entries() {
             if let Some(inner) = schema_of_key(schema, key) {
                 self.value(child, inner);
             }
         }
+        // After the entries, since nothing more is said of what is in a refused field.
+        count(field, field.count(), schema, ["minProperties", "maxProperties"], "entries");
         if is_on(schema, EMBEDDED) {
             embedded_resource(field);
         }
     }
 
     fn list(&self, field: Field<'_>, schema: &Node) {
-        count(field, field.count(), schema, ["minItems", "maxItems"], "items");
         if let Some(inner) = schema.get("items") {
             for item in field.items() {
                 self.value(item, inner);
             }
         }
+        count(field, field.count(), schema, ["minItems", "maxItems"], "items");
         let keys = schema.items_at(&["x-kubernetes-list-map-keys"]);
         let key_of = |item: &Node| keys.iter().map(|key| item.get(key.text()).map(json::compact)).collect::<Vec<_>>();
         match schema.text_at(&["x-kubernetes-list-type"]) {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::schemas::Compiled;
+use super::definitions::Compiled;
 use super::typed_values;
 use super::{is_on, schema_of_key};
 use crate::cel::{Budget, Failure, Value};

@@ -17,7 +17,9 @@ use defaults::Object;
 pub fn as_stored(resource: &Resource, schemas: &Schemas) -> Option<Node> {
     match Kind::of(resource.id()) {
         Some(kind) => Some(built_in(resource.body().clone(), kind.body)),
-        None => custom::pruned_and_defaulted(&Judge::new(resource, Releases::ALL), schemas.schema_of(resource.id())?),
+        None => {
+            custom::pruned_and_defaulted(&Judge::new(resource, Releases::ALL), &schemas.schema(resource.id()).ok()?)
+        }
     }
 }
 
