@@ -35,13 +35,22 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
             .build(&directory)
             .or_else(|fault| as_flux(work).ok().filter(|built| is_for_flux(&built.resources)).ok_or(fault))?
     } else {
-        let mut files = PlainFiles::new(loader, Expected::AnyData);
+        // Flux passes over JSON files, so those count as read only if they stay in the rendering.
+        let first_look = loader.recording();
+        let mut files = PlainFiles::new(&first_look, Expected::AnyData);
         files.add_directory(start)?;
         let own = &files.resources;
         let top = work.repositories.mapped("GitRepository/flux-system").unwrap_or(&work.repositories.top);
         let is_bootstrap = own.iter().all(|resource| Role::of(resource).is_none())
             || (is_for_flux(own) && !own.iter().any(|resource| deploys_inside(resource, start, top)));
-        if is_bootstrap && files.problems.is_empty() { as_flux(work)? } else { work.keep_what_was_read(files)? }
+        let by_flux = (is_bootstrap && files.problems.is_empty()).then(|| as_flux(work)).transpose()?;
+        match by_flux.filter(|built| !built.is_empty() || own.is_empty()) {
+            Some(built) => built,
+            None => {
+                loader.inputs().add_part(first_look.inputs().clone());
+                work.keep_what_was_read(files)?
+            }
+        }
     };
     work.member.rendering = Some(rendering);
     Ok(())
