@@ -12,6 +12,7 @@ use crate::base::finding::Finding;
 use crate::base::source::Origin;
 use crate::build::rendering::Rendering;
 use crate::resource::Resource;
+use crate::resource::deployed::PatchedFields;
 use crate::resource::read::Expected;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, PROJECT_FILE};
@@ -24,6 +25,8 @@ pub struct Build {
     pub was_named: bool,
     /// It lies beside a Flux cluster that does not deploy it, so a `${NAME}` in it is not known, and not wrong.
     pub may_be_for_flux: bool,
+    /// What Flux Kustomizations set that may deploy it, though we did not follow one to it.
+    pub patched_fields: Option<Arc<PatchedFields>>,
     summary: OnceLock<Summary>,
 }
 
@@ -88,11 +91,22 @@ impl Summary {
 
 impl Build {
     pub fn new(project: &Project, recipe: Recipe) -> Self {
-        Self { project: project.clone(), recipe, was_named: false, may_be_for_flux: false, summary: OnceLock::new() }
+        Self {
+            project: project.clone(),
+            recipe,
+            was_named: false,
+            may_be_for_flux: false,
+            patched_fields: None,
+            summary: OnceLock::new(),
+        }
     }
 
     pub fn named(project: &Project, recipe: Recipe) -> Self {
         Self { was_named: true, ..Self::new(project, recipe) }
+    }
+
+    pub(super) fn under_patches(self, patched_fields: Option<Arc<PatchedFields>>) -> Self {
+        Self { patched_fields, ..self }
     }
 
     /// The path and the error, if it stands for something that a search could not read.
@@ -145,6 +159,11 @@ impl Build {
                 Arc::make_mut(resource).deployed.has_unknowns = true;
             }
         }
+        if let Some((fields, rendering)) = self.patched_fields.as_ref().zip(outcome.rendering.as_mut()) {
+            for resource in &mut rendering.resources {
+                Arc::make_mut(resource).deployed.patched_fields = Some(fields.clone());
+            }
+        }
         self.summary.get_or_init(|| Summary::of(&outcome));
         outcome
     }
@@ -191,7 +210,7 @@ impl Build {
         match &self.recipe {
             Recipe::Composition(composition) => Lookup::new(&project, composition).trace(),
             Recipe::Cluster(build) => inputs.add_part(build.cluster.inputs()),
-            Recipe::Kustomization { directory, .. } => project.composer.trace(Directory::local(directory.clone())),
+            Recipe::Kustomization { directory, .. } => _ = project.composer.trace(Directory::local(directory.clone())),
             Recipe::Directory { directory, files } => {
                 inputs.add(Input::Listing(directory.clone()));
                 for file in files.iter() {

@@ -1,6 +1,7 @@
 //! Tells which of the builds that a search found are the starts of clusters, and which are deployed by those.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,8 +9,9 @@ use super::build::{Build, Outcome, Recipe};
 use super::clusters::{FollowOptions, FollowedCluster};
 use super::composition::Composition;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::parallel;
-use crate::gitops::{self, Role};
+use crate::base::{parallel, paths};
+use crate::gitops::{self, Member, Role};
+use crate::resource::deployed::PatchedFields;
 use crate::vfs::inputs::Input;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
 
@@ -66,20 +68,43 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
         used.extend(own);
         clusters.insert(found_by, build);
     }
-    let mut all_clusters = clusters.values().chain(builds.iter().filter_map(Build::cluster));
-    let has_variables = all_clusters.any(|build| {
-        build.cluster.members.iter().any(|member| member.task.role == Role::Flux || member.is_failed_start())
-    });
+    let all_clusters = clusters.values().chain(builds.iter().filter_map(Build::cluster));
+    let members: Vec<_> = all_clusters.flat_map(|build| &build.cluster.members).cloned().collect();
+    let has_variables = members.iter().any(|member| member.task.role == Role::Flux || member.is_failed_start());
+    let patched_anywhere = patched_fields(members.iter());
+    let unfollowed: Vec<_> = members.iter().filter(|member| member.not_built.is_some()).collect();
     let mut kept = vec![];
     for (at, mut build) in builds.into_iter().enumerate() {
-        kept.extend(clusters.remove(&at).map(|cluster| Build::new(&build.project, Recipe::Cluster(Box::new(cluster)))));
+        if let Some(cluster) = clusters.remove(&at) {
+            let above =
+                unfollowed.iter().copied().filter(|member| may_deploy_directory(member, &cluster.cluster.start));
+            let patched_fields = patched_fields(above);
+            kept.push(Build::new(&build.project, Recipe::Cluster(Box::new(cluster))).under_patches(patched_fields));
+        }
         build.retain_files(|file| !used.contains(file));
         build.may_be_for_flux = has_variables && directory_of(&build).is_some();
         if !is_deployed(&build, &used, |_| true) {
-            kept.push(build);
+            let patched_fields = patched_anywhere.clone().filter(|_| build.may_be_for_flux);
+            kept.push(build.under_patches(patched_fields));
         }
     }
     kept
+}
+
+fn patched_fields<'a>(members: impl Iterator<Item = &'a Arc<Member>>) -> Option<Arc<PatchedFields>> {
+    let mut fields = PatchedFields::default();
+    let kustomizations = members.filter(|member| member.task.role == Role::Flux);
+    for declaration in kustomizations.filter_map(|member| member.task.declaration.as_ref()) {
+        gitops::add_patched_fields(declaration, &mut fields);
+    }
+    (!fields.is_empty()).then(|| Arc::new(fields))
+}
+
+/// A source that we do not have, such as an OCI artifact, is often made from a folder of this repository.
+fn may_deploy_directory(member: &Member, directory: &Path) -> bool {
+    let path = member.task.declaration.as_ref().map_or("", |own| own.body().text_at(&["spec", "path"]));
+    let path = paths::clean(&Path::new("/").join(path));
+    path.strip_prefix("/").is_ok_and(|inside| directory.ends_with(inside))
 }
 
 /// Whether the kustomization, or each plain file that `counts`, is among the `used` files.

@@ -18,6 +18,7 @@ pub fn coverage(coverage: &Coverage) -> String {
             Gap::OnlyStructure => "only fields and metadata were checked",
             Gap::Encrypted => "their encrypted values were not checked",
             Gap::UnknownValue => "the values that git does not hold were not checked",
+            Gap::MayBePatched => "they lack a required field, which a patch in a Flux Kustomization may set",
             Gap::DexSettings => "dex's settings were not checked: their file is a template, or not in the build",
         };
         let mut by_count: Vec<_> = kinds.iter().collect();

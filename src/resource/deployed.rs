@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Resource;
 use crate::base::source::Span;
 use crate::yaml::{FieldPath, Node, Step, Text};
@@ -15,6 +17,27 @@ pub struct Deployed {
     pub has_unknowns: bool,
     /// For a HelmRelease: what its chart makes is in the rendering too.
     pub chart_is_rendered: bool,
+    /// What a Flux Kustomization may yet set in it, where we could not follow the one that deploys it.
+    pub patched_fields: Option<Arc<PatchedFields>>,
+}
+
+/// Fields that patches set, by kind. An empty kind stands for any, and a path has only its keys.
+#[derive(Default)]
+pub struct PatchedFields(FxHashSet<(Text, FieldPath)>);
+
+impl PatchedFields {
+    pub fn add(&mut self, kind: &str, keys: &FieldPath) {
+        self.0.insert((kind.into(), keys.clone()));
+    }
+
+    pub fn has(&self, kind: &str, path: &[Step]) -> bool {
+        let keys = FieldPath(path.iter().filter(|step| matches!(step, Step::Key(_))).cloned().collect());
+        [kind, ""].into_iter().any(|kind| self.0.contains(&(kind.into(), keys.clone())))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 }
 
 /// The build of a cluster that applies a resource.

@@ -42,7 +42,7 @@ impl Field<'_> {
 
     pub fn required(self) -> Self {
         if self.is_empty() {
-            self.refuse("is required", if self.exists() { "give it a value that is not empty" } else { "add it" });
+            self.refuse(Problem::Missing, if self.exists() { "give it a value that is not empty" } else { "add it" });
         }
         self
     }

@@ -46,6 +46,8 @@ pub enum Gap {
     Encrypted,
     /// It holds a Flux variable whose value git does not.
     UnknownValue,
+    /// It lacks a required field that a Flux Kustomization's patch may set.
+    MayBePatched,
     /// It runs dex with a settings file that is not in the rendering, or is a template.
     DexSettings,
 }
@@ -70,11 +72,13 @@ pub fn judge(resource: &Resource, releases: Releases, schemas: &Schemas) -> Verd
         schemas.note_as_sound(spec);
     }
     let schema_fault = judge.schema_fault.take();
+    let mut refusals = judge.into_refusals();
+    let gap = gap.or(unknowns::drop_what_may_be_patched(resource, &mut refusals));
     if !resource.may_hold_unknowns() {
-        return Verdict { refusals: judge.into_refusals(), gap, schema_fault };
+        return Verdict { refusals, gap, schema_fault };
     }
     let own_gap = if resource.is_encrypted() { Gap::Encrypted } else { Gap::UnknownValue };
-    Verdict { refusals: unknowns::certain(resource, judge.into_refusals()), gap: gap.or(Some(own_gap)), schema_fault }
+    Verdict { refusals: unknowns::certain(resource, refusals), gap: gap.or(Some(own_gap)), schema_fault }
 }
 
 fn apply_rules(judge: &Judge<'_>, schemas: &Schemas) -> Option<Gap> {

@@ -35,6 +35,7 @@ pub enum Problem {
     NotAString(&'static str),
     /// The value, as a message may show it, has the right type and is not allowed.
     Value(String),
+    Missing,
     Other(String),
 }
 
@@ -66,6 +67,7 @@ impl fmt::Display for Problem {
         match self {
             Self::NotAString(found) => write!(f, "must be a string, not {found}"),
             Self::Value(shown) => write!(f, "cannot be {shown}"),
+            Self::Missing => f.write_str("is required"),
             Self::Other(words) => f.write_str(words),
         }
     }

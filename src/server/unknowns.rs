@@ -1,8 +1,16 @@
-//! No error may rest on a value that we do not know: a Flux variable, or what SOPS has encrypted.
+//! No error may rest on a value that we do not know: a Flux variable, what SOPS has encrypted, or what a patch may set.
 
-use super::refusal::{Basis, Refusal};
+use super::Gap;
+use super::refusal::{Basis, Problem, Refusal};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Step};
+
+/// Gives the gap that this leaves, if any.
+pub fn drop_what_may_be_patched(resource: &Resource, refusals: &mut Vec<Refusal>) -> Option<Gap> {
+    let (fields, count) = (resource.deployed.patched_fields.as_ref()?, refusals.len());
+    refusals.retain(|one| !(matches!(one.problem, Problem::Missing) && fields.has(&resource.id().kind, &one.path)));
+    (refusals.len() < count).then_some(Gap::MayBePatched)
+}
 
 /// Those of `refusals` that hold whatever the unknown values turn out to be.
 pub fn certain(resource: &Resource, mut refusals: Vec<Refusal>) -> Vec<Refusal> {

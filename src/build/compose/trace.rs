@@ -1,7 +1,7 @@
 //! Records what a build would read, without building it. That is how a hook knows what to build.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -26,8 +26,9 @@ impl Composer {
     }
 
     /// Records at least the inputs of the kustomization in `directory` and of all that it includes.
-    /// It goes on past faults, which the build itself will report.
-    pub fn trace(&self, directory: Directory) {
+    /// It goes on past faults, which the build itself will report. Gives the directories that it includes.
+    pub fn trace(&self, directory: Directory) -> FxHashSet<PathBuf> {
+        let top = directory.path.clone();
         let (mut unvisited, mut seen) = (vec![directory], FxHashSet::default());
         while let Some(directory) = unvisited.pop() {
             if !seen.insert(directory.path.clone()) {
@@ -41,6 +42,8 @@ impl Composer {
             });
             unvisited.extend(included.iter().flat_map(|included| included.iter().cloned()));
         }
+        seen.remove(&top);
+        seen
     }
 }
 

@@ -7,6 +7,7 @@
 mod artifact;
 mod expression;
 pub mod instance;
+pub mod patched_fields;
 pub mod release;
 mod source;
 mod substitute;

@@ -1,0 +1,47 @@
+//! The fields that a Flux Kustomization's `patches` set. Many repositories leave required ones to such a patch.
+
+use crate::base::source::Span;
+use crate::resource::Resource;
+use crate::resource::deployed::PatchedFields;
+use crate::yaml::{FieldPath, Node, Step, parse};
+
+/// A patch may give patches to the Kustomizations below, and so on.
+const MOST_LEVELS: usize = 8;
+
+pub fn add_patched_fields(kustomization: &Resource, fields: &mut PatchedFields) {
+    add_all(kustomization.body().items_at(&["spec", "patches"]), fields, MOST_LEVELS);
+}
+
+fn add_all(entries: &[Node], fields: &mut PatchedFields, levels: usize) {
+    for entry in entries.iter().filter(|_| levels > 0) {
+        let target = entry.text_at(&["target", "kind"]);
+        for patch in parse::documents_in(entry.text_at(&["patch"]), Span::NONE).unwrap_or_default() {
+            if patch.is_map() {
+                let kind = if entry.get("target").is_some() { target } else { patch.text_at(&["kind"]) };
+                add_below(kind, &mut FieldPath::default(), &patch, fields);
+                add_all(patch.items_at(&["spec", "patches"]), fields, levels - 1);
+            }
+            for operation in patch.items() {
+                let Some(value) = operation.get("value") else { continue };
+                let is_key = |step: &&str| !step.is_empty() && *step != "-" && step.parse::<usize>().is_err();
+                let keys: Vec<_> = operation.text_at(&["path"]).split('/').filter(is_key).collect();
+                add_below(target, &mut FieldPath::of(&keys), value, fields);
+                if keys == ["spec", "patches"] {
+                    add_all(value.as_list().unwrap_or(std::slice::from_ref(value)), fields, levels - 1);
+                }
+            }
+        }
+    }
+}
+
+fn add_below(kind: &str, path: &mut FieldPath, value: &Node, fields: &mut PatchedFields) {
+    fields.add(kind, path);
+    for (key, child) in value.entries() {
+        path.push(Step::Key(key.clone()));
+        add_below(kind, path, child, fields);
+        path.pop();
+    }
+    for item in value.items() {
+        add_below(kind, path, item, fields);
+    }
+}
