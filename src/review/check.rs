@@ -11,12 +11,14 @@ use crate::analysis::check::{CheckOptions, Coverage, Trait, check};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
+use crate::base::rule_name::RuleName;
 use crate::base::secrets::conceal_fields;
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::{FollowOptions, FollowedCluster};
 use crate::project::search::{self, Found};
 use crate::project::subject::Subject;
+use crate::vfs::loader::Directory;
 
 /// The outcome of a check.
 #[derive(Default)]
@@ -100,6 +102,9 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
     let mut report = CheckReport { checked: usize::from(is_build), ..CheckReport::default() };
     if let Some(rendering) = rendering {
         let (found, coverage) = check(&rendering, options);
+        // A controller stumbles over the very field that its schema refuses. That is one fault.
+        let refused: FxHashSet<_> = found.iter().filter(|one| one.is_error()).map(|one| one.span).collect();
+        problems.retain(|problem| !(problem.is(RuleName::InvalidField) && refused.contains(&problem.span)));
         problems.extend(found);
         (report.coverage, report.unseen) = (coverage, rendering.unseen());
     }
@@ -117,10 +122,16 @@ fn is_in_focus(cluster: &FollowedCluster, finding: &Diagnostic) -> bool {
     may_come_from_elsewhere || finding.build.as_ref().is_none_or(|name| cluster.is_in_focus(name))
 }
 
-/// The kustomizations that were built as a part of something else.
+/// The kustomizations that were built as a part of something else, or would have been had that not failed first.
 fn included_directories(builds: &[&Build]) -> FxHashSet<PathBuf> {
     let projects: FxHashMap<_, _> = builds.iter().map(|build| (build.project.root(), &build.project)).collect();
-    projects.values().flat_map(|project| project.composer().included()).collect()
+    let not_reached = builds.iter().filter_map(|build| match &build.recipe {
+        Recipe::Kustomization { directory } if build.summary().has_failed => {
+            Some(build.project.composer().recording().trace(Directory::local(directory.clone())))
+        }
+        _ => None,
+    });
+    projects.values().flat_map(|project| project.composer().included()).chain(not_reached.flatten()).collect()
 }
 
 #[derive(Default)]
