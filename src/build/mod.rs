@@ -7,6 +7,7 @@
 pub mod aim;
 pub mod compose;
 pub mod context;
+mod custom_lists;
 pub mod draft;
 pub mod generate;
 pub mod helm;

@@ -15,6 +15,8 @@ pub struct Options {
     pub legacy_vars: bool,
     /// Lets a later overlay overwrite what an earlier one wrote.
     pub allow_override: bool,
+    /// Lets a strategic patch merge a custom resource's lists by the keys of its schema.
+    pub merge_custom_lists: bool,
     /// Keeps resources in the order of their files, unless `sortOptions` says otherwise.
     pub keep_order: bool,
     /// Adds `app.kubernetes.io/managed-by` to every resource.
@@ -25,8 +27,9 @@ pub struct Options {
     pub enable_helm: Option<bool>,
     /// How to run helm, if it is enabled.
     pub helm: HelmOptions,
-    /// For a build that a controller's own kustomize runs, which cannot combine two copies of a resource.
-    pub refuses_diamonds: bool,
+    /// For a build that a controller's own kustomize runs, which cannot combine two copies of a resource, or merge
+    /// a custom resource's lists.
+    pub is_by_controller: bool,
     /// What `--crds` names.
     pub crds: Vec<PathBuf>,
     /// What `--schemas` names.

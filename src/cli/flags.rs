@@ -65,6 +65,10 @@ pub struct Building {
     #[arg(long)]
     legacy_vars: bool,
 
+    /// Merge the lists of custom resources by the keys of their schemas, where kustomize replaces them
+    #[arg(long)]
+    merge_custom_lists: bool,
+
     /// A file, directory or kustomization with the CRDs that are not in the build; repeatable
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
@@ -113,6 +117,7 @@ impl Building {
             legacy_vars: self.legacy_vars || super::stand_in::is_named_kustomize(),
             unrestricted_loading: self.load_restrictor == LoadRestrictor::None,
             exec_functions: self.enable_alpha_plugins && self.enable_exec,
+            merge_custom_lists: self.merge_custom_lists,
             crds: self.crds.clone(),
             schemas: self.schemas.clone(),
             enable_helm: self.enable_helm,

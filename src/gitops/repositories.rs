@@ -124,7 +124,7 @@ impl Repositories {
         // Both controllers run kustomize, which resolves `vars`. Flux lets it start no other program.
         let given =
             if matches!(contents, Contents::Checkout) { self.composer.options().clone() } else { Options::default() };
-        let options = Options { legacy_vars: true, refuses_diamonds: true, ..given };
+        let options = Options { legacy_vars: true, is_by_controller: true, ..given };
         let composer = Composer::new(self.composer.loader().within(root, contents), options);
         SourceTree { composer, root: root.to_owned(), inputs: Arc::default(), files: Arc::default() }
     }

@@ -25,8 +25,32 @@ const REMOVED_VERSIONS: [(&str, &str); 12] = [
 #[derive(Clone, Copy)]
 pub enum Shape<'a> {
     Unknown,
-    Builtin { fields: &'static [Field], keys: Option<&'static [&'static str]> },
-    Custom { schema: &'a CustomSchema, node: &'a Node },
+    Builtin {
+        fields: &'static [Field],
+        keys: Option<&'static [&'static str]>,
+    },
+    Custom {
+        schema: &'a CustomSchema,
+        node: &'a Node,
+    },
+    /// In the schema of a CRD, which kustomize does not read.
+    Declared(&'a Node),
+}
+
+/// One of the fields by which the items of a list pair.
+#[derive(Clone, Copy)]
+pub struct MergeKey<'a> {
+    pub name: &'a str,
+    /// What an item has that leaves it out. It is empty if there is no default.
+    pub default: &'a str,
+}
+
+impl<'a> MergeKey<'a> {
+    /// With the one default that kustomize knows: a port without a protocol is TCP.
+    fn all_named(names: impl Iterator<Item = &'a str>) -> Vec<Self> {
+        let key = |(at, name)| Self { name, default: if at > 0 && name == "protocol" { "TCP" } else { "" } };
+        names.enumerate().map(key).collect()
+    }
 }
 
 impl<'a> Shape<'a> {
@@ -36,6 +60,18 @@ impl<'a> Shape<'a> {
 
             _ => Self::builtin(&id.kind, &id.api_version()),
         }
+    }
+
+    /// Where kustomize knows no shape, that of a CRD's `schema`.
+    pub fn or_declared(self, schema: Option<&'a Node>) -> Self {
+        match (self, schema) {
+            (Self::Unknown, Some(schema)) => Self::Declared(schema),
+            _ => self,
+        }
+    }
+
+    pub fn is_known_to_kustomize(self) -> bool {
+        matches!(self, Self::Builtin { .. } | Self::Custom { .. })
     }
 
     fn builtin(kind: &str, api_version: &str) -> Self {
@@ -56,6 +92,9 @@ impl<'a> Shape<'a> {
                 let inner = node.dig(&["properties", key]).or_else(|| node.get("additionalProperties"));
                 inner.map_or(Self::Unknown, |node| Self::Custom { schema, node })
             }
+            Self::Declared(node) => {
+                Self::Unknown.or_declared(node.dig(&["properties", key]).or_else(|| node.get("additionalProperties")))
+            }
         }
     }
 
@@ -70,20 +109,30 @@ impl<'a> Shape<'a> {
             Self::Custom { schema, node } => {
                 schema.follow(node).get("items").map_or(Self::Unknown, |node| Self::Custom { schema, node })
             }
+            Self::Declared(node) => Self::Unknown.or_declared(node.get("items")),
         }
     }
 
     /// `None` for a list that is replaced whole; no keys for a set of scalars.
-    pub fn merge_keys(self) -> Option<Vec<&'a str>> {
+    pub fn merge_keys(self) -> Option<Vec<MergeKey<'a>>> {
         match self {
             Self::Unknown => None,
-            Self::Builtin { keys, .. } => keys.map(<[_]>::to_vec),
+            Self::Builtin { keys, .. } => Some(MergeKey::all_named(keys?.iter().copied())),
             Self::Custom { schema, node } => {
                 let node = schema.follow(node);
                 node.text_at(&["x-kubernetes-patch-strategy"]).split(',').find(|strategy| *strategy == "merge")?;
                 let keys = node.get("x-kubernetes-list-map-keys").or_else(|| node.get("x-kubernetes-patch-merge-key"));
                 let keys = keys.map_or(&[][..], |keys| keys.as_list().unwrap_or(std::slice::from_ref(keys)));
-                Some(keys.iter().map(Node::text).collect())
+                Some(MergeKey::all_named(keys.iter().map(Node::text)))
+            }
+            // A set is still replaced, since a patch could otherwise only ever widen a list of hosts or verbs.
+            Self::Declared(node) => {
+                let key = |name: &'a Node| MergeKey {
+                    name: name.text(),
+                    default: node.text_at(&["items", "properties", name.text(), "default"]),
+                };
+                let keys: Vec<_> = node.items_at(&["x-kubernetes-list-map-keys"]).iter().map(key).collect();
+                (!keys.is_empty()).then_some(keys)
             }
         }
     }

@@ -32,7 +32,7 @@ pub use field_spec::{FieldSpec, Gvk, Located};
 pub use id::{Id, ObjectKey};
 pub use kind_order::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
 pub use label_selector::{Label, LabelSelector};
-pub use merge_shape::Shape;
+pub use merge_shape::{MergeKey, Shape};
 pub use projects::ProjectKind;
 pub use scope::Scope;
 pub use value_types::{holds_only_text, is_integer_or_string};

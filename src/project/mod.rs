@@ -50,7 +50,7 @@ struct Shared {
     given: Options,
     settings: Result<Arc<Settings>>,
     /// By the switches of a site's `options`.
-    composers: Once<(bool, bool), Composer>,
+    composers: Once<[bool; 3], Composer>,
     /// By the top of the repository, and by whether helm is enabled.
     repositories: Once<(PathBuf, bool), Arc<Repositories>>,
 }

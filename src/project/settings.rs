@@ -18,7 +18,7 @@ use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::yaml::{Node, Spanned, parse};
 
 const KEYS: [&str; 7] = ["sites", "options", "exclude", "crds", "schemas", "rules", "sources"];
-const OPTIONS: [&str; 4] = ["enableHelm", "legacyVars", "kubeVersion", "nodePortRange"];
+const OPTIONS: [&str; 5] = ["enableHelm", "legacyVars", "mergeCustomLists", "kubeVersion", "nodePortRange"];
 const LEVELS: [&str; 3] = ["off", "warning", "error"];
 
 /// All that a project's `render.yaml` says.
@@ -42,6 +42,7 @@ pub struct Settings {
 pub struct ProjectOptions {
     pub enable_helm: Option<bool>,
     pub legacy_vars: Option<bool>,
+    pub merge_custom_lists: Option<bool>,
     pub kube_version: Option<KubeVersion>,
     pub node_port_range: Option<RangeInclusive<u16>>,
 }
@@ -84,6 +85,7 @@ impl ProjectOptions {
         Ok(Self {
             enable_helm: flag("enableHelm")?,
             legacy_vars: flag("legacyVars")?,
+            merge_custom_lists: flag("mergeCustomLists")?,
             kube_version: parsed(options, "kubeVersion", str::parse)?,
             node_port_range: parsed(options, "nodePortRange", node_port_range)?,
         })
@@ -94,20 +96,22 @@ impl ProjectOptions {
         Self {
             enable_helm: self.enable_helm.or(others.enable_helm),
             legacy_vars: self.legacy_vars.or(others.legacy_vars),
+            merge_custom_lists: self.merge_custom_lists.or(others.merge_custom_lists),
             kube_version: self.kube_version.or(others.kube_version),
             node_port_range: self.node_port_range.clone().or(others.node_port_range.clone()),
         }
     }
 
-    /// Whether helm is enabled, and whether `vars` are.
-    pub(super) fn switches(&self) -> (bool, bool) {
-        (self.enable_helm == Some(true), self.legacy_vars == Some(true))
+    /// Those that change what is built.
+    pub(super) fn switches(&self) -> [bool; 3] {
+        [self.enable_helm, self.legacy_vars, self.merge_custom_lists].map(|switch| switch == Some(true))
     }
 
     pub(super) fn added_to(&self, given: &Options) -> Options {
         Options {
             enable_helm: given.enable_helm.or(self.enable_helm),
             legacy_vars: given.legacy_vars || self.legacy_vars == Some(true),
+            merge_custom_lists: given.merge_custom_lists || self.merge_custom_lists == Some(true),
             ..given.clone()
         }
     }
@@ -193,6 +197,7 @@ pub fn schema() -> String {
         [
             flag("As --enable-helm"),
             flag("As --legacy-vars"),
+            flag("As --merge-custom-lists"),
             json!({"type": ["string", "number"], "description": "As --kube-version"}),
             json!({"type": "string", "pattern": "^[0-9]+ *- *[0-9]+$", "description": "As --node-port-range"}),
         ],

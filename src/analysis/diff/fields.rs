@@ -9,15 +9,24 @@ use crate::build::patch::identity;
 use crate::build::rendering::Rendering;
 use crate::k8s::Shape;
 use crate::resource::{MASK, Resource, item_step};
+use crate::server::custom::Schemas;
 use crate::yaml::{Alignment, FieldPath, Node, Step, json};
 
 /// Each pair has the old side first. Either resource may be absent.
-pub fn compare(sides: [Option<&Resource>; 2], renderings: [&Rendering; 2], changes: &mut Vec<Change>) {
+pub fn compare(
+    sides: [Option<&Resource>; 2],
+    renderings: [&Rendering; 2],
+    schemas: &Schemas,
+    changes: &mut Vec<Change>,
+) {
     let [old, new] = sides;
     let Some(resource) = new.or(old) else { return };
     let mut comparer =
         FieldComparer { resource, old, renderings, path: FieldPath::default(), is_inside_text: false, changes };
-    comparer.values(old.map(Resource::body), new.map(Resource::body), Shape::of(resource.id(), None));
+    let is_edited = old.zip(new).is_some_and(|(old, new)| old.body() != new.body());
+    let declared = is_edited.then(|| schemas.schema(resource.id()).ok()).flatten().map(|kind| kind.root);
+    let shape = Shape::of(resource.id(), None).or_declared(declared.as_ref());
+    comparer.values(old.map(Resource::body), new.map(Resource::body), shape);
 }
 
 struct FieldComparer<'a> {

@@ -186,7 +186,7 @@ impl Diff {
         let mut diff = Self::default();
         for &(before, after) in &pairs {
             let count = diff.changes.len();
-            fields::compare([before, Some(after)], [old, new], &mut diff.changes);
+            fields::compare([before, Some(after)], [old, new], &schemas, &mut diff.changes);
             if let Some(before) = before
                 && diff.changes.len() > count
             {
@@ -196,7 +196,7 @@ impl Diff {
         let removed: Vec<_> = unpaired.into_iter().flatten().collect();
         hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
         for gone in removed {
-            fields::compare([Some(gone), None], [old, new], &mut diff.changes);
+            fields::compare([Some(gone), None], [old, new], &schemas, &mut diff.changes);
         }
         diff
     }

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Accumulation, copies, lost_writes};
 use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::rule_name::RuleName;
+use crate::build::custom_lists::CustomLists;
 use crate::build::draft::Draft;
 use crate::build::options::Options;
 use crate::build::transform::vars;
@@ -48,7 +49,7 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>, options: &Option
         for mut resource in resources {
             let Draft { set, schema, .. } = &mut into.draft;
             match set.find(resource.id()).filter(|&at| set.get(at).span() == resource.span()) {
-                Some(_) if options.refuses_diamonds => {
+                Some(_) if options.is_by_controller => {
                     let message =
                         format!("{} is included twice, which the controller's kustomize refuses", resource.id());
                     return Err(Diagnostic::error(RuleName::Duplicate, resource.span(), message)
@@ -57,7 +58,9 @@ pub fn join(into: &mut Accumulation, mut branches: Vec<Branch>, options: &Option
                 Some(at) => {
                     kin.unite(branch, at);
                     let merged = merged_copies.entry(at).or_insert_with(|| vec![Arc::new(set.get(at).clone())]);
-                    set.edit(at, |ours| copies::merge(ours, &resource, Shape::of(resource.id(), schema.as_ref())))?;
+                    let declared = CustomLists::of(options).schema_in_force(resource.id(), set)?;
+                    let shape = Shape::of(resource.id(), schema.as_ref()).or_declared(declared.as_ref());
+                    set.edit(at, |ours| copies::merge(ours, &resource, shape))?;
                     merged.push(resource);
                 }
                 None => {

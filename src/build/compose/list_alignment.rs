@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::source::Span;
 use crate::build::patch::identity;
+use crate::k8s::MergeKey;
 use crate::resource::Write;
 use crate::yaml::{Alignment, Node};
 
@@ -44,10 +45,10 @@ impl<'a> Overwrites<'a> {
     }
 
     /// For each item of `changed`, its position in `original`. `keys` are the list's merge keys, if any.
-    pub fn align(&self, original: &[Node], changed: &[Node], keys: Option<&[&str]>) -> Vec<Option<usize>> {
+    pub fn align(&self, original: &[Node], changed: &[Node], keys: Option<&[MergeKey<'_>]>) -> Vec<Option<usize>> {
         let mut alignment = Alignment::new(original, changed);
         alignment.pair_by(|item| Some(item.span));
-        alignment.pair_by(|item| identity(item, keys.unwrap_or(&["name"])));
+        alignment.pair_by(|item| identity(item, keys.unwrap_or(&[MergeKey { name: "name", default: "" }])));
         let gone: FxHashSet<_> =
             original.iter().zip(&alignment.taken).filter(|(_, taken)| !**taken).map(|(item, _)| item.span).collect();
         if keys.is_none() && !gone.is_empty() {
@@ -70,7 +71,7 @@ pub fn positions_of_originals(origins: &[Option<usize>], original_length: usize)
 
 /// Whether two branches added one thing. Equal items from different lines are two, unless they have
 /// a key: `debug` may be the value of one flag here and of another there.
-pub fn is_same_item(ours: &Node, theirs: &Node, keys: Option<&[&str]>) -> bool {
+pub fn is_same_item(ours: &Node, theirs: &Node, keys: Option<&[MergeKey<'_>]>) -> bool {
     if let Some((own, other)) = keys.and_then(|keys| identity(ours, keys).zip(identity(theirs, keys))) {
         return own == other;
     }

@@ -13,6 +13,7 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::aim::Aim;
+use crate::build::custom_lists::CustomLists;
 use crate::build::draft::OverlayRun;
 use crate::build::transform::patches::Patch;
 use crate::kustomization::{Kustomization, final_replacements};
@@ -90,7 +91,9 @@ impl Composer {
             shared_steps.extend(run.own_steps);
             for (at, from) in into.draft.set.edited.take().unwrap_or_default() {
                 if let Some(resource) = into.draft.set.try_get(at) {
-                    conflicts::check(resource, from, Shape::of(resource.id(), into.draft.schema.as_ref()), &names)?;
+                    let declared = CustomLists::of(&self.options).schema_in_force(resource.id(), &into.draft.set)?;
+                    let shape = Shape::of(resource.id(), into.draft.schema.as_ref()).or_declared(declared.as_ref());
+                    conflicts::check(resource, from, shape, &names)?;
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::list_alignment::{Addition, Overwrites, is_same_item, positions_of_originals};
 use crate::base::source::Span;
-use crate::k8s::Shape;
+use crate::k8s::{MergeKey, Shape};
 use crate::resource::item_step;
 use crate::yaml::{FieldPath, Node, Step};
 
@@ -123,7 +123,7 @@ impl Merger<'_> {
     fn list(
         &mut self,
         [base, ours, theirs]: [&[Node]; 3],
-        keys: Option<&[&str]>,
+        keys: Option<&[MergeKey<'_>]>,
         shape: Shape<'_>,
     ) -> Outcome<Vec<Node>> {
         let [our_origins, their_origins] = [ours, theirs].map(|side| self.overwrites.align(base, side, keys));

@@ -3,28 +3,31 @@
 use super::strategic::{Directive, Merger, directive};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
-use crate::k8s::Shape;
+use crate::k8s::{MergeKey, Shape};
 use crate::resource::item_step;
 use crate::yaml::{Node, Step, Text};
 use rustc_hash::FxHashMap;
 
-/// The values of an item's first and second merge key. A port without a protocol is TCP.
-pub fn identity<'a>(item: &'a Node, keys: &[&str]) -> Option<(&'a str, &'a str)> {
-    let Some(first) = keys.first() else { return Some((item.as_scalar()?, "")) };
-    let second = keys.get(1).map_or("", |&key| match item.text_at(&[key]) {
-        "" if key == "protocol" => "TCP",
-        text => text,
-    });
-    Some((item.get(first).filter(|value| !value.is_null())?.as_scalar()?, second))
+/// The values of an item's first merge key and of the others.
+pub fn identity<'a>(item: &'a Node, keys: &[MergeKey<'a>]) -> Option<(&'a str, Vec<&'a str>)> {
+    let Some((first, others)) = keys.split_first() else { return Some((item.as_scalar()?, vec![])) };
+    let first = match item.get(first.name).filter(|value| !value.is_null()) {
+        Some(value) => value.as_scalar()?,
+        None => Some(first.default).filter(|default| !default.is_empty())?,
+    };
+    let value =
+        |key: &MergeKey<'a>| Some(item.text_at(&[key.name])).filter(|text| !text.is_empty()).unwrap_or(key.default);
+    Some((first, others.iter().map(value).collect()))
 }
 
 /// For each item of a patch, the position of its partner in `items`.
-fn partners(items: &[Node], patch: &[&Node], keys: &[&str]) -> Vec<Option<usize>> {
+fn partners(items: &[Node], patch: &[&Node], keys: &[MergeKey<'_>]) -> Vec<Option<usize>> {
     let mut wanted: FxHashMap<_, _> = patch.iter().filter_map(|item| Some((identity(item, keys)?, None))).collect();
     for (position, item) in items.iter().enumerate().rev() {
-        let Some((first, second)) = identity(item, keys) else { continue };
-        // A patch may leave out a second key that has no default.
-        for name in [(first, second), (first, "")].iter().take(keys.len().max(1)) {
+        let Some((first, others)) = identity(item, keys) else { continue };
+        // A patch may leave out the other keys, where they have no default.
+        let by_first_alone = (first, vec![""; others.len()]);
+        for name in [(first, others), by_first_alone].iter().take(keys.len().max(1)) {
             if let Some(partner) = wanted.get_mut(name) {
                 *partner = Some(position);
             }
@@ -34,7 +37,7 @@ fn partners(items: &[Node], patch: &[&Node], keys: &[&str]) -> Vec<Option<usize>
 }
 
 /// A patch that names a repeated item means the one that counts: the last, which moves up as in kustomize.
-fn fold_named_twins(items: &mut Vec<Node>, patch: &[&Node], keys: &[&str]) {
+fn fold_named_twins(items: &mut Vec<Node>, patch: &[&Node], keys: &[MergeKey<'_>]) {
     let mut places: FxHashMap<_, _> = patch.iter().filter_map(|item| Some((identity(item, keys)?, None))).collect();
     let mut twins = vec![];
     for (position, item) in items.iter().enumerate() {
@@ -54,16 +57,18 @@ fn fold_named_twins(items: &mut Vec<Node>, patch: &[&Node], keys: &[&str]) {
 
 impl Merger<'_> {
     /// Prints in kustomize's order: the patch's items first. Where a second key is spelt out, as a
-    /// port's protocol often is, only new items go first.
+    /// port's protocol often is, only new items go first. In a list that kustomize would not merge, they go last.
     pub(super) fn merge_list(
         &mut self,
         items: &mut Vec<Node>,
         patch: &[&Node],
-        keys: &[&str],
+        keys: &[MergeKey<'_>],
         shape: Shape<'_>,
     ) -> Result<()> {
-        let spells_second_key = |item: &Node| keys.get(1).is_some_and(|key| item.get(key).is_some());
-        let stays_in_place = keys.len() > 1 && items.iter().chain(patch.iter().copied()).any(spells_second_key);
+        let spells_second_key = |item: &Node| keys.get(1).is_some_and(|key| item.get(key.name).is_some());
+        let is_declared = matches!(shape, Shape::Declared(_));
+        let stays_in_place =
+            is_declared || (keys.len() > 1 && items.iter().chain(patch.iter().copied()).any(spells_second_key));
         fold_named_twins(items, patch, keys);
         let partners = partners(items, patch, keys);
         let (mut front, mut leaves) = (Vec::<Place>::new(), vec![false; items.len()]);
@@ -97,16 +102,19 @@ impl Merger<'_> {
             }
             self.path.pop();
         }
-        self.warn_of_reordering(items, &front, &leaves, patch);
+        if !is_declared {
+            self.warn_of_reordering(items, &front, &leaves, patch);
+        }
         let moved: Vec<_> = front.iter().map(|place| items[place.position].clone()).collect();
         let mut leaves = leaves.into_iter();
         items.retain(|_| leaves.next() == Some(false));
-        items.splice(0..0, moved);
+        let place = if is_declared { items.len() } else { 0 };
+        items.splice(place..place, moved);
         Ok(())
     }
 
-    fn keyless(&self, item: &Node, keys: &[&str]) -> Diagnostic {
-        let needs = keys.first().map_or("to be a scalar".to_owned(), |key| format!("`{key}`, its merge key"));
+    fn keyless(&self, item: &Node, keys: &[MergeKey<'_>]) -> Diagnostic {
+        let needs = keys.first().map_or("to be a scalar".to_owned(), |key| format!("`{}`, its merge key", key.name));
         self.failure(item.span, &format!("an item for {} needs {needs}", self.path))
             .hint("items are paired by that key; a JSON patch can pick one by any field, as in /[name=https]/")
     }

@@ -6,6 +6,7 @@
 pub mod json;
 mod list_merge;
 pub mod pointer;
+mod replaced_list;
 pub mod strategic;
 mod tidy;
 

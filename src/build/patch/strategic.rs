@@ -1,5 +1,6 @@
 //! Strategic merge patch.
 
+use super::replaced_list::{ReplacedList, restates};
 use super::tidy::tidied;
 use crate::base::diagnostic::Symptom;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -49,14 +50,15 @@ fn deletes(patch: &Node) -> Result<bool> {
     Ok(patch.is_null() || directive(patch)? == Directive::Delete || split_list(patch)?.0 == Some(Directive::Delete))
 }
 
-/// Merges `patch` into `resource`. Deleting a whole resource is left to the caller.
+/// Merges `patch` into `resource`. Deleting a whole resource is left to the caller, and so is the warning about
+/// each list that it gives.
 pub fn apply(
     resource: &mut Resource,
     patch: &Node,
     shape: Shape<'_>,
     cause: Cause,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<()> {
+) -> Result<Vec<ReplacedList>> {
     let (id, seen_as_json) = (resource.id().clone(), resource.marks.text.seen_as_json);
     if !std::mem::replace(&mut resource.marks.text.tidied, true)
         && let Some(body) = tidied(resource.body(), shape, !seen_as_json)
@@ -64,10 +66,12 @@ pub fn apply(
         resource.edit(|old, _| *old = body);
     }
     resource.count_patch(patch);
-    let has_schema = !matches!(shape, Shape::Unknown);
+    let has_schema = shape.is_known_to_kustomize();
     resource.edit(|body, log| {
         let path = FieldPath::default();
-        Merger { id: &id, has_schema, seen_as_json, path, cause, log, warnings }.merge_value(body, patch, shape)
+        let mut merger = Merger { id: &id, has_schema, seen_as_json, path, cause, log, warnings, replaced: vec![] };
+        merger.merge_value(body, patch, shape)?;
+        Ok(merger.replaced)
     })
 }
 
@@ -80,6 +84,7 @@ pub(super) struct Merger<'a> {
     cause: Cause,
     log: &'a mut Vec<Write>,
     warnings: &'a mut Vec<Diagnostic>,
+    replaced: Vec<ReplacedList>,
 }
 
 impl Merger<'_> {
@@ -129,11 +134,9 @@ impl Merger<'_> {
                     && directive.is_none()
                     && holds_objects
                     && !patch.items().is_empty()
-                    && slot != patch
+                    && !restates(patch.items(), slot.items())
                 {
-                    let cause = format!("the patch replaces all of {}, since no merge key is known for it", self.path);
-                    let hint = "to change one item use a JSON patch, or name the merge key in an `openapi` schema";
-                    self.warn(RuleName::ListReplaced, patch.span, &cause, hint);
+                    self.replaced.push(ReplacedList { path: self.path.clone(), span: patch.span });
                 }
                 self.overwrite(slot, patch, shape)
             }

@@ -165,13 +165,18 @@ impl Edit<'_> {
     }
 
     fn looser_options(&self, holder: &[&str], old: &ProjectOptions, new: &ProjectOptions) -> Vec<Finding> {
-        let ProjectOptions { enable_helm, legacy_vars, kube_version, node_port_range } = new;
+        let ProjectOptions { enable_helm, legacy_vars, merge_custom_lists, kube_version, node_port_range } = new;
         let usual = CheckOptions::default().node_ports();
         let [before, after] = [&old.node_port_range, node_port_range].map(|range| range.as_ref().unwrap_or(&usual));
         let is_on = |switch: &Option<bool>| *switch == Some(true);
         let edits = [
             ("enableHelm", is_on(&old.enable_helm) && !is_on(enable_helm), "charts are no longer rendered"),
             ("legacyVars", is_on(legacy_vars) && !is_on(&old.legacy_vars), "`vars` are no longer refused"),
+            (
+                "mergeCustomLists",
+                is_on(merge_custom_lists) && !is_on(&old.merge_custom_lists),
+                "lists are merged that kustomize would replace",
+            ),
             (
                 "kubeVersion",
                 old.kube_version.is_some() && old.kube_version != *kube_version,

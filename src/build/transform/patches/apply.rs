@@ -48,14 +48,19 @@ impl Patch {
                 draft.set.delete(at, step);
             } else if !draft.still_stands(at, step) {
                 let Draft { set, warnings, schema, .. } = draft;
-                set.edit(at, |resource| {
-                    let shape = Shape::of(resource.id(), schema.as_ref());
+                let id = set.get(at).id().clone();
+                let declared = self.custom_lists.schema_in_force(&id, set)?;
+                let replaced = set.edit(at, |resource| {
+                    let shape = Shape::of(&id, schema.as_ref()).or_declared(declared.as_ref());
                     let patch = self.addressed_to(resource, &patch);
                     if self.allow_name_change || self.allow_kind_change {
                         resource.remember_id();
                     }
                     strategic::apply(resource, &patch, shape, cause, warnings)
                 })?;
+                for list in replaced {
+                    warnings.push(list.warning(&id, self.custom_lists.schema_on_request(&id, set).as_ref()));
+                }
             }
         }
         draft.set.ensure_distinct(&selected, step)

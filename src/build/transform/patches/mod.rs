@@ -9,6 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::context::Context;
+use crate::build::custom_lists::CustomLists;
 use crate::build::patch::json::Operation;
 use crate::kustomization::invalid;
 use crate::kustomization::patches::{PatchEntry, PatchText};
@@ -30,6 +31,7 @@ pub struct Patch {
     listed: Listed,
     allow_name_change: bool,
     allow_kind_change: bool,
+    custom_lists: CustomLists,
 }
 
 enum Content {
@@ -63,13 +65,14 @@ impl Content {
 }
 
 impl Patch {
-    fn new(entry: &PatchEntry, content: Content, listed: Listed) -> Self {
+    fn new(context: Context<'_>, entry: &PatchEntry, content: Content, listed: Listed) -> Self {
         Self {
             target: entry.target.clone(),
             content,
             listed,
             allow_name_change: entry.allow_name_change.value,
             allow_kind_change: entry.allow_kind_change.value,
+            custom_lists: CustomLists::of(context.options),
         }
     }
 
@@ -83,7 +86,7 @@ impl Patch {
             (Content::Strategic(documents), Some(_)) if documents.len() > 1 => {
                 Err(invalid(entry.span, "a patch with a `target` must hold one document, but this has several"))
             }
-            _ => Ok(Self::new(entry, content, Listed::Patches)),
+            _ => Ok(Self::new(context, entry, content, Listed::Patches)),
         }
     }
 
@@ -94,7 +97,7 @@ impl Patch {
             return Err(invalid(entry.span, "this must be a JSON patch: a list of operations")
                 .hint("`patches` takes either kind"));
         }
-        Ok(Self::new(entry, content, Listed::Json6902))
+        Ok(Self::new(context, entry, content, Listed::Json6902))
     }
 
     /// Loads the entries of `patchesStrategicMerge`, each a path or a patch.
@@ -108,7 +111,8 @@ impl Patch {
             return Err(invalid(span, "these patches are empty"));
         }
         let (content, listed) = (Content::Strategic(documents), Listed::StrategicMerge);
-        Ok(Self { target: None, content, listed, allow_name_change: false, allow_kind_change: false })
+        let custom_lists = CustomLists::of(context.options);
+        Ok(Self { target: None, content, listed, allow_name_change: false, allow_kind_change: false, custom_lists })
     }
 
     /// Whether `@` replaces the name in its target.
