@@ -36,7 +36,7 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
             .or_else(|fault| as_flux(work).ok().filter(|built| is_for_flux(&built.resources)).ok_or(fault))?
     } else {
         // Flux passes over JSON files, so those count as read only if they stay in the rendering.
-        let first_look = loader.recording();
+        let first_look = loader.recording_into(&Arc::default());
         let mut files = PlainFiles::new(&first_look, Expected::AnyData);
         files.add_directory(start)?;
         let own = &files.resources;

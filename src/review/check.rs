@@ -126,9 +126,9 @@ fn is_in_focus(cluster: &FollowedCluster, finding: &Diagnostic) -> bool {
 fn included_directories(builds: &[&Build]) -> FxHashSet<PathBuf> {
     let projects: FxHashMap<_, _> = builds.iter().map(|build| (build.project.root(), &build.project)).collect();
     let not_reached = builds.iter().filter_map(|build| match &build.recipe {
-        Recipe::Kustomization { directory } if build.summary().has_failed => {
-            Some(build.project.composer().recording().trace(Directory::local(directory.clone())))
-        }
+        Recipe::Kustomization { directory } if build.summary().has_failed => Some(
+            build.project.composer().recording_into(&Default::default()).trace(Directory::local(directory.clone())),
+        ),
         _ => None,
     });
     projects.values().flat_map(|project| project.composer().included()).chain(not_reached.flatten()).collect()

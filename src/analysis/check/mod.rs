@@ -25,7 +25,7 @@ pub use rules::RULES;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::exposure::Topology;
 use crate::base::diagnostic::{Diagnostic, Severity};
@@ -92,16 +92,18 @@ fn run_rules(cluster: &ClusterView, sources: &Arc<Sources>, options: &CheckOptio
     let topology = Topology::new(cluster);
     let context = Context::new(&topology, options);
     let mut found = vec![];
-    let mut faulty_fields = FxHashSet::default();
+    let mut faulty_fields = FxHashMap::default();
     for rule in RULES {
         let mut findings = Findings::new(rule, options, sources.clone());
         (rule.run)(&context, &mut findings);
-        // Once a value is an error, what later rules say of it only follows from that.
+        // Once a value is refused, what later rules say of it only follows from that. But a doubt hides no error.
         let place = |finding: &Diagnostic| (finding.span, finding.resource.clone(), finding.field.clone());
         let mut fresh = findings.into_diagnostics();
-        fresh.retain(|finding| !faulty_fields.contains(&place(finding)));
+        fresh.retain(|finding| {
+            faulty_fields.get(&place(finding)).is_none_or(|is_error| finding.is_error() && !is_error)
+        });
         if rule.has(Trait::Conclusive) {
-            faulty_fields.extend(fresh.iter().map(place));
+            faulty_fields.extend(fresh.iter().map(|finding| (place(finding), finding.is_error())));
         }
         found.extend(fresh);
     }

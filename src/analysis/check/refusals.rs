@@ -10,7 +10,7 @@ use crate::yaml::Step;
 
 const LOST_QUOTES: &str =
     "Flux drops the quotes around a variable; define `quote: '\"'`, and write ${quote}${NAME}${quote}";
-const OTHER_RELEASE: &str = "if the cluster's release takes it, give its CRD with --crds, or `crds` in render.yaml";
+const OTHER_RELEASE: &str = "or, if the cluster's release takes it, name its CRD with --crds or `crds`";
 
 /// Judges each resource that `is_wanted`, and counts it as checked or not.
 pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(&Id) -> bool) {

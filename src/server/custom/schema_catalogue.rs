@@ -1,6 +1,7 @@
 //! A folder of JSON Schemas, with a file for each version of a kind, as kubeconform reads them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::json_schema;
 use super::schemas::{KindSchema, StandIn};
@@ -48,10 +49,11 @@ fn split(location: &str) -> (&str, &str) {
 fn pieces(mut layout: &str, span: Span) -> Result<Vec<Piece>> {
     let mut pieces = vec![];
     while let Some((text, rest)) = layout.split_once("{{") {
-        let (name, after) = rest.split_once("}}").unwrap_or((rest, ""));
-        let Some(variable) = VARIABLES.iter().position(|known| *known == name.trim() && name != rest) else {
-            let message =
-                format!("\"{{{{{}\" is no variable of a schema's location", &rest[..rest.len() - after.len()]);
+        let Some((name, after)) = rest.split_once("}}") else {
+            return Err(Diagnostic::error(RuleName::InvalidField, span, "a `{{` in a schema's location is not closed"));
+        };
+        let Some(variable) = VARIABLES.iter().position(|known| *known == name.trim()) else {
+            let message = format!("\"{}\" is no variable of a schema's location", name.trim());
             return Err(
                 Diagnostic::error(RuleName::InvalidField, span, message).hint(suggest::one_of(name.trim(), &VARIABLES))
             );
@@ -84,7 +86,7 @@ impl SchemaCatalogue {
         Ok(Self {
             layout: pieces(split(location).1, span)?,
             folder: Self::folder(location, from).map(resolve).transpose()?,
-            loader: loader.recording().without_streams(),
+            loader: loader.recording_into(&Arc::default()).without_streams(),
             files: Once::default(),
         })
     }

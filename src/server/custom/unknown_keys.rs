@@ -42,9 +42,11 @@ pub fn refuse(judge: &Judge<'_>, kind: &KindSchema, path: &FieldPath, key: &str)
         None => {
             let names: Vec<_> = holder.field_names().collect();
             let fix = if names.is_empty() { "remove it".to_owned() } else { suggest::one_of(key, &names) };
-            judge.refuse(path.key(key), "is not a field in the CRD's schema", fix, None);
-            // A mere warning must not take the place of the error about a missing field.
-            if kind.stand_in.is_none() {
+            if kind.stand_in.is_some() {
+                // A mere warning must not take the place of the error about a missing field.
+                judge.refuse(path.key(key), "is not a known field", fix, None);
+            } else {
+                judge.refuse(path.key(key), "is not a field in the CRD's schema", fix, None);
                 structure::settle_what_was_meant(judge, path, key, holder.node, &names);
             }
         }
