@@ -2,8 +2,9 @@
 //! it may be a field of another release than the schema's.
 
 use super::validate::fits_type;
-use super::{KindSchema, schema_of_key};
+use super::{KindSchema, StandIn, schema_of_key};
 use crate::base::suggest;
+use crate::k8s::ProjectKind;
 use crate::server::judge::Judge;
 use crate::server::refusal::Basis;
 use crate::server::structure;
@@ -33,7 +34,8 @@ pub fn refuse(judge: &Judge<'_>, kind: &KindSchema, path: &FieldPath, key: &str)
     let Some((holder, value)) = top.at(path).and_then(|holder| Some((holder, holder.node.get(key)?))) else { return };
     let slip = misspelt(holder, path, key)
         .or_else(|| too_shallow(holder, path, key, value))
-        .or_else(|| too_deep(top, path, key, value));
+        .or_else(|| too_deep(top, path, key, value))
+        .filter(|_| !is_known_to_the_tables(judge, kind, path, key));
     judge.on_basis(Basis::Key, || match slip {
         Some(Slip { problem, fix, meant }) => {
             judge.certain_if(true, || judge.refuse(path.key(key), problem, fix, None));
@@ -51,6 +53,14 @@ pub fn refuse(judge: &Judge<'_>, kind: &KindSchema, path: &FieldPath, key: &str)
             }
         }
     });
+}
+
+/// Catalogues lag behind their projects, and what one release takes is no slip.
+fn is_known_to_the_tables(judge: &Judge<'_>, kind: &KindSchema, path: &FieldPath, key: &str) -> bool {
+    let table = ProjectKind::of(judge.resource.id()).filter(|_| matches!(kind.stand_in, Some(StandIn::File(_))));
+    table.is_some_and(|table| {
+        Level { node: judge.resource.body(), schema: &table.schema() }.at(&path.key(key)).is_some()
+    })
 }
 
 impl<'a> Level<'a> {

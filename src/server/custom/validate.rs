@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::definitions::Compiled;
-use super::{EMBEDDED, INT_OR_STRING, is_on, schema_of_key};
+use super::{EMBEDDED, INT_OR_STRING, StandIn, is_on, schema_of_key};
 use crate::base::suggest;
 use crate::k8s::formats;
 use crate::k8s::syntax::{PATH_SEGMENT, SERVICE_NAME};
@@ -20,8 +20,7 @@ const FLUX_OPERATOR_KINDS: [&str; 3] = ["FluxInstance", "ResourceSet", "Resource
 /// Judges values, and remembers whether it had to pass one over.
 pub struct Validator<'a> {
     compiled: &'a Compiled,
-    /// Whether the schema only stands in for the cluster's CRD.
-    is_stand_in: bool,
+    stand_in: Option<&'a StandIn>,
     /// Whether a pattern could not be compiled.
     has_skipped: Cell<bool>,
 }
@@ -71,8 +70,8 @@ fn wrong_type(value: &Node, schema: &Node) -> Option<(Wanted, &'static str)> {
 }
 
 impl<'a> Validator<'a> {
-    pub fn new(compiled: &'a Compiled, is_stand_in: bool) -> Self {
-        Self { compiled, is_stand_in, has_skipped: Cell::new(false) }
+    pub fn new(compiled: &'a Compiled, stand_in: Option<&'a StandIn>) -> Self {
+        Self { compiled, stand_in, has_skipped: Cell::new(false) }
     }
 
     pub fn has_skipped(&self) -> bool {
@@ -107,7 +106,7 @@ impl<'a> Validator<'a> {
     }
 
     fn is_added_at_installation(&self, field: Field<'_>) -> bool {
-        self.is_stand_in
+        self.stand_in.is_some()
             && field.judge().resource.id().group == "notification.toolkit.fluxcd.io"
             && field.path().last() == Some(&Step::key("kind"))
             && FLUX_OPERATOR_KINDS.contains(&field.text())
@@ -116,7 +115,10 @@ impl<'a> Validator<'a> {
     fn object(&self, field: Field<'_>, schema: &Node) {
         for key in schema.items_at(&["required"]).iter().map(Node::text) {
             if field.node().and_then(|node| node.get(key)).is_none() {
-                field.judge().certain_if(true, || _ = field.key(key).required());
+                // Some catalogues lose `nullable`, under which a null would do.
+                let is_written = || field.judge().resource.body().at(&field.key(key).path()).is_some();
+                let may_be_nullable = matches!(self.stand_in, Some(StandIn::File(_))) && is_written();
+                field.judge().certain_if(!may_be_nullable, || _ = field.key(key).required());
             }
         }
         for (key, child) in field.entries() {
