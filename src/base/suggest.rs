@@ -52,3 +52,27 @@ pub fn one_of(wanted: &str, candidates: &[&str]) -> String {
     did_you_mean(wanted, candidates.iter().copied())
         .unwrap_or_else(|| format!("expected one of: {}", candidates.join(", ")))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::is_slip;
+
+    #[test]
+    fn a_slip_is_narrower_than_the_names_that_projects_choose() {
+        for (typed, meant) in [
+            ("dependOn", "dependsOn"),
+            ("target_namespace", "targetNamespace"),
+            ("nmae", "name"),
+            ("intervel", "interval"),
+            ("policy", "policies"),
+            ("patch", "patches"),
+        ] {
+            assert!(is_slip(typed, meant), "{typed}");
+        }
+        for (typed, meant) in
+            [("minReplicas", "maxReplicas"), ("ipv4Pool", "ipv6Pool"), ("ecs", "eks"), ("sort", "port"), ("ca", "c")]
+        {
+            assert!(!is_slip(typed, meant), "{typed}");
+        }
+    }
+}

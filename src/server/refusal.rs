@@ -36,6 +36,8 @@ pub enum Problem {
     /// The value, as a message may show it, has the right type and is not allowed.
     Value(String),
     Missing,
+    /// A `resourceVersion`, which is right only while the server holds that version.
+    LeftIn,
     Other(String),
 }
 
@@ -68,6 +70,9 @@ impl fmt::Display for Problem {
             Self::NotAString(found) => write!(f, "must be a string, not {found}"),
             Self::Value(shown) => write!(f, "cannot be {shown}"),
             Self::Missing => f.write_str("is required"),
+            Self::LeftIn => {
+                f.write_str("is left in, so the server refuses the apply unless it holds just that version")
+            }
             Self::Other(words) => f.write_str(words),
         }
     }

@@ -184,3 +184,19 @@ fn faults_in_one_file() {
     let findings = Scratch::new().write("all.yaml", file).run("render check all.yaml --format json").json();
     assert_eq!(findings.as_array().unwrap().len(), 20);
 }
+
+#[test]
+fn references_in_a_catalogue_that_double_at_each_level() {
+    let level = |at: usize| {
+        let below = serde_json::json!({"$ref": format!("#/definitions/{}", at + 1)});
+        (at.to_string(), serde_json::json!({"properties": {"left": below, "right": below}}))
+    };
+    let mut definitions: serde_json::Map<_, _> = (0..60).map(level).collect();
+    definitions.insert("60".to_owned(), true.into());
+    let schema = serde_json::json!({"$ref": "#/definitions/0", "definitions": definitions});
+    let scratch = Scratch::new();
+    scratch.write("catalogue/example.org/cart_v1.json", schema.to_string());
+    scratch.write("cart.yaml", "{apiVersion: example.org/v1, kind: Cart, metadata: {name: a}}");
+    let outcome = scratch.run("render check cart.yaml --schemas catalogue");
+    assert!(outcome.stdout.contains("past the limit") && outcome.stderr.contains("1 not checked"), "{outcome:?}");
+}

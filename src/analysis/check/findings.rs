@@ -59,6 +59,11 @@ impl Findings {
         self.found.push(finding);
     }
 
+    /// False for what was piped in, or what a program printed.
+    pub fn is_in_a_file(&self, resource: &Resource) -> bool {
+        self.sources.file_offset(resource.span()).is_some()
+    }
+
     /// For a fault outside the resources, which many of them may meet.
     pub fn add_once(&mut self, fault: Diagnostic) {
         if self.faults_outside.insert(fault.message.clone()) {

@@ -4,9 +4,10 @@ use super::{Context, Findings};
 use crate::base::diagnostic::Diagnostic;
 use crate::k8s::Id;
 use crate::k8s::api::Releases;
+use crate::resource::deployed::Applier;
 use crate::resource::{Resource, labelled};
 use crate::server::{self, Problem, Refusal};
-use crate::yaml::Step;
+use crate::yaml::{FieldPath, Step};
 
 const LOST_QUOTES: &str =
     "Flux drops the quotes around a variable; define `quote: '\"'`, and write ${quote}${NAME}${quote}";
@@ -22,12 +23,29 @@ pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(
             findings.add_once(fault);
         }
         for refusal in verdict.refusals {
-            report(resource, refusal, findings);
+            // What `kubectl get` pipes in has the version that the server holds.
+            if !matches!(refusal.problem, Problem::LeftIn) || findings.is_in_a_file(resource) {
+                report(resource, refusal, findings);
+            }
         }
     }
 }
 
-fn report(resource: &Resource, refusal: Refusal, findings: &mut Findings) {
+/// Flux reads such labels as none at all, and then writes its own over them.
+fn makes_flux_drop_labels(resource: &Resource, refusal: &Refusal) -> bool {
+    let applier = resource.deployed.owner.as_ref().map(|owner| owner.applier);
+    matches!(refusal.problem, Problem::NotAString(_))
+        && refusal.path.starts_with(&FieldPath::of(&["metadata", "labels"]))
+        && (matches!(applier, Some(Applier::Flux { .. }))
+            || resource.deployed.patched_fields.is_some()
+            || resource.is_flux_kustomization())
+}
+
+fn report(resource: &Resource, mut refusal: Refusal, findings: &mut Findings) {
+    if makes_flux_drop_labels(resource, &refusal) {
+        refusal.is_certain = false;
+        refusal.fix += ", or Flux drops all the labels of this resource";
+    }
     let Refusal { path, problem, fix, because, is_certain, stand_in, .. } = refusal;
     let field = if path.is_empty() { "it".to_owned() } else { labelled(resource.body(), &path).to_string() };
     let has_lost_quotes = matches!(problem, Problem::NotAString(_)) && resource.variables_at(&path).next().is_some();

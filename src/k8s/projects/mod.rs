@@ -41,7 +41,9 @@ pub struct ProjectKind {
 impl ProjectKind {
     /// Every version of every kind, sorted by name.
     pub fn all() -> impl Iterator<Item = Self> {
-        KINDS.lines().filter_map(|line| Self::from_row(line.split_once(' ')?))
+        static ALL: LazyLock<Vec<ProjectKind>> =
+            LazyLock::new(|| KINDS.lines().filter_map(|line| ProjectKind::from_row(line.split_once(' ')?)).collect());
+        ALL.iter().copied()
     }
 
     /// Every version of the kinds with this name, in any group.

@@ -5,6 +5,7 @@ use crate::k8s::api::Kind;
 use crate::k8s::syntax::ANNOTATION_KEY;
 use crate::k8s::syntax::{DNS_LABEL, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, SUBDOMAIN, Syntax};
 use crate::server::field::Field;
+use crate::server::refusal::Problem;
 
 const ANNOTATION_BYTES: usize = 256 << 10;
 /// From this minor release on, a Service's name may start with a digit.
@@ -44,8 +45,10 @@ pub fn of_resource(metadata: Field<'_>, name: &Syntax, is_namespaced: bool) {
     check(metadata, name, is_namespaced);
     let version = metadata.get("resourceVersion");
     if !matches!(version.text(), "" | "0") {
-        let problem = "is left in, so the server refuses the apply unless it holds just that version";
-        version.refuse(problem, "remove it, and what else the server wrote: uid, creationTimestamp and managedFields");
+        version.refuse(
+            Problem::LeftIn,
+            "remove it, and what else the server wrote: uid, creationTimestamp and managedFields",
+        );
     }
 }
 

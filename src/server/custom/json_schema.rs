@@ -3,6 +3,8 @@
 //! The two differ in what is open: a CRD's object has only its listed fields, and a JSON Schema's has any unless it
 //! says otherwise. They also spell nulls, choices of type and exclusive bounds in other ways.
 
+use rustc_hash::FxHashSet;
+
 use super::{INT_OR_STRING, PRESERVES_UNKNOWN, is_on};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
@@ -122,10 +124,10 @@ impl<'a> Reader<'a> {
         match keyword {
             "properties" => {
                 must_be(value.is_map(), "a map")?;
-                let is_required = |key: &str| holder.items_at(&["required"]).iter().any(|name| name.text() == key);
+                let required: FxHashSet<_> = holder.items_at(&["required"]).iter().map(Node::text).collect();
                 let mut properties = Map::default();
                 for (key, property) in value.entries() {
-                    properties.insert(key.clone(), self.schema(property, !is_required(key))?);
+                    properties.insert(key.clone(), self.schema(property, !required.contains(key.as_str()))?);
                 }
                 Ok(Some(Node::map(properties, value.span)))
             }
