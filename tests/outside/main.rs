@@ -28,6 +28,7 @@ mod random_tree;
 mod remote;
 mod revisions;
 mod rewrites;
+mod schemas;
 mod secrets;
 mod sight;
 mod updates;

@@ -138,7 +138,7 @@ pub fn fenced_blocks<'a>(text: &'a str, language: &str) -> Vec<(&'a str, &'a str
 pub fn flux(name: &str, path: &str, more: &str) -> String {
     format!(
         "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: {name}, namespace: flux-system}}\n\
-         spec: {{sourceRef: {{kind: GitRepository, name: flux-system}}, path: {path}{more}}}\n"
+         spec: {{interval: 1m, prune: true, sourceRef: {{kind: GitRepository, name: flux-system}}, path: {path}{more}}}\n"
     )
 }
 
@@ -146,7 +146,7 @@ pub fn flux(name: &str, path: &str, more: &str) -> String {
 pub fn application(name: &str, source: &str) -> String {
     format!(
         "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}\n\
-         spec: {{destination: {{namespace: {name}}}, {source}}}\n"
+         spec: {{project: default, destination: {{namespace: {name}}}, {source}}}\n"
     )
 }
 
