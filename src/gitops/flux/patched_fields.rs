@@ -17,7 +17,7 @@ fn add_all(entries: &[Node], fields: &mut PatchedFields, levels: usize) {
         let target = entry.text_at(&["target", "kind"]);
         for patch in parse::documents_in(entry.text_at(&["patch"]), Span::NONE).unwrap_or_default() {
             if patch.is_map() {
-                let kind = if entry.get("target").is_some() { target } else { patch.text_at(&["kind"]) };
+                let kind = if target.is_empty() { patch.text_at(&["kind"]) } else { target };
                 add_below(kind, &mut FieldPath::default(), &patch, fields);
                 add_all(patch.items_at(&["spec", "patches"]), fields, levels - 1);
             }

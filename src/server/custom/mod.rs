@@ -90,7 +90,7 @@ fn judge_metadata(judge: &Judge<'_>, name: &Syntax, schemas: &Schemas) {
 fn judge_body(judge: &Judge<'_>, kind: &KindSchema, schemas: &Schemas) -> Option<Gap> {
     let Some(body) = pruned_and_defaulted(judge, kind) else { return Some(Gap::NoSchema) };
     let validator = validate::Validator::new(schemas.compiled(), kind.stand_in.as_ref());
-    validator.value(judge.top(&body), &kind.root);
+    judge.on_basis(Basis::Value, || validator.value(judge.top(&body), &kind.root));
     // Like the server, run no rule on a value that is not of the shape that the rule was written for.
     let is_complete = judge.has_refusals() || validations::check_new(judge.top(&body), &kind.root, schemas.compiled());
     (!is_complete || validator.has_skipped() || kind.is_partial).then_some(Gap::UnreadableRule)

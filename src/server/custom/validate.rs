@@ -10,7 +10,7 @@ use crate::k8s::syntax::{PATH_SEGMENT, SERVICE_NAME};
 use crate::server::areas::metadata;
 use crate::server::field::Field;
 use crate::server::judge::Judge;
-use crate::server::refusal::{Problem, Wanted};
+use crate::server::refusal::{Basis, Problem, Wanted};
 use crate::yaml::scalar::Resolved;
 use crate::yaml::{Node, Step, json};
 
@@ -84,7 +84,10 @@ impl<'a> Validator<'a> {
         if let Some((wanted, fix)) = wrong_type(value, schema)
             && !(value.is_null() && is_on(schema, "nullable"))
         {
-            return field.judge().certain_if(true, || field.refuse(Problem::wrong_type(wanted, value), fix));
+            // A list stays a list, whatever the variables in it hold.
+            let basis = if value.as_scalar().is_some() { Basis::Value } else { Basis::Key };
+            let refuse = || field.judge().certain_if(true, || field.refuse(Problem::wrong_type(wanted, value), fix));
+            return field.judge().on_basis(basis, refuse);
         }
         let choices = schema.items_at(&["enum"]);
         if !choices.is_empty() && !choices.contains(value) && !self.is_added_at_installation(field) {
