@@ -1,14 +1,17 @@
 #!/usr/bin/env python3
 """Add a project's custom kinds to the tables in src/k8s/projects/, or refresh them.
 
-The tables get facts alone: no description, no example and no CEL rule. A version that the CRDs
+The tables get facts alone: no description, no example and no CEL rule, though a
+bound or a pattern counts as a fact where a rule says nothing else. A version that the CRDs
 do not have stays as it is, under the release that it came from, since clusters still run it.
 """
 
 import argparse
+import ast
 import base64
 import hashlib
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -43,6 +46,12 @@ FACTS = {
     "x-kubernetes-list-map-keys",
     "x-kubernetes-list-type",
     "x-kubernetes-preserve-unknown-fields",
+}
+# For each type, what a CEL rule compares with a number, and the keywords that say the same.
+BOUNDS = {
+    "array": ("size(self)", "minItems", "maxItems"),
+    "integer": ("self", "minimum", "maximum"),
+    "string": ("size(self)", "minLength", "maxLength"),
 }
 
 
@@ -84,6 +93,25 @@ def with_children(schema: Schema, replace: Callable[[Any], str]) -> Schema:
     return result
 
 
+def with_facts_of_rules(schema: Schema) -> Schema:
+    """The schema with the bounds and patterns that it states as CEL, such as `0 < self && self <= 65535`."""
+    subject, least, most = BOUNDS.get(schema.get("type", ""), ("", "", ""))
+    result = dict(schema)
+    for rule in schema.get("x-kubernetes-validations") or []:
+        text = rule["rule"].strip().replace("self.size()", "size(self)")
+        if pattern := re.fullmatch(r"""self\.matches\((r?'[^']*'|r?"[^"]*")\)""", text):
+            result.setdefault("pattern", ast.literal_eval(pattern[1]))
+        terms = [re.sub(r"^(\d+) <(=?) (.*)", r"\3 >\2 \1", term) for term in text.split(" && ")]
+        bounds = [re.fullmatch(re.escape(subject) + r" ([<>])(=?) (\d+)", term) for term in terms]
+        for bound in filter(None, bounds if subject and all(bounds) else []):
+            number, margin = int(bound[3]), 0 if bound[2] else 1
+            if bound[1] == ">":
+                result[least] = max(number + margin, result.get(least, number))
+            else:
+                result[most] = min(number - margin, result.get(most, number))
+    return result
+
+
 class Tables:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -97,7 +125,9 @@ class Tables:
 
     def add_shape(self, schema: Schema | None) -> str:
         """A shape is named after its content, so it is stored once, and a refresh touches only what has changed."""
-        text = json.dumps(with_children(schema or {}, self.add_shape), sort_keys=True, separators=(",", ":"))
+        text = json.dumps(
+            with_children(with_facts_of_rules(schema or {}), self.add_shape), sort_keys=True, separators=(",", ":")
+        )
         name = base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode()[:6]
         if self.shapes.setdefault(name, text) != text:
             sys.exit(f"two shapes are both named {name}: make the names longer")

@@ -48,7 +48,7 @@ fn definition(kind: &str, versions: &[&str], field: &str) -> String {
         "type": "object",
         "description": "Prose",
         "x-kubernetes-validations": [{"rule": "true"}],
-        "properties": {field: {"type": "integer", "minimum": 1}},
+        "properties": {field: {"type": "integer", "x-kubernetes-validations": [{"rule": "0 < self && self <= 9"}]}},
     });
     let schema = serde_json::json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
     let versions: Vec<_> = versions.iter().map(|name| serde_json::json!({"name": name, "schema": schema})).collect();
@@ -80,7 +80,10 @@ fn the_script_shares_shapes_keeps_older_versions_and_drops_prose() {
         ["Bag v1 Cluster v2", "Cart v1 Cluster v3", "Cart v1alpha1 Cluster v1", "Cart v1beta1 Cluster v2"]
     );
     let shapes = scratch.read("shapes.txt");
-    assert!(shapes.contains(r#""minimum":1"#) && !shapes.contains("Prose") && !shapes.contains("rule"), "{shapes}");
+    assert!(
+        shapes.contains(r#""maximum":9,"minimum":1"#) && !shapes.contains("Prose") && !shapes.contains("rule"),
+        "{shapes}"
+    );
 }
 
 #[test]
