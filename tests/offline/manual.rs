@@ -1,5 +1,6 @@
 //! Keeps the README and `docs/` true: their examples are run, and their reference parts generated.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use serde_json::{Value, json};
@@ -27,6 +28,20 @@ fn rules() -> String {
     format!("| Rule | Severity | Finds |\n|---|---|---|\n{}", render::RULES.iter().map(row).collect::<String>())
 }
 
+fn projects() -> String {
+    let mut releases = BTreeMap::<_, Vec<_>>::new();
+    for kind in render::ProjectKind::all() {
+        releases.entry((kind.project.to_lowercase(), kind.project, kind.release)).or_default().push(kind);
+    }
+    let mut table = "| Project | Release | Kinds | API versions |\n|---|---|--:|---|\n".to_owned();
+    for ((_, project, release), kinds) in releases {
+        let names: BTreeSet<_> = kinds.iter().map(|kind| (kind.group, kind.name)).collect();
+        let versions: BTreeSet<_> = kinds.iter().map(|kind| format!("`{}/{}`", kind.group, kind.version)).collect();
+        table += &format!("| {project} | {release} | {} | {} |\n", names.len(), Vec::from_iter(versions).join(", "));
+    }
+    table
+}
+
 fn commands() -> String {
     let help = |command: &str| Scratch::new().run(&format!("render {command} --help")).succeeds();
     let main = help("");
@@ -47,7 +62,11 @@ fn commands() -> String {
 fn with_generated_parts(page: String) -> String {
     let Some((before, rest)) = page.split_once("<!-- generated: ") else { return page };
     let (name, after) = (rest.split_once(" -->").unwrap().0, rest.split_once("<!-- end -->").unwrap().1);
-    let part = if name == "rules" { rules() } else { commands() };
+    let part = match name {
+        "rules" => rules(),
+        "projects" => projects(),
+        _ => commands(),
+    };
     format!("{before}<!-- generated: {name} -->\n\n{part}\n<!-- end -->{after}")
 }
 
