@@ -66,7 +66,8 @@ impl Project {
         let outside_git = if start.starts_with(self.root()) { self.root() } else { start };
         let top = origin::top_above(start).unwrap_or(outside_git).to_owned();
         let sources = self.settings()?.sources.clone();
-        let key = (top.clone(), self.composer.options().runs_helm());
+        let options = self.composer.options();
+        let key = (top.clone(), options.runs_helm(), options.merge_custom_lists);
         let make = || Arc::new(Repositories::new(self.composer.without_streams(), top, sources));
         let repositories = &*self.shared.repositories.get_or_make(key, make);
         let FollowOptions { reusable, progress } = following;

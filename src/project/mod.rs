@@ -51,8 +51,8 @@ struct Shared {
     settings: Result<Arc<Settings>>,
     /// By the switches of a site's `options`.
     composers: Once<[bool; 3], Composer>,
-    /// By the top of the repository, and by whether helm is enabled.
-    repositories: Once<(PathBuf, bool), Arc<Repositories>>,
+    /// By the top of the repository, by whether helm is enabled, and by whether custom lists merge.
+    repositories: Once<(PathBuf, bool, bool), Arc<Repositories>>,
 }
 
 impl Project {

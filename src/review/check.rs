@@ -102,9 +102,6 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
     let mut report = CheckReport { checked: usize::from(is_build), ..CheckReport::default() };
     if let Some(rendering) = rendering {
         let (found, coverage) = check(&rendering, options);
-        // A controller stumbles over the very field that its schema refuses. That is one fault.
-        let refused: FxHashSet<_> = found.iter().filter(|one| one.is_error()).map(|one| one.span).collect();
-        problems.retain(|problem| !(problem.is(RuleName::InvalidField) && refused.contains(&problem.span)));
         problems.extend(found);
         (report.coverage, report.unseen) = (coverage, rendering.unseen());
     }
@@ -113,6 +110,11 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
             cluster.cluster.members.iter().filter(|member| member.rendering.is_some() || !member.problems.is_empty());
         report.checked = judged.filter(|member| cluster.is_in_focus(&member.task.name)).count();
         problems.retain(|problem| is_in_focus(cluster, problem));
+        // A controller stumbles over the very field that its schema refuses. That is one fault.
+        let stumbles = |problem: &Diagnostic| problem.is(RuleName::InvalidField);
+        let refused: FxHashSet<_> =
+            problems.iter().filter(|one| one.is_error() && !stumbles(one)).map(|one| one.span).collect();
+        problems.retain(|problem| !(stumbles(problem) && refused.contains(&problem.span)));
     }
     (problems, report)
 }

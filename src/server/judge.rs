@@ -121,6 +121,12 @@ impl<'a> Judge<'a> {
         !self.refusals.borrow().is_empty()
     }
 
+    /// Whether the server would surely refuse something outside `metadata`.
+    pub fn refuses_body(&self) -> bool {
+        let metadata = Step::key("metadata");
+        self.refusals.borrow().iter().any(|refusal| refusal.is_certain && refusal.path.first() != Some(&metadata))
+    }
+
     pub fn into_refusals(self) -> Vec<Refusal> {
         self.refusals.into_inner()
     }

@@ -92,7 +92,7 @@ fn judge_body(judge: &Judge<'_>, kind: &KindSchema, schemas: &Schemas) -> Option
     let validator = validate::Validator::new(schemas.compiled(), kind.stand_in.as_ref());
     judge.on_basis(Basis::Value, || validator.value(judge.top(&body), &kind.root));
     // Like the server, run no rule on a value that is not of the shape that the rule was written for.
-    let is_complete = judge.has_refusals() || validations::check_new(judge.top(&body), &kind.root, schemas.compiled());
+    let is_complete = judge.refuses_body() || validations::check_new(judge.top(&body), &kind.root, schemas.compiled());
     (!is_complete || validator.has_skipped() || kind.is_partial).then_some(Gap::UnreadableRule)
 }
 

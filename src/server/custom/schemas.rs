@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::definitions::{Compiled, Definitions, Index, add_to};
 use super::is_on;
 use crate::base::diagnostic::Diagnostic;
-use crate::k8s::{Id, ObjectKey, ProjectKind, Scope};
+use crate::k8s::{Id, ObjectKey, ProjectKind, Scope, api};
 use crate::resource::Resource;
 use crate::yaml::Node;
 
@@ -78,6 +78,10 @@ impl Schemas {
             let root = version.dig(&["schema", "openAPIV3Schema"]).ok_or(Lack::Unknown)?.clone();
             let has_status_subresource = version.dig(&["subresources", "status"]).is_some_and(Node::is_map);
             return Ok(KindSchema { root, has_status_subresource, is_partial: false, stand_in: None });
+        }
+        // Catalogues hold Kubernetes' own kinds too, in versions that it has removed.
+        if api::is_built_in_group(&id.group) {
+            return Err(Lack::Unknown);
         }
         let mut catalogues = self.given.catalogues.iter();
         if let Some(found) = catalogues.find_map(|catalogue| catalogue.schema(id, self.given.kube_version)) {
