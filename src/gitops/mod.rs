@@ -21,7 +21,7 @@ mod work;
 
 pub use argo::override_files;
 pub use cluster::{Cluster, MemberCache, Request};
-pub use flux::patched_fields::add_patched_fields;
+pub use flux::patched_fields::patched_fields;
 pub use member::Member;
 pub use repositories::Repositories;
 pub use task::{Role, Task};

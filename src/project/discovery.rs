@@ -1,7 +1,6 @@
 //! Tells which of the builds that a search found are the starts of clusters, and which are deployed by those.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +10,6 @@ use super::composition::Composition;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{parallel, paths};
 use crate::gitops::{self, Member, Role};
-use crate::resource::deployed::PatchedFields;
 use crate::vfs::inputs::Input;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
 
@@ -71,14 +69,14 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
     let all_clusters = clusters.values().chain(builds.iter().filter_map(Build::cluster));
     let members: Vec<_> = all_clusters.flat_map(|build| &build.cluster.members).cloned().collect();
     let has_variables = members.iter().any(|member| member.task.role == Role::Flux || member.is_failed_start());
-    let patched_anywhere = patched_fields(members.iter());
+    let patched_anywhere = gitops::patched_fields(members.iter());
     let unfollowed: Vec<_> = members.iter().filter(|member| member.not_built.is_some()).collect();
     let mut kept = vec![];
     for (at, mut build) in builds.into_iter().enumerate() {
         if let Some(cluster) = clusters.remove(&at) {
             let above =
                 unfollowed.iter().copied().filter(|member| may_deploy_directory(member, &cluster.cluster.start));
-            let patched_fields = patched_fields(above);
+            let patched_fields = gitops::patched_fields(above);
             kept.push(Build::new(&build.project, Recipe::Cluster(Box::new(cluster))).under_patches(patched_fields));
         }
         build.retain_files(|file| !used.contains(file));
@@ -89,15 +87,6 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
         }
     }
     kept
-}
-
-fn patched_fields<'a>(members: impl Iterator<Item = &'a Arc<Member>>) -> Option<Arc<PatchedFields>> {
-    let mut fields = PatchedFields::default();
-    let kustomizations = members.filter(|member| member.task.role == Role::Flux);
-    for declaration in kustomizations.filter_map(|member| member.task.declaration.as_ref()) {
-        gitops::add_patched_fields(declaration, &mut fields);
-    }
-    (!fields.is_empty()).then(|| Arc::new(fields))
 }
 
 /// A source that we do not have, such as an OCI artifact, is often made from a folder of this repository.

@@ -50,12 +50,9 @@ fn report(resource: &Resource, mut refusal: Refusal, findings: &mut Findings) {
     let field = if path.is_empty() { "it".to_owned() } else { labelled(resource.body(), &path).to_string() };
     let has_lost_quotes = matches!(problem, Problem::NotAString(_)) && resource.variables_at(&path).next().is_some();
     let fix = if has_lost_quotes { LOST_QUOTES.to_owned() } else { fix };
-    let (message, fix) = match stand_in {
-        None => (format!("{field} {problem}"), fix),
-        Some(schema) if is_certain => (format!("{field} {problem} (schema: {schema})"), fix),
-        Some(schema) => (format!("{field} {problem} (schema: {schema})"), format!("{fix}\n{OTHER_RELEASE}")),
-    };
-    findings.add_with(resource, &path, message, |finding: Diagnostic| {
+    let fix = if stand_in.is_some() && !is_certain { format!("{fix}\n{OTHER_RELEASE}") } else { fix };
+    let source = stand_in.map(|schema| format!(" (schema: {schema})")).unwrap_or_default();
+    findings.add_with(resource, &path, format!("{field} {problem}{source}"), |finding: Diagnostic| {
         let mut finding = finding.hint(fix);
         if let Some(other) = because.filter(|other| resource.body().at(other).is_some_and(|value| !value.is_null())) {
             let name =

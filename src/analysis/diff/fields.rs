@@ -21,10 +21,12 @@ pub fn compare(
 ) {
     let [old, new] = sides;
     let Some(resource) = new.or(old) else { return };
+    if old.map(Resource::body) == new.map(Resource::body) {
+        return;
+    }
     let mut comparer =
         FieldComparer { resource, old, renderings, path: FieldPath::default(), is_inside_text: false, changes };
-    let is_edited = old.zip(new).is_some_and(|(old, new)| old.body() != new.body());
-    let declared = is_edited.then(|| schemas.schema(resource.id()).ok()).flatten().map(|kind| kind.root);
+    let declared = old.and(new).and_then(|edited| schemas.schema(edited.id()).ok()).map(|kind| kind.root);
     let shape = Shape::of(resource.id(), None).or_declared(declared.as_ref());
     comparer.values(old.map(Resource::body), new.map(Resource::body), shape);
 }

@@ -1,15 +1,29 @@
 //! The fields that a Flux Kustomization's `patches` set. Many repositories leave required ones to such a patch.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use crate::base::source::Span;
-use crate::resource::Resource;
+use crate::gitops::member::Member;
+use crate::gitops::task::Role;
 use crate::resource::deployed::PatchedFields;
 use crate::yaml::{FieldPath, Node, Step, parse};
 
 /// A patch may give patches to the Kustomizations below, and so on.
 const MOST_LEVELS: usize = 8;
 
-pub fn add_patched_fields(kustomization: &Resource, fields: &mut PatchedFields) {
-    add_all(kustomization.body().items_at(&["spec", "patches"]), fields, MOST_LEVELS);
+/// What the Flux Kustomizations among `members` set, if anything.
+pub fn patched_fields<'a>(members: impl Iterator<Item = &'a Arc<Member>>) -> Option<Arc<PatchedFields>> {
+    let kustomizations = members.filter(|member| member.task.role == Role::Flux);
+    let declarations = kustomizations.filter_map(|member| member.task.declaration.as_ref());
+    let entries = declarations.flat_map(|declaration| declaration.body().items_at(&["spec", "patches"]));
+    // A parent hands the same patches to all its children, and each is parsed once.
+    let mut seen = FxHashSet::default();
+    let distinct = entries.filter(|entry| seen.insert((entry.text_at(&["target", "kind"]), entry.text_at(&["patch"]))));
+    let mut fields = PatchedFields::default();
+    add_all(&distinct.cloned().collect::<Vec<_>>(), &mut fields, MOST_LEVELS);
+    (!fields.is_empty()).then(|| Arc::new(fields))
 }
 
 fn add_all(entries: &[Node], fields: &mut PatchedFields, levels: usize) {

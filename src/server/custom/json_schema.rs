@@ -5,11 +5,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{INT_OR_STRING, PRESERVES_UNKNOWN, is_on};
+use super::{INT_OR_STRING, PRESERVES_UNKNOWN, has_type, is_on};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
-use crate::yaml::scalar::Resolved;
 use crate::yaml::{Map, Node};
 
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
@@ -100,7 +99,7 @@ impl<'a> Reader<'a> {
             }
         }
         for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
-            if let Some(limit) = written.get(exclusive).filter(|limit| is_number(limit)) {
+            if let Some(limit) = written.get(exclusive).filter(|limit| has_type(limit, "number")) {
                 keywords.insert(bound.into(), limit.clone());
                 switch_on(&mut keywords, exclusive, limit);
             }
@@ -148,16 +147,12 @@ impl<'a> Reader<'a> {
                 must_be(value.is_list(), "a list")
             }
             "minimum" | "maximum" | "multipleOf" | "minLength" | "maxLength" | "minItems" | "maxItems"
-            | "minProperties" | "maxProperties" => must_be(is_number(value), "a number"),
+            | "minProperties" | "maxProperties" => must_be(has_type(value, "number"), "a number"),
             "pattern" | "format" | "x-kubernetes-list-type" => must_be(value.as_string().is_some(), "a string"),
             "default" | "nullable" | "exclusiveMinimum" | "exclusiveMaximum" => Ok(Some(value.clone())),
             _ => Ok(keyword.starts_with("x-kubernetes-").then(|| value.clone())),
         }
     }
-}
-
-fn is_number(node: &Node) -> bool {
-    matches!(node.resolve(), Some(Resolved::Integer(_) | Resolved::Float(_)))
 }
 
 fn is_open(written: &Node) -> bool {

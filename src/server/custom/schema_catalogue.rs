@@ -15,6 +15,7 @@ use crate::k8s::api::{KubeVersion, Releases};
 use crate::k8s::syntax::{DNS_LABEL, SUBDOMAIN};
 use crate::vfs::Entry;
 use crate::vfs::loader::Loader;
+use crate::vfs::remote::is_http;
 use crate::yaml::parse;
 
 const USUAL_LAYOUT: &str = "{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json";
@@ -68,8 +69,7 @@ fn pieces(mut layout: &str, span: Span) -> Result<Vec<Piece>> {
 impl SchemaCatalogue {
     /// The folder that holds all the files of `location`, which starts at `from`. `None` for a URL.
     pub fn folder(location: &str, from: &Path) -> Option<PathBuf> {
-        let is_url = location.starts_with("https://") || location.starts_with("http://");
-        (!is_url).then(|| paths::clean(&from.join(split(location).0)))
+        (!is_http(location)).then(|| paths::clean(&from.join(split(location).0)))
     }
 
     /// `location` is a folder, a URL or a template, and is written at `span`.
