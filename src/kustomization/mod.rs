@@ -23,4 +23,4 @@ pub mod vars;
 pub use configurations::Configurations;
 pub use model::{FIELDS, Kustomization, OpenApi};
 pub use named_inputs::NamedInput;
-pub use reader::{Fields, Pairs, Reader, invalid, read_document};
+pub use reader::{Fields, Pairs, Reader, glob, invalid, read_document};

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::go::glob::{Dialect, Glob};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
@@ -30,6 +31,11 @@ pub struct Fields<'a> {
 
 pub fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(RuleName::InvalidField, span, message)
+}
+
+/// A pattern that the user wrote at `span`.
+pub fn glob(pattern: &str, dialect: Dialect, span: Span) -> Result<Glob> {
+    Glob::new(pattern, dialect).map_err(|cause| invalid(span, format!("\"{pattern}\" is no valid pattern: {cause}")))
 }
 
 fn wrong_type(what: &str, wanted: &str, found: &Node) -> Diagnostic {

@@ -2,23 +2,17 @@
 
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use crate::base::diagnostic::Result;
+use crate::base::go::glob::{Dialect, Glob};
 use crate::base::paths;
 use crate::base::source::Span;
-use crate::kustomization::invalid;
+use crate::kustomization::glob;
 use crate::vfs::loader::Loader;
 use crate::vfs::remote::{self, GitUrl};
 use crate::yaml::Spanned;
 
-/// Braces, and a second `*`, mean nothing special there.
-pub fn matcher(pattern: &str) -> Result<GlobMatcher> {
-    let plain = pattern.replace('{', "[{]").replace('}', "[}]").replace("**", "*");
-    let glob = GlobBuilder::new(&plain).literal_separator(true).build();
-    Ok(glob
-        .map_err(|error| invalid(Span::NONE, format!("\"{pattern}\" is no valid pattern: {}", error.kind())))?
-        .compile_matcher())
+pub fn matcher(pattern: &str) -> Result<Glob> {
+    glob(pattern, Dialect::Path, Span::NONE)
 }
 
 /// The paths below the working directory that match, in order. A hidden file needs a pattern with its dot.
@@ -41,7 +35,10 @@ pub fn expand(loader: &Loader, pattern: &str) -> Result<Vec<String>> {
         for parent in parents {
             let children =
                 loader.resolve(&here, &parent).and_then(|(directory, _)| loader.list(&directory)).unwrap_or_default();
-            let names = children.iter().filter_map(|child| child.file_name()).filter(|name| glob.is_match(name));
+            let names = children
+                .iter()
+                .filter_map(|child| child.file_name())
+                .filter(|name| glob.is_match(&name.to_string_lossy()));
             found.extend(names.map(|name| parent.join(name)));
         }
     }

@@ -4,4 +4,5 @@
 //! knows which field a text came from.
 
 pub mod duration;
+pub mod glob;
 pub mod regex;

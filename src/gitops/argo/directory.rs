@@ -1,15 +1,14 @@
 //! A source of plain files.
 
-use globset::{Glob, GlobMatcher};
-
 use crate::base::diagnostic::Result;
+use crate::base::go::glob::{Dialect, Glob};
 use crate::base::paths;
 use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::{is_on, text_at};
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Work, not_built};
-use crate::kustomization::invalid;
+use crate::kustomization::glob;
 use crate::resource::read::Expected;
 use crate::vfs::inputs::Input;
 use crate::vfs::loader::Directory;
@@ -19,16 +18,13 @@ use crate::yaml::{Node, Spanned};
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
-/// A pattern in which `*` crosses `/`.
-pub fn glob(pattern: &Spanned) -> Result<Option<GlobMatcher>> {
-    let built = pattern.given().map(Glob::new).transpose();
-    let built = built.map_err(|error| invalid(pattern.span, format!("this is no valid pattern: {}", error.kind())))?;
-    Ok(built.map(|glob| glob.compile_matcher()))
+fn pattern(written: &Spanned) -> Result<Option<Glob>> {
+    written.given().map(|text| glob(text, Dialect::Gobwas, written.span)).transpose()
 }
 
 pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTree, &Directory)) -> Attempt<Rendering> {
     let (loader, place) = (tree.loader(), text_at(source, &["path"]).span);
-    let [include, exclude] = ["include", "exclude"].map(|key| glob(&text_at(source, &["directory", key])));
+    let [include, exclude] = ["include", "exclude"].map(|key| pattern(&text_at(source, &["directory", key])));
     let (include, exclude) = (include?, exclude?);
     let takes_any_ending = is_on(source, &["directory", "disableExtensionFilter"]);
     let (mut walk, mut files) = (Walk::new(loader, &directory.path), PlainFiles::new(loader, Expected::AnyData));

@@ -1,7 +1,6 @@
 //! Flux's `${NAME}` in all its forms.
 
-use globset::GlobBuilder;
-
+use crate::base::go::glob::{self, Dialect};
 use crate::base::limits;
 
 /// The longest pattern with wildcards, and the longest value for one. The time is their product.
@@ -156,15 +155,9 @@ fn without_prefix<'a>(value: &'a str, pattern: &str, is_greedy: bool) -> Result<
     } else if value.len().max(pattern.len()) > LONGEST_MATCHED {
         return Err(Fault::TooLarge);
     }
-    let Ok(glob) = GlobBuilder::new(pattern).literal_separator(true).build() else { return Ok(value) };
-    // Without its anchor at the end, it finds the longest or the shortest prefix in one pass.
-    let prefix = regex::bytes::RegexBuilder::new(glob.regex().strip_suffix('$').unwrap_or_default())
-        .dot_matches_new_line(true)
-        .swap_greed(!is_greedy)
-        .build();
-    let end = match prefix.map_err(|_| Fault::TooLarge)?.find(value.as_bytes()).map(|found| found.end()) {
+    let end = match glob::prefix_length(pattern, Dialect::Variable, value, is_greedy) {
         // Flux tries no empty prefix, so `*` alone takes one character.
-        Some(0) if !value.starts_with('/') => value.ceil_char_boundary(1),
+        Some(0) => value.ceil_char_boundary(1),
         end => end.unwrap_or(0),
     };
     Ok(value.get(end..).unwrap_or(value))
@@ -177,6 +170,7 @@ mod tests {
     fn expanded(text: &str) -> Result<(String, bool), Fault> {
         expand(text, &mut |name, has_default| match name {
             "HOST" => Some("shop.Example.org".to_owned()),
+            "IMAGE" => Some("registry.example.org/team/shop".to_owned()),
             "EMPTY" => Some(String::new()),
             "UNSET" if has_default => Some(String::new()),
             _ => None,
@@ -202,6 +196,7 @@ mod tests {
                 "${HOST#*} ${HOST##*} ${HOST##*e*.} ${HOST#*x?} ${HOST##*q}",
                 "hop.Example.org  org mple.org shop.Example.org",
             ),
+            ("${IMAGE##*/} ${IMAGE#*/} ${IMAGE%%/*} ${IMAGE##*m?}", "shop team/shop registry.example.org shop"),
             ("${HOST:+other} ${HOST:=${FAR}}", "shop.Example.org shop.Example.org"),
         ] {
             assert_eq!(expanded(text), Ok((wanted.to_owned(), true)), "{text}");

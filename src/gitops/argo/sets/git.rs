@@ -1,36 +1,39 @@
 //! The git generator: one set of parameters for each directory or file that matches.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
 use serde_json::{Value, json};
 
 use super::Parameters;
 use super::functions::normalized;
 use super::template::Style;
 use crate::base::diagnostic::Result;
+use crate::base::go::glob::{Dialect, Glob};
+use crate::base::paths;
 use crate::gitops::argo::repository;
 use crate::gitops::editing::{is_on, text_at};
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Work};
-use crate::kustomization::invalid;
+use crate::kustomization::{glob, invalid};
 use crate::yaml::{self, Node};
 
 /// Each pattern, and whether it leaves out what it matches.
-struct Patterns(Vec<(GlobMatcher, bool)>);
+struct Patterns(Vec<(Glob, bool)>);
 
 impl Patterns {
-    /// For directories `*` stays within one name, and for files it crosses `/`.
-    fn of(tree: &SourceTree, entries: &[Node], are_directories: bool) -> Result<Self> {
+    fn of(tree: &SourceTree, entries: &[Node], dialect: Dialect) -> Result<Self> {
         let pattern = |entry: &Node| {
             let written = text_at(entry, &["path"]);
-            let text = written.text().trim_start_matches("./");
-            tree.depend_on_matches(text);
-            let text = if are_directories { text.replace("**", "*") } else { text.to_owned() };
-            let glob = GlobBuilder::new(&text).literal_separator(are_directories).build();
-            let glob =
-                glob.map_err(|error| invalid(written.span, format!("this is no valid pattern: {}", error.kind())))?;
-            Ok((glob.compile_matcher(), is_on(entry, &["exclude"])))
+            // A pattern for files is first read as a path, and one for directories is not.
+            let cleaned = paths::clean(Path::new(written.text()));
+            let text = match &*cleaned.to_string_lossy() {
+                _ if dialect == Dialect::Path => written.text().to_owned(),
+                "" => "*".to_owned(),
+                cleaned => cleaned.to_owned(),
+            };
+            tree.depend_on_matches(&text);
+            Ok((glob(&text, dialect, written.span)?, is_on(entry, &["exclude"])))
         };
         entries.iter().map(pattern).collect::<Result<_>>().map(Self)
     }
@@ -45,7 +48,7 @@ pub fn run(work: &Work<'_>, style: &Style, settings: &Node) -> Attempt<Vec<Param
     let tree = repository(work, settings, "revision")?;
     let mut found = vec![];
     if let entries @ [_, ..] = settings.items_at(&["directories"]) {
-        let patterns = Patterns::of(&tree, entries, true)?;
+        let patterns = Patterns::of(&tree, entries, Dialect::Path)?;
         let all: BTreeSet<_> =
             tree.files().iter().flat_map(|file| file.match_indices('/').map(|(at, _)| &file[..at])).collect();
         let is_visible = |directory: &&str| !directory.split('/').any(|name| name.starts_with('.'));
@@ -53,7 +56,7 @@ pub fn run(work: &Work<'_>, style: &Style, settings: &Node) -> Attempt<Vec<Param
             found.push(with_path(Parameters::new(), style, settings, directory, None));
         }
     } else {
-        let patterns = Patterns::of(&tree, settings.items_at(&["files"]), false)?;
+        let patterns = Patterns::of(&tree, settings.items_at(&["files"]), Dialect::Pathspec)?;
         for file in tree.files().iter().filter(|file| patterns.choose(file)) {
             let (directory, name) = file.rsplit_once('/').unwrap_or((".", file));
             let own = objects_in(&tree, file, settings)?.into_iter();
