@@ -17,6 +17,7 @@ mod member;
 mod repositories;
 mod start;
 mod task;
+mod templates;
 mod work;
 
 pub use argo::override_files;

@@ -31,6 +31,7 @@ mod rewrites;
 mod schemas;
 mod secrets;
 mod sight;
+mod sprig;
 mod updates;
 mod verdicts;
 

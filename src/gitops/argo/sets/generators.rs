@@ -81,7 +81,7 @@ fn matrix(work: &Work<'_>, style: &Style, settings: &Node, depth: usize) -> Atte
     };
     let mut product = vec![];
     for outer in run(work, style, first, depth + 1)? {
-        for mut inner in run(work, style, &style.fill_generator(second, &outer)?, depth + 1)? {
+        for mut inner in run(work, style, &style.with(&outer).generator(second)?, depth + 1)? {
             let clash = outer.iter().find(|(key, value)| inner.get(*key).is_some_and(|other| other != *value));
             if let (Style::Flat, Some((key, _))) = (style, clash) {
                 return Err(invalid(

@@ -6,7 +6,6 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Parameters;
-use super::functions::normalized;
 use super::template::Style;
 use crate::base::diagnostic::Result;
 use crate::base::go::glob::{Dialect, Glob};
@@ -14,6 +13,7 @@ use crate::base::paths;
 use crate::gitops::argo::repository;
 use crate::gitops::editing::{is_on, text_at};
 use crate::gitops::repositories::SourceTree;
+use crate::gitops::templates::normalized;
 use crate::gitops::work::{Attempt, Work};
 use crate::kustomization::{glob, invalid};
 use crate::yaml::{self, Node};
@@ -63,7 +63,7 @@ pub fn run(work: &Work<'_>, style: &Style, settings: &Node) -> Attempt<Vec<Param
             found.extend(own.map(|own| with_path(style.shaped(own), style, settings, directory, Some(name))));
         }
     }
-    found.into_iter().map(|parameters| with_values(parameters, style, settings)).collect()
+    found.into_iter().map(|parameters| style.with_values(parameters, settings)).collect()
 }
 
 fn objects_in(tree: &SourceTree, file: &str, settings: &Node) -> Result<Vec<Parameters>> {
@@ -105,12 +105,4 @@ fn with_path(
     let (key, value) = if prefix.is_empty() { ("path", path) } else { (prefix, json!({"path": path})) };
     parameters.insert(key.to_owned(), value);
     parameters
-}
-
-fn with_values(mut parameters: Parameters, style: &Style, settings: &Node) -> Attempt<Parameters> {
-    if let Some(values) = settings.get("values") {
-        let filled = yaml::json::to_value(&style.fill_all(values, &parameters)?);
-        parameters.extend(style.shaped(Parameters::from_iter([("values".to_owned(), filled)])));
-    }
-    Ok(parameters)
 }

@@ -1,10 +1,8 @@
 //! An ApplicationSet, which fills one template with each set of parameters that its generators give.
 //!
-//! `generators` gives the parameters, and `template` makes an Application of each set of them, within a `Budget`.
+//! `generators` gives the parameters, and `template` makes an Application of each set of them.
 //! Building those Applications is not done here. A generator that needs a live service stops the set with a reason.
 
-mod budget;
-mod functions;
 mod generators;
 mod git;
 mod template;
@@ -65,9 +63,10 @@ fn without_blanks(template: &Node) -> Node {
 }
 
 fn application(set: &Resource, style: &Style, template: &Node, parameters: &Parameters) -> Attempt<Resource> {
-    let mut body = style.fill_all(template, parameters)?;
+    let filler = style.with(parameters);
+    let mut body = filler.node(template)?;
     if let Some(patch) = set.body().dig(&["spec", "templatePatch"]) {
-        let text = style.fill(patch.text(), patch.span, parameters)?;
+        let text = filler.text(patch.text(), patch.span)?;
         let unreadable =
             |_| Diagnostic::error(RuleName::Template, patch.span, "`templatePatch` does not give valid YAML");
         for mut filled in parse::documents_in(&text, patch.span).map_err(unreadable)?.into_iter().filter(Node::is_map) {

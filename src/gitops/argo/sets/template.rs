@@ -1,26 +1,27 @@
 //! Fills in the strings of a template, each on its own: `{{path.basename}}`, or Go's `{{.path.basename}}`.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
-use gotmpl::{MissingKey, Template, TemplateError};
+use gotmpl::Value as GoValue;
 use serde_json::Value;
 
-use super::budget::Budget;
-use super::{Parameters, functions};
-use crate::base::diagnostic::Diagnostic;
+use super::Parameters;
 use crate::base::limits;
-use crate::base::memo::Memo;
-use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::gitops::editing::is_on;
-use crate::gitops::work::{Attempt, Stop, not_built};
+use crate::gitops::templates::{self, Dialect, Engine, Failure, as_data, misfit, printed, string};
+use crate::gitops::work::Attempt;
 use crate::yaml::Node;
+
+static ARGO_CD: Dialect = Dialect {
+    delimiters: ["{{", "}}"],
+    functions: &[("index", index), ("normalize", normalize), ("slugify", slugify)],
+};
 
 /// Which of Argo CD's two template languages a set uses.
 pub enum Style {
     Flat,
-    Go { missing_key: MissingKey, parsed: Memo<String, Result<Arc<Template>, Arc<TemplateError>>>, budget: Arc<Budget> },
+    Go { engine: Box<Engine>, needs_every_key: bool },
 }
 
 /// With the keys of nested values joined by dots, and every value as text.
@@ -33,8 +34,7 @@ pub fn flattened(parameters: &Parameters) -> Parameters {
             Value::Array(items) => {
                 items.iter().enumerate().for_each(|(at, inner)| add(format!("{key}.{at}"), inner, flat))
             }
-            Value::String(_) => drop(flat.insert(key, value.clone())),
-            _ => drop(flat.insert(key, value.to_string().into())),
+            _ => drop(flat.insert(key, printed(&as_data(value)).into())),
         }
     }
     let mut flat = Parameters::new();
@@ -44,117 +44,97 @@ pub fn flattened(parameters: &Parameters) -> Parameters {
     flat
 }
 
-/// The parameters, and for Go templates their copy in the crate's types.
-struct Data<'a>(&'a Parameters, gotmpl::Value);
+/// One set of parameters, ready to be put into templates.
+pub struct Filler<'a> {
+    style: &'a Style,
+    parameters: &'a Parameters,
+    /// For Go templates, their copy in the engine's types.
+    data: GoValue,
+}
 
 impl Style {
     pub fn of(spec: &Node) -> Self {
-        let is_strict = spec.items_at(&["goTemplateOptions"]).iter().any(|option| option.text() == "missingkey=error");
-        let missing_key = if is_strict { MissingKey::Error } else { MissingKey::Invalid };
-        if is_on(spec, &["goTemplate"]) {
-            Self::Go { missing_key, parsed: Memo::default(), budget: Arc::new(Budget::new()) }
-        } else {
-            Self::Flat
+        if !is_on(spec, &["goTemplate"]) {
+            return Self::Flat;
         }
+        let needs_every_key = spec.items_at(&["goTemplateOptions"]).iter().any(|one| one.text() == "missingkey=error");
+        Self::Go { engine: Box::new(Engine::new(&ARGO_CD)), needs_every_key }
     }
 
     pub fn shaped(&self, parameters: Parameters) -> Parameters {
         if let Self::Flat = self { flattened(&parameters) } else { parameters }
     }
 
-    fn data<'a>(&self, parameters: &'a Parameters) -> Data<'a> {
-        let copy = matches!(self, Self::Go { .. }).then(|| gotmpl::to_value(parameters).ok()).flatten();
-        Data(parameters, copy.unwrap_or(gotmpl::Value::Nil))
+    pub fn with<'a>(&'a self, parameters: &'a Parameters) -> Filler<'a> {
+        let data = if let Self::Flat = self { GoValue::Nil } else { as_data(&Value::Object(parameters.clone())) };
+        Filler { style: self, parameters, data }
     }
 
-    pub fn fill(&self, text: &str, span: Span, parameters: &Parameters) -> Attempt<String> {
-        self.fill_text(text, span, &self.data(parameters))
+    /// `parameters` and the `values` of a generator's `settings`, which may use them.
+    pub fn with_values(&self, mut parameters: Parameters, settings: &Node) -> Attempt<Parameters> {
+        if let Some(values) = settings.get("values").filter(|values| !values.entries().is_empty()) {
+            let filled = crate::yaml::json::to_value(&self.with(&parameters).node(values)?);
+            parameters.extend(self.shaped(Parameters::from_iter([("values".to_owned(), filled)])));
+        }
+        Ok(parameters)
+    }
+}
+
+impl Filler<'_> {
+    pub fn text(&self, text: &str, span: Span) -> Attempt<String> {
+        match self.style {
+            Style::Flat => fill_flat(text, self.parameters).ok_or_else(|| templates::too_large(span).into()),
+            Style::Go { engine, needs_every_key } => Ok(engine.fill(text, span, &self.data, *needs_every_key)?),
+        }
     }
 
     /// Every key and string of `template`. Each keeps its line.
-    pub fn fill_all(&self, template: &Node, parameters: &Parameters) -> Attempt<Node> {
-        self.fill_node(template, &self.data(parameters), &[])
+    pub fn node(&self, template: &Node) -> Attempt<Node> {
+        if let Some(text) = template.as_string().filter(|text| text.contains("{{")) {
+            Ok(Node::string(self.text(text, template.span)?, template.span))
+        } else {
+            self.each_child(template, |_, child| self.node(child))
+        }
     }
 
-    /// The second generator of a matrix. Its `values` and `template` wait for its own parameters if they need those.
-    pub fn fill_generator(&self, generator: &Node, parameters: &Parameters) -> Attempt<Node> {
-        let data = self.data(parameters);
-        let is_complete = |filled: &Node| !filled.any(&|node| node.text().contains("<no value>"));
-        let filled = self.fill_node(generator, &data, &[]).ok().filter(is_complete);
-        filled.map_or_else(|| self.fill_node(generator, &data, &["values", "template"]), Ok)
+    /// The second generator of a matrix, with what the first one gives. Its own `selector` stays as it is written.
+    pub fn generator(&self, generator: &Node) -> Attempt<Node> {
+        self.each_child(generator, |kind, settings| match kind {
+            "selector" => Ok(settings.clone()),
+            _ => self.settings(settings),
+        })
     }
 
-    fn fill_node(&self, node: &Node, data: &Data<'_>, waiting: &[&str]) -> Attempt<Node> {
-        Ok(if let Some(text) = node.as_string().filter(|text| text.contains("{{")) {
-            Node::string(self.fill_text(text, node.span, data)?, node.span)
-        } else if node.is_list() {
-            Node::list(
-                node.items().iter().map(|item| self.fill_node(item, data, waiting)).collect::<Attempt<_>>()?,
-                node.span,
-            )
+    fn settings(&self, settings: &Node) -> Attempt<Node> {
+        self.each_child(settings, |key, child| match key {
+            "template" => Ok(child.clone()),
+            "values" => self.each_child(child, |_, value| self.value_if_complete(value)),
+            "generators" => self.each_child(child, |_, inner| self.each_child(inner, |_, own| self.settings(own))),
+            _ => self.node(child),
+        })
+    }
+
+    /// One that lacks a name waits for the parameters of its own generator.
+    fn value_if_complete(&self, value: &Node) -> Attempt<Node> {
+        let (Style::Go { engine, .. }, Some(text)) = (self.style, value.as_string()) else { return self.node(value) };
+        match engine.fill(text, value.span, &self.data, true) {
+            Err(Failure::MissingKey(_)) => Ok(value.clone()),
+            filled => Ok(Node::string(filled?, value.span)),
+        }
+    }
+
+    /// `fill` gets each child with its key, which is empty in a list.
+    fn each_child(&self, node: &Node, fill: impl Fn(&str, &Node) -> Attempt<Node>) -> Attempt<Node> {
+        Ok(if node.is_list() {
+            Node::list(node.items().iter().map(|item| fill("", item)).collect::<Attempt<_>>()?, node.span)
         } else if node.is_map() {
             let mut entries = vec![];
             for (key, value) in node.entries() {
-                let value =
-                    if waiting.contains(&key.as_str()) { value.clone() } else { self.fill_node(value, data, waiting)? };
-                entries.push((self.fill_text(key, value.span, data)?, value));
+                entries.push((self.text(key, value.span)?, fill(key, value)?));
             }
             Node::map_of(entries, node.span)
         } else {
             node.clone()
-        })
-    }
-
-    fn fill_text(&self, text: &str, span: Span, data: &Data<'_>) -> Attempt<String> {
-        let too_large = || {
-            limits::exceeded(
-                span,
-                format!(
-                    "this template is past the limit of {} MiB or {} turns, or on the work of one set",
-                    limits::TEMPLATE_BYTES >> 20,
-                    limits::TEMPLATE_ITERATIONS
-                ),
-            )
-        };
-        let Data(parameters, data) = data;
-        let Self::Go { missing_key, parsed, budget } = self else {
-            return fill_flat(text, parameters).ok_or_else(|| too_large().into());
-        };
-        if !text.contains("{{") {
-            return Ok(text.to_owned());
-        }
-        // Each `else if` is one more level to the parser, which does not count those.
-        if text.split("{{").filter(|action| action.trim_start_matches('-').trim_start().starts_with("else")).count()
-            > limits::NESTING
-        {
-            return Err(limits::exceeded(
-                span,
-                format!("this template has more than the limit of {} `else`", limits::NESTING),
-            )
-            .into());
-        }
-        budget.spend(text.len()).map_err(|_| too_large())?;
-        let parse = || {
-            let template = functions::add_to(Template::new("template"), budget).missing_key(*missing_key);
-            Ok::<_, Infallible>(
-                template.max_range_iters(limits::TEMPLATE_ITERATIONS).parse(text).map(Arc::new).map_err(Arc::new),
-            )
-        };
-        let Ok(template) = parsed.get_or_make(text.to_owned(), parse);
-        // Templates that call each other can take for ever while they print nothing.
-        if template.as_ref().is_ok_and(|template| template.templates().iter().any(|name| *name != "template")) {
-            return not_built("its template defines other templates");
-        }
-        template.and_then(|template| functions::execute(&template, data).map_err(Arc::new)).map_err(|error| {
-            match &*error {
-                TemplateError::UndefinedFunction(name) => {
-                    Stop::NotBuilt(format!("its template calls `{name}`, which render does not have"))
-                }
-                TemplateError::RangeIterLimit | TemplateError::RecursionLimit | TemplateError::Write => {
-                    too_large().into()
-                }
-                other => Diagnostic::error(RuleName::Template, span, format!("this template fails: {other}")).into(),
-            }
         })
     }
 }
@@ -173,4 +153,35 @@ fn fill_flat(text: &str, parameters: &Parameters) -> Option<String> {
         }
     }
     Some(filled + rest)
+}
+
+/// Go's own, but that labels, annotations and `values` are maps of text, in which an absent key gives empty text.
+fn index(data: &GoValue, arguments: &[GoValue]) -> gotmpl::Result<GoValue> {
+    let [holder, keys @ ..] = arguments else { return Err(misfit("index", arguments)) };
+    let of_metadata = |key| data.field("metadata")?.field(key);
+    let maps_of_text = [data.field("values"), of_metadata("labels"), of_metadata("annotations")];
+    let is_map_of_text = |holder: &GoValue| {
+        let is_it =
+            |known: &&GoValue| matches!((known, holder), (GoValue::Map(a), GoValue::Map(b)) if Arc::ptr_eq(a, b));
+        maps_of_text.iter().flatten().any(is_it)
+    };
+    keys.iter().try_fold(holder.clone(), |holder, key| match holder.index(key)? {
+        GoValue::Nil if is_map_of_text(&holder) => Ok(string("")),
+        found => Ok(found),
+    })
+}
+
+fn normalize(_: &GoValue, arguments: &[GoValue]) -> gotmpl::Result<GoValue> {
+    let [GoValue::String(name)] = arguments else { return Err(misfit("normalize", arguments)) };
+    Ok(string(templates::normalized(name)))
+}
+
+fn slugify(_: &GoValue, arguments: &[GoValue]) -> gotmpl::Result<GoValue> {
+    let (longest, keeps_words, text) = match arguments {
+        [GoValue::String(text)] => (50, true, text),
+        [GoValue::Int(longest), GoValue::String(text)] => (*longest, true, text),
+        [GoValue::Int(longest), GoValue::Bool(keeps_words), GoValue::String(text)] => (*longest, *keeps_words, text),
+        _ => return Err(misfit("slugify", arguments)),
+    };
+    Ok(templates::slug(&templates::normalized(text), usize::try_from(longest).unwrap_or(0), keeps_words))
 }

@@ -1,4 +1,4 @@
-//! The work that the templates of one ApplicationSet may do. A loop can repeat a costly call while it prints nothing.
+//! The work that the templates of one ApplicationSet or ResourceSet may do. A loop can repeat a costly call while it prints nothing.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
