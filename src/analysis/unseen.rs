@@ -11,6 +11,8 @@ use crate::resource::deployed::VariableState;
 pub struct Unseen {
     /// Builds that could not be made in full, each with the reason.
     pub builds: BTreeSet<(String, String)>,
+    /// ApplicationSets that may make Applications for more clusters than git and the settings name.
+    pub partial_sets: BTreeSet<String>,
     /// HelmReleases whose charts were not rendered, as `NAMESPACE/NAME`.
     pub helm_releases: BTreeSet<String>,
     /// Flux variables whose values git does not hold.
@@ -23,11 +25,12 @@ pub struct Unseen {
     pub excluded: BTreeSet<String>,
 }
 
-conceal_fields!(Unseen { builds, helm_releases, variables, encrypted, routes; excluded });
+conceal_fields!(Unseen { builds, partial_sets, helm_releases, variables, encrypted, routes; excluded });
 
 impl Unseen {
     pub(crate) fn add(&mut self, other: Self) {
         self.builds.extend(other.builds);
+        self.partial_sets.extend(other.partial_sets);
         self.helm_releases.extend(other.helm_releases);
         self.variables.extend(other.variables);
         self.encrypted.extend(other.encrypted);
@@ -40,6 +43,7 @@ impl Rendering {
     /// What it stands for and does not hold.
     pub fn unseen(&self) -> Unseen {
         let mut unseen = Unseen { builds: self.not_built.iter().cloned().collect(), ..Unseen::default() };
+        unseen.partial_sets.extend(self.partial_sets.iter().cloned());
         for resource in &self.resources {
             let id = resource.id();
             if resource.is_helm_release() && !resource.deployed.chart_is_rendered {

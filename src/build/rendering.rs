@@ -31,6 +31,8 @@ pub struct Rendering {
     pub(crate) is_cluster: bool,
     /// The builds of that cluster that are missing from it, each with the reason.
     pub(crate) not_built: Vec<(String, String)>,
+    /// Its ApplicationSets that may make Applications for more clusters than we know.
+    pub(crate) partial_sets: Vec<String>,
 }
 
 /// The source of a value.

@@ -205,8 +205,11 @@ impl MemberCache {
     }
 
     fn reuse(&self, task: &Task, index: &Index) -> Option<Arc<Member>> {
-        let written =
-            |task: &Task| task.declaration.as_ref().map(|own| (own.body().clone(), own.deployed.has_unknowns));
+        let written = |task: &Task| {
+            task.declaration
+                .as_ref()
+                .map(|own| (own.body().clone(), own.deployed.has_unknowns, own.deployed.is_assumed))
+        };
         let fits = |known: &&Arc<Member>| {
             (&known.task.home, known.task.is_generated) == (&task.home, task.is_generated)
                 && written(&known.task) == written(task)

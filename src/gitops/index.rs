@@ -1,13 +1,18 @@
-//! The resources of a cluster that builds look up: sources, variables, values and CRDs.
+//! The resources of a cluster that builds look up: sources, variables, values, CRDs and the controllers' settings.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::destinations::Destination;
 use crate::resource::Resource;
 use crate::yaml::Text;
 
-/// A destination, a kind, a namespace and a name.
+/// The kind under which the records of Argo CD's clusters stand: all together, and each by its name and address.
+pub const DESTINATION: &str = "<destination>";
+
+/// A destination, a kind, a namespace and a name. With no name, it stands for a group of resources.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key([Text; 4]);
 
@@ -19,20 +24,36 @@ impl Key {
 
 /// The resources that one build may look up in another, by their key.
 #[derive(Clone, Default)]
-pub struct Index(FxHashMap<Key, Arc<Resource>>);
+pub struct Index {
+    single: FxHashMap<Key, Arc<Resource>>,
+    /// In each group, by kind, namespace and name.
+    groups: FxHashMap<Key, BTreeMap<String, Arc<Resource>>>,
+}
 
 impl Index {
-    pub fn get(&self, key: &Key) -> Option<&Arc<Resource>> {
-        self.0.get(key)
+    pub fn get(&self, key: &Key) -> impl Iterator<Item = &Arc<Resource>> {
+        self.single.get(key).into_iter().chain(self.groups.get(key).into_iter().flat_map(BTreeMap::values))
     }
 
     /// The first of a name stays. What makes a source stands for that source, and a CRD goes by its group and kind.
     pub fn add(&mut self, resource: &Arc<Resource>) {
         let (id, body) = (resource.id(), resource.body());
         let mut insert = |kind: &str, namespace: &str, name: &str| {
-            self.0.entry(Key::new(resource.destination(), kind, namespace, name)).or_insert_with(|| resource.clone());
+            let key = Key::new(resource.destination(), kind, namespace, name);
+            if name.is_empty() {
+                self.groups.entry(key).or_default().entry(id.in_full()).or_insert_with(|| resource.clone());
+            } else {
+                self.single.entry(key).or_insert_with(|| resource.clone());
+            }
         };
         let namespace = id.stored_namespace();
+        if Destination::is_declared_by(resource) {
+            insert(DESTINATION, "", "");
+            for known in Destination::of_secret(resource).iter() {
+                insert(DESTINATION, "", &known.name);
+                insert(DESTINATION, "", known.address());
+            }
+        }
         match (id.group.as_str(), id.kind.as_str()) {
             ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io", _) => insert(&id.kind, namespace, &id.name),
             ("source.extensions.fluxcd.io", "ArtifactGenerator") => {

@@ -20,6 +20,8 @@ pub struct Member {
     pub problems: Vec<Diagnostic>,
     /// Why it, or one of its sources, was not tried.
     pub not_built: Option<String>,
+    /// For an ApplicationSet: Argo CD may know clusters that we do not, and make more Applications.
+    pub may_lack_destinations: bool,
     /// What `diff` compares besides the rendering: a generated declaration, and values for a chart that was not run.
     pub stand_ins: Vec<Arc<Resource>>,
     pub inputs: Arc<Inputs>,
@@ -28,7 +30,7 @@ pub struct Member {
     pub(super) generated: Vec<Arc<Resource>>,
     pub(super) destination: String,
     /// What it looked for in the cluster, and what it found.
-    pub(super) lookups: Vec<(Key, Option<Arc<Resource>>)>,
+    pub(super) lookups: Vec<(Key, Vec<Arc<Resource>>)>,
 }
 
 impl Member {
@@ -60,11 +62,12 @@ impl Member {
     pub(super) fn agrees_with(&self, index: &Index) -> bool {
         self.lookups
             .iter()
-            .all(|(key, found)| index.get(key).map(|now| now.body()) == found.as_ref().map(|then| then.body()))
+            .all(|(key, found)| index.get(key).map(|now| now.body()).eq(found.iter().map(|then| then.body())))
     }
 
     /// The builds whose resources it has read.
     pub fn suppliers(&self) -> impl Iterator<Item = &str> {
-        self.lookups.iter().filter_map(|(_, found)| Some(found.as_ref()?.deployed.owner.as_ref()?.build.as_str()))
+        let found = self.lookups.iter().flat_map(|(_, found)| found);
+        found.filter_map(|resource| Some(resource.deployed.owner.as_ref()?.build.as_str()))
     }
 }

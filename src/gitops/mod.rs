@@ -7,6 +7,7 @@
 mod argo;
 mod cluster;
 mod controllers;
+mod destinations;
 mod editing;
 mod flux;
 pub mod guess;
@@ -22,6 +23,7 @@ mod work;
 
 pub use argo::override_files;
 pub use cluster::{Cluster, MemberCache, Request};
+pub use destinations::{DESTINATION_KEYS, Destinations};
 pub use flux::patched_fields::patched_fields;
 pub use member::Member;
 pub use repositories::Repositories;

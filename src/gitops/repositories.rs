@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::destinations::Destinations;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
 use crate::base::paths;
@@ -20,12 +21,13 @@ use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{Entry, OwnNames};
 use crate::yaml::Spanned;
 
-/// The repository that is being read, and the checkouts that `sources` names.
+/// The repository that is being read, and what the settings say of other repositories and clusters.
 pub struct Repositories {
     composer: Composer,
     pub top: PathBuf,
     /// A URL or `KIND/NAME`, and where that is checked out.
     mapped: Vec<(String, PathBuf)>,
+    pub destinations: Destinations,
     origin: OnceLock<OwnNames>,
     /// By root and, for Flux, by the source's ignore patterns.
     trees: Memo<(PathBuf, Option<String>), SourceTree>,
@@ -46,8 +48,8 @@ fn normalised(url: &str) -> String {
 }
 
 impl Repositories {
-    pub fn new(composer: Composer, top: PathBuf, mapped: Vec<(String, PathBuf)>) -> Self {
-        Self { composer, top, mapped, origin: OnceLock::new(), trees: Memo::default() }
+    pub fn new(composer: Composer, top: PathBuf, mapped: Vec<(String, PathBuf)>, destinations: Destinations) -> Self {
+        Self { composer, top, mapped, destinations, origin: OnceLock::new(), trees: Memo::default() }
     }
 
     /// It sees the user's files, and no controller's view of them.

@@ -55,6 +55,7 @@ impl<'a> Work<'a> {
             rendering: None,
             problems: vec![],
             not_built: None,
+            may_lack_destinations: false,
             stand_ins: if task.is_generated { Vec::from_iter(task.declaration.clone()) } else { vec![] },
             inputs,
             unread,
@@ -127,17 +128,23 @@ impl<'a> Work<'a> {
     /// A resource of the cluster that holds the declaration.
     pub fn find(&mut self, kind: &str, namespace: &str, name: &str) -> Option<Arc<Resource>> {
         let home = self.member.task.home.clone();
-        self.look_up(Key::new(&home, kind, namespace, name))
+        self.look_up(Key::new(&home, kind, namespace, name)).pop().filter(|_| !name.is_empty())
+    }
+
+    /// A group of resources of that cluster, which the index keeps under this kind.
+    pub fn find_all(&mut self, kind: &str, namespace: &str) -> Vec<Arc<Resource>> {
+        let home = self.member.task.home.clone();
+        self.look_up(Key::new(&home, kind, namespace, ""))
     }
 
     /// A resource of the cluster that this build goes to.
     pub fn find_at_destination(&mut self, kind: &str, namespace: &str, name: &str) -> Option<Arc<Resource>> {
         let destination = self.member.destination.clone();
-        self.look_up(Key::new(&destination, kind, namespace, name))
+        self.look_up(Key::new(&destination, kind, namespace, name)).pop()
     }
 
-    fn look_up(&mut self, key: Key) -> Option<Arc<Resource>> {
-        let found = self.index.get(&key).cloned();
+    fn look_up(&mut self, key: Key) -> Vec<Arc<Resource>> {
+        let found: Vec<_> = self.index.get(&key).cloned().collect();
         self.member.lookups.push((key, found.clone()));
         found
     }

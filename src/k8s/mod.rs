@@ -5,6 +5,7 @@
 //! build, or reports a finding about one.
 
 pub mod api;
+pub mod argo;
 mod custom;
 mod data_entries;
 pub mod default_specs;

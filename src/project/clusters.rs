@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Project;
 use super::build::Outcome;
 use super::composition::Composition;
+use super::settings::Settings;
 use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
@@ -65,10 +66,11 @@ impl Project {
     ) -> Result<FollowedCluster> {
         let outside_git = if start.starts_with(self.root()) { self.root() } else { start };
         let top = origin::top_above(start).unwrap_or(outside_git).to_owned();
-        let sources = self.settings()?.sources.clone();
+        let Settings { sources, destinations, .. } = self.settings()?;
         let options = self.composer.options();
         let key = (top.clone(), options.runs_helm(), options.merge_custom_lists);
-        let make = || Arc::new(Repositories::new(self.composer.without_streams(), top, sources));
+        let make =
+            || Arc::new(Repositories::new(self.composer.without_streams(), top, sources.clone(), destinations.clone()));
         let repositories = &*self.shared.repositories.get_or_make(key, make);
         let FollowOptions { reusable, progress } = following;
         let cluster =
@@ -147,6 +149,7 @@ impl FollowedCluster {
                 rendering.warnings.extend_from_slice(&built.warnings);
             }
             problems.extend_from_slice(&member.problems);
+            rendering.partial_sets.extend(member.may_lack_destinations.then(|| member.task.name.clone()));
             rendering.not_built.extend(member.reason().map(|reason| (member.task.name.clone(), reason)));
         }
         rendering.warnings = diagnostic::distinct(rendering.warnings);

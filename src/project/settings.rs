@@ -12,12 +12,13 @@ use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::rule_name::RuleName;
 use crate::base::{paths, suggest};
 use crate::build::options::Options;
+use crate::gitops::{DESTINATION_KEYS, Destinations};
 use crate::k8s::api::KubeVersion;
 use crate::kustomization::{Fields, Reader, invalid};
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::yaml::{Node, Spanned, parse};
 
-const KEYS: [&str; 7] = ["sites", "options", "exclude", "crds", "schemas", "rules", "sources"];
+const KEYS: [&str; 8] = ["sites", "options", "exclude", "crds", "schemas", "rules", "sources", "destinations"];
 const OPTIONS: [&str; 5] = ["enableHelm", "legacyVars", "mergeCustomLists", "kubeVersion", "nodePortRange"];
 const LEVELS: [&str; 3] = ["off", "warning", "error"];
 
@@ -35,6 +36,7 @@ pub struct Settings {
     /// `None` switches a rule off.
     pub rules: Vec<(&'static str, Option<Severity>)>,
     pub sources: Vec<(String, PathBuf)>,
+    pub destinations: Destinations,
 }
 
 /// The `options` of the file or of one site.
@@ -143,6 +145,7 @@ impl Settings {
                 .collect(),
             schemas: fields.strings("schemas")?,
             rules: levels(fields)?,
+            destinations: Destinations::decode(fields)?,
             sources: fields
                 .pairs("sources")?
                 .iter()
@@ -213,6 +216,16 @@ pub fn schema() -> String {
             options.clone(),
         ],
     );
+    let mut destination = object(
+        DESTINATION_KEYS,
+        [
+            text("Its name in Argo CD"),
+            text("The URL of its API server"),
+            map_of(json!({"type": "string"}), "The labels of its Secret"),
+            map_of(json!({"type": "string"}), "The annotations of its Secret"),
+        ],
+    );
+    destination["required"] = json!(["name"]);
     let mut schema = object(
         KEYS,
         [
@@ -223,6 +236,7 @@ pub fn schema() -> String {
             texts("As --schemas"),
             object(adjustable_rules(), std::iter::repeat(json!({"enum": LEVELS}))),
             map_of(json!({"type": "string"}), "A source's URL or KIND/NAME, and where it is checked out"),
+            json!({"type": "array", "items": destination, "description": "Clusters that Argo CD knows and git does not"}),
         ],
     );
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();

@@ -26,6 +26,11 @@ pub(super) fn rows(unseen: &Unseen) -> Vec<(String, String)> {
             unseen.builds.iter().map(|(name, _)| name).collect(),
         ),
         row(
+            "ApplicationSet",
+            "for clusters that git does not name (list those under `destinations` in render.yaml)",
+            unseen.partial_sets.iter().collect(),
+        ),
+        row(
             "HelmRelease",
             "not rendered (that takes --enable-helm, a cluster, and values that git holds)",
             unseen.helm_releases.iter().collect(),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Resource;
 use crate::base::source::Span;
+use crate::k8s::data_entries;
 use crate::yaml::{FieldPath, Node, Step, Text};
 
 /// What the controller that deploys a resource adds to it. All is empty outside a cluster.
@@ -17,6 +18,8 @@ pub struct Deployed {
     pub has_unknowns: bool,
     /// For a HelmRelease: what its chart makes is in the rendering too.
     pub chart_is_rendered: bool,
+    /// For a generated Application: it is for the local cluster, of which git has no record.
+    pub is_assumed: bool,
     /// What a Flux Kustomization may yet set in it, where we could not follow the one that deploys it.
     pub patched_fields: Option<Arc<PatchedFields>>,
 }
@@ -118,6 +121,12 @@ impl Resource {
                 .body
                 .at(path)
                 .map_or_else(|| self.is_unknown_text(self.body.closest(path).text()), |value| self.is_unknown(value))
+    }
+
+    /// The text of one entry of a ConfigMap or Secret, if it is there and git holds it.
+    pub fn known_data(&self, key: &str) -> Option<String> {
+        let entry = data_entries(&self.body).rfind(|entry| entry.key == key)?;
+        entry.text().filter(|text| !self.is_unknown(entry.written) && !is_ciphertext(text))
     }
 
     /// The variables that went into the value at `path`, each with the line that defines it.

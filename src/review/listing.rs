@@ -146,6 +146,10 @@ pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) ->
         list.builds.push(build);
         list.unseen.add(unseen.unwrap_or_default());
     }
+    for own in found.builds.iter().filter_map(Build::cluster) {
+        let partial = own.cluster.members.iter().filter(|member| member.may_lack_destinations);
+        list.unseen.partial_sets.extend(partial.map(|set| set.task.name.clone()).filter(|name| own.is_in_focus(name)));
+    }
     list.findings = found.builds.iter().flat_map(faults_of_search).collect();
     list.unseen.excluded.extend(found.excluded);
     project.shown(list)

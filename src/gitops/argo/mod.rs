@@ -8,12 +8,15 @@ mod directory;
 mod helm;
 mod kustomize;
 pub mod sets;
+mod settings;
 
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 
+use super::destinations::Destination;
 use super::editing::{self, ensure_known, text_at};
+use super::index::DESTINATION;
 use super::repositories::SourceTree;
 use super::work::{Attempt, Stop, Work, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -22,6 +25,7 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::build::generate::helm::merged;
 use crate::build::rendering::Rendering;
+use crate::k8s::argo::{LOCAL_NAME, LOCAL_SERVER};
 use crate::kustomization::{invalid, read_document};
 use crate::resource::Resource;
 use crate::vfs::inputs::Input;
@@ -45,16 +49,14 @@ pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
         ([], None) => return not_built("it has no source"),
         (several, _) => several,
     };
-    let cluster = ["server", "name"].map(|key| spec.text_at(&["destination", key])).concat();
-    if !matches!(cluster.trim_end_matches('/'), "" | "in-cluster" | "https://kubernetes.default.svc") {
-        work.member.destination = cluster;
-    }
+    set_destination(work, spec);
     let application = Application { resource, spec, sources, namespace: text_at(spec, &["destination", "namespace"]) };
     let is_only_for_values = |source: &&Node| {
         source.get("ref").is_some() && ["path", "chart"].iter().all(|key| source.text_at(&[key]).is_empty())
     };
     for source in sources.iter().filter(|source| !is_only_for_values(source)) {
         let (attempt, read) = work.in_part(|work| application.render(work, source));
+        let attempt = attempt.map_err(|stop| application.excuse(stop));
         if matches!(attempt, Err(Stop::NotBuilt(_))) {
             work.member.unread.add_part(read);
         }
@@ -67,6 +69,18 @@ pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
         }
     }
     Ok(())
+}
+
+/// One cluster is one destination, whether an Application gives its name or its server.
+fn set_destination(work: &mut Work<'_>, spec: &Node) {
+    let mut given = ["server", "name"].into_iter().map(|key| spec.text_at(&["destination", key]).trim_end_matches('/'));
+    let Some(known_as) = given.find(|text| !text.is_empty()) else { return };
+    let in_git = work.find(DESTINATION, "", known_as).and_then(|secret| Destination::of_secret(&secret));
+    let recorded = in_git.or_else(|| work.repositories.destinations.find(known_as).cloned());
+    let address = recorded.as_ref().map_or(known_as, Destination::address);
+    if !matches!(address, LOCAL_NAME | LOCAL_SERVER) {
+        work.member.destination = address.to_owned();
+    }
 }
 
 /// The files in a source's directory that may change its settings. The later one wins.
@@ -94,6 +108,20 @@ fn repository(work: &Work<'_>, holder: &Node, revision: &str) -> Attempt<SourceT
 }
 
 impl Application<'_> {
+    /// A path that is made of the local cluster's name need not be there, since the real name may be another.
+    fn excuse(&self, stop: Stop) -> Stop {
+        match stop {
+            Stop::Fault(fault)
+                if self.resource.deployed.is_assumed
+                    && fault.is(RuleName::MissingFile)
+                    && self.spec.any(&|written| written.span == fault.span) =>
+            {
+                Stop::NotBuilt(format!("{}; list the real clusters under `destinations` in render.yaml", fault.message))
+            }
+            stop => stop,
+        }
+    }
+
     fn render(&self, work: &mut Work<'_>, source: &Node) -> Attempt<Rendering> {
         ensure_known(self.resource, source, &["repoURL", "path", "chart", "targetRevision"])?;
         let is_in_registry = source.text_at(&["repoURL"]).starts_with("oci://") && source.get("helm").is_some();

@@ -56,7 +56,8 @@ struct Edit<'a> {
 impl Edit<'_> {
     fn findings(&self) -> Vec<Finding> {
         // Every key is named, so that a new one cannot be forgotten here.
-        let Settings { sites, options, exclude: _, written: _, crds, schemas, rules: _, sources } = self.new;
+        let Settings { sites, options, exclude: _, written: _, crds, schemas, rules: _, sources, destinations } =
+            self.new;
         let mut found = self.lowered_rules();
         found.extend(self.wider_exclusion());
         let names = |list: &[(String, _)]| list.iter().map(|(name, _)| name.clone()).collect::<BTreeSet<_>>();
@@ -68,6 +69,11 @@ impl Edit<'_> {
                 None => "is no longer listed".to_owned(),
             };
             found.push(self.finding(&["sources", &name], format!("the source {name} {now}")));
+        }
+        for old in self.old.destinations.all().iter().filter(|old| destinations.find(&old.name) != Some(old)) {
+            let edit = if destinations.find(&old.name).is_some() { "has changed" } else { "is no longer listed" };
+            let message = format!("the destination {} {edit}, so what it gets may not be built", old.name);
+            found.push(self.finding(&["destinations"], message));
         }
         // The first definition of a kind wins, so only more paths at the end leave all as it was.
         let [before, after] = [&self.old.crds, crds].map(|paths| Vec::from_iter(paths.iter().map(|path| &path.value)));

@@ -3,38 +3,163 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::clusters::Clusters;
 use super::template::{Style, flattened};
 use super::{Parameters, git};
 use crate::base::limits;
 use crate::base::source::Span;
+use crate::gitops::argo::settings;
 use crate::gitops::work::{Attempt, Work, not_built};
 use crate::k8s::LabelSelector;
 use crate::kustomization::invalid;
-use crate::yaml::{Node, json, parse};
+use crate::resource::Resource;
+use crate::yaml::{Node, Text, json, parse};
 
 /// A matrix or a merge may hold another, and that one may not.
 const DEEPEST: usize = 2;
 
-pub fn run(work: &Work<'_>, style: &Style, generator: &Node, depth: usize) -> Attempt<Vec<Parameters>> {
-    let Some((kind, settings)) = generator.entries().iter().find(|(key, _)| key != "selector") else {
-        // Argo CD accepts this, and makes nothing of it.
-        return not_built("one of its generators is empty");
-    };
-    let mut found = match kind.as_str() {
-        "list" => list(style, settings)?,
-        "git" => git::run(work, style, settings)?,
-        "matrix" | "merge" if depth >= DEEPEST => {
-            return Err(invalid(settings.span, "a matrix or a merge can be nested only once").into());
-        }
-        "matrix" => matrix(work, style, settings, depth)?,
-        "merge" => merge(work, style, settings, depth)?,
-        _ => return not_built(format!("its `{kind}` generator needs a live service")),
-    };
-    ensure_within_limit(found.len(), settings.span)?;
-    if let Some(selector) = generator.get("selector") {
-        found.retain(|parameters| selects(selector, &flattened(parameters)));
+/// Runs the generators of one set. What they look up in the cluster is looked up once, when it is first needed.
+pub struct Generators<'a> {
+    set: &'a Resource,
+    style: &'a Style,
+    pub clusters: Option<Clusters>,
+    has_new_globbing: Option<bool>,
+}
+
+/// The generators in one entry of `generators`, each with its settings. Argo CD accepts none, and makes nothing of it.
+pub fn of_entry(entry: &Node) -> Attempt<Vec<&(Text, Node)>> {
+    let all: Vec<_> =
+        entry.entries().iter().filter(|(key, settings)| key != "selector" && !settings.is_null()).collect();
+    if all.is_empty() { not_built("one of its generators is empty") } else { Ok(all) }
+}
+
+impl<'a> Generators<'a> {
+    pub fn new(set: &'a Resource, style: &'a Style) -> Self {
+        Self { set, style, clusters: None, has_new_globbing: None }
     }
-    Ok(found)
+
+    /// `entry` holds the generator, and may have a `selector` for its results.
+    pub fn run(&mut self, work: &mut Work<'_>, entry: &Node, generator: &(Text, Node)) -> Attempt<Vec<Parameters>> {
+        let misses = |own: &Self| own.clusters.as_ref().map_or(0, |clusters| clusters.misses);
+        let earlier_misses = misses(self);
+        let found = self.run_at(work, entry, generator, 0)?;
+        let Some(clusters) = &mut self.clusters else { return Ok(found) };
+        // All that a set is for may be the other clusters, with the local one left out by a selector.
+        let may_lack_clusters = clusters.misses > earlier_misses || !clusters.are_all_known;
+        if found.is_empty() && may_lack_clusters && generator_names_clusters(generator) {
+            clusters.are_all_known = false;
+            return not_built(
+                "no destination matches its `clusters` generator; list them under `destinations` in render.yaml",
+            );
+        }
+        Ok(found)
+    }
+
+    fn run_at(
+        &mut self,
+        work: &mut Work<'_>,
+        entry: &Node,
+        (kind, settings): &(Text, Node),
+        depth: usize,
+    ) -> Attempt<Vec<Parameters>> {
+        let (set, style) = (self.set, self.style);
+        let mut found = match kind.as_str() {
+            "list" => list(style, settings)?,
+            "git" => {
+                let has_new_globbing = *self.has_new_globbing.get_or_insert_with(|| settings::has_new_globbing(work));
+                git::run(work, style, settings, has_new_globbing)?
+            }
+            "clusters" => self.clusters.get_or_insert_with(|| Clusters::of(work, set)).run(style, settings)?,
+            "matrix" | "merge" if depth >= DEEPEST => {
+                return Err(invalid(settings.span, "a matrix or a merge can be nested only once").into());
+            }
+            "matrix" => self.matrix(work, settings, depth)?,
+            "merge" => self.merge(work, settings, depth)?,
+            _ => return not_built(format!("its `{kind}` generator needs a live service")),
+        };
+        ensure_within_limit(found.len(), settings.span)?;
+        if let Some(selector) = entry.get("selector").map(LabelSelector::of) {
+            found.retain(|parameters| {
+                let labels = flattened(parameters);
+                selector.matches(|key| labels.get(key).and_then(Value::as_str).into())
+            });
+        }
+        Ok(found)
+    }
+
+    /// An entry of a matrix or a merge that is itself at `depth`.
+    fn child(&mut self, work: &mut Work<'_>, entry: &Node, depth: usize) -> Attempt<Vec<Parameters>> {
+        match of_entry(entry)?[..] {
+            [only] => self.run_at(work, entry, only, depth + 1),
+            _ => Err(invalid(entry.span, "an entry of a matrix or a merge may hold only one generator")
+                .hint("start each with a `-` of its own")
+                .into()),
+        }
+    }
+
+    fn matrix(&mut self, work: &mut Work<'_>, settings: &Node, depth: usize) -> Attempt<Vec<Parameters>> {
+        let [first, second] = settings.items_at(&["generators"]) else {
+            return Err(invalid(settings.span, "a matrix needs exactly two generators").into());
+        };
+        let mut product = vec![];
+        for outer in self.child(work, first, depth)? {
+            let second = self.style.with(&outer).generator(second)?;
+            for mut inner in self.child(work, &second, depth)? {
+                let clash = outer.iter().find(|(key, value)| inner.get(*key).is_some_and(|other| other != *value));
+                if let (Style::Flat, Some((key, _))) = (self.style, clash) {
+                    let message = format!("both generators of this matrix set \"{key}\", to different values");
+                    return Err(invalid(settings.span, message)
+                        .hint("rename one; a git generator takes `pathParamPrefix`")
+                        .into());
+                }
+                lay_over(&mut inner, &outer);
+                product.push(inner);
+            }
+            ensure_within_limit(product.len(), settings.span)?;
+        }
+        Ok(product)
+    }
+
+    fn merge(&mut self, work: &mut Work<'_>, settings: &Node, depth: usize) -> Attempt<Vec<Parameters>> {
+        let (keys @ [_, ..], [first, later @ ..]) =
+            (settings.items_at(&["mergeKeys"]), settings.items_at(&["generators"]))
+        else {
+            return Err(invalid(settings.span, "a merge needs `mergeKeys` and `generators`").into());
+        };
+        if later.is_empty() {
+            return Err(invalid(settings.span, "a merge needs two generators or more").into());
+        }
+        let mut base = self.child(work, first, depth)?;
+        let positions = by_merge_keys(&base, keys, first)?;
+        for entry in later {
+            let overrides = self.child(work, entry, depth)?;
+            for (key, from) in by_merge_keys(&overrides, keys, entry)? {
+                if let Some(&to) = positions.get(&key) {
+                    lay_over(&mut base[to], &overrides[from]);
+                }
+            }
+        }
+        Ok(base)
+    }
+}
+
+fn generator_names_clusters((kind, settings): &(Text, Node)) -> bool {
+    let children = settings.items_at(&["generators"]).iter().flat_map(Node::entries);
+    kind == "clusters" || children.into_iter().any(generator_names_clusters)
+}
+
+/// The position of each result of `entry`, by its values for `keys`.
+fn by_merge_keys(results: &[Parameters], keys: &[Node], entry: &Node) -> Attempt<FxHashMap<String, usize>> {
+    // Argo CD does not look inside a nested value, so under Go templates `values.name` is the same for all.
+    let key_of = |own: &Parameters| json::compact(&Vec::from_iter(keys.iter().map(|key| own.get(key.text()))));
+    let positions: FxHashMap<_, _> = results.iter().enumerate().map(|(at, own)| (key_of(own), at)).collect();
+    if positions.len() < results.len() {
+        let is_nested = |key: &Node| key.text().contains('.') && !results[0].contains_key(key.text());
+        let hint = keys.iter().any(is_nested).then(|| "with `goTemplate`, a merge key cannot be nested".to_owned());
+        let fault = invalid(entry.span, "this generator gives two results with the same `mergeKeys`");
+        return Err(fault.maybe_hint(hint).into());
+    }
+    Ok(positions)
 }
 
 fn ensure_within_limit(count: usize, span: Span) -> Attempt<()> {
@@ -46,23 +171,41 @@ fn ensure_within_limit(count: usize, span: Span) -> Attempt<()> {
     }
 }
 
-fn selects(selector: &Node, labels: &Parameters) -> bool {
-    LabelSelector::of(selector).matches(|key| labels.get(key).and_then(Value::as_str).into())
+fn list(style: &Style, settings: &Node) -> Attempt<Vec<Parameters>> {
+    let parameters = |element: &Node| match json::to_value(element) {
+        Value::Object(parameters) => Ok(parameters),
+        _ => Err(invalid(settings.span, "each element of a list generator must be a map")),
+    };
+    let mut found = vec![];
+    for element in settings.items_at(&["elements"]) {
+        if let Style::Flat = style {
+            ensure_only_text(element)?;
+        }
+        found.push(style.shaped(parameters(element)?));
+    }
+    // These are not flattened, so a flat template finds only their plain strings.
+    if let Some(text) = settings.get("elementsYaml").filter(|text| !matches!(text.text().trim(), "" | "null")) {
+        let more = parse::embedded(text.text()).filter(Node::is_list);
+        let mut more = more.ok_or_else(|| invalid(text.span, "`elementsYaml` is not a YAML list"))?;
+        more.read_as_yaml_1_1();
+        for element in more.items() {
+            found.push(parameters(element)?);
+        }
+    }
+    Ok(found)
 }
 
-fn list(style: &Style, settings: &Node) -> Attempt<Vec<Parameters>> {
-    let mut elements = settings.items_at(&["elements"]).to_vec();
-    if let Some(text) = settings.get("elementsYaml").filter(|text| !text.text().trim().is_empty()) {
-        let more = parse::embedded(text.text())
-            .filter(Node::is_list)
-            .ok_or_else(|| invalid(text.span, "`elementsYaml` is not a YAML list"))?;
-        elements.extend_from_slice(more.items());
+fn ensure_only_text(element: &Node) -> Attempt<()> {
+    let values = element.entries().iter().flat_map(|entry @ (key, value)| {
+        if key == "values" && value.is_map() { value.entries() } else { std::slice::from_ref(entry) }
+    });
+    match values.into_iter().find(|(_, value)| value.as_string().is_none() && !value.is_null()) {
+        Some((key, value)) => {
+            let message = format!("`{key}` is {}, and Argo CD takes only strings here", value.type_name());
+            Err(invalid(value.span, message).hint("put it in quotes, or set `goTemplate: true`").into())
+        }
+        None => Ok(()),
     }
-    let element = |element: &Node| match json::to_value(element) {
-        Value::Object(parameters) => Ok(style.shaped(parameters)),
-        _ => Err(invalid(settings.span, "each element of a list generator must be a map").into()),
-    };
-    elements.iter().map(element).collect()
 }
 
 /// `winner` laid over `parameters`.
@@ -73,51 +216,4 @@ fn lay_over(parameters: &mut Parameters, winner: &Parameters) {
             _ => drop(parameters.insert(key.clone(), value.clone())),
         }
     }
-}
-
-fn matrix(work: &Work<'_>, style: &Style, settings: &Node, depth: usize) -> Attempt<Vec<Parameters>> {
-    let [first, second] = settings.items_at(&["generators"]) else {
-        return Err(invalid(settings.span, "a matrix needs exactly two generators").into());
-    };
-    let mut product = vec![];
-    for outer in run(work, style, first, depth + 1)? {
-        for mut inner in run(work, style, &style.with(&outer).generator(second)?, depth + 1)? {
-            let clash = outer.iter().find(|(key, value)| inner.get(*key).is_some_and(|other| other != *value));
-            if let (Style::Flat, Some((key, _))) = (style, clash) {
-                return Err(invalid(
-                    settings.span,
-                    format!("both generators of this matrix set \"{key}\", to different values"),
-                )
-                .hint("rename one; a git generator takes `pathParamPrefix`")
-                .into());
-            }
-            lay_over(&mut inner, &outer);
-            product.push(inner);
-        }
-        ensure_within_limit(product.len(), settings.span)?;
-    }
-    Ok(product)
-}
-
-fn merge(work: &Work<'_>, style: &Style, settings: &Node, depth: usize) -> Attempt<Vec<Parameters>> {
-    let (keys, [first, later @ ..]) = (settings.items_at(&["mergeKeys"]), settings.items_at(&["generators"])) else {
-        return Err(invalid(settings.span, "a merge needs two generators or more").into());
-    };
-    let key_of = |parameters: &Parameters| {
-        let flat = flattened(parameters);
-        keys.iter().map(|key| flat.get(key.text()).map(Value::to_string)).collect::<Vec<_>>()
-    };
-    let mut base = run(work, style, first, depth + 1)?;
-    let positions: FxHashMap<_, _> = base.iter().enumerate().map(|(at, parameters)| (key_of(parameters), at)).collect();
-    if positions.len() < base.len() {
-        return Err(invalid(first.span, "this generator gives two results with the same `mergeKeys`").into());
-    }
-    for generator in later {
-        for parameters in run(work, style, generator, depth + 1)? {
-            if let Some(&at) = positions.get(&key_of(&parameters)) {
-                lay_over(&mut base[at], &parameters);
-            }
-        }
-    }
-    Ok(base)
 }

@@ -44,7 +44,7 @@ impl Patterns {
     }
 }
 
-pub fn run(work: &Work<'_>, style: &Style, settings: &Node) -> Attempt<Vec<Parameters>> {
+pub fn run(work: &Work<'_>, style: &Style, settings: &Node, has_new_globbing: bool) -> Attempt<Vec<Parameters>> {
     let tree = repository(work, settings, "revision")?;
     let mut found = vec![];
     if let entries @ [_, ..] = settings.items_at(&["directories"]) {
@@ -55,13 +55,16 @@ pub fn run(work: &Work<'_>, style: &Style, settings: &Node) -> Attempt<Vec<Param
         for directory in all.into_iter().filter(is_visible).filter(|directory| patterns.choose(directory)) {
             found.push(with_path(Parameters::new(), style, settings, directory, None));
         }
-    } else {
-        let patterns = Patterns::of(&tree, settings.items_at(&["files"]), Dialect::Pathspec)?;
+    } else if let entries @ [_, ..] = settings.items_at(&["files"]) {
+        let patterns =
+            Patterns::of(&tree, entries, if has_new_globbing { Dialect::DoubleStar } else { Dialect::Pathspec })?;
         for file in tree.files().iter().filter(|file| patterns.choose(file)) {
             let (directory, name) = file.rsplit_once('/').unwrap_or((".", file));
             let own = objects_in(&tree, file, settings)?.into_iter();
             found.extend(own.map(|own| with_path(style.shaped(own), style, settings, directory, Some(name))));
         }
+    } else {
+        return Err(invalid(settings.span, "a git generator needs `directories` or `files`").into());
     }
     found.into_iter().map(|parameters| style.with_values(parameters, settings)).collect()
 }
