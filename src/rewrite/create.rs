@@ -1,12 +1,11 @@
 //! `render create`: a new kustomization in the working directory.
 
-use super::edit::parse_pairs;
-use super::fields;
-use super::{Rewrite, glob};
+use super::Rewrite;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::edit::{fields, glob, parse_pairs};
 use crate::kustomization::form::Form;
 use crate::resource::read;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
@@ -40,7 +39,7 @@ pub fn create(loader: &Loader, new: &NewKustomization) -> Result<Rewrite> {
         return Err(Diagnostic::error(RuleName::Exists, Span::NONE, format!("{name} exists already"))
             .hint("`render edit` changes it"));
     }
-    let mut resources = glob::expand_includes(loader, &new.resources)?;
+    let mut resources = glob::expand_includes(loader, &loader.working_directory(), &new.resources)?;
     if new.autodetect {
         let mut found = detect(loader, new.recursive, &mut rewrite.notes)?;
         found.retain(|path| !resources.contains(path));

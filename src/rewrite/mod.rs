@@ -6,8 +6,6 @@
 
 pub mod create;
 pub mod edit;
-mod fields;
-mod glob;
 pub mod localize;
 pub mod migrate;
 pub mod output;

@@ -1,7 +1,7 @@
 //! `render edit add`.
 
 use super::{BuildMetadata, Named, Pairs, Patch, Paths, at_commas};
-use crate::rewrite::edit::{Edit, GeneratorData, PairMap, PathList};
+use crate::build::edit::{Edit, GeneratorData, PairMap, PathList};
 
 #[derive(clap::Subcommand)]
 pub(super) enum What {

@@ -10,10 +10,10 @@ use anyhow::Result;
 
 use super::workspace::{Workspace, take_turn};
 use super::{console, migrate};
+use crate::build::edit::{Generator, PatchSpec};
 use crate::build::options::Options;
 use crate::kustomization::plugins::builtin_plugins;
 use crate::rewrite::edit::edit;
-use crate::rewrite::edit::{Generator, PatchSpec};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

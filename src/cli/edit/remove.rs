@@ -1,7 +1,7 @@
 //! `render edit remove`.
 
 use super::{BuildMetadata, Named, Patch, Paths, at_commas};
-use crate::rewrite::edit::{Edit, PairMap, PathList};
+use crate::build::edit::{Edit, PairMap, PathList};
 
 #[derive(clap::Subcommand)]
 pub(super) enum What {

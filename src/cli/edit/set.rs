@@ -1,7 +1,7 @@
 //! `render edit set`.
 
 use super::{BuildMetadata, Named, Pairs};
-use crate::rewrite::edit::{Edit, PairMap};
+use crate::build::edit::{Edit, PairMap};
 
 #[derive(clap::Subcommand)]
 pub(super) enum What {

@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use super::group::Group;
 use super::tree::Unit;
 use super::{Migration, left};
+use crate::build::edit::fields;
 use crate::kustomization::form::Form;
 use crate::rewrite::Rewrite;
-use crate::rewrite::fields;
 use crate::vfs::loader::is_inline;
 use crate::yaml::Node;
 

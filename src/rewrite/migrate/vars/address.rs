@@ -1,9 +1,9 @@
 //! Names a resource and a field for a replacement: by kind and name, and list items by key.
 
 use crate::base::go::regex;
+use crate::build::edit::fields;
 use crate::kustomization::form::Form;
 use crate::resource::{Resource, ResourceSet};
-use crate::rewrite::fields;
 use crate::yaml::{Node, Step, Style};
 
 /// The keys that tell the items of a list apart.

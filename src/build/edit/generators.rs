@@ -1,12 +1,12 @@
 //! `configMapGenerator` and `secretGenerator`. No message quotes a literal, which may be secret.
 
+use super::fields;
 use super::{Editor, Generator, GeneratorData, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::build::context::Context;
 use crate::build::generate::data;
 use crate::kustomization::form::Form;
-use crate::rewrite::fields;
 use crate::yaml::Node;
 
 impl Generator {

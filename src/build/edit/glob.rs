@@ -7,7 +7,7 @@ use crate::base::go::glob::{Dialect, Glob};
 use crate::base::paths;
 use crate::base::source::Span;
 use crate::kustomization::glob;
-use crate::vfs::loader::Loader;
+use crate::vfs::loader::{Directory, Loader};
 use crate::vfs::remote::{self, GitUrl};
 use crate::yaml::Spanned;
 
@@ -15,10 +15,9 @@ pub fn matcher(pattern: &str) -> Result<Glob> {
     glob(pattern, Dialect::Path, Span::NONE)
 }
 
-/// The paths below the working directory that match, in order. A hidden file needs a pattern with its dot.
-pub fn expand(loader: &Loader, pattern: &str) -> Result<Vec<String>> {
-    let here = loader.working_directory();
-    let exists = |path: &Path| loader.resolve(&here, path).is_ok();
+/// The paths below `here` that match, in order. A hidden file needs a pattern with its dot.
+pub fn expand(loader: &Loader, here: &Directory, pattern: &str) -> Result<Vec<String>> {
+    let exists = |path: &Path| loader.resolve(here, path).is_ok();
     let is_pattern = |text: &str| text.contains(['*', '?', '[']);
     if !is_pattern(pattern) {
         return Ok(if !pattern.is_empty() && exists(Path::new(pattern)) { vec![pattern.to_owned()] } else { vec![] });
@@ -34,7 +33,7 @@ pub fn expand(loader: &Loader, pattern: &str) -> Result<Vec<String>> {
         let (glob, parents) = (matcher(&part)?, std::mem::take(&mut found));
         for parent in parents {
             let children =
-                loader.resolve(&here, &parent).and_then(|(directory, _)| loader.list(&directory)).unwrap_or_default();
+                loader.resolve(here, &parent).and_then(|(directory, _)| loader.list(&directory)).unwrap_or_default();
             let names = children
                 .iter()
                 .filter_map(|child| child.file_name())
@@ -48,20 +47,19 @@ pub fn expand(loader: &Loader, pattern: &str) -> Result<Vec<String>> {
 }
 
 /// Like [`expand`], for what can be built on: each pattern must match, or be a URL that can be fetched.
-pub fn expand_includes(loader: &Loader, patterns: &[String]) -> Result<Vec<String>> {
+pub fn expand_includes(loader: &Loader, here: &Directory, patterns: &[String]) -> Result<Vec<String>> {
     let mut all = vec![];
     for pattern in patterns {
-        let here = loader.working_directory();
         if remote::is_http(pattern)
-            || (GitUrl::parse(pattern).is_some() && loader.resolve(&here, Path::new(pattern)).is_err())
+            || (GitUrl::parse(pattern).is_some() && loader.resolve(here, Path::new(pattern)).is_err())
         {
-            loader.target(&here, &Spanned::new(pattern, Span::NONE))?;
+            loader.target(here, &Spanned::new(pattern, Span::NONE))?;
             all.push(pattern.clone());
             continue;
         }
-        let found = expand(loader, pattern)?;
+        let found = expand(loader, here, pattern)?;
         if found.is_empty() {
-            return Err(loader.missing(&here, pattern, Span::NONE, &std::io::ErrorKind::NotFound.into()));
+            return Err(loader.missing(here, pattern, Span::NONE, &std::io::ErrorKind::NotFound.into()));
         }
         all.extend(found);
     }

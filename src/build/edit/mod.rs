@@ -1,21 +1,18 @@
-//! `render edit`: kustomize's changes to the kustomization in the working directory.
+//! The changes of `kustomize edit`, for `render edit` and for Argo CD's overrides.
 //!
-//! An `Edit` changes the document's tree, which must still decode afterwards. Keeping comments and layout is for
-//! `yaml::splice`, and is not known here.
+//! An `Edit` changes the tree of a kustomization. Nothing here writes a file, or knows of comments and layout.
 
+pub mod fields;
 mod generators;
+pub mod glob;
 mod images;
 mod lists;
 mod pairs;
 mod request;
 
-pub(super) use pairs::parse as parse_pairs;
+pub use pairs::parse as parse_pairs;
 pub use request::{Edit, Generator, GeneratorData, PairMap, PatchSpec, PathList};
 
-use std::path::{Path, PathBuf};
-
-use super::Rewrite;
-use super::fields;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
@@ -26,6 +23,7 @@ use crate::yaml::Node;
 
 struct Editor<'a> {
     loader: &'a Loader,
+    directory: &'a Directory,
     file_name: &'static str,
     document: &'a mut Node,
     notes: Vec<String>,
@@ -35,16 +33,8 @@ fn refusal(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(RuleName::NotEdited, span, message)
 }
 
-/// The kustomization's file with links followed, and its name. Fails if it cannot be read as one.
-pub(super) fn kustomization_file(loader: &Loader, directory: &Directory) -> Result<(PathBuf, &'static str)> {
-    let (document, name) = Kustomization::document(loader, directory, Span::NONE)?;
-    decode(document, directory, name)?;
-    let path = loader.resolve(directory, Path::new(name));
-    Ok((path.map_err(|error| loader.missing(directory, name, Span::NONE, &error))?.0, name))
-}
-
 /// One that is still empty cannot be built, but can be edited.
-fn decode(mut document: Node, directory: &Directory, file_name: &'static str) -> Result<Kustomization> {
+pub fn decode(mut document: Node, directory: &Directory, file_name: &'static str) -> Result<Kustomization> {
     if document.is_null() {
         document = fields::header();
     }
@@ -55,22 +45,16 @@ fn decode(mut document: Node, directory: &Directory, file_name: &'static str) ->
     Kustomization::decode(&document, directory.clone(), file_name)
 }
 
-pub fn edit(loader: &Loader, request: &Edit) -> Result<Rewrite> {
-    let (path, file_name) = kustomization_file(loader, &loader.working_directory())?;
-    let mut rewrite = Rewrite::over(loader);
-    rewrite.notes = rewrite.edit(&path, |documents| {
-        if documents.is_empty() {
-            documents.push(fields::header());
-        }
-        let mut editor = Editor { loader, file_name, document: &mut documents[0], notes: vec![] };
-        editor.apply(request)?;
-        editor.decoded()?;
-        if editor.document.is_empty_collection() {
-            *editor.document = fields::header();
-        }
-        Ok(editor.notes)
-    })?;
-    Ok(rewrite)
+/// Changes `document`, which is the kustomization in `directory`. It gives what the user should be told.
+pub fn apply(
+    request: &Edit,
+    document: &mut Node,
+    loader: &Loader,
+    (directory, file_name): (&Directory, &'static str),
+) -> Result<Vec<String>> {
+    let mut editor = Editor { loader, directory, file_name, document, notes: vec![] };
+    editor.apply(request)?;
+    Ok(editor.notes)
 }
 
 impl Editor<'_> {
@@ -102,6 +86,6 @@ impl Editor<'_> {
     }
 
     fn decoded(&self) -> Result<Kustomization> {
-        decode(self.document.clone(), &self.loader.working_directory(), self.file_name)
+        decode(self.document.clone(), self.directory, self.file_name)
     }
 }

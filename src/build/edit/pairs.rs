@@ -1,12 +1,12 @@
 //! Labels and annotations.
 
+use super::fields;
 use super::{Editor, PairMap, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::k8s::syntax::is_annotation_key;
 use crate::kustomization::form;
 use crate::kustomization::form::Form;
-use crate::rewrite::fields;
 use crate::yaml::{Map, Node, scalar};
 
 /// Reads `KEY:VALUE` arguments. The value may be absent or in double quotes, and the last one of a key counts.

@@ -1,11 +1,11 @@
 //! Paths, patches and `buildMetadata`.
 
+use super::fields;
+use super::glob;
 use super::{Editor, PatchSpec, PathList, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::kustomization::form::Form;
-use crate::rewrite::fields;
-use crate::rewrite::glob;
 use crate::yaml::Node;
 
 impl PathList {
@@ -61,7 +61,9 @@ impl Editor<'_> {
         let mut paths = vec![];
         match list {
             _ if !verify => paths.extend_from_slice(patterns),
-            PathList::Resources | PathList::Components => paths = glob::expand_includes(self.loader, patterns)?,
+            PathList::Resources | PathList::Components => {
+                paths = glob::expand_includes(self.loader, self.directory, patterns)?
+            }
             _ => patterns.iter().try_for_each(|pattern| self.matches(pattern).map(|found| paths.extend(found)))?,
         }
         for path in paths {
@@ -76,17 +78,17 @@ impl Editor<'_> {
 
     /// A pattern that matches nothing is passed over, with a note.
     pub(super) fn matches(&mut self, pattern: &str) -> Result<Vec<String>> {
-        let found = glob::expand(self.loader, pattern)?;
+        let found = glob::expand(self.loader, self.directory, pattern)?;
         self.notes.extend(found.is_empty().then(|| format!("{pattern} matches no file")));
         Ok(found)
     }
 
     pub(super) fn add_bases(&mut self, paths: &[String]) -> Result<()> {
-        let here = self.loader.working_directory();
+        let here = self.directory;
         for path in paths {
             self.loader
-                .resolve(&here, path.as_ref())
-                .map_err(|error| self.loader.missing(&here, path, Span::NONE, &error))?;
+                .resolve(here, path.as_ref())
+                .map_err(|error| self.loader.missing(here, path, Span::NONE, &error))?;
             if let Some(span) = self.listed(PathList::Resources.keys(), path) {
                 return Err(refusal(span, format!("{path} is listed already")));
             }

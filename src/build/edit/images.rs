@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
+use super::fields;
 use super::{Editor, refusal};
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
 use crate::kustomization::form::Form;
 use crate::kustomization::transformers::ImageEntry;
-use crate::rewrite::fields;
 use crate::yaml::Node;
 
 const IMAGE_LISTS: [&str; 2] = ["images", "imageTags"];
