@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::index::{Index, Key};
 use super::task::{Role, Task};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
 use crate::build::rendering::Rendering;
 use crate::resource::Resource;
 use crate::vfs::inputs::Inputs;
@@ -46,6 +47,12 @@ impl Member {
     /// Whether this is the start, and did not build. The cluster may then be of either controller.
     pub fn is_failed_start(&self) -> bool {
         self.task.role == Role::Start && self.rendering.is_none()
+    }
+
+    /// Whether it fails in a way that Argo CD's `kustomize.buildOptions` could mend.
+    pub fn may_need_build_options(&self) -> bool {
+        let is_mendable = |fault: &Diagnostic| fault.is(RuleName::OutsideRoot) || fault.is(RuleName::Plugin);
+        self.task.role == Role::Application && self.problems.iter().any(is_mendable)
     }
 
     /// A generator is a build of its own only when it could not give the builds that it stands for.

@@ -22,6 +22,7 @@ mod templates;
 mod work;
 
 pub use argo::override_files;
+pub use argo::settings::sets_build_options;
 pub use cluster::{Cluster, MemberCache, Request};
 pub use destinations::{DESTINATION_KEYS, Destinations};
 pub use flux::patched_fields::patched_fields;

@@ -29,8 +29,10 @@ pub struct Repositories {
     mapped: Vec<(String, PathBuf)>,
     pub destinations: Destinations,
     origin: OnceLock<OwnNames>,
-    /// By root and, for Flux, by the source's ignore patterns.
-    trees: Memo<(PathBuf, Option<String>), SourceTree>,
+    /// By root, and by all else that decides which files can be read.
+    trees: Memo<(PathBuf, String), SourceTree>,
+    /// The files that set Argo CD's `kustomize.buildOptions`, with those, once they have been looked for.
+    pub(super) argo_build_options: OnceLock<Vec<(PathBuf, String)>>,
 }
 
 /// The host and path of a repository, however its URL is spelt.
@@ -49,7 +51,8 @@ fn normalised(url: &str) -> String {
 
 impl Repositories {
     pub fn new(composer: Composer, top: PathBuf, mapped: Vec<(String, PathBuf)>, destinations: Destinations) -> Self {
-        Self { composer, top, mapped, destinations, origin: OnceLock::new(), trees: Memo::default() }
+        let (origin, trees, argo_build_options) = Default::default();
+        Self { composer, top, mapped, destinations, origin, trees, argo_build_options }
     }
 
     /// It sees the user's files, and no controller's view of them.
@@ -83,13 +86,15 @@ impl Repositories {
         }
     }
 
-    pub fn for_argo(&self, root: &Path) -> SourceTree {
-        self.remembered(root, None, || self.tree(root, Contents::Checkout))
+    /// If it `is_unrestricted`, a kustomization may read any file of the repository.
+    pub fn for_argo(&self, root: &Path, is_unrestricted: bool) -> SourceTree {
+        let contents = Contents::Checkout { is_unrestricted };
+        self.remembered(root, format!("argo {is_unrestricted}"), || self.tree(root, contents))
     }
 
     /// `ignore` is the source's `spec.ignore`.
     pub fn for_flux(&self, root: &Path, ignore: &str) -> SourceTree {
-        self.remembered(root, Some(ignore), || {
+        self.remembered(root, format!("flux {ignore}"), || {
             let tree = self.tree(root, Contents::Archive(Archive::new(root, ignore)));
             tree.inputs.add(Input::EachNamed(IGNORE_FILE));
             tree
@@ -104,7 +109,7 @@ impl Repositories {
         copy: impl FnOnce(&Path, &Arc<Inputs>) -> BTreeMap<PathBuf, PathBuf>,
     ) -> SourceTree {
         let root = Path::new("/<artifact>").join(name.replace(['/', '.'], "-"));
-        self.remembered(&root, Some(key), || {
+        self.remembered(&root, key.to_owned(), || {
             let inputs = Arc::default();
             let copies = copy(&root, &inputs);
             SourceTree { inputs, ..self.tree(&root, Contents::Copies(copies)) }
@@ -116,16 +121,18 @@ impl Repositories {
         self.composer.options().definitions.get().unwrap_or_default()
     }
 
-    fn remembered(&self, root: &Path, detail: Option<&str>, make: impl FnOnce() -> SourceTree) -> SourceTree {
-        let Ok(tree) =
-            self.trees.get_or_make((root.to_owned(), detail.map(str::to_owned)), || Ok::<_, Infallible>(make()));
+    fn remembered(&self, root: &Path, detail: String, make: impl FnOnce() -> SourceTree) -> SourceTree {
+        let Ok(tree) = self.trees.get_or_make((root.to_owned(), detail), || Ok::<_, Infallible>(make()));
         tree
     }
 
     fn tree(&self, root: &Path, contents: Contents) -> SourceTree {
         // Both controllers run kustomize, which resolves `vars`. Flux lets it start no other program.
-        let given =
-            if matches!(contents, Contents::Checkout) { self.composer.options().clone() } else { Options::default() };
+        let given = if matches!(contents, Contents::Checkout { .. }) {
+            self.composer.options().clone()
+        } else {
+            Options::default()
+        };
         let options = Options { legacy_vars: true, is_by_controller: true, ..given };
         let composer = Composer::new(self.composer.loader().within(root, contents), options);
         SourceTree { composer, root: root.to_owned(), inputs: Arc::default(), files: Arc::default() }

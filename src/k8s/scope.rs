@@ -73,6 +73,6 @@ impl Scope {
 
     /// For a caller that must decide all the same. It is no ground for a finding: some `Cluster…` kinds do have a namespace.
     pub fn guess(kind: &str) -> Self {
-        if kind.starts_with("Cluster") { Self::Cluster } else { Self::Namespaced }
+        if kind.starts_with("Cluster") && kind != "Cluster" { Self::Cluster } else { Self::Namespaced }
     }
 }

@@ -1,5 +1,6 @@
 //! Finds the builds in the working tree and at a revision, and which of them a change can have altered.
 
+use std::cell::LazyCell;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use crate::base::finding::Finding;
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::gitops::MemberCache;
+use crate::gitops::{Member, MemberCache, sets_build_options};
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::clusters::FollowOptions;
@@ -91,7 +92,10 @@ impl Sides {
         let mut reusable = MemberCache::default();
         if has_same_settings {
             let members = new.builds.iter().filter_map(Build::cluster).flat_map(|build| &build.cluster.members);
-            for member in members.filter(|member| !changes.affect(&member.inputs)) {
+            let had_build_options =
+                LazyCell::new(|| changed.iter().any(|file| sets_build_options(then.loader(), file)));
+            let may_have_built = |member: &Member| member.may_need_build_options() && *had_build_options;
+            for member in members.filter(|member| !changes.affect(&member.inputs) && !may_have_built(member)) {
                 reusable.remember(member);
             }
         }

@@ -1,8 +1,10 @@
 //! A source of plain files.
 
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::go::glob::{Dialect, Glob};
 use crate::base::paths;
+use crate::base::rule_name::RuleName;
+use crate::base::source::Source;
 use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::{is_on, text_at};
@@ -11,10 +13,10 @@ use crate::gitops::work::{Attempt, Work, not_built};
 use crate::kustomization::glob;
 use crate::resource::read::Expected;
 use crate::vfs::inputs::Input;
-use crate::vfs::loader::Directory;
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
 use crate::vfs::walk::{Visit, Walk};
 use crate::yaml::escapes::may_spell;
-use crate::yaml::{Node, Spanned};
+use crate::yaml::{Node, Spanned, parse};
 
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
@@ -27,7 +29,7 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTre
     let [include, exclude] = ["include", "exclude"].map(|key| pattern(&text_at(source, &["directory", key])));
     let (include, exclude) = (include?, exclude?);
     let takes_any_ending = is_on(source, &["directory", "disableExtensionFilter"]);
-    let (mut walk, mut files) = (Walk::new(loader, &directory.path), PlainFiles::new(loader, Expected::AnyData));
+    let (mut walk, mut files) = (Walk::new(loader, &directory.path), PlainFiles::new(loader, Expected::Manifests));
     while let Some(visit) = walk.next() {
         let path = match visit {
             Visit::Enter(inner) if inner != directory.path && !is_on(source, &["directory", "recurse"]) => {
@@ -49,11 +51,32 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTre
                 .resolve_file(directory, &path)
                 .map_err(|error| loader.missing(directory, &name, place, &error))?;
             let Some(file) = found.map(|file| loader.source_at(&file)).transpose()? else { continue };
-            let is_manifest = may_spell(&file.text, &["apiVersion", "kind", "metadata"]);
-            if is_manifest && !file.text.contains(SKIP_MARK) {
+            if file.text.contains(SKIP_MARK) || !is_taken_for_manifests(&file) {
+                continue;
+            } else if KUSTOMIZATION_NAMES.iter().any(|known| path.ends_with(known)) {
+                files.problems.push(kustomization_among_files(&file, source));
+            } else {
                 files.add(Ok(file))?;
             }
         }
     }
     work.keep_what_was_read(files)
+}
+
+/// Argo CD passes over a file only if its first document has no `kind`, and it lacks one of the words of a manifest.
+fn is_taken_for_manifests(file: &Source) -> bool {
+    let starts_with_a_kind = || {
+        let documents = parse::each_document(file).unwrap_or_default();
+        let first = documents.into_iter().find(|document| !document.as_ref().is_ok_and(Node::is_null));
+        first.is_some_and(|first| first.is_ok_and(|first| !first.text_at(&["kind"]).is_empty()))
+    };
+    may_spell(&file.text, &["kind"])
+        && (["apiVersion:", "kind:", "metadata:"].iter().all(|word| file.text.contains(word)) || starts_with_a_kind())
+}
+
+fn kustomization_among_files(file: &Source, source: &Node) -> Diagnostic {
+    let message = "Argo CD would apply this kustomization as a resource, and no cluster has that kind";
+    Diagnostic::error(RuleName::NotAResource, file.start, message)
+        .related(source.get("directory").unwrap_or(source).span, "this makes it a source of plain files")
+        .hint("remove the source's `directory`, or exclude the file there")
 }

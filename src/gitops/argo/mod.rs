@@ -7,12 +7,14 @@
 mod directory;
 mod helm;
 mod kustomize;
+mod overrides;
 pub mod sets;
-mod settings;
+pub mod settings;
+mod tool;
 
 use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::destinations::Destination;
 use super::editing::{self, ensure_known, text_at};
@@ -25,14 +27,13 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::build::generate::helm::merged;
 use crate::build::rendering::Rendering;
+use crate::k8s::Scope;
 use crate::k8s::argo::{LOCAL_NAME, LOCAL_SERVER};
-use crate::kustomization::{invalid, read_document};
+use crate::kustomization::read_document;
 use crate::resource::Resource;
 use crate::vfs::inputs::Input;
 use crate::vfs::loader::Directory;
 use crate::yaml::{Node, Spanned};
-
-const TOOLS: [&str; 4] = ["helm", "kustomize", "directory", "plugin"];
 
 struct Application<'a> {
     resource: &'a Resource,
@@ -62,11 +63,17 @@ pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
         }
         let attempt = attempt.and_then(|built| Ok(application.finish(work, built)?));
         if let Some(built) = work.settle(attempt) {
-            work.member.rendering = Some(match work.member.rendering.take() {
-                Some(earlier) => joined(earlier, built),
-                None => built,
-            });
+            match &mut work.member.rendering {
+                Some(earlier) => {
+                    earlier.resources.extend(built.resources);
+                    earlier.warnings.extend(built.warnings);
+                }
+                None => work.member.rendering = Some(built),
+            }
         }
+    }
+    if let Some(rendering) = &mut work.member.rendering {
+        keep_last_copies(rendering);
     }
     Ok(())
 }
@@ -88,23 +95,26 @@ pub fn override_files(application: &Resource) -> [String; 2] {
     [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", application.id().name)]
 }
 
-/// Of two sources that have one resource, the later wins.
-fn joined(mut earlier: Rendering, later: Rendering) -> Rendering {
-    let identity = |resource: &Resource| (resource.id().group.clone(), resource.id().in_full());
-    let replaced: FxHashSet<_> = later.resources.iter().map(|resource| identity(resource)).collect();
-    for gone in earlier.resources.extract_if(.., |resource| replaced.contains(&identity(resource))) {
-        let message = format!("{}: a later source of the Application has it too, and wins", gone.id());
-        earlier.warnings.push(Diagnostic::warning(RuleName::SharedResource, gone.span(), message).about(gone.id(), ""));
+/// Of several copies of one resource, in one source or in two, Argo CD applies the last.
+fn keep_last_copies(rendering: &mut Rendering) {
+    let identity = |resource: &Resource| {
+        let id = resource.id();
+        resource.body().dig(&["metadata", "name"]).map(|_| id.key(Scope::of(id, || None)))
+    };
+    let last: FxHashMap<_, _> = rendering.resources.iter().map(|one| (identity(one), one.clone())).collect();
+    let winner =
+        |resource: &Arc<Resource>| last.get(&Some(identity(resource)?)).filter(|last| !Arc::ptr_eq(last, resource));
+    for gone in rendering.resources.extract_if(.., |resource| winner(resource).is_some()) {
+        let message = format!("{}: the Application has a later copy of it, which wins", gone.id());
+        let warning = Diagnostic::warning(RuleName::SharedResource, gone.span(), message).about(gone.id(), "");
+        rendering.warnings.push(warning.related(winner(&gone).unwrap_or(&gone).span(), "the later copy"));
     }
-    earlier.resources.extend(later.resources);
-    earlier.warnings.extend(later.warnings);
-    earlier
 }
 
 /// The repository that `url` and `revision` in `holder` name.
 fn repository(work: &Work<'_>, holder: &Node, revision: &str) -> Attempt<SourceTree> {
     let root = work.repositories.checkout(holder.text_at(&["repoURL"]), text_at(holder, &[revision]).text());
-    Ok(work.open(&work.repositories.for_argo(root.or_else(not_built::<&std::path::Path>)?)))
+    Ok(work.open(&work.repositories.for_argo(root.or_else(not_built::<&std::path::Path>)?, false)))
 }
 
 impl Application<'_> {
@@ -132,17 +142,7 @@ impl Application<'_> {
         work.member.path.get_or_insert(paths::clean(&tree.root.join(path.text().trim_start_matches('/'))));
         let directory = tree.directory(&path)?;
         let source = &self.with_overrides(&tree, &directory, source)?;
-        let has = |name| tree.loader().exists(&directory.path.join(name));
-        let named: Vec<_> =
-            TOOLS.into_iter().filter(|tool| source.get(tool).is_some_and(|block| !block.is_null())).collect();
-        let tool = match named[..] {
-            [only] => only,
-            [] if !tree.loader().kustomization_names(&directory).is_empty() => "kustomize",
-            [] if has("Chart.yaml") => "helm",
-            [] => "directory",
-            _ => return Err(invalid(source.span, format!("a source cannot have both {}", named.join(" and "))).into()),
-        };
-        match tool {
+        match tool::choose(source, &tree, &directory)? {
             "kustomize" => kustomize::render(self, work, source, (&tree, &directory)),
             "helm" => helm::render(self, work, source, Some((&tree, &directory))),
             "directory" => directory::render(work, source, (&tree, &directory)),
@@ -155,11 +155,11 @@ impl Application<'_> {
 
     /// Files in the directory may change any of the source's settings but where it is.
     fn with_overrides(&self, tree: &SourceTree, directory: &Directory, source: &Node) -> Result<Node> {
-        let mut source = source.clone();
+        let mut source = tool::without_empty_blocks(source);
         for name in override_files(self.resource) {
             if tree.loader().exists(&directory.path.join(&name)) {
                 let patch = read_document(tree.loader(), directory, &Spanned::new(name, source.span))?;
-                let tools = patch.entries().iter().filter(|(key, _)| TOOLS.contains(&key.as_str()));
+                let tools = patch.entries().iter().filter(|(key, _)| tool::TOOLS.contains(&key.as_str()));
                 source = merged(source, &Node::map_of(tools.cloned(), patch.span));
             }
         }

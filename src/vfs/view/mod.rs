@@ -29,7 +29,7 @@ pub struct View {
 /// Which files a view has.
 pub enum Contents {
     /// A clone, as Argo CD makes.
-    Checkout,
+    Checkout { is_unrestricted: bool },
     /// What Flux packs.
     Archive(Archive),
     /// Files at new places below a made-up root, each with its real path.
@@ -55,7 +55,7 @@ impl View {
 
     /// Whether a kustomization may read any file of the source, as under Flux.
     pub fn is_unrestricted(&self) -> bool {
-        !matches!(self.contents, Contents::Checkout)
+        !matches!(self.contents, Contents::Checkout { is_unrestricted: false })
     }
 
     /// Where a file or directory is in the user's repository.
@@ -82,7 +82,7 @@ impl FileSystem for View {
             return Err(left_out("git ignores it, so no controller will get it"));
         }
         match &self.contents {
-            Contents::Checkout => self.files.entry(path),
+            Contents::Checkout { .. } => self.files.entry(path),
             Contents::Archive(archive) => match self.files.entry(path)? {
                 Entry::Symlink(_) => Err(left_out("it is a symbolic link, which Flux leaves out")),
                 entry if archive.holds(&*self.files, path, entry == Entry::Directory) => Ok(entry),
