@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::build::declared::{Builds, DeclaredBuild};
 use crate::build::rendering::Rendering;
 use crate::k8s::{ObjectKey, api};
 use crate::resource::Resource;
 use crate::resource::deployed::Owner;
 use crate::server::as_stored;
 use crate::server::custom::{Definitions, Schemas};
+use crate::yaml::Text;
 use crate::yaml::json;
-use crate::yaml::{FieldPath, Step, Text};
 
 /// The resources that go to one destination. A build that no controller deploys is a cluster of its own here.
 pub struct ClusterView {
@@ -22,8 +23,14 @@ pub struct ClusterView {
     pub schemas: Schemas,
     /// Whether it is all that could be built of a cluster, and not one build.
     pub is_whole_cluster: bool,
+    /// Whether the files are all that Flux deploys to it, from its very first source on.
+    pub is_rooted: bool,
     /// Whether a build could not be made, so that what the view lacks may be there all the same.
     pub lacks_builds: bool,
+    /// The builds that are declared here, wherever they go.
+    pub declared: Vec<Arc<DeclaredBuild>>,
+    /// The builds that go here, and could not be made in full.
+    pub unmade: Builds,
     positions: OnceCell<Positions>,
 }
 
@@ -36,27 +43,34 @@ pub struct AppliedBuild<'a> {
     pub resources: &'a [Arc<Resource>],
 }
 
-/// One entry of a `dependsOn`: Flux applies its holder only once `awaited` is ready.
-pub struct Dependency {
-    pub path: FieldPath,
-    pub awaited: ObjectKey,
-}
-
 impl ClusterView {
     /// One for each destination. `crds` are the definitions that the rendering does not hold itself.
     pub fn all_of(rendering: &Rendering, crds: &Definitions) -> Vec<Self> {
-        let mut destinations = BTreeMap::<_, Vec<_>>::new();
+        let mut destinations = BTreeMap::<_, (Vec<_>, Vec<_>, Vec<_>)>::new();
         for resource in &rendering.resources {
-            destinations.entry(resource.destination()).or_default().push(resource.clone());
+            destinations.entry(resource.destination()).or_default().0.push(resource.clone());
         }
-        let view = |resources: Vec<Arc<Resource>>| Self {
+        for build in &rendering.declared {
+            if let Some((_, declared, _)) = destinations.get_mut(&*build.home) {
+                declared.push(build.clone());
+            }
+            if let Some((.., unmade)) =
+                destinations.get_mut(&*build.destination).filter(|_| build.facts.unmade.is_some())
+            {
+                unmade.push(build.clone());
+            }
+        }
+        let view = |(destination, (resources, declared, unmade)): (&str, (Vec<Arc<Resource>>, _, Vec<_>))| Self {
             schemas: Schemas::new(&resources, crds),
             resources,
             is_whole_cluster: rendering.is_cluster,
+            is_rooted: rendering.is_rooted && destination.is_empty(),
             lacks_builds: !rendering.not_built.is_empty(),
+            declared,
+            unmade: unmade.into(),
             positions: OnceCell::new(),
         };
-        destinations.into_values().map(view).collect()
+        destinations.into_iter().map(view).collect()
     }
 
     /// Each comes after the one that declares it. There are none outside a cluster.
@@ -64,25 +78,6 @@ impl ClusterView {
         let owner = |resource: &Resource| resource.deployed.owner.as_ref().map(Arc::as_ptr);
         let builds = self.resources.chunk_by(move |one, next| owner(one) == owner(next));
         builds.filter_map(|resources| Some(AppliedBuild { owner: resources[0].deployed.owner.as_ref()?, resources }))
-    }
-
-    /// The Flux Kustomizations and HelmReleases, which can wait for others of their kind.
-    pub fn waiting(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.iter().map(|one| &**one).filter(|one| one.is_flux_kustomization() || one.is_helm_release())
-    }
-
-    /// What one of [`Self::waiting`] waits for, whether or not that is there.
-    pub fn dependencies<'a>(&self, waiting: &'a Resource) -> impl Iterator<Item = Dependency> + use<'a> {
-        let own = self.key(waiting);
-        waiting.body().items_at(&["spec", "dependsOn"]).iter().enumerate().map(move |(at, entry)| {
-            let mut awaited = ObjectKey { name: entry.text_at(&["name"]).into(), ..own.clone() };
-            if let namespace = entry.text_at(&["namespace"])
-                && !namespace.is_empty()
-            {
-                awaited.namespace = namespace.into();
-            }
-            Dependency { path: FieldPath::of(&["spec", "dependsOn"]).join(Step::Index(at)), awaited }
-        })
     }
 
     /// The object that a resource is in this cluster.
@@ -98,6 +93,12 @@ impl ClusterView {
     /// Like [`Self::find`], for a reference that names no group. The namespace is empty for a kind that has none.
     pub fn find_built_in(&self, kind: &str, namespace: &str, name: &str) -> Option<&Resource> {
         self.last_of(self.named(kind, namespace)?.get(name)?, api::is_built_in_group)
+    }
+
+    /// Each object of a kind in one namespace, in no order.
+    pub fn all(&self, group: &str, kind: &str, namespace: &str) -> impl Iterator<Item = &Resource> {
+        let copies = self.named(kind, namespace).into_iter().flat_map(FxHashMap::values);
+        copies.filter_map(move |positions| self.last_of(positions, |own| own == group))
     }
 
     /// Each object of a built-in kind in one namespace, in no order.

@@ -40,6 +40,25 @@ pub fn is_slip(typed: &str, meant: &str) -> bool {
         && (is_swap() || typed.len().max(meant.len()) >= shortest)
 }
 
+/// For the names of resources: one slip of the keyboard apart.
+/// Names that differ in a digit, such as `db-1` and `db-2`, are meant to.
+pub fn is_near_miss(written: &str, known: &str) -> bool {
+    let without_digits = |name: &'_ str| name.replace(|c: char| c.is_ascii_digit(), "");
+    written.len().abs_diff(known.len()) <= 1
+        && known.len() >= 3
+        && strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase()) <= 1
+        && without_digits(written) != without_digits(known)
+        && !has_other_letter_as_a_part(written, known)
+}
+
+/// As in `zone-a` and `zone-b`.
+fn has_other_letter_as_a_part(written: &str, known: &str) -> bool {
+    written
+        .split(['-', '.'])
+        .zip(known.split(['-', '.']))
+        .any(|(own, other)| own != other && own.len() <= 2 && other.len() <= 2)
+}
+
 /// [`near`], as a hint.
 pub fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     near(wanted, candidates).map(|best| format!("did you mean \"{best}\"?"))

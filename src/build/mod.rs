@@ -8,6 +8,7 @@ pub mod aim;
 pub mod compose;
 pub mod context;
 mod custom_lists;
+pub mod declared;
 pub mod draft;
 pub mod edit;
 pub mod generate;

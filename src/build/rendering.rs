@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::declared::DeclaredBuild;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
 use crate::base::source::{Sources, Span};
@@ -31,6 +32,9 @@ pub struct Rendering {
     pub(crate) is_cluster: bool,
     /// The builds of that cluster that are missing from it, each with the reason.
     pub(crate) not_built: Vec<(String, String)>,
+    /// Whether that cluster starts where Flux does, so that no other files add to it.
+    pub(crate) is_rooted: bool,
+    pub(crate) declared: Vec<Arc<DeclaredBuild>>,
     /// Its ApplicationSets that may make Applications for more clusters than we know.
     pub(crate) partial_sets: Vec<String>,
 }

@@ -19,6 +19,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::base::{limits, parallel};
 use crate::kustomization::Pairs;
+use crate::resource::Resource;
 use crate::vfs::inputs::Inputs;
 
 /// Answers that still change after this many rounds depend on themselves.
@@ -46,6 +47,8 @@ pub struct Cluster {
     pub members: Vec<Arc<Member>>,
     /// For each member, the position of the one that declares it.
     pub parents: Vec<Option<usize>>,
+    /// Whether it starts where Flux does. If not, it may be a part of a cluster, or have had things added by hand.
+    pub is_rooted: bool,
     /// Circles, and limits that were met.
     pub problems: Vec<Diagnostic>,
 }
@@ -56,6 +59,21 @@ pub struct MemberCache(FxHashMap<(Role, String), Vec<Arc<Member>>>);
 
 impl Cluster {
     pub fn follow(request: &Request<'_>) -> Self {
+        let mut cluster = Self::settled(request);
+        let loader = request.repositories.composer().loader().recording_into(&Arc::default());
+        let installs_flux = |resource: &Arc<Resource>| match resource.id().kind.as_str() {
+            "FluxInstance" => true,
+            "GitRepository" | "OCIRepository" => resource.id().name == "flux-system",
+            "HelmRelease" => resource.id().name == "flux-instance",
+            _ => false,
+        };
+        cluster.is_rooted = cluster.bootstrap_path().is_some()
+            || loader.exists(&request.start.join("flux-system"))
+            || cluster.members.iter().flat_map(|member| member.resources()).any(installs_flux);
+        cluster
+    }
+
+    fn settled(request: &Request<'_>) -> Self {
         let mut cache = MemberCache::default();
         let name = request.repositories.display_path(request.start);
         let mut first = Task { role: Role::Start, name, declaration: None, is_generated: false, home: String::new() };

@@ -7,6 +7,7 @@ use super::index::{Index, Key};
 use super::task::{Role, Task};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
+use crate::build::declared::{BuildFacts, DeclaredBuild};
 use crate::build::rendering::Rendering;
 use crate::resource::Resource;
 use crate::vfs::inputs::Inputs;
@@ -28,6 +29,7 @@ pub struct Member {
     pub inputs: Arc<Inputs>,
     /// Files that the controller will use, and whose effect the rendering lacks.
     pub unread: Arc<Inputs>,
+    pub(super) facts: BuildFacts,
     pub(super) generated: Vec<Arc<Resource>>,
     pub(super) destination: String,
     /// What it looked for in the cluster, and what it found.
@@ -58,6 +60,13 @@ impl Member {
     /// A generator is a build of its own only when it could not give the builds that it stands for.
     pub fn is_listed(&self) -> bool {
         !self.task.role.is_generator() || self.reason().is_some()
+    }
+
+    /// What the rules need to know of it.
+    pub fn declared(&self) -> DeclaredBuild {
+        let Task { name, declaration, is_generated, home, .. } = self.task.clone();
+        let (destination, resources) = (self.destination.clone(), self.resources().to_vec());
+        DeclaredBuild { name, declaration, is_generated, home, destination, resources, facts: self.facts.clone() }
     }
 
     pub(super) fn children(&self) -> impl Iterator<Item = Task> {

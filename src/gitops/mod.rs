@@ -7,6 +7,7 @@
 mod argo;
 mod cluster;
 mod controllers;
+mod deployers;
 mod destinations;
 mod editing;
 mod flux;
@@ -24,17 +25,9 @@ mod work;
 pub use argo::override_files;
 pub use argo::settings::sets_build_options;
 pub use cluster::{Cluster, MemberCache, Request};
+pub use deployers::may_deploy;
 pub use destinations::{DESTINATION_KEYS, Destinations};
 pub use flux::patched_fields::patched_fields;
 pub use member::Member;
 pub use repositories::Repositories;
 pub use task::{Role, Task};
-
-use crate::yaml::escapes::may_spell;
-
-/// Whether a file with this text could hold something that deploys other builds.
-pub fn may_deploy(text: &str) -> bool {
-    let has = |words: &[&str]| may_spell(text, words);
-    (has(&["fluxcd."]) && (has(&["kustomize.toolkit.fluxcd.io/v1"]) || has(&["fluxcd.controlplane.io/v1"])))
-        || has(&["argoproj.io/v1alpha1", "Application"])
-}

@@ -9,6 +9,7 @@ use super::repositories::{Repositories, SourceTree};
 use super::task::Task;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
+use crate::build::declared::{BuildFacts, Unmade};
 use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::kustomization::Pairs;
@@ -59,6 +60,7 @@ impl<'a> Work<'a> {
             stand_ins: if task.is_generated { Vec::from_iter(task.declaration.clone()) } else { vec![] },
             inputs,
             unread,
+            facts: BuildFacts::default(),
             generated: vec![],
             destination: task.home.clone(),
             lookups: vec![],
@@ -105,10 +107,14 @@ impl<'a> Work<'a> {
             let made = member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated);
             inherited_secrets::mark(declaration, made, self.repositories.composer().loader().sources());
         }
+        if member.reason().is_some() {
+            member.facts.unmade.get_or_insert(Unmade::Unknown);
+        }
         let owner = Arc::new(Owner {
             build: member.task.name.clone(),
             destination: member.destination.clone(),
             applier: member.task.applier(),
+            declaration: member.task.declaration.clone(),
         });
         // What the parent could not fill in reaches the output through patches, values and names.
         let inherits_unknowns = member.task.declaration.as_ref().is_some_and(|own| own.deployed.has_unknowns);

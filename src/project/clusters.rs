@@ -141,6 +141,7 @@ impl FollowedCluster {
     pub fn outcome(&self, project: &Project, only_in_focus: bool) -> Outcome {
         let mut rendering = Rendering { inputs: self.cluster.inputs(), ..Rendering::of(vec![], project.loader()) };
         rendering.is_cluster = !only_in_focus || self.focus.is_none();
+        rendering.is_rooted = self.cluster.is_rooted;
         let mut problems = self.cluster.problems.clone();
         for member in self.cluster.members.iter().filter(|member| !only_in_focus || self.is_in_focus(&member.task.name))
         {
@@ -149,6 +150,7 @@ impl FollowedCluster {
                 rendering.warnings.extend_from_slice(&built.warnings);
             }
             problems.extend_from_slice(&member.problems);
+            rendering.declared.push(Arc::new(member.declared()));
             rendering.partial_sets.extend(member.may_lack_destinations.then(|| member.task.name.clone()));
             rendering.not_built.extend(member.reason().map(|reason| (member.task.name.clone(), reason)));
         }

@@ -49,6 +49,8 @@ pub struct Owner {
     /// The cluster that it goes to. It is empty for the one in which the controller runs.
     pub destination: String,
     pub applier: Applier,
+    /// The Kustomization, ResourceSet or Application that asks for the build.
+    pub declaration: Option<Arc<Resource>>,
 }
 
 /// Who applies a build, and how.
@@ -149,6 +151,22 @@ impl Resource {
 
     pub fn is_flux_kustomization(&self) -> bool {
         self.id.kind == "Kustomization" && self.id.group == "kustomize.toolkit.fluxcd.io"
+    }
+
+    pub fn is_application(&self) -> bool {
+        self.id.kind == "Application" && self.id.group == "argoproj.io"
+    }
+
+    /// Whether an annotation or a label has this value, which a controller reads in any case.
+    pub fn has_switch(&self, key: &str, value: &str) -> bool {
+        let is_in = |section| self.body.text_at(&["metadata", section, key]).eq_ignore_ascii_case(value);
+        is_in("annotations") || is_in("labels")
+    }
+
+    /// Whether it tells Flux neither to apply it nor to prune it.
+    pub fn is_skipped_by_flux(&self) -> bool {
+        self.has_switch("kustomize.toolkit.fluxcd.io/reconcile", "disabled")
+            || self.has_switch("kustomize.toolkit.fluxcd.io/ssa", "Ignore")
     }
 
     pub fn is_helm_release(&self) -> bool {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Progress;
 use super::identity::Occurrence;
 use super::settings::OptionsByProject;
-use crate::analysis::check::{CheckOptions, Coverage, Trait, check};
+use crate::analysis::check::{CheckOptions, Checked, Coverage, IfRemoved, Trait, check};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
@@ -31,9 +31,11 @@ pub struct CheckReport {
     pub coverage: Coverage,
     /// What was not looked at.
     pub unseen: Unseen,
+    /// For the report of one build: what is an error too, if a change has removed something.
+    pub(super) if_removed: Vec<IfRemoved>,
 }
 
-conceal_fields!(CheckReport { findings, unseen, coverage; checked });
+conceal_fields!(CheckReport { findings, unseen, coverage; checked, if_removed });
 
 impl CheckReport {
     pub(super) fn joined(reports: impl IntoIterator<Item = Self>, excluded: &[String]) -> Self {
@@ -101,15 +103,16 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
     let is_build = (rendering.is_some() || !problems.is_empty()) && !is_left_out;
     let mut report = CheckReport { checked: usize::from(is_build), ..CheckReport::default() };
     if let Some(rendering) = rendering {
-        let (found, coverage) = check(&rendering, options);
-        problems.extend(found);
-        (report.coverage, report.unseen) = (coverage, rendering.unseen());
+        let Checked { findings, coverage, if_removed } = check(&rendering, options);
+        problems.extend(findings);
+        (report.coverage, report.unseen, report.if_removed) = (coverage, rendering.unseen(), if_removed);
     }
     if let Some(cluster) = build.cluster() {
         let judged =
             cluster.cluster.members.iter().filter(|member| member.rendering.is_some() || !member.problems.is_empty());
         report.checked = judged.filter(|member| cluster.is_in_focus(&member.task.name)).count();
         problems.retain(|problem| is_in_focus(cluster, problem));
+        report.if_removed.retain(|candidate| is_in_focus(cluster, &candidate.error));
         // A controller stumbles over the very field that its schema refuses. That is one fault.
         let stumbles = |problem: &Diagnostic| problem.is(RuleName::InvalidField);
         let refused: FxHashSet<_> =

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::check::{CheckReport, check_each};
 use super::identity::Identity;
 use super::revision::Sides;
-use super::{Progress, loosened};
+use super::{Progress, loosened, removed};
 use crate::analysis::check::CheckOptions;
 use crate::base::finding::Finding;
 
@@ -22,7 +22,7 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
     let deleted = pairs.iter().zip(&old_reports).filter(|((_, new), _)| new.is_none());
     let of_deleted: FxHashSet<_> = deleted.flat_map(|(_, report)| report.findings.iter().map(Identity::of)).collect();
     let kept = pairs.iter().zip(&old_reports).filter(|((_, new), _)| new.is_some());
-    for (report, ((old, _), earlier)) in reports.iter_mut().zip(kept) {
+    for (report, ((old, new), earlier)) in reports.iter_mut().zip(kept) {
         let mut counts = FxHashMap::<_, usize>::default();
         for finding in earlier.findings.iter() {
             *counts.entry(Identity::of(finding)).or_default() += 1;
@@ -50,6 +50,9 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
                 // It failed before too, so nothing is known about what is new in it.
                 report.unseen.builds.extend(finding.builds.into_iter().map(|name| (name, finding.message.clone())));
             }
+        }
+        if let Some((old, new)) = old.zip(*new) {
+            report.findings.extend(removed::findings(old, new, &report.if_removed));
         }
     }
     let mut report = CheckReport::joined(reports, &sides.new.excluded);

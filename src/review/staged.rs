@@ -4,9 +4,11 @@ use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::check::{self, CheckReport};
-use super::revision::Sides;
-use super::{Progress, loosened, unread};
+use super::revision::{Sides, pairing_key};
+use super::{Progress, loosened, removed, unread};
 use crate::analysis::check::CheckOptions;
 use crate::project::Project;
 use crate::project::clusters::FollowOptions;
@@ -39,10 +41,23 @@ pub fn check_commit(
         FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
     );
     let builds: Vec<_> = found.builds.iter().collect();
-    let mut report = CheckReport::joined(check::check_each(&builds, options, progress), &found.excluded);
+    let mut reports = check::check_each(&builds, options, progress);
     // Most commits raise no question about the old side, and opening it would double the time of the hook.
     let then = LazyCell::new(|| Some(project.among(Arc::new(GitSnapshot::revision(top, parent).ok()?))));
     let old_files = || then.as_ref().map(Project::loader);
+    let sides = LazyCell::new(|| Some(both_sides(project, top, (then.clone()?, changed.clone()), progress)));
+    let candidates = reports.iter().flat_map(|report| &report.if_removed);
+    if removed::is_possible(candidates, changed, project.loader(), &old_files)
+        && let Some(sides) = &*sides
+    {
+        let old_builds: FxHashMap<_, _> = sides.old.builds.iter().map(|build| (pairing_key(build), build)).collect();
+        for (new, report) in builds.iter().zip(&mut reports) {
+            if let Some(old) = old_builds.get(&pairing_key(new)) {
+                report.findings.extend(removed::findings(old, new, &report.if_removed));
+            }
+        }
+    }
+    let mut report = CheckReport::joined(reports, &found.excluded);
     let unread = unread::findings(&unread::Question {
         project,
         scope: std::slice::from_ref(top),
@@ -55,10 +70,9 @@ pub fn check_commit(
     });
     report.findings.extend(unread);
     if loosened::is_possible(project, &old_files, changed, &builds)
-        && let Some(then) = then.clone()
+        && let Some(sides) = &*sides
     {
-        let sides = both_sides(project, top, (then, changed.clone()), progress);
-        report.findings.splice(..0, loosened::findings(&sides, &sides.pairs(), options));
+        report.findings.splice(..0, loosened::findings(sides, &sides.pairs(), options));
     }
     project.shown(report)
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use super::flux::{Targets, is_of_flux};
 use super::urls::{self, Mention};
 use super::{CheckOptions, Coverage, dex};
 use crate::analysis::cluster_view::ClusterView;
@@ -16,12 +17,22 @@ pub struct Context<'a> {
     entrances: OnceCell<Entrances<'a>>,
     mentions: OnceCell<Vec<Mention<'a>>>,
     dex_instances: OnceCell<Vec<dex::Instance<'a>>>,
+    flux_targets: OnceCell<Option<Targets<'a>>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(topology: &'a Topology<'a>, options: &'a CheckOptions) -> Self {
-        let (coverage, entrances, mentions, dex_instances) = Default::default();
-        Self { cluster: topology.cluster, topology, options, coverage, entrances, mentions, dex_instances }
+        let (coverage, entrances, mentions, dex_instances, flux_targets) = Default::default();
+        Self {
+            cluster: topology.cluster,
+            topology,
+            options,
+            coverage,
+            entrances,
+            mentions,
+            dex_instances,
+            flux_targets,
+        }
     }
 
     pub fn is_node_port(&self, number: i64) -> bool {
@@ -39,6 +50,13 @@ impl<'a> Context<'a> {
     /// Each dex that can be reached from outside, and whose settings are in the rendering.
     pub fn open_dex_instances(&self) -> impl Iterator<Item = &dex::Dex<'a>> {
         self.dex_instances().iter().filter_map(dex::Instance::likely).filter(|dex| self.entrances().is_open(dex.at))
+    }
+
+    /// `None` for anything but a whole cluster that has some of Flux's resources.
+    pub fn flux_targets(&self) -> Option<&Targets<'a>> {
+        let has_flux = || self.cluster.resources.iter().any(|resource| is_of_flux(&resource.id().group));
+        let find = || (self.cluster.is_whole_cluster && has_flux()).then(|| Targets::new(self.cluster));
+        self.flux_targets.get_or_init(find).as_ref()
     }
 
     /// The URLs whose port could be a node port.

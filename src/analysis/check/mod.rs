@@ -9,7 +9,9 @@ mod context;
 mod coverage;
 mod dex;
 mod findings;
+mod flux;
 mod refusals;
+mod removed;
 mod rule;
 mod rules;
 mod urls;
@@ -19,6 +21,7 @@ use crate::base::source::Sources;
 use crate::k8s::api::KubeVersion;
 use crate::server::custom::Definitions;
 pub use coverage::Coverage;
+pub use removed::IfRemoved;
 pub use rule::{Rule, Trait, adjustable_rules};
 pub use rules::RULES;
 
@@ -52,16 +55,27 @@ pub struct CheckOptions {
     pub levels: Vec<(&'static str, Option<Severity>)>,
 }
 
-/// The warnings of the build, and then what the rules find.
-pub fn check(rendering: &Rendering, options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
-    let (mut found, mut coverage) = (rendering.warnings.clone(), Coverage::default());
+/// What checking one rendering gives.
+#[derive(Default)]
+pub struct Checked {
+    /// The warnings of the build, and then what the rules find.
+    pub findings: Vec<Diagnostic>,
+    pub coverage: Coverage,
+    pub if_removed: Vec<IfRemoved>,
+}
+
+pub fn check(rendering: &Rendering, options: &CheckOptions) -> Checked {
+    let mut checked = Checked { findings: rendering.warnings.clone(), ..Checked::default() };
     let clusters = if options.skip_rules { vec![] } else { ClusterView::all_of(rendering, &options.crds) };
     for cluster in &clusters {
-        let (by_rules, covered) = run_rules(cluster, &rendering.sources, options);
-        found.extend(by_rules);
-        coverage.add(covered);
+        run_rules(cluster, &rendering.sources, options, &mut checked);
     }
-    (found.into_iter().filter_map(|finding| options.at_its_level(finding)).collect(), coverage)
+    let with_level = |own: IfRemoved| Some(IfRemoved { error: options.at_its_level(own.error)?, ..own });
+    Checked {
+        findings: checked.findings.into_iter().filter_map(|finding| options.at_its_level(finding)).collect(),
+        if_removed: checked.if_removed.into_iter().filter_map(with_level).collect(),
+        ..checked
+    }
 }
 
 impl CheckOptions {
@@ -84,28 +98,28 @@ impl CheckOptions {
 impl Rendering {
     /// The warnings of the build, and then what the rules find.
     pub fn check(&self, options: &CheckOptions) -> Vec<Diagnostic> {
-        check(self, options).0
+        check(self, options).findings
     }
 }
 
-fn run_rules(cluster: &ClusterView, sources: &Arc<Sources>, options: &CheckOptions) -> (Vec<Diagnostic>, Coverage) {
+fn run_rules(cluster: &ClusterView, sources: &Arc<Sources>, options: &CheckOptions, checked: &mut Checked) {
     let topology = Topology::new(cluster);
     let context = Context::new(&topology, options);
-    let mut found = vec![];
     let mut faulty_fields = FxHashMap::default();
     for rule in RULES {
         let mut findings = Findings::new(rule, options, sources.clone());
         (rule.run)(&context, &mut findings);
         // Once a value is refused, what later rules say of it only follows from that. But a doubt hides no error.
         let place = |finding: &Diagnostic| (finding.span, finding.resource.clone(), finding.field.clone());
-        let mut fresh = findings.into_diagnostics();
+        let (mut fresh, if_removed) = findings.into_parts();
         fresh.retain(|finding| {
             faulty_fields.get(&place(finding)).is_none_or(|is_error| finding.is_error() && !is_error)
         });
         if rule.has(Trait::Conclusive) {
             faulty_fields.extend(fresh.iter().map(|finding| (place(finding), finding.is_error())));
         }
-        found.extend(fresh);
+        checked.findings.extend(fresh);
+        checked.if_removed.extend(if_removed);
     }
-    (found, context.coverage.into_inner())
+    checked.coverage.add(context.coverage.into_inner());
 }

@@ -31,6 +31,18 @@ pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(
     }
 }
 
+/// The server is given a generated Application too. The rest of that was judged as a part of its template.
+pub fn report_generated(context: &Context<'_>, findings: &mut Findings) {
+    let releases = Releases::of(context.options.kube_version);
+    let generated = context.cluster.declared.iter().filter(|build| build.is_generated);
+    for application in generated.filter_map(|build| build.declaration.as_ref()).filter(|own| own.is_application()) {
+        let refusals = server::judge(application, releases, &context.cluster.schemas).refusals;
+        for refusal in refusals.into_iter().filter(|refusal| refusal.path.starts_with(&[Step::key("metadata")])) {
+            report(application, refusal, findings);
+        }
+    }
+}
+
 /// Flux reads such labels as none at all, and then writes its own over them.
 fn makes_flux_drop_labels(resource: &Resource, refusal: &Refusal) -> bool {
     let applier = resource.deployed.owner.as_ref().map(|owner| owner.applier);

@@ -88,6 +88,7 @@ fn set_destination(work: &mut Work<'_>, spec: &Node) {
     if !matches!(address, LOCAL_NAME | LOCAL_SERVER) {
         work.member.destination = address.to_owned();
     }
+    work.member.facts.recorded_cluster = recorded.map(|cluster| (cluster.name, cluster.server));
 }
 
 /// The files in a source's directory that may change its settings. The later one wins.

@@ -11,6 +11,7 @@ pub mod patched_fields;
 pub mod release;
 mod source;
 mod substitute;
+mod unmade;
 mod variables;
 
 use std::path::Path;
@@ -22,6 +23,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::declared::Unmade;
 use crate::kustomization::Kustomization;
 use crate::kustomization::form::Form;
 use crate::resource::Resource;
@@ -40,9 +42,14 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
     let path = text_at(spec, &["path"]);
     let shown = paths::clean(&tree.root.join(path.text().trim_start_matches('/')));
     work.member.path = Some(tree.loader().real_path(&shown));
-    let built = tree
-        .directory(&path)
+    let directory = tree.directory(&path);
+    let built = directory
+        .clone()
         .and_then(|directory| tree.composer.run(&kustomization(&tree, &directory, Some(spec))?, vec![]));
+    if built.as_ref().is_err_and(|fault| !fault.is(RuleName::Remote)) && !source.has_other_parts {
+        let trace = |directory| unmade::trace(work.repositories.composer().loader(), &tree, &directory, spec);
+        work.member.facts.unmade = Some(directory.map_or(Unmade::Files([].into()), trace));
+    }
     let mut rendering = match built {
         Err(fault) if fault.is(RuleName::MissingFile) && source.has_other_parts => {
             return not_built("its source includes other repositories");

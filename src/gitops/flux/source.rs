@@ -35,6 +35,7 @@ pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&s
     let text = |keys: &[&str]| spec.map_or("", |spec| spec.text_at(keys));
     let is_bootstrap = is_implied || (name == BOOTSTRAP && (namespace == BOOTSTRAP || definition.is_none()));
     let mapped = repositories.mapped(&label).or_else(|| repositories.mapped(text(&["url"])));
+    work.member.facts.has_listed_source |= repositories.mapped(&label).is_some();
     let root = match (mapped, &definition) {
         (Some(root), _) => root,
         (None, _) if kind == "GitRepository" && is_bootstrap => &repositories.top,

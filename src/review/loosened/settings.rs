@@ -131,7 +131,7 @@ impl Edit<'_> {
         for build in &self.builds {
             if let Some((mut options, rendering)) = by_project.of(build).ok().zip(build.render().rendering) {
                 options.levels.clone_from(&self.old.rules);
-                found.extend(check(&rendering, &options).0.iter().map(|diagnostic| build.finding(diagnostic)));
+                found.extend(check(&rendering, &options).findings.iter().map(|diagnostic| build.finding(diagnostic)));
             }
         }
         found

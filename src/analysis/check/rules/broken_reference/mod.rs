@@ -9,6 +9,7 @@ mod selectors;
 
 use super::{Context, Findings, Rule, Trait};
 use crate::base::diagnostic::Severity;
+use crate::base::suggest::is_near_miss;
 
 pub const RULE: Rule = Rule {
     name: "broken-reference",
@@ -22,22 +23,4 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     names::check(context, findings);
     parts::check(context, findings);
     selectors::check(context, findings);
-}
-
-/// One slip of the keyboard apart. Names that differ in a digit, such as `db-1` and `db-2`, are meant to.
-fn is_near_miss(written: &str, known: &str) -> bool {
-    let without_digits = |name: &'_ str| name.replace(|c: char| c.is_ascii_digit(), "");
-    written.len().abs_diff(known.len()) <= 1
-        && known.len() >= 3
-        && strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase()) <= 1
-        && without_digits(written) != without_digits(known)
-        && !has_other_letter_as_a_part(written, known)
-}
-
-/// As in `zone-a` and `zone-b`.
-fn has_other_letter_as_a_part(written: &str, known: &str) -> bool {
-    written
-        .split(['-', '.'])
-        .zip(known.split(['-', '.']))
-        .any(|(own, other)| own != other && own.len() <= 2 && other.len() <= 2)
 }
