@@ -30,6 +30,8 @@ pub enum Symptom {
     NotYamlYet,
     /// A strategic patch has a field that cannot be merged. kustomize ignores some of these.
     UnmergeableField,
+    /// A kustomization has nothing in it. Flux builds one all the same.
+    EmptyKustomization,
 }
 
 /// The resource that a diagnostic is about. It is printed as `Kind/name`.

@@ -19,11 +19,14 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::base::{limits, parallel};
 use crate::kustomization::Pairs;
-use crate::resource::Resource;
+use crate::resource::{Cause, Resource};
 use crate::vfs::inputs::Inputs;
+use crate::yaml::FieldPath;
 
 /// Answers that still change after this many rounds depend on themselves.
 const MOST_ROUNDS: usize = 8;
+/// A root whose variables grow with each pass is left as it is after this many rounds.
+const MOST_REWRITES: usize = 5;
 
 /// Which cluster to follow, and with what.
 pub struct Request<'a> {
@@ -79,7 +82,7 @@ impl Cluster {
         let mut first = Task { role: Role::Start, name, declaration: None, is_generated: false, home: String::new() };
         let mut index = Index::default();
         let mut cluster = Self::default();
-        for _ in 0..MOST_ROUNDS {
+        for round in 0..MOST_ROUNDS {
             cluster = Self::round(request, &first, index, &mut cache);
             index = Index::default();
             for resource in cluster.members.iter().flat_map(|member| member.resources()) {
@@ -87,6 +90,8 @@ impl Cluster {
             }
             if let Some(manager) = cluster.manager_of_start() {
                 first = manager.task.clone();
+            } else if let Some(rewritten) = cluster.root_as_applied().filter(|_| round < MOST_REWRITES) {
+                first = rewritten;
             } else if cluster.members.iter().all(|member| member.agrees_with(&index)) {
                 return cluster;
             }
@@ -194,6 +199,19 @@ impl Cluster {
                 || (member.children().any(|child| declared.contains(&child.span()))
                     && files.is_subset(&member.inputs.used()))
         })
+    }
+
+    /// A root that applies itself fills in its own `substitute`, and has that from its second pass on.
+    fn root_as_applied(&self) -> Option<Task> {
+        let root = self.members.first().filter(|first| first.task.role == Role::Flux)?;
+        let (mut declaration, path) =
+            (root.task.declaration.clone()?, FieldPath::of(&["spec", "postBuild", "substitute"]));
+        let applied = root.resources().iter().find(|resource| resource.id() == declaration.id())?;
+        let variables = applied.body().at(&path).filter(|now| declaration.body().at(&path) != Some(now))?;
+        let rewritten = Arc::make_mut(&mut declaration);
+        rewritten.set(&path, variables.clone(), Cause::base(variables.span)).ok()?;
+        rewritten.deployed.has_unknowns |= applied.is_unknown(variables);
+        Some(Task { declaration: Some(declaration), ..root.task.clone() })
     }
 
     /// The directory that Flux was bootstrapped with, which may lie above the start.

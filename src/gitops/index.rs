@@ -6,11 +6,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::destinations::Destination;
+use crate::k8s::flux::Installation;
 use crate::resource::Resource;
 use crate::yaml::Text;
 
 /// The kind under which the records of Argo CD's clusters stand: all together, and each by its name and address.
 pub const DESTINATION: &str = "<destination>";
+/// The kind under which all that installs Flux stands together.
+pub const FLUX_INSTALLATION: &str = "<flux>";
 
 /// A destination, a kind, a namespace and a name. With no name, it stands for a group of resources.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -53,6 +56,9 @@ impl Index {
                 insert(DESTINATION, "", &known.name);
                 insert(DESTINATION, "", known.address());
             }
+        }
+        if Installation::of(id, body).is_some() {
+            insert(FLUX_INSTALLATION, "", "");
         }
         match (id.group.as_str(), id.kind.as_str()) {
             ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io", _) => insert(&id.kind, namespace, &id.name),

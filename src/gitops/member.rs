@@ -46,7 +46,7 @@ impl Member {
         self.problems.first().map(|problem| problem.message.clone()).or(self.not_built.clone())
     }
 
-    /// Whether this is the start, and did not build. The cluster may then be of either controller.
+    /// Whether this is the start, and did not build. Only its files can then tell which controller the cluster has.
     pub fn is_failed_start(&self) -> bool {
         self.task.role == Role::Start && self.rendering.is_none()
     }

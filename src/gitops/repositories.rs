@@ -29,8 +29,8 @@ pub struct Repositories {
     mapped: Vec<(String, PathBuf)>,
     pub destinations: Destinations,
     origin: OnceLock<OwnNames>,
-    /// By root, and by all else that decides which files can be read.
-    trees: Memo<(PathBuf, String), SourceTree>,
+    /// By their keys.
+    trees: Memo<String, SourceTree>,
     /// The files that set Argo CD's `kustomize.buildOptions`, with those, once they have been looked for.
     pub(super) argo_build_options: OnceLock<Vec<(PathBuf, String)>>,
 }
@@ -92,10 +92,10 @@ impl Repositories {
         self.remembered(root, format!("argo {is_unrestricted}"), || self.tree(root, contents))
     }
 
-    /// `ignore` is the source's `spec.ignore`.
-    pub fn for_flux(&self, root: &Path, ignore: &str) -> SourceTree {
-        self.remembered(root, format!("flux {ignore}"), || {
-            let tree = self.tree(root, Contents::Archive(Archive::new(root, ignore)));
+    /// `ignore` is the source's `spec.ignore`, and `sparse` the directories of its `sparseCheckout`.
+    pub fn for_flux(&self, root: &Path, ignore: &str, sparse: &[PathBuf]) -> SourceTree {
+        self.remembered(root, format!("flux {sparse:?} {ignore}"), || {
+            let tree = self.tree(root, Contents::Archive(Archive::new(root, ignore, sparse)));
             tree.inputs.add(Input::EachNamed(IGNORE_FILE));
             tree
         })
@@ -122,7 +122,9 @@ impl Repositories {
     }
 
     fn remembered(&self, root: &Path, detail: String, make: impl FnOnce() -> SourceTree) -> SourceTree {
-        let Ok(tree) = self.trees.get_or_make((root.to_owned(), detail), || Ok::<_, Infallible>(make()));
+        let key = format!("{} {detail}", root.display());
+        let Ok(tree) =
+            self.trees.get_or_make(key.clone(), || Ok::<_, Infallible>(SourceTree { key: key.into(), ..make() }));
         tree
     }
 
@@ -135,7 +137,13 @@ impl Repositories {
         };
         let options = Options { legacy_vars: true, is_by_controller: true, ..given };
         let composer = Composer::new(self.composer.loader().within(root, contents), options);
-        SourceTree { composer, root: root.to_owned(), inputs: Arc::default(), files: Arc::default() }
+        SourceTree {
+            composer,
+            root: root.to_owned(),
+            key: Arc::default(),
+            inputs: Arc::default(),
+            files: Arc::default(),
+        }
     }
 }
 
@@ -144,6 +152,8 @@ impl Repositories {
 pub struct SourceTree {
     pub composer: Composer,
     pub root: PathBuf,
+    /// Tells it from every other tree: its root, and the settings that decide which files can be read.
+    pub key: Arc<str>,
     /// What decides which files it has.
     inputs: Arc<Inputs>,
     files: Arc<OnceLock<Vec<String>>>,

@@ -20,7 +20,7 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
     let (loader, directory) = (composer.loader(), Directory::local(start.to_owned()));
     let entry = loader.entry(start).map_err(|error| loader.missing_path(start, Span::NONE, &error))?;
     let as_flux = |work: &Work<'_>| {
-        let tree = work.open(&work.repositories.for_flux(&work.repositories.top, ""));
+        let tree = work.open(&work.repositories.for_flux(&work.repositories.top, "", &[]));
         tree.composer.run(&flux::kustomization(&tree, &directory, None)?, vec![])
     };
     let rendering = if entry != Entry::Directory {

@@ -30,6 +30,10 @@ impl Role {
         }
     }
 
+    pub fn is_of_flux(self) -> bool {
+        matches!(self, Self::Flux | Self::FluxInstance)
+    }
+
     /// Whether it only makes declarations of builds, and no rendering.
     pub fn is_generator(self) -> bool {
         matches!(self, Self::FluxInstance | Self::ApplicationSet)

@@ -10,6 +10,7 @@ mod custom;
 mod data_entries;
 pub mod default_specs;
 mod field_spec;
+pub mod flux;
 pub mod formats;
 mod id;
 mod kind_order;

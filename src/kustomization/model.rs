@@ -7,7 +7,7 @@ use super::replacements::ReplacementEntry;
 use super::transformers::{ImageEntry, LabelEntry, ReplicaEntry, SortOptions};
 use super::vars::VarEntry;
 use super::{Fields, Pairs, Reader, invalid, read_document};
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result, Symptom};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::vfs::inputs::Input;
@@ -130,7 +130,8 @@ impl Kustomization {
         fields.choice("apiVersion", &[version])?;
         fields.map("metadata", &["name", "namespace", "labels", "annotations"])?;
         if !document.entries().iter().any(is_content) {
-            return Err(invalid(document.span, "this kustomization is empty").hint("list its files under `resources`"));
+            let fault = invalid(document.span, "this kustomization is empty").with_symptom(Symptom::EmptyKustomization);
+            return Err(fault.hint("list its files under `resources`"));
         }
         Ok(Self {
             directory,

@@ -11,6 +11,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::source::Origin;
 use crate::build::rendering::Rendering;
+use crate::gitops::Neighbour;
 use crate::resource::Resource;
 use crate::resource::deployed::PatchedFields;
 use crate::resource::read::Expected;
@@ -23,8 +24,8 @@ pub struct Build {
     pub recipe: Recipe,
     /// Whether the user named this very build, where a search might have found it.
     pub was_named: bool,
-    /// It lies beside a Flux cluster that does not deploy it, so a `${NAME}` in it is not known, and not wrong.
-    pub may_be_for_flux: bool,
+    /// A cluster of its repository, if it is a directory that no cluster deploys.
+    neighbour: Option<Neighbour>,
     /// What Flux Kustomizations set that may deploy it, though we did not follow one to it.
     pub patched_fields: Option<Arc<PatchedFields>>,
     summary: OnceLock<Summary>,
@@ -95,7 +96,7 @@ impl Build {
             project: project.clone(),
             recipe,
             was_named: false,
-            may_be_for_flux: false,
+            neighbour: None,
             patched_fields: None,
             summary: OnceLock::new(),
         }
@@ -103,6 +104,22 @@ impl Build {
 
     pub fn named(project: &Project, recipe: Recipe) -> Self {
         Self { was_named: true, ..Self::new(project, recipe) }
+    }
+
+    pub(super) fn set_neighbour(&mut self, neighbour: Option<Neighbour>) {
+        if neighbour.is_some() {
+            self.summary.take();
+        }
+        self.neighbour = neighbour;
+    }
+
+    /// Whether it lies beside a Flux cluster. A `${NAME}` in it is then not known, and not wrong.
+    pub fn may_be_for_flux(&self) -> bool {
+        self.neighbour.as_ref().is_some_and(|neighbour| neighbour.is_flux)
+    }
+
+    pub fn is_beside_a_cluster(&self) -> bool {
+        self.neighbour.is_some()
     }
 
     pub(super) fn under_patches(self, patched_fields: Option<Arc<PatchedFields>>) -> Self {
@@ -152,7 +169,7 @@ impl Build {
 
     pub fn render(&self) -> Outcome {
         let mut outcome = self.follow_recipe();
-        if self.may_be_for_flux
+        if self.may_be_for_flux()
             && let Some(rendering) = &mut outcome.rendering
         {
             for resource in rendering.resources.iter_mut().filter(|resource| resource.names_a_variable()) {
@@ -186,7 +203,13 @@ impl Build {
         match &self.recipe {
             Recipe::Composition(composition) => project.compose(composition).into(),
             Recipe::Cluster(cluster) => cluster.outcome(&project, false),
-            Recipe::Kustomization { directory } => project.kustomization(directory, self.was_named),
+            Recipe::Kustomization { directory } => {
+                let outcome = project.kustomization(directory, self.was_named);
+                let failed = self.neighbour.as_ref().zip(outcome.problems.first());
+                let rebuilt =
+                    failed.and_then(|(neighbour, fault)| neighbour.rebuild(directory, fault, loader.inputs()));
+                rebuilt.map_or(outcome, Outcome::from)
+            }
             Recipe::Directory { directory, files } => {
                 loader.inputs().add(Input::Listing(directory.clone()));
                 project.plain_files(Expected::AnyData, |read| files.iter().try_for_each(|file| read.add_file(file)))

@@ -21,6 +21,7 @@ use crate::vfs::origin;
 /// A cluster whose members have been made, and the part of it that was asked for.
 pub struct FollowedCluster {
     pub cluster: Cluster,
+    pub repositories: Arc<Repositories>,
     /// What asked for it. It is empty for one that a search found.
     pub composition: Composition,
     /// The names of the builds that matter, if not all do.
@@ -71,12 +72,17 @@ impl Project {
         let key = (top.clone(), options.runs_helm(), options.merge_custom_lists);
         let make =
             || Arc::new(Repositories::new(self.composer.without_streams(), top, sources.clone(), destinations.clone()));
-        let repositories = &*self.shared.repositories.get_or_make(key, make);
+        let repositories = self.shared.repositories.get_or_make(key, make);
         let FollowOptions { reusable, progress } = following;
-        let cluster =
-            Cluster::follow(&Request { repositories, start, variables: &composition.variables, reusable, progress });
+        let cluster = Cluster::follow(&Request {
+            repositories: &repositories,
+            start,
+            variables: &composition.variables,
+            reusable,
+            progress,
+        });
         self.loader().inputs().add_part(cluster.inputs());
-        Ok(FollowedCluster { cluster, composition: composition.clone(), focus: None })
+        Ok(FollowedCluster { cluster, repositories, composition: composition.clone(), focus: None })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tells which of the builds that a search found are the starts of clusters, and which are deployed by those.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,9 +10,9 @@ use super::clusters::{FollowOptions, FollowedCluster};
 use super::composition::Composition;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::{parallel, paths};
-use crate::gitops::{self, Member, Role};
+use crate::gitops::{self, Member, Neighbour, Role};
 use crate::vfs::inputs::Input;
-use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Loader};
 
 /// With fewer files than this, threads cost more than they save.
 const PARALLEL_FILES: usize = 50;
@@ -23,9 +24,8 @@ pub type MayDeploy = FxHashMap<PathBuf, bool>;
 
 pub fn skim_for_deployers(loader: &Loader, files: Vec<PathBuf>, may_deploy: &mut MayDeploy) {
     let unread: Vec<_> = files.into_iter().filter(|file| !may_deploy.contains_key(file)).collect();
-    let found = parallel::map(&unread, unread.len() >= PARALLEL_FILES, |file| {
-        loader.skim(file).is_ok_and(|bytes| gitops::may_deploy(&encoding_rs::UTF_8.decode(&bytes).0))
-    });
+    let found =
+        parallel::map(&unread, unread.len() >= PARALLEL_FILES, |file| may_spell_in(loader, file, gitops::may_deploy));
     may_deploy.extend(unread.into_iter().zip(found));
 }
 
@@ -66,9 +66,14 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
         used.extend(own);
         clusters.insert(found_by, build);
     }
-    let all_clusters = clusters.values().chain(builds.iter().filter_map(Build::cluster));
-    let members: Vec<_> = all_clusters.flat_map(|build| &build.cluster.members).cloned().collect();
-    let has_variables = members.iter().any(|member| member.task.role == Role::Flux || member.is_failed_start());
+    let all_clusters = || clusters.values().chain(builds.iter().filter_map(Build::cluster));
+    let members: Vec<_> = all_clusters().flat_map(|build| &build.cluster.members).cloned().collect();
+    // By the top of the repository. Flux loads more freely than Argo CD, so it goes first.
+    let mut neighbours = FxHashMap::<_, Neighbour>::default();
+    for build in all_clusters() {
+        let own = Neighbour { repositories: build.repositories.clone(), is_flux: is_of_flux(build) };
+        neighbours.entry(build.cluster.top.clone()).or_insert(own.clone()).is_flux |= own.is_flux;
+    }
     let patched_anywhere = gitops::patched_fields(members.iter());
     let unfollowed: Vec<_> = members.iter().filter(|member| member.not_built.is_some()).collect();
     let mut kept = vec![];
@@ -80,13 +85,34 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
             kept.push(Build::new(&build.project, Recipe::Cluster(Box::new(cluster))).under_patches(patched_fields));
         }
         build.retain_files(|file| !used.contains(file));
-        build.may_be_for_flux = has_variables && directory_of(&build).is_some();
+        let neighbour = directory_of(&build).and_then(|own| own.ancestors().find_map(|above| neighbours.get(above)));
+        build.set_neighbour(neighbour.cloned());
         if !is_deployed(&build, &used, |_| true) {
-            let patched_fields = patched_anywhere.clone().filter(|_| build.may_be_for_flux);
+            let patched_fields = patched_anywhere.clone().filter(|_| build.may_be_for_flux());
             kept.push(build.under_patches(patched_fields));
         }
     }
     kept
+}
+
+/// A start that does not build is Flux's if one of its files speaks of Flux.
+fn is_of_flux(build: &FollowedCluster) -> bool {
+    let (cluster, composer) = (&build.cluster, build.repositories.composer().recording_into(&Arc::default()));
+    let speaks_of_flux = |start: &Member| {
+        let loader = composer.loader();
+        composer.trace(Directory::local(cluster.start.clone()));
+        let mut files = loader.inputs().found().into_iter().chain(start.inputs.found());
+        files.any(|file| !loader.is_stream(&file) && may_spell_in(loader, &file, gitops::may_deploy_by_flux))
+    };
+    cluster.is_rooted
+        || cluster
+            .members
+            .iter()
+            .any(|member| member.task.role.is_of_flux() || (member.is_failed_start() && speaks_of_flux(member)))
+}
+
+fn may_spell_in(loader: &Loader, file: &Path, test: fn(&str) -> bool) -> bool {
+    loader.skim(file).is_ok_and(|bytes| test(&encoding_rs::UTF_8.decode(&bytes).0))
 }
 
 /// A source that we do not have, such as an OCI artifact, is often made from a folder of this repository.

@@ -82,6 +82,8 @@ pub enum VariableState {
     Unknown,
     /// Nothing can.
     Undefined,
+    /// Nothing can, and the cluster's Flux puts in empty text for that.
+    Emptied,
 }
 
 /// Whether SOPS wrote this in the place of a value.

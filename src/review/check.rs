@@ -128,10 +128,11 @@ fn is_in_focus(cluster: &FollowedCluster, finding: &Diagnostic) -> bool {
 }
 
 /// The kustomizations that were built as a part of something else, or would have been had that not failed first.
+/// A directory beside a cluster may have been built as its controller would, which leaves no record here.
 fn included_directories(builds: &[&Build]) -> FxHashSet<PathBuf> {
     let projects: FxHashMap<_, _> = builds.iter().map(|build| (build.project.root(), &build.project)).collect();
     let not_reached = builds.iter().filter_map(|build| match &build.recipe {
-        Recipe::Kustomization { directory } if build.summary().has_failed => Some(
+        Recipe::Kustomization { directory } if build.summary().has_failed || build.is_beside_a_cluster() => Some(
             build.project.composer().recording_into(&Default::default()).trace(Directory::local(directory.clone())),
         ),
         _ => None,

@@ -159,7 +159,7 @@ impl Sides {
             (Some(old), Some(new)) => {
                 // Deleting a cluster's file leaves no trace on the new side, and a cluster may have taken over plain files.
                 let is_traced_twice = matches!(new.recipe, Recipe::Cluster(_) | Recipe::Directory { .. });
-                old.may_be_for_flux != new.may_be_for_flux
+                old.may_be_for_flux() != new.may_be_for_flux()
                     || new.unreadable().is_some()
                     || matches!(new.recipe, Recipe::Input(_))
                     || files_of(old) != files_of(new)

@@ -53,8 +53,8 @@ pub fn assemble(work: &mut Work<'_>, generator: &Resource, name: &str, within: &
             entry.items_at(&["exclude"]).iter().map(|pattern| glob(pattern.text(), pattern)).collect::<Result<_>>()?;
         operations.push(Operation { tree, from, to, matcher: glob(from, entry)?, excluded });
     }
-    let roots: Vec<_> = operations.iter().map(|operation| &operation.tree.root).collect();
-    let tree = work.repositories.for_copies(name, &format!("{roots:?} {}", json::compact(artifact)), |root, inputs| {
+    let keys: Vec<_> = operations.iter().map(|operation| &operation.tree.key).collect();
+    let tree = work.repositories.for_copies(name, &format!("{keys:?} {}", json::compact(artifact)), |root, inputs| {
         let mut copies = BTreeMap::new();
         for operation in &operations {
             operation.tree.recording_into(inputs).depend_on_matches(operation.from);
@@ -62,7 +62,7 @@ pub fn assemble(work: &mut Work<'_>, generator: &Resource, name: &str, within: &
         }
         copies
     });
-    Ok(FluxSource { tree, has_other_parts: false })
+    Ok(FluxSource { tree, absent_parts: vec![] })
 }
 
 impl Operation<'_> {

@@ -5,7 +5,9 @@
 //! the order of builds.
 
 mod artifact;
+mod controller;
 mod expression;
+mod includes;
 pub mod instance;
 pub mod patched_fields;
 pub mod release;
@@ -27,9 +29,12 @@ use crate::build::declared::Unmade;
 use crate::kustomization::Kustomization;
 use crate::kustomization::form::Form;
 use crate::resource::Resource;
+use crate::resource::deployed::VariableState;
 use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
 use crate::vfs::walk::{Visit, Walk};
 use crate::yaml::{Node, json};
+
+const LACKS_PARTS: &str = "its source includes other repositories";
 
 pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
     let spec = declaration.body().get("spec").unwrap_or(declaration.body());
@@ -46,19 +51,23 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
     let built = directory
         .clone()
         .and_then(|directory| tree.composer.run(&kustomization(&tree, &directory, Some(spec))?, vec![]));
-    if built.as_ref().is_err_and(|fault| !fault.is(RuleName::Remote)) && !source.has_other_parts {
+    if built.as_ref().is_err_and(|fault| !fault.is(RuleName::Remote)) && source.absent_parts.is_empty() {
         let trace = |directory| unmade::trace(work.repositories.composer().loader(), &tree, &directory, spec);
-        work.member.facts.unmade = Some(directory.map_or(Unmade::Files([].into()), trace));
+        work.member.facts.unmade = Some(directory.clone().map_or(Unmade::Files([].into()), trace));
     }
     let mut rendering = match built {
-        Err(fault) if fault.is(RuleName::MissingFile) && source.has_other_parts => {
-            return not_built("its source includes other repositories");
+        Err(fault) if fault.is(RuleName::MissingFile) && !source.absent_parts.is_empty() => {
+            return not_built(LACKS_PARTS);
         }
         Err(fault) if fault.is(RuleName::Helm) => {
             return Err(fault.hint("Flux does not run `helmCharts`; write a HelmRelease").into());
         }
         built => built?,
     };
+    let lists_its_files = directory.is_ok_and(|directory| tree.loader().kustomization_names(&directory).is_empty());
+    if lists_its_files && source.absent_parts.iter().any(|part| tree.root.join(part).starts_with(&shown)) {
+        work.settle(not_built::<()>(LACKS_PARTS));
+    }
     rendering.resources.retain(|resource| {
         !(resource.id().group == "kustomize.config.k8s.io" && resource.id().kind == "Kustomization")
     });
@@ -67,8 +76,15 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
         spec.items_at(&["patches"]).iter().filter(|patch| patch.dig(&["target", "name"]).is_none()).collect();
     let is_blanket = |span| blanket.iter().any(|patch| patch.any(&|part| part.span == span));
     rendering.warnings.retain(|warning| !(warning.is(RuleName::NoTarget) && is_blanket(warning.span)));
-    if let Some(variables) = variables::of(work, declaration, spec)? {
-        substitute::all(&mut rendering.resources, &variables, &tree.loader().sources().secrets)?;
+    if let Some(mut variables) = variables::of(work, declaration, spec)? {
+        let (written, secrets) = (rendering.resources.clone(), &tree.loader().sources().secrets);
+        substitute::all(&mut rendering.resources, &variables, secrets)?;
+        // Few builds need to know the controller, and one that asks may have to be made again.
+        let mut uses = rendering.resources.iter().flat_map(|resource| &resource.deployed.variables);
+        if uses.any(|used| used.state == VariableState::Undefined) && controller::is_lenient(work) {
+            (variables.is_lenient, rendering.resources) = (true, written);
+            substitute::all(&mut rendering.resources, &variables, secrets)?;
+        }
     }
     editing::stamp_for_flux(&mut rendering.resources, declaration)?;
     work.member.rendering = Some(rendering);

@@ -1,6 +1,11 @@
 //! Follows a `sourceRef` to files on this machine.
 
-use super::artifact;
+use std::path::PathBuf;
+
+use super::{artifact, includes};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::paths;
+use crate::base::rule_name::RuleName;
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
 use crate::kustomization::invalid;
@@ -11,8 +16,8 @@ const BOOTSTRAP: &str = "flux-system";
 /// The files of a GitRepository or another source, as Flux packs them.
 pub struct FluxSource {
     pub tree: SourceTree,
-    /// Whether Flux adds files of other repositories to it.
-    pub has_other_parts: bool,
+    /// The directories in it that Flux fills from repositories which we do not have.
+    pub absent_parts: Vec<PathBuf>,
 }
 
 /// The kind, namespace and name that `reference` means from a resource in `namespace`.
@@ -21,7 +26,7 @@ pub fn named<'a>(reference: &'a Node, namespace: &'a str) -> (&'a str, &'a str, 
     (reference.text_at(&["kind"]), given.unwrap_or(namespace), reference.text_at(&["name"]))
 }
 
-/// `within` are the generated artifacts that wait for this source.
+/// `within` are the artifacts and repositories that wait for this source.
 pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&str]) -> Attempt<FluxSource> {
     let ((kind, namespace, name), repositories) = (named(reference, namespace), work.repositories);
     if kind.is_empty() || name.is_empty() {
@@ -54,6 +59,21 @@ pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&s
             )));
         }
     };
-    let has_other_parts = spec.is_some_and(|spec| !spec.items_at(&["include"]).is_empty());
-    Ok(FluxSource { tree: repositories.for_flux(root, text(&["ignore"])), has_other_parts })
+    let sparse = spec.map_or(&[][..], |spec| spec.items_at(&["sparseCheckout"]));
+    let loader = repositories.composer().loader().recording_into(&work.member.inputs);
+    let directories: Vec<_> =
+        sparse.iter().map(|entry| paths::clean(&root.join(entry.text().trim_start_matches('/')))).collect();
+    let is_absent = |directory: &PathBuf| !directory.starts_with(root) || !loader.exists(directory);
+    if let Some((entry, _)) = sparse.iter().zip(&directories).find(|(_, directory)| is_absent(directory)) {
+        if definition.as_ref().is_some_and(|found| found.is_unknown(entry)) {
+            return not_built("its source's `sparseCheckout` has a value that git does not hold");
+        }
+        let message = format!("\"{}\" is not in the repository, so Flux cannot check it out", entry.text());
+        return Err(Diagnostic::error(RuleName::MissingFile, entry.span, message).into());
+    }
+    let tree = repositories.for_flux(root, text(&["ignore"]), &directories);
+    match &definition {
+        Some(repository) => includes::add(work, repository, tree, within),
+        None => Ok(FluxSource { tree, absent_parts: vec![] }),
+    }
 }

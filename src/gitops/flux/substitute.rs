@@ -80,13 +80,13 @@ impl Pass<'_> {
         let (mut uses, mut secret_parts, mut looked_up) = (vec![], vec![], 0);
         let mut resolve = |name: &str, has_default: bool| {
             let (state, value) = self.variables.get(name);
-            if state == VariableState::Undefined && has_default {
+            if matches!(state, VariableState::Undefined | VariableState::Emptied) && has_default {
                 return Some(String::new());
             }
             uses.push(VariableUse { path: self.path.clone(), name: name.into(), state });
             looked_up += value.map_or(0, |value| value.text().len());
             secret_parts.extend(value.filter(|value| value.secret).map(Node::text));
-            value.map(|value| value.text().to_owned())
+            value.map(|value| value.text().to_owned()).or((state == VariableState::Emptied).then(String::new))
         };
         let (text, is_known) =
             expression::expand(node.text(), &mut resolve).map_err(|fault| self.refusal(fault, node.span))?;

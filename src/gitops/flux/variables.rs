@@ -18,6 +18,8 @@ pub struct Variables {
     defined: FxHashMap<Text, Option<Node>>,
     /// Whether a ConfigMap or Secret that is not in git may define any name.
     is_open: bool,
+    /// Whether a name that nothing defines gives empty text.
+    pub is_lenient: bool,
 }
 
 impl Variables {
@@ -26,6 +28,7 @@ impl Variables {
             Some(Some(value)) => (VariableState::DefinedAt(value.span), Some(value)),
             Some(None) => (VariableState::Unknown, None),
             None if self.is_open => (VariableState::Unknown, None),
+            None if self.is_lenient => (VariableState::Emptied, None),
             None => (VariableState::Undefined, None),
         }
     }
@@ -88,7 +91,11 @@ pub fn of(work: &mut Work<'_>, declaration: &Resource, spec: &Node) -> Result<Op
         }
     }
     // What the parent could not fill in may have come here in a patch, and is not this build's to define.
-    for used in declaration.deployed.variables.iter().filter(|used| !matches!(used.state, VariableState::DefinedAt(_)))
+    for used in declaration
+        .deployed
+        .variables
+        .iter()
+        .filter(|used| matches!(used.state, VariableState::Unknown | VariableState::Undefined))
     {
         variables.defined.entry(used.name.clone()).or_insert(None);
     }

@@ -21,6 +21,8 @@ type Patterns = Arc<[Gitignore]>;
 /// The patterns that leave files out of one source.
 pub struct Archive {
     root: PathBuf,
+    /// The only directories that are checked out, if the source names any.
+    sparse: Vec<PathBuf>,
     from_source: Patterns,
     from_files: Once<PathBuf, Patterns>,
     defaults: Gitignore,
@@ -42,16 +44,31 @@ fn patterns(directory: &Path, text: &str) -> Patterns {
 
 impl Archive {
     /// `ignore` is the source's `spec.ignore`.
-    pub fn new(root: &Path, ignore: &str) -> Self {
+    pub fn new(root: &Path, ignore: &str, sparse: &[PathBuf]) -> Self {
         let (from_files, has_patterns) = Default::default();
         let defaults = matcher(root, DEFAULTS.split(' '));
-        Self { root: root.to_owned(), from_source: patterns(root, ignore), from_files, defaults, has_patterns }
+        Self {
+            root: root.to_owned(),
+            sparse: sparse.to_vec(),
+            from_source: patterns(root, ignore),
+            from_files,
+            defaults,
+            has_patterns,
+        }
+    }
+
+    pub fn is_checked_out(&self, path: &Path) -> bool {
+        self.sparse.is_empty() || self.sparse.iter().any(|own| path.starts_with(own) || own.starts_with(path))
     }
 
     fn patterns_in(&self, files: &dyn FileSystem, directory: &Path) -> Patterns {
         self.from_files.get_or_make(directory.to_owned(), || {
             let file = directory.join(IGNORE_FILE);
-            let bytes = if files.is_stream(&file) { vec![] } else { files.read(&file).unwrap_or_default() };
+            let bytes = if files.is_stream(&file) || !self.is_checked_out(&file) {
+                vec![]
+            } else {
+                files.read(&file).unwrap_or_default()
+            };
             patterns(directory, &encoding_rs::UTF_8.decode(&bytes).0)
         })
     }

@@ -84,6 +84,7 @@ impl FileSystem for View {
         match &self.contents {
             Contents::Checkout { .. } => self.files.entry(path),
             Contents::Archive(archive) => match self.files.entry(path)? {
+                _ if !archive.is_checked_out(path) => Err(left_out("the source's `sparseCheckout` leaves it out")),
                 Entry::Symlink(_) => Err(left_out("it is a symbolic link, which Flux leaves out")),
                 entry if archive.holds(&*self.files, path, entry == Entry::Directory) => Ok(entry),
                 _ => Err(left_out("Flux's ignore rules leave it out")),

@@ -1,0 +1,38 @@
+//! The ways in which Flux itself is installed from git.
+
+use super::Id;
+use crate::yaml::Node;
+
+/// What one resource says of the Flux that it installs.
+pub struct Installation<'a> {
+    /// A version, or a range of them. It may be empty.
+    pub version: &'a str,
+    /// Whether that is kustomize-controller's own, and not that of the whole of Flux.
+    pub is_of_controller: bool,
+    /// The part that would hold the controller's flags.
+    pub settings: &'a Node,
+}
+
+impl<'a> Installation<'a> {
+    /// `None` for a resource that installs no kustomize-controller.
+    pub fn of(id: &Id, body: &'a Node) -> Option<Self> {
+        let spec = body.get("spec")?;
+        let of_flux = |version, settings| Some(Self { version, is_of_controller: false, settings });
+        match id.kind.as_str() {
+            "Deployment" => spec.items_at(&["template", "spec", "containers"]).iter().find_map(|container| {
+                let (_, version) = container.text_at(&["image"]).split_once("/kustomize-controller")?;
+                Some(Self { version: version.trim_start_matches(':'), is_of_controller: true, settings: container })
+            }),
+            "FluxInstance" => of_flux(spec.text_at(&["distribution", "version"]), spec),
+            // The operator's chart makes a FluxInstance of these values.
+            "HelmRelease" if id.name == "flux-instance" => {
+                let instance = spec.dig(&["values", "instance"])?;
+                of_flux(instance.text_at(&["distribution", "version"]), instance)
+            }
+            "OCIRepository" if spec.text_at(&["url"]).ends_with("/fluxcd/flux-manifests") => {
+                of_flux(spec.text_at(&["ref", "tag"]), spec)
+            }
+            _ => None,
+        }
+    }
+}
