@@ -14,6 +14,7 @@ pub fn make(mut work: Work<'_>, start: &Path) -> Member {
         (None, _) | (_, Role::Start) => start::build(&mut work, start),
         (Some(kustomization), Role::Flux) => flux::build(&mut work, kustomization),
         (Some(instance), Role::FluxInstance) => flux::instance::generate(&mut work, instance),
+        (Some(set), Role::ResourceSet) => flux::resource_set::build(&mut work, set),
         (Some(application), Role::Application) => argo::build(&mut work, application),
         (Some(set), Role::ApplicationSet) => argo::sets::generate(&mut work, set),
     };

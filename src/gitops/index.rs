@@ -14,6 +14,8 @@ use crate::yaml::Text;
 pub const DESTINATION: &str = "<destination>";
 /// The kind under which all that installs Flux stands together.
 pub const FLUX_INSTALLATION: &str = "<flux>";
+/// Each stands by its name, and with the others of its namespace.
+pub const INPUT_PROVIDER: &str = "ResourceSetInputProvider";
 
 /// A destination, a kind, a namespace and a name. With no name, it stands for a group of resources.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -61,6 +63,11 @@ impl Index {
             insert(FLUX_INSTALLATION, "", "");
         }
         match (id.group.as_str(), id.kind.as_str()) {
+            ("", "ConfigMap" | "Secret") if resource.has_unknown_data() => {}
+            ("fluxcd.controlplane.io", INPUT_PROVIDER) => {
+                insert(INPUT_PROVIDER, namespace, &id.name);
+                insert(INPUT_PROVIDER, namespace, "");
+            }
             ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io", _) => insert(&id.kind, namespace, &id.name),
             ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
                 for artifact in body.items_at(&["spec", "artifacts"]) {

@@ -10,12 +10,19 @@ use crate::base::source::{Sources, Span};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node};
 
-pub fn mark<'a>(declaration: &Resource, made: impl Iterator<Item = &'a mut Arc<Resource>>, sources: &Sources) {
+/// `parameters` are what its templates were filled with, besides its own.
+pub fn mark<'a>(
+    (declaration, parameters): (&Resource, &[Node]),
+    made: impl Iterator<Item = &'a mut Arc<Resource>>,
+    sources: &Sources,
+) {
     let body = declaration.body();
-    let has_secret_parameters = body.dig(&["spec", "generators"]).is_some_and(|all| all.any(&|node| node.secret));
+    let own = ["generators", "inputs"].into_iter().filter_map(|key| body.dig(&["spec", key]));
+    let has_secret_parameters = own.chain(parameters).any(|all| all.any(&|node| node.secret));
     let mut lines = FxHashSet::<Span>::default();
     body.for_each_scalar(&mut FieldPath::default(), &mut |_, value| {
-        if value.secret || (has_secret_parameters && value.text().contains("{{")) {
+        if value.secret || (has_secret_parameters && ["{{", "<<"].iter().any(|opening| value.text().contains(opening)))
+        {
             lines.insert(value.span);
         }
     });

@@ -11,8 +11,9 @@ use crate::build::declared::{BuildFacts, DeclaredBuild};
 use crate::build::rendering::Rendering;
 use crate::resource::Resource;
 use crate::vfs::inputs::Inputs;
+use crate::yaml::Node;
 
-/// A Flux Kustomization, an Application, a generator of those, or the start, with what came of it.
+/// A Flux Kustomization, a ResourceSet, an Application, a generator of those, or the start, with what came of it.
 pub struct Member {
     pub task: Task,
     /// The directory that it deploys, if that is in a repository that we have.
@@ -29,6 +30,8 @@ pub struct Member {
     pub inputs: Arc<Inputs>,
     /// Files that the controller will use, and whose effect the rendering lacks.
     pub unread: Arc<Inputs>,
+    /// What its templates were filled with, besides what the declaration holds.
+    pub(super) parameters: Vec<Node>,
     pub(super) facts: BuildFacts,
     pub(super) generated: Vec<Arc<Resource>>,
     pub(super) destination: String,

@@ -14,6 +14,7 @@ pub enum Role {
     Start,
     Flux,
     FluxInstance,
+    ResourceSet,
     Application,
     ApplicationSet,
 }
@@ -24,6 +25,7 @@ impl Role {
         match (resource.id().kind.as_str(), resource.id().group.as_str()) {
             _ if resource.is_flux_kustomization() => Some(Self::Flux),
             ("FluxInstance", "fluxcd.controlplane.io") => Some(Self::FluxInstance),
+            ("ResourceSet", "fluxcd.controlplane.io") => Some(Self::ResourceSet),
             ("Application", "argoproj.io") => Some(Self::Application),
             ("ApplicationSet", "argoproj.io") => Some(Self::ApplicationSet),
             _ => None,
@@ -31,7 +33,7 @@ impl Role {
     }
 
     pub fn is_of_flux(self) -> bool {
-        matches!(self, Self::Flux | Self::FluxInstance)
+        matches!(self, Self::Flux | Self::FluxInstance | Self::ResourceSet)
     }
 
     /// Whether it only makes declarations of builds, and no rendering.
@@ -69,6 +71,7 @@ impl Task {
         let spec = declaration.get("spec").unwrap_or(declaration);
         match self.role {
             Role::Application | Role::ApplicationSet => Applier::ArgoCd,
+            Role::ResourceSet => Applier::FluxOperator,
             _ => Applier::Flux { spec: spec.span, decrypts: spec.get("decryption").is_some() },
         }
     }

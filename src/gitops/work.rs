@@ -60,6 +60,7 @@ impl<'a> Work<'a> {
             stand_ins: if task.is_generated { Vec::from_iter(task.declaration.clone()) } else { vec![] },
             inputs,
             unread,
+            parameters: vec![],
             facts: BuildFacts::default(),
             generated: vec![],
             destination: task.home.clone(),
@@ -105,7 +106,8 @@ impl<'a> Work<'a> {
         let mut member = self.member;
         if let Some(declaration) = &member.task.declaration {
             let made = member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated);
-            inherited_secrets::mark(declaration, made, self.repositories.composer().loader().sources());
+            let sources = self.repositories.composer().loader().sources();
+            inherited_secrets::mark((declaration, &member.parameters), made, sources);
         }
         if member.reason().is_some() {
             member.facts.unmade.get_or_insert(Unmade::Unknown);
@@ -117,7 +119,8 @@ impl<'a> Work<'a> {
             declaration: member.task.declaration.clone(),
         });
         // What the parent could not fill in reaches the output through patches, values and names.
-        let inherits_unknowns = member.task.declaration.as_ref().is_some_and(|own| own.deployed.has_unknowns);
+        let inherits_unknowns = member.task.declaration.as_ref().is_some_and(|own| own.deployed.has_unknowns)
+            || member.parameters.iter().any(|values| values.any(&|value| value.text().contains("${")));
         for resource in member.rendering.iter_mut().flat_map(|built| &mut built.resources).chain(&mut member.generated)
         {
             let resource = Arc::make_mut(resource);

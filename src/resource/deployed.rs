@@ -63,6 +63,8 @@ pub enum Applier {
         spec: Span,
         decrypts: bool,
     },
+    /// For a ResourceSet.
+    FluxOperator,
     ArgoCd,
 }
 
@@ -125,6 +127,11 @@ impl Resource {
                 .body
                 .at(path)
                 .map_or_else(|| self.is_unknown_text(self.body.closest(path).text()), |value| self.is_unknown(value))
+    }
+
+    /// Whether this is a ConfigMap or Secret of which not even the keys are known.
+    pub fn has_unknown_data(&self) -> bool {
+        self.is_unknown_text(self.body.text_at(&["data"]))
     }
 
     /// The text of one entry of a ConfigMap or Secret, if it is there and git holds it.

@@ -27,6 +27,8 @@ pub enum BuildKind {
     Directory,
     /// A Flux Kustomization.
     Flux,
+    /// A ResourceSet of the Flux Operator.
+    ResourceSet,
     /// An Argo CD Application, or an ApplicationSet that could not be followed.
     Argocd,
 }
@@ -104,6 +106,7 @@ fn part_of_cluster(build: &Build, cluster: &FollowedCluster, member: &Arc<Member
     let loader = build.project.loader();
     let kind = match member.task.role {
         Role::Flux | Role::FluxInstance => BuildKind::Flux,
+        Role::ResourceSet => BuildKind::ResourceSet,
         Role::Application | Role::ApplicationSet => BuildKind::Argocd,
         Role::Start if loader.kustomization_names(&Directory::local(cluster.cluster.start.clone())).is_empty() => {
             BuildKind::Directory

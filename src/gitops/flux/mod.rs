@@ -11,6 +11,7 @@ mod includes;
 pub mod instance;
 pub mod patched_fields;
 pub mod release;
+pub mod resource_set;
 mod source;
 mod substitute;
 mod unmade;

@@ -67,7 +67,7 @@ fn find(
 ) -> Attempt<Arc<Resource>> {
     let is_wanted = |resource: &&Arc<Resource>| {
         let id = resource.id();
-        id.name == name && id.kind == kind && id.stored_namespace() == namespace
+        id.name == name && id.kind == kind && id.stored_namespace() == namespace && !resource.has_unknown_data()
     };
     let found = own.iter().find(is_wanted).cloned().or_else(|| work.find(kind, namespace, name));
     found.map_or_else(|| not_built(format!("{kind}/{name} is not in git")), Ok)
@@ -239,6 +239,6 @@ fn finish(
     editing::stamp_for_flux(&mut resources, declaration)?;
     resources.extend(hooks);
     editing::fill_namespace(work, &mut resources, &release.namespace)?;
-    inherited_secrets::mark(declaration, resources.iter_mut(), composer.loader().sources());
+    inherited_secrets::mark((declaration, &[]), resources.iter_mut(), composer.loader().sources());
     Ok(resources)
 }

@@ -104,7 +104,7 @@ impl Pass<'_> {
     fn note_secrets(&self, parts: &[&str], text: &str, position: Position) {
         let is_name = matches!(position, Position::Key) || is_name_at(&self.path, text);
         let id = self.resource.id();
-        let feeds_a_build = Role::of(self.resource).is_some() || id.group.ends_with(".fluxcd.io");
+        let feeds_a_build = Role::of(self.resource).is_some() || id.group.contains("fluxcd.");
         for part in parts {
             if part.len() >= SHORTEST_PART && (is_name || feeds_a_build) {
                 self.secrets.add(part);
