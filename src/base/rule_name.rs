@@ -73,6 +73,8 @@ rule_names! {
     LoosenedGate = "loosened-gate",
     RefusedChange = "refused-change",
     IgnoredChange = "ignored-change",
+    RecreatedData = "recreated-data",
+    NeedsForce = "needs-force",
 }
 
 impl RuleName {

@@ -6,12 +6,11 @@ use crate::base::sequence_diff::{self, Effort};
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::DiffableStr;
 
+use crate::analysis::diff::lifecycle::holds_data;
 use crate::analysis::diff::{Change, ChangeKind, Diff};
 use crate::analysis::exposure::widening::Shift;
 use crate::analysis::exposure::{Port, Reach};
 
-/// With these go the things in them, or their data.
-const HOLDERS: [&str; 4] = ["Namespace/", "PersistentVolumeClaim/", "PersistentVolume/", "CustomResourceDefinition/"];
 /// A text with fewer lines than this is shown whole.
 const MANY_LINES: usize = 4;
 
@@ -78,14 +77,14 @@ pub fn headlines<'a>(diff: &'a Diff) -> Vec<(&'static str, String)> {
     let is_lost = |change: &&Change| {
         change.change == ChangeKind::Removed
             && change.field.is_none()
-            && HOLDERS.iter().any(|kind| change.resource.starts_with(kind))
+            && change.resource.split('/').next().is_some_and(holds_data)
     };
     let lost = diff.changes.iter().filter(is_lost).map(|change| {
-        (
-            "DELETED",
-            format!("{} (with all that it holds)", in_namespace(&change.resource, change.namespace.as_ref())),
-            &change.build,
-        )
+        let name = in_namespace(&change.resource, change.namespace.as_ref());
+        match change.orphaned {
+            Some(why) => ("orphaned", format!("{name} ({why})"), &change.build),
+            None => ("DELETED", format!("{name} (with all that it holds)"), &change.build),
+        }
     });
     let wider = whole("opened", &diff.opened).chain(shifted("widened", &diff.widened));
     let all = wider.chain(lost).chain(whole("closed", &diff.closed)).chain(shifted("narrowed", &diff.narrowed));
@@ -138,6 +137,9 @@ pub fn line(change: &Change) -> (char, String) {
         (ChangeKind::Added, None) => ('+', "the whole resource is added".to_owned()),
         (ChangeKind::Moved, None) => {
             ('~', format!("moves from the build {old} to {new}, and may be pruned in between"))
+        }
+        (_, None) if let Some(why) = change.orphaned => {
+            ('-', format!("leaves git, and is orphaned in the cluster: {why}"))
         }
         (_, None) => ('-', "the whole resource is removed".to_owned()),
         (ChangeKind::Added, Some(field)) => ('+', format!("{field}: {new}")),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{self, ListedBuild, Part};
+use super::pruning::Pruning;
 use super::revision::{Pair, Sides};
 use super::settings::OptionsByProject;
 use super::{Progress, loosened, moves};
@@ -19,6 +20,7 @@ use crate::base::source::Span;
 use crate::build::rendering::Rendering;
 use crate::gitops::Member;
 use crate::project::build::{Build, Outcome};
+use crate::resource::Resource;
 use crate::server::custom::Schemas;
 use crate::vfs::inputs::Changes;
 
@@ -59,6 +61,8 @@ pub struct Comparison {
     pub old: Rendering,
     pub new: Rendering,
     pub moves: Vec<Change>,
+    /// About those moves.
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Progress<'_>) -> ChangeReport {
@@ -112,17 +116,21 @@ struct Review<'a> {
 impl Review<'_> {
     fn run(&mut self, mut options: CheckOptions, names_cluster: bool) {
         let mut comparisons = self.comparisons();
+        let [before, after] = [self.pair.0, self.pair.1].map(|side| side.and_then(Build::cluster));
+        let pruning = before.zip(after).map(|(before, after)| Pruning::new(&before.cluster, &after.cluster));
+        let kept = |resource: &Resource| pruning.as_ref()?.kept(resource);
         if let Some(cluster) = self.build.cluster() {
             let whole = cluster.outcome(&self.build.project, false).rendering.unwrap_or_default();
             options.crds.add(&whole.resources);
-            moves::settle(&mut comparisons, &Schemas::new(&[], &options.crds));
+            moves::settle(&mut comparisons, &Schemas::new(&[], &options.crds), pruning.as_ref());
             comparisons.retain(|comparison| cluster.is_in_focus(&comparison.listed.name));
             self.report.builds.retain(|listed| cluster.is_in_focus(&listed.name));
             self.report.findings.extend(self.pair.1.into_iter().flat_map(listing::faults_of_search));
         }
-        self.compare_ports(&comparisons, names_cluster);
-        for Comparison { listed, old, new, moves } in comparisons {
-            let mut diff = Diff::of_resources(&old, &new, &options);
+        self.compare_ports(&comparisons, names_cluster, |resource| kept(resource).is_some());
+        for Comparison { listed, old, new, moves, warnings } in comparisons {
+            let mut diff = Diff::of_resources(&old, &new, &options, kept);
+            diff.warnings.extend(warnings);
             diff.changes.retain(|change| moves.is_empty() || !moves::is_owners_mark(change));
             diff.changes.splice(..0, moves);
             for change in &mut diff.changes {
@@ -133,13 +141,24 @@ impl Review<'_> {
         }
     }
 
-    /// A route, its gateway and its Service may be in three builds. One that cannot be compared counts as it was.
-    fn compare_ports(&mut self, comparisons: &[Comparison], names_cluster: bool) {
+    /// A route, its gateway and its Service may be in three builds. One that cannot be compared counts as it was,
+    /// and so does a resource that has left git and `would_stay`.
+    fn compare_ports(
+        &mut self,
+        comparisons: &[Comparison],
+        names_cluster: bool,
+        would_stay: impl Fn(&Resource) -> bool,
+    ) {
         let Some(first) = comparisons.first() else { return };
         let whole = |build: &Build| build.cluster()?.outcome(&build.project, false).rendering;
         let old = self.pair.0.and_then(whole).unwrap_or_else(|| first.old.clone());
         let replaced: FxHashSet<_> = comparisons.iter().flat_map(|one| &one.old.resources).map(Arc::as_ptr).collect();
-        let kept = old.resources.iter().filter(|resource| !replaced.contains(&Arc::as_ptr(resource)));
+        let identity = |resource: &Resource| (resource.destination().to_owned(), resource.id().key(None));
+        let present: FxHashSet<_> =
+            comparisons.iter().flat_map(|one| &one.new.resources).map(|own| identity(own)).collect();
+        let is_orphan = |resource: &Resource| would_stay(resource) && !present.contains(&identity(resource));
+        let kept =
+            old.resources.iter().filter(|resource| !replaced.contains(&Arc::as_ptr(resource)) || is_orphan(resource));
         let new = Rendering {
             resources: kept.chain(comparisons.iter().flat_map(|one| &one.new.resources)).cloned().collect(),
             ..first.new.clone()
@@ -215,7 +234,7 @@ impl Review<'_> {
         }
         let sources = self.build.project.loader().sources();
         (before.sources, after.sources) = (sources.clone(), sources.clone());
-        Some(Comparison { listed: part.listed.clone(), old: before, new: after, moves: vec![] })
+        Some(Comparison { listed: part.listed.clone(), old: before, new: after, moves: vec![], warnings: vec![] })
     }
 
     /// Adds a finding for each reason why the two sides cannot be compared in full. True if there is one.

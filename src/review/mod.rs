@@ -13,6 +13,7 @@ mod moves;
 pub mod new_findings;
 pub mod placement;
 mod progress;
+mod pruning;
 mod removed;
 pub mod revision;
 pub mod settings;

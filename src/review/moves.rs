@@ -5,17 +5,22 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes::Comparison;
+use super::pruning::Pruning;
+use crate::analysis::diff::lifecycle::{holds_data, release_of};
 use crate::analysis::diff::{Change, ChangeKind};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::rule_name::RuleName;
 use crate::build::rendering::Rendering;
 use crate::k8s::ObjectKey;
 use crate::resource::Resource;
+use crate::resource::deployed::Applier;
 use crate::server::custom::Schemas;
 
 /// The cluster that a resource goes to, and the object that it is there.
 type Identity = (String, ObjectKey);
 
 /// Hands each such resource's old state to the build that has it now, and notes the move in both.
-pub fn settle(comparisons: &mut [Comparison], schemas: &Schemas) {
+pub fn settle(comparisons: &mut [Comparison], schemas: &Schemas, pruning: Option<&Pruning<'_>>) {
     let identity =
         |resource: &Resource| -> Identity { (resource.destination().to_owned(), schemas.key(resource.id())) };
     let only_in = |side: &Rendering, other: &Rendering| -> Vec<Arc<Resource>> {
@@ -37,6 +42,10 @@ pub fn settle(comparisons: &mut [Comparison], schemas: &Schemas) {
             for at in [from, to] {
                 comparisons[at].moves.push(change.clone());
             }
+            if holds_data(&earlier.id().kind) && pruning.is_some_and(|pruning| pruning.kept(&earlier).is_none()) {
+                let warning = may_be_pruned(&earlier, &resource);
+                comparisons[to].warnings.extend(warning);
+            }
             moved.insert((from, identity(&earlier)));
             comparisons[to].old.resources.push(earlier);
         }
@@ -44,6 +53,24 @@ pub fn settle(comparisons: &mut [Comparison], schemas: &Schemas) {
     for (at, comparison) in comparisons.iter_mut().enumerate().filter(|(_, comparison)| !comparison.moves.is_empty()) {
         comparison.old.resources.retain(|resource| !moved.contains(&(at, identity(resource))));
     }
+}
+
+/// The old build deletes what it still owns, and the new one may not have taken it over by then.
+fn may_be_pruned(earlier: &Resource, now: &Resource) -> Option<Diagnostic> {
+    let (from, to) = (earlier.deployed.owner.as_ref()?, now.deployed.owner.as_ref()?);
+    let switch = match from.applier {
+        Applier::Person => return None,
+        // Helm keeps its own record, so what a chart makes goes with its release and not with that one's build.
+        _ if release_of(earlier).is_some() && release_of(earlier) == release_of(now) => return None,
+        Applier::Flux { .. } => "kustomize.toolkit.fluxcd.io/prune: disabled",
+        Applier::FluxOperator => "fluxcd.controlplane.io/prune: disabled",
+        Applier::ArgoCd => "argocd.argoproj.io/sync-options: Prune=false,Delete=false",
+    };
+    let (id, span) = (now.id(), to.declaration.as_ref().map_or(now.span(), |declaration| declaration.span()));
+    let message =
+        format!("{id}: {} may delete it, with all that it holds, before {} takes it over", from.build, to.build);
+    let hint = format!("annotate it with `{switch}` in a change of its own, and move it once that is applied");
+    Some(Diagnostic::warning(RuleName::RecreatedData, span, message).about(id, "").hint(hint))
 }
 
 /// Whether this is the mark by which a controller knows the resource's build, which a move says already.

@@ -1,6 +1,7 @@
 //! Changes that a live cluster refuses, or accepts without carrying them out.
 
 use super::immutable;
+use super::lifecycle::{self, Update};
 use crate::k8s::Id;
 use crate::k8s::api::{self, Releases};
 use crate::server::custom::Schemas;
@@ -46,7 +47,8 @@ pub fn find(old: &Resource, new: &Resource, (releases, schemas): (Releases, &Sch
     if old.id().name != new.id().name {
         return;
     }
-    let mut hazards = Hazards { resource: new, found };
+    let mut own = vec![];
+    let mut hazards = Hazards { resource: new, found: &mut own };
     for (path, words) in immutable::find(old, new, schemas) {
         let problem = format!("a live cluster refuses {words} {}", labelled(new.body(), &path));
         hazards.warn(RuleName::RefusedChange, &path, &problem, remedy(new.id()));
@@ -59,6 +61,33 @@ pub fn find(old: &Resource, new: &Resource, (releases, schemas): (Releases, &Sch
         hazards.service_fields(old, new);
         hazards.node_ports(old, new);
         hazards.protocols(old, new);
+    }
+    found.extend(as_applied(new, own));
+}
+
+/// `warnings` are those of an update in place, which is not how every controller applies a change.
+fn as_applied(resource: &Resource, mut warnings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let Some(refusal) = warnings.iter().find(|warning| warning.is(RuleName::RefusedChange)) else { return warnings };
+    let (id, field) = (resource.id(), refusal.field.clone().unwrap_or_default());
+    let warning =
+        |rule, problem: String| Diagnostic::warning(rule, refusal.span, format!("{id}: {problem}")).about(id, &field);
+    match lifecycle::update(resource) {
+        Update::InPlace => warnings,
+        Update::Recreated if lifecycle::holds_data(&id.kind) => {
+            let problem = format!(
+                "{field} cannot change, so its controller deletes it with all that it holds, and makes it anew"
+            );
+            vec![warning(RuleName::RecreatedData, problem).hint(remedy(id))]
+        }
+        Update::Recreated | Update::Never => vec![],
+        Update::Replaced => {
+            let problem = format!("{field} cannot change, and Replace=true deletes nothing unless the sync is forced");
+            let advice =
+                warning(RuleName::NeedsForce, problem).hint("add the sync option Force=true, or force this sync");
+            warnings.retain(|warning| !warning.is(RuleName::RefusedChange));
+            warnings.push(advice);
+            warnings
+        }
     }
 }
 

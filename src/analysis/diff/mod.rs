@@ -1,14 +1,15 @@
 //! What changes between two renderings, as data.
 //!
 //! Resources are paired by their identity, and then `fields` compares each pair, with list items paired by their
-//! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse. It sees two renderings,
-//! and must not know which builds or revisions they are.
+//! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse, and `lifecycle` what a
+//! controller does about that. It sees two renderings, and must not know which builds or revisions they are.
 
 mod comparable;
 mod embedded;
 mod fields;
 mod hazards;
 mod immutable;
+pub mod lifecycle;
 mod scope;
 
 use crate::analysis::check::CheckOptions;
@@ -71,6 +72,9 @@ pub struct Change {
     pub file: Option<String>,
     /// The line there, from 1.
     pub line: Option<usize>,
+    /// For a resource that is removed: why it stays in the cluster all the same, if it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub orphaned: Option<&'static str>,
     #[serde(skip)]
     path: FieldPath,
     /// The resource's kind and name before any prefix, which are the same in each build that has it.
@@ -78,7 +82,7 @@ pub struct Change {
     pub(crate) first_name: String,
 }
 
-conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, path });
+conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, orphaned, path });
 
 impl Change {
     /// Of the whole resource, until the caller says more.
@@ -101,6 +105,7 @@ impl Change {
             cluster: None,
             file,
             line,
+            orphaned: None,
             path: FieldPath::default(),
             first_name: format!("{kind}/{name}"),
         }
@@ -150,7 +155,7 @@ fn pair_by<'a, K: Hash + Eq>(
 impl Diff {
     /// Compares two renderings. The release and the CRDs in `cluster` say which updates are refused.
     pub fn new(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
-        let mut diff = Self::of_resources(old, new, cluster);
+        let mut diff = Self::of_resources(old, new, cluster, |_| None);
         diff.set_ports(old, new);
         diff.concealed(&old.sources.secrets).concealed(&new.sources.secrets)
     }
@@ -169,8 +174,13 @@ impl Diff {
         self.opened.iter_mut().chain(&mut self.closed).chain(shifted)
     }
 
-    /// All but the ports.
-    pub(crate) fn of_resources(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
+    /// All but the ports. `kept` says why a resource that is removed stays in the cluster.
+    pub(crate) fn of_resources(
+        old: &Rendering,
+        new: &Rendering,
+        cluster: &CheckOptions,
+        kept: impl Fn(&Resource) -> Option<lifecycle::Kept>,
+    ) -> Self {
         let schemas = Schemas::new(&new.resources, &cluster.crds);
         let server = (Releases::of(cluster.kube_version), &schemas);
         let mut unpaired: Vec<_> = old.resources.iter().map(|resource| Some(&**resource)).collect();
@@ -196,7 +206,11 @@ impl Diff {
         let removed: Vec<_> = unpaired.into_iter().flatten().collect();
         hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
         for gone in removed {
+            let count = diff.changes.len();
             fields::compare([Some(gone), None], [old, new], &schemas, &mut diff.changes);
+            for change in &mut diff.changes[count..] {
+                change.orphaned = kept(gone);
+            }
         }
         diff
     }
