@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::suggest;
 use crate::build::declared::DeclaredBuild;
 use crate::k8s::ObjectKey;
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Step, Text};
 
 /// A name that is not there is compared with no more than this many.
 const MOST_COMPARED: usize = 500;
@@ -48,8 +48,9 @@ pub fn report_missing(targets: &Targets<'_>, findings: &mut Findings, is_wanted:
             _ if is_of_flux(&target.group) => InGit::Always,
             _ => InGit::Usually,
         };
-        let clue =
-            clue(targets, target).filter(|clue| matches!(clue, Clue::Slip(_)) || !(is_listed || is_made_by_others));
+        // Credentials often have one name in every namespace, so it says nothing that another one has them.
+        let is_expected_elsewhere = is_listed || is_made_by_others || path.last() == Some(&Step::key("secretRef"));
+        let clue = clue(targets, target).filter(|clue| matches!(clue, Clue::Slip(_)) || !is_expected_elsewhere);
         let unmade = targets.unmade_holders(target);
         let may_be_unmade = unmade.iter().any(|build| !waits_for(build, &reference));
         let is_whole = cluster.is_rooted || *purpose == Purpose::Dependency;

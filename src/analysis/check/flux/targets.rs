@@ -152,7 +152,8 @@ impl Others {
         if resource.is_helm_release() && !resource.deployed.chart_is_rendered {
             let target = Some(body.text_at(&["spec", "targetNamespace"])).filter(|target| !target.is_empty());
             self.namespaces.insert(target.unwrap_or(id.stored_namespace()).into());
-            let values = body.dig(&["spec", "values"]).unwrap_or(body);
+            let none = Node::null(body.span);
+            let values = body.dig(&["spec", "values"]).unwrap_or(&none);
             add_names(values, &mut self.names);
             let chart = body.text_at(&["spec", "chart", "spec", "chart"]);
             let has_manifests = values.any(&|node| node.text().contains(".toolkit.fluxcd.io/v"));
