@@ -1,4 +1,4 @@
-//! The fields that a Flux Kustomization's `patches` set. Many repositories leave required ones to such a patch.
+//! The fields that the patches of a Flux cluster set. Many repositories leave required ones to such a patch.
 
 use std::sync::Arc;
 
@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::base::source::Span;
 use crate::gitops::member::Member;
 use crate::gitops::task::Role;
+use crate::resource::Write;
 use crate::resource::deployed::PatchedFields;
 use crate::yaml::{FieldPath, Node, Step, parse};
 
@@ -15,14 +16,26 @@ const MOST_LEVELS: usize = 8;
 
 /// What the Flux Kustomizations among `members` set, if anything.
 pub fn patched_fields<'a>(members: impl Iterator<Item = &'a Arc<Member>>) -> Option<Arc<PatchedFields>> {
-    let kustomizations = members.filter(|member| member.task.role == Role::Flux);
-    let declarations = kustomizations.filter_map(|member| member.task.declaration.as_ref());
+    let kustomizations: Vec<_> = members.filter(|member| member.task.role == Role::Flux).collect();
+    let declarations = kustomizations.iter().filter_map(|member| member.task.declaration.as_ref());
     let entries = declarations.flat_map(|declaration| declaration.body().items_at(&["spec", "patches"]));
     // A parent hands the same patches to all its children, and each is parsed once.
     let mut seen = FxHashSet::default();
     let distinct = entries.filter(|entry| seen.insert((entry.text_at(&["target", "kind"]), entry.text_at(&["patch"]))));
     let mut fields = PatchedFields::default();
     add_all(&distinct.cloned().collect::<Vec<_>>(), &mut fields, MOST_LEVELS);
+    // Their kustomizations complete Flux's own kinds in the same way.
+    let resources = kustomizations.iter().flat_map(|member| member.resources());
+    let mut seen = FxHashSet::default();
+    for resource in resources.filter(|resource| resource.id().group.ends_with(".fluxcd.io")) {
+        let is_new_field = |write: &&Write| write.old.is_none() && write.path.first() == Some(&Step::key("spec"));
+        for write in resource.log().iter().filter(is_new_field) {
+            if let Some(value) = write.new.as_ref().filter(|_| seen.insert((&resource.id().kind, write.span))) {
+                let keys = write.path.iter().filter(|step| matches!(step, Step::Key(_))).cloned();
+                add_below(&resource.id().kind, &mut FieldPath(keys.collect()), value, &mut fields);
+            }
+        }
+    }
     (!fields.is_empty()).then(|| Arc::new(fields))
 }
 
