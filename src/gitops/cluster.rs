@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::controllers;
+use super::destinations::Destinations;
 use super::index::Index;
 use super::member::Member;
 use super::repositories::Repositories;
@@ -34,6 +35,9 @@ pub struct Request<'a> {
     pub start: &'a Path,
     /// Stand-ins for the variables that git does not hold.
     pub variables: &'a Pairs,
+    pub destinations: &'a Destinations,
+    /// The site whose settings those two are. It is empty outside one.
+    pub site: &'a str,
     /// Builds of another revision whose files are the same in this one.
     pub reusable: Option<&'a MemberCache>,
     /// Called for each build that is made.
@@ -56,9 +60,9 @@ pub struct Cluster {
     pub problems: Vec<Diagnostic>,
 }
 
-/// Builds by role and name, each in every version that has been made.
+/// Builds by site, role and name, each in every version that has been made.
 #[derive(Default)]
-pub struct MemberCache(FxHashMap<(Role, String), Vec<Arc<Member>>>);
+pub struct MemberCache(FxHashMap<(String, Role, String), Vec<Arc<Member>>>);
 
 impl Cluster {
     pub fn follow(request: &Request<'_>) -> Self {
@@ -116,11 +120,11 @@ impl Cluster {
                     .reusable
                     .into_iter()
                     .chain([&*cache])
-                    .find_map(|known| known.reuse(task, &index))
+                    .find_map(|known| known.reuse(request.site, task, &index))
                     .unwrap_or_else(|| {
                         (request.progress)();
                         Arc::new(controllers::make(
-                            Work::new(task, request.repositories, request.variables, &index),
+                            Work::new(task, request.repositories, (request.variables, request.destinations), &index),
                             request.start,
                         ))
                     })
@@ -130,7 +134,7 @@ impl Cluster {
             cluster.members.extend(members);
             for at in known..cluster.members.len() {
                 let member = cluster.members[at].clone();
-                cache.remember(&member);
+                cache.remember(request.site, &member);
                 for resource in member.resources().iter() {
                     index.add(resource);
                 }
@@ -233,14 +237,14 @@ fn identity(task: &Task) -> (Role, String, String) {
 }
 
 impl MemberCache {
-    pub fn remember(&mut self, member: &Arc<Member>) {
-        let versions = self.0.entry((member.task.role, member.task.name.clone())).or_default();
+    pub fn remember(&mut self, site: &str, member: &Arc<Member>) {
+        let versions = self.0.entry((site.to_owned(), member.task.role, member.task.name.clone())).or_default();
         if !versions.iter().any(|known| Arc::ptr_eq(known, member)) {
             versions.push(member.clone());
         }
     }
 
-    fn reuse(&self, task: &Task, index: &Index) -> Option<Arc<Member>> {
+    fn reuse(&self, site: &str, task: &Task, index: &Index) -> Option<Arc<Member>> {
         let written = |task: &Task| {
             task.declaration
                 .as_ref()
@@ -251,6 +255,6 @@ impl MemberCache {
                 && written(&known.task) == written(task)
                 && known.agrees_with(index)
         };
-        self.0.get(&(task.role, task.name.clone()))?.iter().find(fits).cloned()
+        self.0.get(&(site.to_owned(), task.role, task.name.clone()))?.iter().find(fits).cloned()
     }
 }

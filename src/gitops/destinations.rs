@@ -14,7 +14,7 @@ use crate::yaml::{Node, Text};
 pub const DESTINATION_KEYS: [&str; 4] = ["name", "server", "labels", "annotations"];
 
 /// One cluster, as Argo CD has it on record.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Destination {
     pub name: String,
     /// The settings may leave it out.
@@ -25,7 +25,7 @@ pub struct Destination {
 }
 
 /// Those of the settings.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Destinations {
     all: Vec<Destination>,
     /// By name and by address.
@@ -76,10 +76,10 @@ impl Destination {
 }
 
 impl Destinations {
-    /// `file` is `render.yaml`.
-    pub fn decode(file: Fields<'_>) -> Result<Self> {
+    /// `holder` is `render.yaml`, or one of its sites.
+    pub fn decode(holder: Fields<'_>) -> Result<Self> {
         let mut destinations = Self::default();
-        file.each("destinations", &DESTINATION_KEYS, |entry| {
+        holder.each("destinations", &DESTINATION_KEYS, |entry| {
             let name = entry.required("name")?;
             let server = entry.text("server")?;
             let server = server.given().or((name.text() == LOCAL_NAME).then_some(LOCAL_SERVER));

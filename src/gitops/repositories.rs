@@ -6,7 +6,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::destinations::Destinations;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Memo;
 use crate::base::paths;
@@ -21,13 +20,12 @@ use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{Entry, OwnNames};
 use crate::yaml::Spanned;
 
-/// The repository that is being read, and what the settings say of other repositories and clusters.
+/// The repository that is being read, and the checkouts that `sources` names.
 pub struct Repositories {
     composer: Composer,
     pub top: PathBuf,
     /// A URL or `KIND/NAME`, and where that is checked out.
     mapped: Vec<(String, PathBuf)>,
-    pub destinations: Destinations,
     origin: OnceLock<OwnNames>,
     /// By their keys.
     trees: Memo<String, SourceTree>,
@@ -50,9 +48,9 @@ fn normalised(url: &str) -> String {
 }
 
 impl Repositories {
-    pub fn new(composer: Composer, top: PathBuf, mapped: Vec<(String, PathBuf)>, destinations: Destinations) -> Self {
+    pub fn new(composer: Composer, top: PathBuf, mapped: Vec<(String, PathBuf)>) -> Self {
         let (origin, trees, argo_build_options) = Default::default();
-        Self { composer, top, mapped, destinations, origin, trees, argo_build_options }
+        Self { composer, top, mapped, origin, trees, argo_build_options }
     }
 
     /// It sees the user's files, and no controller's view of them.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::destinations::Destinations;
 use super::index::{Index, Key};
 use super::inherited_secrets;
 use super::member::Member;
@@ -42,12 +43,18 @@ pub struct Work<'a> {
     pub repositories: &'a Repositories,
     /// Stand-ins for the variables that git does not hold.
     pub variables: &'a Pairs,
+    pub destinations: &'a Destinations,
     pub member: Member,
     index: &'a Index,
 }
 
 impl<'a> Work<'a> {
-    pub fn new(task: &Task, repositories: &'a Repositories, variables: &'a Pairs, index: &'a Index) -> Self {
+    pub fn new(
+        task: &Task,
+        repositories: &'a Repositories,
+        (variables, destinations): (&'a Pairs, &'a Destinations),
+        index: &'a Index,
+    ) -> Self {
         let (inputs, unread) = <(Arc<Inputs>, Arc<Inputs>)>::default();
         inputs.add_part(unread.clone());
         let member = Member {
@@ -66,7 +73,7 @@ impl<'a> Work<'a> {
             destination: task.home.clone(),
             lookups: vec![],
         };
-        Self { repositories, variables, member, index }
+        Self { repositories, variables, destinations, member, index }
     }
 
     /// Notes why an attempt stopped, so that the rest of the build can go on.

@@ -70,14 +70,15 @@ impl Project {
         let Settings { sources, destinations, .. } = self.settings()?;
         let options = self.composer.options();
         let key = (top.clone(), options.runs_helm(), options.merge_custom_lists);
-        let make =
-            || Arc::new(Repositories::new(self.composer.without_streams(), top, sources.clone(), destinations.clone()));
+        let make = || Arc::new(Repositories::new(self.composer.without_streams(), top, sources.clone()));
         let repositories = self.shared.repositories.get_or_make(key, make);
         let FollowOptions { reusable, progress } = following;
         let cluster = Cluster::follow(&Request {
             repositories: &repositories,
             start,
             variables: &composition.variables,
+            destinations: composition.destinations.as_ref().unwrap_or(destinations),
+            site: composition.site_name().unwrap_or_default(),
             reusable,
             progress,
         });

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::settings::ProjectOptions;
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
+use crate::gitops::Destinations;
 use crate::kustomization::{Pairs, invalid};
 use crate::vfs;
 use crate::yaml::Spanned;
@@ -23,6 +24,8 @@ pub struct Composition {
     /// One build of that cluster.
     pub(crate) app: Option<String>,
     pub(crate) variables: Pairs,
+    /// In place of those of the whole file.
+    pub(crate) destinations: Option<Destinations>,
     pub(crate) options: ProjectOptions,
 }
 
@@ -67,6 +70,10 @@ impl Composition {
                 .hint("its Kustomizations or Applications say what is deployed")),
             (None, _, Some((_, value))) => {
                 Err(invalid(value.span, "`variables` stand in for Flux's, and so need `cluster`"))
+            }
+            (None, ..) if self.destinations.is_some() => {
+                let site = self.site.as_ref().map_or(Span::NONE, |site| site.span);
+                Err(invalid(site, "`destinations` are Argo CD's, and so need `cluster`"))
             }
             (None, ..) if self.app.is_some() => {
                 Err(invalid(Span::NONE, "--app needs a cluster, and this site has none"))

@@ -205,17 +205,6 @@ pub fn schema() -> String {
             json!({"type": "string", "pattern": "^[0-9]+ *- *[0-9]+$", "description": "As --node-port-range"}),
         ],
     );
-    let site = object(
-        sites::KEYS,
-        [
-            texts("Names or paths of bases"),
-            texts("Names or paths of overlays, applied in order"),
-            text("The file or directory that holds the committed output"),
-            text("In place of bases: the directory or file that Flux or Argo CD starts from"),
-            map_of(json!({"type": "string"}), "Stand-ins for the Flux variables that git does not hold"),
-            options.clone(),
-        ],
-    );
     let mut destination = object(
         DESTINATION_KEYS,
         [
@@ -226,6 +215,20 @@ pub fn schema() -> String {
         ],
     );
     destination["required"] = json!(["name"]);
+    let destinations =
+        json!({"type": "array", "items": destination, "description": "Clusters that Argo CD knows and git does not"});
+    let site = object(
+        sites::KEYS,
+        [
+            texts("Names or paths of bases"),
+            texts("Names or paths of overlays, applied in order"),
+            text("The file or directory that holds the committed output"),
+            text("In place of bases: the directory or file that Flux or Argo CD starts from"),
+            map_of(json!({"type": "string"}), "Stand-ins for the Flux variables that git does not hold"),
+            options.clone(),
+            destinations.clone(),
+        ],
+    );
     let mut schema = object(
         KEYS,
         [
@@ -236,7 +239,7 @@ pub fn schema() -> String {
             texts("As --schemas"),
             object(adjustable_rules(), std::iter::repeat(json!({"enum": LEVELS}))),
             map_of(json!({"type": "string"}), "A source's URL or KIND/NAME, and where it is checked out"),
-            json!({"type": "array", "items": destination, "description": "Clusters that Argo CD knows and git does not"}),
+            destinations,
         ],
     );
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();

@@ -6,6 +6,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
+use crate::gitops::Destinations;
 use crate::kustomization::{Fields, invalid};
 use crate::project::Project;
 use crate::project::composition::Composition;
@@ -13,7 +14,7 @@ use crate::project::settings::{ProjectOptions, Settings};
 use crate::vfs::loader::PROJECT_FILE;
 use crate::yaml::Spanned;
 
-pub(super) const KEYS: [&str; 6] = ["bases", "overlays", "output", "cluster", "variables", "options"];
+pub(super) const KEYS: [&str; 7] = ["bases", "overlays", "output", "cluster", "variables", "options", "destinations"];
 
 /// A composition that is checked in under a name.
 #[derive(Clone, Debug)]
@@ -46,6 +47,7 @@ pub(super) fn decode(file: Fields<'_>, root: &Path) -> Result<Vec<Site>> {
             overlays: fields.strings("overlays")?,
             cluster: fields.string("cluster")?,
             variables: fields.pairs("variables")?,
+            destinations: fields.get("destinations").map(|_| Destinations::decode(fields)).transpose()?,
             options: ProjectOptions::decode(fields)?,
             site: Some(Spanned::new(name.clone(), entry.span)),
             ..Composition::default()

@@ -91,12 +91,14 @@ impl Sides {
             !changed.iter().any(|path| path.ends_with(PROJECT_FILE)) && !changes.affect(&project.trace_settings());
         let mut reusable = MemberCache::default();
         if has_same_settings {
-            let members = new.builds.iter().filter_map(Build::cluster).flat_map(|build| &build.cluster.members);
             let had_build_options =
                 LazyCell::new(|| changed.iter().any(|file| sets_build_options(then.loader(), file)));
             let may_have_built = |member: &Member| member.may_need_build_options() && *had_build_options;
-            for member in members.filter(|member| !changes.affect(&member.inputs) && !may_have_built(member)) {
-                reusable.remember(member);
+            for build in new.builds.iter().filter_map(Build::cluster) {
+                let members = build.cluster.members.iter();
+                for member in members.filter(|member| !changes.affect(&member.inputs) && !may_have_built(member)) {
+                    reusable.remember(build.composition.site_name().unwrap_or_default(), member);
+                }
             }
         }
         let mut may_deploy = std::mem::take(&mut new.may_deploy);

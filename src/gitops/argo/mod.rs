@@ -83,7 +83,7 @@ fn set_destination(work: &mut Work<'_>, spec: &Node) {
     let mut given = ["server", "name"].into_iter().map(|key| spec.text_at(&["destination", key]).trim_end_matches('/'));
     let Some(known_as) = given.find(|text| !text.is_empty()) else { return };
     let in_git = work.find(DESTINATION, "", known_as).and_then(|secret| Destination::of_secret(&secret));
-    let recorded = in_git.or_else(|| work.repositories.destinations.find(known_as).cloned());
+    let recorded = in_git.or_else(|| work.destinations.find(known_as).cloned());
     let address = recorded.as_ref().map_or(known_as, Destination::address);
     if !matches!(address, LOCAL_NAME | LOCAL_SERVER) {
         work.member.destination = address.to_owned();

@@ -8,6 +8,7 @@ use crate::analysis::check::{CheckOptions, RULES, adjustable_rules, check};
 use crate::base::diagnostic::Severity;
 use crate::base::finding::{Finding, Note};
 use crate::base::source::Span;
+use crate::gitops::Destinations;
 use crate::project::Project;
 use crate::project::build::Build;
 use crate::project::composition::Composition;
@@ -70,11 +71,7 @@ impl Edit<'_> {
             };
             found.push(self.finding(&["sources", &name], format!("the source {name} {now}")));
         }
-        for old in self.old.destinations.all().iter().filter(|old| destinations.find(&old.name) != Some(old)) {
-            let edit = if destinations.find(&old.name).is_some() { "has changed" } else { "is no longer listed" };
-            let message = format!("the destination {} {edit}, so what it gets may not be built", old.name);
-            found.push(self.finding(&["destinations"], message));
-        }
+        found.extend(self.lost_destinations(&[], &self.old.destinations, destinations));
         // The first definition of a kind wins, so only more paths at the end leave all as it was.
         let [before, after] = [&self.old.crds, crds].map(|paths| Vec::from_iter(paths.iter().map(|path| &path.value)));
         if !after.starts_with(&before) {
@@ -158,6 +155,11 @@ impl Edit<'_> {
             let (before, after) = (old.options.or(&self.old.options), new.options.or(&self.new.options));
             found.extend(self.looser_options(&["sites", name], &before, &after));
         }
+        if old.destinations.is_some() || (old.is_cluster() && new.destinations.is_some()) {
+            let before = old.destinations.as_ref().unwrap_or(&self.old.destinations);
+            let after = new.destinations.as_ref().unwrap_or(&self.new.destinations);
+            found.extend(self.lost_destinations(&["sites", name], before, after));
+        }
         let value_in = |site: &Composition, wanted: &str| {
             site.variables.iter().find(|(variable, _)| variable == wanted).map(|(_, value)| value.clone())
         };
@@ -166,6 +168,17 @@ impl Edit<'_> {
             let message =
                 format!("the site {name} has another stand-in for ${{{variable}}}, which the cluster may not share");
             found.push(self.finding(&["sites", name, "variables", variable], message));
+        }
+        found
+    }
+
+    /// One more only brings more into sight.
+    fn lost_destinations(&self, holder: &[&str], old: &Destinations, new: &Destinations) -> Vec<Finding> {
+        let mut found = vec![];
+        for earlier in old.all().iter().filter(|earlier| new.find(&earlier.name) != Some(earlier)) {
+            let edit = if new.find(&earlier.name).is_some() { "has changed" } else { "is no longer listed" };
+            let message = format!("the destination {} {edit}, so what it gets may not be built", earlier.name);
+            found.push(self.finding(&[holder, &["destinations"]].concat(), message));
         }
         found
     }

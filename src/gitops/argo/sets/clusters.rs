@@ -32,7 +32,7 @@ impl Clusters {
         let secrets = work.find_all(DESTINATION, "");
         let mut recorded: Vec<_> = secrets.iter().filter_map(|secret| Destination::of_secret(secret)).collect();
         let are_all_in_git = !secrets.is_empty() && recorded.len() == secrets.len();
-        let listed = work.repositories.destinations.all();
+        let listed = work.destinations.all();
         recorded.extend_from_slice(listed);
         let mut seen = FxHashSet::default();
         recorded.retain(|one| seen.insert(("name", one.name.clone())) && seen.insert(("at", one.address().to_owned())));
