@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::work::{Attempt, Work, not_built};
 use crate::base::diagnostic::Result;
-use crate::k8s::Scope;
-use crate::kustomization::FIELDS;
+use crate::k8s::{LabelSelector, Scope};
+use crate::kustomization::{FIELDS, invalid};
 use crate::resource::{Cause, Resource};
 use crate::server::custom::Schemas;
 use crate::yaml::{FieldPath, Map, Node, Spanned, Text};
@@ -18,6 +18,18 @@ pub fn text_at(holder: &Node, keys: &[&str]) -> Spanned {
 
 pub fn is_on(holder: &Node, keys: &[&str]) -> bool {
     holder.dig(keys).is_some_and(Node::is_true)
+}
+
+/// An operator that is not known stops a controller, where [`LabelSelector::of`] would select everything.
+pub fn label_selector(selector: &Node) -> Result<LabelSelector> {
+    let mut expressions = selector.items_at(&["matchExpressions"]).iter();
+    match expressions.find(|expression| LabelSelector::of_expression(expression).is_empty()) {
+        Some(expression) => {
+            Err(invalid(text_at(expression, &["operator"]).span, "this selector has no valid `operator`")
+                .hint("write In, NotIn, Exists or DoesNotExist"))
+        }
+        None => Ok(LabelSelector::of(selector)),
+    }
 }
 
 /// Stops if one of these fields of `holder`, which is a part of `declaration`, is not known.

@@ -28,6 +28,8 @@ use budget::Budget;
 const NAME: &str = "template";
 /// Ends each pipeline that prints. No template can spell it.
 const PRINT: &str = "<print>";
+/// Put after a text while it is parsed. The crate takes an `end` too few or too many, and this is then not at the top.
+const END: char = '\u{E001}';
 
 /// A function that only one controller has. It gets the template's data, and its own arguments.
 pub type OwnFunction = (&'static str, fn(&Value, &[Value]) -> gotmpl::Result<Value>);
@@ -102,11 +104,19 @@ impl Engine {
             let message = format!("this template has more than the limit of {} `else`", limits::NESTING);
             return Err(Failure::Fault(limits::exceeded(span, message)));
         }
-        let parsed = Parser::with_name(Some(NAME), text, open, close).and_then(Parser::parse);
+        let text = format!("{text}{END}");
+        let parsed = Parser::with_name(Some(NAME), &text, open, close).and_then(Parser::parse);
         let (mut tree, definitions) = parsed.map_err(|error| failure(error, span))?;
         // Templates that call each other can take for ever while they print nothing.
         if !definitions.is_empty() {
             return Err(Failure::NotBuilt("its template defines other templates".to_owned()));
+        }
+        match tree.nodes.last_mut() {
+            Some(Node::Text(last)) if let Some(own) = last.text.strip_suffix(END) => last.text = own.into(),
+            _ => {
+                let message = "this template fails: each `if`, `range` and `with` needs exactly one `end`";
+                return Err(Failure::Fault(Diagnostic::error(RuleName::Template, span, message)));
+            }
         }
         prepare(&mut tree)?;
         let missing_key = if needs_every_key { MissingKey::Error } else { MissingKey::Invalid };

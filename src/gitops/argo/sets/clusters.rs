@@ -6,11 +6,10 @@ use serde_json::{Value, json};
 use super::Parameters;
 use super::template::Style;
 use crate::gitops::destinations::Destination;
-use crate::gitops::editing::is_on;
+use crate::gitops::editing::{is_on, label_selector};
 use crate::gitops::index::DESTINATION;
 use crate::gitops::templates::normalized;
 use crate::gitops::work::{Attempt, Work};
-use crate::k8s::LabelSelector;
 use crate::resource::Resource;
 use crate::yaml::Node;
 
@@ -54,7 +53,7 @@ impl Clusters {
     }
 
     pub fn run(&mut self, style: &Style, settings: &Node) -> Attempt<Vec<Parameters>> {
-        let selector = settings.get("selector").map(LabelSelector::of).unwrap_or_default();
+        let selector = settings.get("selector").map(label_selector).transpose()?.unwrap_or_default();
         let is_selected = |one: &&Destination| selector.matches(|key| one.labels.get(key).map(|own| &**own).into());
         let local = self.local.as_ref().filter(|_| selector.is_empty());
         let mut found = vec![];

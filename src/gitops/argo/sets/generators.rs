@@ -9,8 +9,8 @@ use super::{Parameters, git};
 use crate::base::limits;
 use crate::base::source::Span;
 use crate::gitops::argo::settings;
+use crate::gitops::editing::label_selector;
 use crate::gitops::work::{Attempt, Work, not_built};
-use crate::k8s::LabelSelector;
 use crate::kustomization::invalid;
 use crate::resource::Resource;
 use crate::yaml::{Node, Text, json, parse};
@@ -78,7 +78,7 @@ impl<'a> Generators<'a> {
             _ => return not_built(format!("its `{kind}` generator needs a live service")),
         };
         ensure_within_limit(found.len(), settings.span)?;
-        if let Some(selector) = entry.get("selector").map(LabelSelector::of) {
+        if let Some(selector) = entry.get("selector").map(label_selector).transpose()? {
             found.retain(|parameters| {
                 let labels = flattened(parameters);
                 selector.matches(|key| labels.get(key).and_then(Value::as_str).into())

@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use crate::base::limits;
+use crate::gitops::editing::label_selector;
 use crate::gitops::index::INPUT_PROVIDER;
 use crate::gitops::work::{Attempt, Work, not_built};
-use crate::k8s::LabelSelector;
 use crate::kustomization::invalid;
 use crate::resource::Resource;
 use crate::yaml::{Node, json};
@@ -56,9 +56,18 @@ pub fn of(work: &mut Work<'_>, set: &Resource) -> Attempt<Vec<gotmpl::Value>> {
 }
 
 fn of_providers(work: &mut Work<'_>, set: &Resource, reference: &Node) -> Vec<Attempt<Provided>> {
+    if reference.get("name").is_some() == reference.get("selector").is_some() {
+        return vec![Err(
+            invalid(reference.span, "an entry of `inputsFrom` needs either a `name` or a `selector`").into()
+        )];
+    }
     let namespace = set.id().stored_namespace();
     let mut providers = Vec::from_iter(work.find(INPUT_PROVIDER, namespace, reference.text_at(&["name"])));
-    if let Some(selector) = reference.get("selector").map(LabelSelector::of) {
+    if let Some(selector) = reference.get("selector").map(label_selector) {
+        let selector = match selector {
+            Ok(selector) => selector,
+            Err(fault) => return vec![Err(fault.into())],
+        };
         providers = work.find_all(INPUT_PROVIDER, namespace);
         providers
             .retain(|one| selector.matches(|key| one.body().dig(&["metadata", "labels", key]).map(Node::text).into()));

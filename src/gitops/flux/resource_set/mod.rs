@@ -15,6 +15,7 @@ use crate::build::rendering::Rendering;
 use crate::gitops::editing::{self, ensure_known};
 use crate::gitops::templates::Engine;
 use crate::gitops::work::{Attempt, Work};
+use crate::kustomization::invalid;
 use crate::resource::deployed::{VariableState, VariableUse};
 use crate::resource::read::{self, Expected};
 use crate::resource::{Cause, Resource, Size};
@@ -30,8 +31,12 @@ pub fn build(work: &mut Work<'_>, set: &Resource) -> Attempt<()> {
     let loader = work.repositories.composer().loader();
     let mut templates = vec![];
     for holder in [spec].into_iter().chain(spec.items_at(&["steps"])) {
+        ensure_types(holder)?;
         templates.extend(holder.items_at(&["resources"]).iter().map(Template::of_resource));
         templates.extend(holder.get("resourcesTemplate").map(|text| Template::of_text(text, loader)));
+    }
+    if templates.is_empty() && spec.get("resources").is_none() {
+        return Err(invalid(spec.span, "a ResourceSet needs `resources`, `resourcesTemplate` or `steps`").into());
     }
     let (inputs, engine) = (inputs::of(work, set)?, Engine::new(&template::FLUX_OPERATOR));
     let (mut resources, mut seen, mut size) = (vec![], FxHashSet::default(), Size::default());
@@ -52,6 +57,19 @@ pub fn build(work: &mut Work<'_>, set: &Resource) -> Attempt<()> {
     }
     if !inputs.is_empty() {
         work.member.rendering = Some(Rendering::of(resources, loader));
+    }
+    Ok(())
+}
+
+/// No schema of the operator's kinds is built in, and a field of another type would pass for an empty one.
+fn ensure_types(holder: &Node) -> Result<()> {
+    for (key, value) in holder.entries().iter().filter(|(_, value)| !value.is_null()) {
+        let wanted = match key.as_str() {
+            "inputs" | "inputsFrom" | "resources" | "steps" if !value.is_list() => "a list",
+            "resourcesTemplate" if value.as_string().is_none() => "a string",
+            _ => continue,
+        };
+        return Err(invalid(value.span, format!("`{key}` must be {wanted}, not {}", value.type_name())));
     }
     Ok(())
 }

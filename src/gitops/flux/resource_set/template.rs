@@ -64,7 +64,7 @@ impl<'a> Template<'a> {
             origins[..before].last().map_or(self.written.span, |(_, origin)| *origin)
         };
         let mut documents = parse::documents_in(&text, Span::NONE).map_err(|fault| {
-            let message = format!("this template does not give valid YAML: {}", fault.message);
+            let message = format!("once this template is filled in: {}", fault.message);
             Diagnostic::error(RuleName::Template, origin(fault.span), message)
         })?;
         for document in &mut documents {

@@ -59,7 +59,7 @@ impl Permissions<'_> {
                 .related(project.span_of(&FieldPath::of(&["spec", list])), format!("its `{list}` decides that"))
                 .hint("permit it there, or move the Application to another project");
             let finding = finding.in_build(&self.build.name);
-            if is_certain { finding } else { finding.into_warning() }
+            if is_certain && !self.application.deployed.is_assumed { finding } else { finding.into_warning() }
         });
     }
 
