@@ -19,6 +19,7 @@ mod git;
 mod hooks;
 mod interruption;
 mod kustomize;
+mod lifecycle;
 mod live_catalogue;
 mod localize;
 mod migration;
