@@ -37,20 +37,26 @@ pub struct BuildFacts {
 #[derive(Clone)]
 pub enum Unmade {
     Unknown,
+    /// Its `path` leads nowhere, so it holds nothing.
+    NoDirectory,
     /// The texts of all the files that it reads. None of them leads to another build.
     Files(Arc<[String]>),
 }
 
 impl Unmade {
     pub fn may_hold(&self, kind: &str) -> bool {
-        let Self::Files(texts) = self else { return true };
         let word = match kind {
             // Every kustomization spells this, and Flux's own would lead to another build.
-            "Kustomization" => return false,
+            "Kustomization" => return matches!(self, Self::Unknown),
             // A generator makes one without its kind.
             "ConfigMap" | "Secret" => &kind[1..],
             _ => kind,
         };
-        texts.iter().any(|text| may_spell(text, &[word]))
+        matches!(self, Self::Unknown) || self.spells(word)
+    }
+
+    /// Whether one of its files is known to have this word.
+    pub fn spells(&self, word: &str) -> bool {
+        matches!(self, Self::Files(texts) if texts.iter().any(|text| may_spell(text, &[word])))
     }
 }

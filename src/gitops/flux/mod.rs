@@ -54,7 +54,7 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
         .and_then(|directory| tree.composer.run(&kustomization(&tree, &directory, Some(spec))?, vec![]));
     if built.as_ref().is_err_and(|fault| !fault.is(RuleName::Remote)) && source.absent_parts.is_empty() {
         let trace = |directory| unmade::trace(work.repositories.composer().loader(), &tree, &directory, spec);
-        work.member.facts.unmade = Some(directory.clone().map_or(Unmade::Files([].into()), trace));
+        work.member.facts.unmade = Some(directory.clone().map_or(Unmade::NoDirectory, trace));
     }
     let mut rendering = match built {
         Err(fault) if fault.is(RuleName::MissingFile) && !source.absent_parts.is_empty() => {

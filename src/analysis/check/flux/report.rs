@@ -1,5 +1,7 @@
 //! Reports the references that lead nowhere. Git need not hold all that a cluster has, so few are certain at once.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::references::{Purpose, Reference, is_of_flux, references};
@@ -34,7 +36,7 @@ pub fn report_missing(targets: &Targets<'_>, findings: &mut Findings, is_wanted:
     let cluster = targets.cluster;
     let listed = cluster.declared.iter().filter(|build| build.facts.has_listed_source);
     let listed: FxHashSet<_> = listed.filter_map(|build| Some(cluster.key(build.declaration.as_ref()?))).collect();
-    let mut doubted = FxHashSet::default();
+    let (is_fragment, mut doubted) = (targets.is_fragment(), FxHashSet::default());
     for reference in cluster.resources.iter().flat_map(|holder| references(holder, cluster)) {
         let Reference { holder, path, target, purpose, .. } = &reference;
         if !is_wanted(*purpose) || targets.has(target) {
@@ -52,7 +54,10 @@ pub fn report_missing(targets: &Targets<'_>, findings: &mut Findings, is_wanted:
         let is_expected_elsewhere = is_listed || is_made_by_others || path.last() == Some(&Step::key("secretRef"));
         let clue = clue(targets, target).filter(|clue| matches!(clue, Clue::Slip(_)) || !is_expected_elsewhere);
         let unmade = targets.unmade_holders(target);
-        let may_be_unmade = unmade.iter().any(|build| !waits_for(build, &reference));
+        if is_likely_in(&unmade, &reference) {
+            continue;
+        }
+        let may_be_unmade = is_fragment || unmade.iter().any(|build| !waits_for(build, &reference));
         let is_whole = cluster.is_rooted || *purpose == Purpose::Dependency;
         let breaks =
             *purpose != Purpose::Subject && !holder.body().dig(&["spec", "suspend"]).is_some_and(Node::is_true);
@@ -82,6 +87,16 @@ fn severity(in_git: InGit, clue: Option<&Clue>, is_whole: bool, may_be_unmade: b
     }
 }
 
+/// Whether it is to be expected in one of these builds, so that its absence only follows from their not being made.
+fn is_likely_in(unmade: &[Arc<DeclaredBuild>], reference: &Reference<'_>) -> bool {
+    unmade.iter().take(MOST_COMPARED).any(|build| {
+        let is_own = build.declaration.as_ref().is_some_and(|own| own.id() == reference.holder.id());
+        let spells_it =
+            || build.facts.unmade.as_ref().is_some_and(|own| own.spells(&format!("name: {}\n", reference.target.name)));
+        (is_own && reference.purpose == Purpose::HealthCheck) || spells_it()
+    })
+}
+
 /// Whether Flux would apply `build` only after the holder of the reference is ready.
 fn waits_for(build: &DeclaredBuild, reference: &Reference<'_>) -> bool {
     let (Some(declaration), holder) = (&build.declaration, reference.holder) else { return false };
@@ -89,7 +104,7 @@ fn waits_for(build: &DeclaredBuild, reference: &Reference<'_>) -> bool {
         let namespace = entry.get("namespace").map_or(declaration.id().stored_namespace(), Node::text);
         entry.text_at(&["name"]) == holder.id().name && namespace == holder.id().stored_namespace()
     };
-    let is_own_build = declaration.id() == holder.id() && reference.purpose != Purpose::HealthCheck;
+    let is_own_build = declaration.id() == holder.id();
     holder.is_flux_kustomization()
         && (is_own_build || declaration.body().items_at(&["spec", "dependsOn"]).iter().any(is_holder))
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::references::{Purpose, group_of, is_of_flux, references};
 use crate::analysis::cluster_view::ClusterView;
-use crate::build::declared::{Builds, DeclaredBuild};
+use crate::build::declared::{Builds, DeclaredBuild, Unmade};
 use crate::k8s::{ObjectKey, api};
 use crate::resource::Resource;
 use crate::yaml::{Node, Text};
@@ -126,13 +126,21 @@ impl<'a> Targets<'a> {
             && !may_become(text("targetNamespace"), &key.namespace);
         let is_for_definitions = key.kind != "CustomResourceDefinition"
             && text("path").split('/').any(|name| matches!(name, "crd" | "crds"));
-        // Flux cannot build it either.
-        let lacks_source = self.cluster.is_rooted
-            && !build.facts.has_listed_source
-            && references(declaration, self.cluster)
-                .iter()
-                .any(|own| own.purpose == Purpose::Source && !self.has(&own.target));
-        !(is_for_other_namespace || is_for_definitions || lacks_source)
+        // With the whole cluster in sight, Flux cannot build one without a source either.
+        let is_lost = self.cluster.is_rooted && self.lacks_source(build);
+        !(is_for_other_namespace || is_for_definitions || is_lost)
+    }
+
+    fn lacks_source(&self, build: &DeclaredBuild) -> bool {
+        let mut all = build.declaration.iter().flat_map(|declaration| references(declaration, self.cluster));
+        !build.facts.has_listed_source && all.any(|own| own.purpose == Purpose::Source && !self.has(&own.target))
+    }
+
+    /// Whether the files are plainly a part of some cluster, or were once: a build lacks its source or its directory.
+    pub fn is_fragment(&self) -> bool {
+        let is_torn =
+            |build: &DeclaredBuild| matches!(build.facts.unmade, Some(Unmade::NoDirectory)) || self.lacks_source(build);
+        !self.cluster.is_rooted && self.cluster.unmade.iter().any(|build| is_torn(build))
     }
 
     fn others(&self) -> &Others {
