@@ -9,6 +9,9 @@ use crate::k8s::ObjectKey;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node};
 
+/// Each report names its whole circle, and one wrong entry can close very many.
+const MOST_CIRCLES: usize = 50;
+
 /// How far a resource must have come. A Kustomization that waits for its resources has applied them before that.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Stage {
@@ -41,6 +44,7 @@ struct Search<'t, 'a> {
     /// Whether it is about a new cluster.
     follows_first_apply: bool,
     finished: FxHashSet<(ObjectKey, Stage)>,
+    circles: usize,
 }
 
 /// One resource on the way down. The last of its `waits` is the one that is being followed.
@@ -53,8 +57,13 @@ struct Visit<'a> {
 pub fn check(targets: &Targets<'_>, findings: &mut Findings) {
     let cluster = targets.cluster;
     let declared = cluster.declared.iter().filter_map(|own| Some((cluster.key(own.declaration.as_ref()?), &**own)));
-    let mut search =
-        Search { targets, builds: declared.collect(), follows_first_apply: false, finished: FxHashSet::default() };
+    let mut search = Search {
+        targets,
+        builds: declared.collect(),
+        follows_first_apply: false,
+        finished: FxHashSet::default(),
+        circles: 0,
+    };
     let all = || cluster.resources.iter().filter(|resource| is_of_flux(&resource.id().group));
     for resource in all() {
         search.walk(resource, findings);
@@ -83,7 +92,10 @@ impl<'a> Search<'_, 'a> {
             };
             let next = key(awaited, stage);
             if let Some(&start) = positions.get(&next) {
-                self.report(&way[start..], findings);
+                self.circles += 1;
+                if self.circles <= MOST_CIRCLES {
+                    self.report(&way[start..], findings);
+                }
             } else if !self.finished.contains(&next) {
                 positions.insert(next, way.len());
                 way.push(self.visit(awaited, stage));

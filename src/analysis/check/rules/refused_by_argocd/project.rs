@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cluster_view::ClusterView;
 use crate::base::go::glob::{Dialect, Glob};
@@ -23,8 +23,14 @@ pub struct Project<'a> {
     pub resource: &'a Resource,
     /// Its own, and those of the global projects that select it.
     specs: Vec<&'a Node>,
-    /// The Secrets of repositories and clusters that name it, which are permitted by that.
-    scoped: Vec<&'a Resource>,
+    scoped: Scoped,
+}
+
+/// What the Secrets that name a project permit it by that. `None` stands for a value that git does not hold.
+#[derive(Clone, Default)]
+struct Scoped {
+    repositories: FxHashSet<Option<String>>,
+    servers: FxHashSet<Option<String>>,
 }
 
 /// The cluster that an Application goes to. An Application gives one of the two, and git may not hold the other.
@@ -65,9 +71,15 @@ fn namespace_of(resource: &Resource) -> &str {
 impl<'a> Projects<'a> {
     pub fn of(cluster: &'a ClusterView) -> Self {
         let all = || cluster.resources.iter().map(|resource| &**resource);
-        let mut scoped = FxHashMap::<_, Vec<_>>::default();
-        for secret in all().filter(|one| one.body().dig(&["metadata", "labels", SECRET_TYPE]).is_some()) {
-            scoped.entry(secret.known_data("project").unwrap_or_default()).or_default().push(secret);
+        let mut scoped = FxHashMap::<_, Scoped>::default();
+        for secret in all().filter(|one| one.id().is_core("Secret")) {
+            let Some(project) = secret.known_data("project") else { continue };
+            let own = scoped.entry(project).or_default();
+            match secret.body().text_at(&["metadata", "labels", SECRET_TYPE]) {
+                "repository" => _ = own.repositories.insert(secret.known_data("url").map(|url| normalised(&url))),
+                "cluster" => _ = own.servers.insert(secret.known_data("server")),
+                _ => {}
+            }
         }
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
         for resource in all().filter(|one| one.id().kind == "AppProject" && one.id().group == "argoproj.io") {
@@ -116,13 +128,6 @@ impl Project<'_> {
         self.specs.iter().flat_map(move |spec| spec.items_at(&[key]))
     }
 
-    /// The `field` of each of its Secrets of one type. It is `None` where git does not hold it.
-    fn scoped(&self, secret_type: &str, field: &str) -> impl Iterator<Item = Option<String>> {
-        let is_of_type =
-            move |secret: &&&Resource| secret.body().text_at(&["metadata", "labels", SECRET_TYPE]) == secret_type;
-        self.scoped.iter().filter(is_of_type).map(move |secret| secret.known_data(field))
-    }
-
     fn is_unknown(&self, key: &str) -> bool {
         self.specs.iter().any(|spec| spec.get(key).is_some_and(|list| self.resource.is_unknown(list)))
     }
@@ -139,7 +144,7 @@ impl Project<'_> {
         }
         is_named
             || self.is_unknown("sourceRepos")
-            || self.scoped("repository", "url").any(|own| own.is_none_or(|own| normalised(&own) == url))
+            || [None, Some(url)].iter().any(|own| self.scoped.repositories.contains(own))
     }
 
     /// What is not known of `place` counts in its favour.
@@ -165,8 +170,12 @@ impl Project<'_> {
                 return false;
             }
         }
-        let may_be_there = |own: Option<String>| own.zip(place.server).is_none_or(|(own, server)| own == server);
-        is_named || self.is_unknown("destinations") || self.scoped("cluster", "server").any(may_be_there)
+        let servers = &self.scoped.servers;
+        let is_scoped = match place.server {
+            Some(server) => [None, Some(server.to_owned())].iter().any(|own| servers.contains(own)),
+            None => !servers.is_empty(),
+        };
+        is_named || self.is_unknown("destinations") || is_scoped
     }
 
     /// The key of the list that keeps the resource out, if one does.
