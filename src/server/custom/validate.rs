@@ -121,7 +121,10 @@ impl<'a> Validator<'a> {
                 // Some catalogues lose `nullable`, under which a null would do.
                 let is_written = || field.judge().resource.body().at(&field.key(key).path()).is_some();
                 let may_be_nullable = matches!(self.stand_in, Some(StandIn::File(_))) && is_written();
-                field.judge().certain_if(!may_be_nullable, || _ = field.key(key).required());
+                // OpenShift's server fills in what these lack, before it judges them by their CRD.
+                let may_be_filled_in =
+                    field.judge().resource.id().kind == "SecurityContextConstraints" && field.path().is_empty();
+                field.judge().certain_if(!may_be_nullable && !may_be_filled_in, || _ = field.key(key).required());
             }
         }
         for (key, child) in field.entries() {
