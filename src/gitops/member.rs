@@ -49,6 +49,12 @@ impl Member {
         self.problems.first().map(|problem| problem.message.clone()).or(self.not_built.clone())
     }
 
+    /// Why it may deploy more than we see, though nothing is wrong with it.
+    pub fn blind_spot(&self) -> Option<&str> {
+        let partial = self.may_lack_destinations.then_some("it may have clusters that `destinations` does not list");
+        self.not_built.as_deref().or(partial)
+    }
+
     /// Whether this is the start, and did not build. Only its files can then tell which controller the cluster has.
     pub fn is_failed_start(&self) -> bool {
         self.task.role == Role::Start && self.rendering.is_none()

@@ -93,7 +93,7 @@ impl Repositories {
     /// `ignore` is the source's `spec.ignore`, and `sparse` the directories of its `sparseCheckout`.
     pub fn for_flux(&self, root: &Path, ignore: &str, sparse: &[PathBuf]) -> SourceTree {
         self.remembered(root, format!("flux {sparse:?} {ignore}"), || {
-            let tree = self.tree(root, Contents::Archive(Archive::new(root, ignore, sparse)));
+            let tree = self.tree(root, Contents::Archive(Box::new(Archive::new(root, ignore, sparse))));
             tree.inputs.add(Input::EachNamed(IGNORE_FILE));
             tree
         })

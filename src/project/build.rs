@@ -24,7 +24,7 @@ pub struct Build {
     pub recipe: Recipe,
     /// Whether the user named this very build, where a search might have found it.
     pub was_named: bool,
-    /// A cluster of its repository, if it is a directory that no cluster deploys.
+    /// A cluster of its repository, if it is parked: nothing deploys it, and it is no whole cluster itself.
     neighbour: Option<Neighbour>,
     /// What Flux Kustomizations set that may deploy it, though we did not follow one to it.
     pub patched_fields: Option<Arc<PatchedFields>>,

@@ -77,7 +77,7 @@ impl Project {
             repositories: &repositories,
             start,
             variables: &composition.variables,
-            destinations: composition.destinations.as_ref().unwrap_or(destinations),
+            destinations: composition.destinations.as_deref().unwrap_or(destinations),
             site: composition.site_name().unwrap_or_default(),
             reusable,
             progress,

@@ -25,7 +25,7 @@ pub struct Composition {
     pub(crate) app: Option<String>,
     pub(crate) variables: Pairs,
     /// In place of those of the whole file.
-    pub(crate) destinations: Option<Destinations>,
+    pub(crate) destinations: Option<Arc<Destinations>>,
     pub(crate) options: ProjectOptions,
 }
 
@@ -71,7 +71,7 @@ impl Composition {
             (None, _, Some((_, value))) => {
                 Err(invalid(value.span, "`variables` stand in for Flux's, and so need `cluster`"))
             }
-            (None, ..) if self.destinations.is_some() => {
+            (None, ..) if self.destinations.as_ref().is_some_and(|own| !own.all().is_empty()) => {
                 let site = self.site.as_ref().map_or(Span::NONE, |site| site.span);
                 Err(invalid(site, "`destinations` are Argo CD's, and so need `cluster`"))
             }

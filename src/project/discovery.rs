@@ -74,6 +74,8 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
         let own = Neighbour { repositories: build.repositories.clone(), is_flux: is_of_flux(build) };
         neighbours.entry(build.cluster.top.clone()).or_insert(own.clone()).is_flux |= own.is_flux;
     }
+    let rooted = all_clusters().filter(|build| build.cluster.is_rooted).map(|build| build.cluster.top.clone());
+    let rooted: FxHashSet<_> = rooted.collect();
     let patched_anywhere = gitops::patched_fields(members.iter());
     let unfollowed: Vec<_> = members.iter().filter(|member| member.not_built.is_some()).collect();
     let mut kept = vec![];
@@ -82,7 +84,12 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
             let above =
                 unfollowed.iter().copied().filter(|member| may_deploy_directory(member, &cluster.cluster.start));
             let patched_fields = gitops::patched_fields(above);
-            kept.push(Build::new(&build.project, Recipe::Cluster(Box::new(cluster))).under_patches(patched_fields));
+            // Beside a whole Flux cluster, a part of one is parked like any directory, and lacks its parent's variables.
+            let is_parked = rooted.contains(&cluster.cluster.top) && !cluster.cluster.is_rooted && is_of_flux(&cluster);
+            let neighbour = neighbours.get(&cluster.cluster.top).filter(|_| is_parked).cloned();
+            let mut own = Build::new(&build.project, Recipe::Cluster(Box::new(cluster))).under_patches(patched_fields);
+            own.set_neighbour(neighbour);
+            kept.push(own);
         }
         build.retain_files(|file| !used.contains(file));
         let neighbour = directory_of(&build).and_then(|own| own.ancestors().find_map(|above| neighbours.get(above)));

@@ -1,6 +1,7 @@
 //! `render.yaml`: named compositions.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -47,7 +48,7 @@ pub(super) fn decode(file: Fields<'_>, root: &Path) -> Result<Vec<Site>> {
             overlays: fields.strings("overlays")?,
             cluster: fields.string("cluster")?,
             variables: fields.pairs("variables")?,
-            destinations: fields.get("destinations").map(|_| Destinations::decode(fields)).transpose()?,
+            destinations: fields.get("destinations").map(|_| Destinations::decode(fields).map(Arc::new)).transpose()?,
             options: ProjectOptions::decode(fields)?,
             site: Some(Spanned::new(name.clone(), entry.span)),
             ..Composition::default()

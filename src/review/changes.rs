@@ -255,11 +255,11 @@ impl Review<'_> {
         let [before, after] = [old, new].map(|side| side.and_then(|part| part.member.as_deref()));
         let declaration = |member: Option<&Member>| member?.task.declaration.as_ref()?.body().get("spec").cloned();
         let is_unread = [before, after].into_iter().flatten().any(|member| self.changes.affect(&member.unread));
-        let reason = after.or(before).and_then(|member| member.not_built.as_deref());
+        let reason = after.or(before).and_then(Member::blind_spot);
         if is_unread
             || (reason.is_some()
                 && (declaration(before) != declaration(after)
-                    || before.is_some_and(|member| member.not_built.is_none())))
+                    || before.is_some_and(|member| member.blind_spot().is_none())))
         {
             let why = reason.unwrap_or("a chart that it uses was not rendered");
             let message = format!("{} has changed in ways that are not shown: {why}", part.listed.name);

@@ -35,7 +35,7 @@ pub fn findings(old: &Build, new: &Build, candidates: &[IfRemoved]) -> Vec<Findi
 }
 
 fn unmade(cluster: &Cluster) -> FxHashSet<&str> {
-    let is_unmade = |member: &&Arc<Member>| member.not_built.is_some() || !member.problems.is_empty();
+    let is_unmade = |member: &&Arc<Member>| member.reason().is_some();
     cluster.members.iter().filter(is_unmade).map(|member| member.task.name.as_str()).collect()
 }
 

@@ -171,6 +171,16 @@ fn removing_what_is_still_named_is_an_error_in_a_review_and_in_the_hook() {
 }
 
 #[test]
+fn an_edit_to_a_set_whose_clusters_are_not_all_known_is_not_shown_in_full() {
+    let set = "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: all, namespace: argocd}, \
+        spec: {generators: [{clusters: {values: {size: small}}}], template: {metadata: {name: '{{name}}'}, spec: {project: default, \
+        destination: {server: '{{server}}'}, source: {repoURL: 'https://git.example.org/shop', path: apps}}}}}";
+    let scratch = cluster(set, "");
+    let outcome = diff(scratch.write("root/builds.yaml", set.replace("small", "large")));
+    assert!(outcome.stderr.contains("[not-checked]: argocd/all has changed in ways that are not shown"), "{outcome:?}");
+}
+
+#[test]
 fn a_destination_that_is_no_longer_listed_loosens_the_gate() {
     for (settings, loosens) in
         [("[{name: edge}, {name: lab}]", false), ("[{name: edge, labels: {a: b}}]", true), ("[]", true)]

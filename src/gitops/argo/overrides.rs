@@ -26,12 +26,8 @@ pub struct Overridden<'a> {
 impl Overridden<'_> {
     /// `expand` puts Argo CD's variables into a value.
     pub fn apply(&mut self, overrides: &Node, expand: &dyn Fn(&Node) -> Node) -> Attempt<()> {
-        let setters: [(_, fn(String) -> Edit); 3] = [
-            ("namePrefix", Edit::SetNamePrefix),
-            ("nameSuffix", Edit::SetNameSuffix),
-            ("namespace", Edit::SetNamespace),
-        ];
-        for (key, setter) in setters {
+        let setters = [Edit::SetNamePrefix, Edit::SetNameSuffix, Edit::SetNamespace];
+        for (key, setter) in ["namePrefix", "nameSuffix", "namespace"].into_iter().zip(setters) {
             let value = text_at(overrides, &[key]);
             if let Some(text) = value.given() {
                 self.edit(&setter(text.to_owned()), &value.node())?;

@@ -156,8 +156,8 @@ impl Edit<'_> {
             found.extend(self.looser_options(&["sites", name], &before, &after));
         }
         if old.destinations.is_some() || (old.is_cluster() && new.destinations.is_some()) {
-            let before = old.destinations.as_ref().unwrap_or(&self.old.destinations);
-            let after = new.destinations.as_ref().unwrap_or(&self.new.destinations);
+            let before = old.destinations.as_deref().unwrap_or(&self.old.destinations);
+            let after = new.destinations.as_deref().unwrap_or(&self.new.destinations);
             found.extend(self.lost_destinations(&["sites", name], before, after));
         }
         let value_in = |site: &Composition, wanted: &str| {

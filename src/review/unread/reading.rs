@@ -99,7 +99,7 @@ impl Reading {
             }
         }
         if let Some(declaration) = member.task.declaration.as_ref()
-            && member.not_built.is_some()
+            && member.blind_spot().is_some()
             && !declaration.is_flux_kustomization()
         {
             self.guesses.push((cluster.top.clone(), Guess::of(declaration)));

@@ -68,7 +68,7 @@ fn has_own_settings(declaration: &Resource) -> bool {
 /// Those that a cluster has and could not build, and those that no cluster has led to.
 fn declarations(tree: &Tree<'_>, found: &Found) -> Vec<Task> {
     let members = || found.builds.iter().filter_map(Build::cluster).flat_map(|build| &build.cluster.members);
-    let is_unmade = |member: &&Arc<Member>| member.reason().is_some();
+    let is_unmade = |member: &&Arc<Member>| !member.problems.is_empty() || member.blind_spot().is_some();
     let mut tasks: Vec<_> = members().filter(is_unmade).map(|member| member.task.clone()).collect();
     let met: FxHashSet<Span> = members().map(|member| member.task.span()).collect();
     let patches: FxHashSet<_> = members().flat_map(|member| member.inputs.used()).collect();

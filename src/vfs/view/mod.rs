@@ -31,7 +31,7 @@ pub enum Contents {
     /// A clone, as Argo CD makes.
     Checkout { is_unrestricted: bool },
     /// What Flux packs.
-    Archive(Archive),
+    Archive(Box<Archive>),
     /// Files at new places below a made-up root, each with its real path.
     Copies(BTreeMap<PathBuf, PathBuf>),
 }
