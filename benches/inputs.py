@@ -88,11 +88,24 @@ def flux_kustomizations(out: Path, count: int) -> list[str]:
     def kustomization(at: int) -> dict[str, Any]:
         source = {"kind": "GitRepository", "name": "flux-system"}
         spec = {"sourceRef": source, "path": f"apps/a{at}", "postBuild": {"substitute": {"PORT": "80"}}}
+        spec |= {"interval": "1h", "prune": True, "targetNamespace": "shop"}
         return {**resource("Kustomization", f"a{at}", spec=spec), "apiVersion": "kustomize.toolkit.fluxcd.io/v1"}
 
     for at in range(count):
         write(out / f"apps/a{at}/service.yaml", resource("Service", f"a{at}", spec={"ports": [{"port": "${PORT}"}]}))
     write(out / "cluster/apps.yaml", *map(kustomization, range(count)))
+    return ["check", str(out), "--root", str(out)]
+
+
+def argo_destinations(out: Path, count: int) -> list[str]:
+    url = "https://git.example.org/shop"
+    destination = {"server": "{{server}}", "namespace": "shop"}
+    spec = {"project": "default", "source": {"repoURL": url, "path": "app"}, "destination": destination}
+    template = {"metadata": {"name": "shop-{{name}}"}, "spec": spec}
+    each = resource("ApplicationSet", spec={"generators": [{"clusters": {}}], "template": template})
+    write(out / "cluster/set.yaml", {**each, "apiVersion": "argoproj.io/v1alpha1"})
+    write(out / "app/service.yaml", resource("Service", spec={"ports": [{"port": 80}]}))
+    write(out / "render.yaml", {"sources": {url: "."}, "destinations": [{"name": f"c{at}"} for at in range(count)]})
     return ["check", str(out), "--root", str(out)]
 
 
@@ -117,6 +130,7 @@ GROWING: list[tuple[Writer, int]] = [
     (overlays_in_a_diamond, 500),
     (tenants_with_equal_labels, 300),
     (flux_kustomizations, 500),
+    (argo_destinations, 500),
     (routes_and_services, 1000),
     (list_items, 5000),
     (keys_in_one_map, 10000),
