@@ -57,7 +57,8 @@ pub fn report_missing(targets: &Targets<'_>, findings: &mut Findings, is_wanted:
         if is_likely_in(&unmade, &reference) {
             continue;
         }
-        let may_be_unmade = is_fragment || unmade.iter().any(|build| !waits_for(build, &reference));
+        let possible_holder = unmade.iter().find(|build| !waits_for(build, &reference));
+        let may_be_unmade = is_fragment || possible_holder.is_some();
         let is_whole = cluster.is_rooted || *purpose == Purpose::Dependency;
         let breaks =
             *purpose != Purpose::Subject && !holder.body().dig(&["spec", "suspend"]).is_some_and(Node::is_true);
@@ -67,7 +68,13 @@ pub fn report_missing(targets: &Targets<'_>, findings: &mut Findings, is_wanted:
         let is_error = severity == Some(Severity::Error) && breaks;
         // A doubt is about the target, so it is raised once however many name that.
         if is_error || (severity.is_some() && (clue.is_some() || doubted.insert(target.clone()))) {
-            let complete = |finding: Diagnostic| if is_error { finding } else { finding.into_warning() }.hint(fix);
+            let complete = |finding: Diagnostic| match possible_holder.filter(|_| clue.is_none()) {
+                _ if is_error => finding.hint(fix),
+                Some(build) => {
+                    finding.into_warning().hint(format!("{fix}\nor {} holds it, which was not built", build.name))
+                }
+                None => finding.into_warning().hint(fix),
+            };
             findings.add_with(holder, &path.key("name"), &problem, complete);
         }
         if !is_error && breaks && !is_made_by_others {
