@@ -87,8 +87,8 @@ def tenants_with_equal_labels(out: Path, count: int) -> list[str]:
 def flux_kustomizations(out: Path, count: int) -> list[str]:
     def kustomization(at: int) -> dict[str, Any]:
         source = {"kind": "GitRepository", "name": "flux-system"}
-        spec = {"sourceRef": source, "path": f"apps/a{at}", "postBuild": {"substitute": {"PORT": "80"}}}
-        spec |= {"interval": "1h", "prune": True, "targetNamespace": "shop"}
+        usual = {"interval": "1h", "prune": True, "targetNamespace": "shop"}
+        spec = {**usual, "sourceRef": source, "path": f"apps/a{at}", "postBuild": {"substitute": {"PORT": "80"}}}
         return {**resource("Kustomization", f"a{at}", spec=spec), "apiVersion": "kustomize.toolkit.fluxcd.io/v1"}
 
     for at in range(count):

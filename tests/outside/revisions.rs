@@ -26,9 +26,9 @@ fn fleet() -> Scratch {
     scratch
         .write("prod/all.yaml", flux("web", "apps/web", variables) + &flux("db", "apps/db", ""))
         .write("prod/site.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: site, namespace: flux-system}\ndata:\n  TYPE: ClusterIP\n")
-        .write("apps/web/service.yaml", OPEN.replace("NodePort", "'${TYPE}'"))
+        .write("apps/web/service.yaml", OPEN.replace("NodePort", "'${TYPE}'").replace("web", "web, namespace: default"))
         .write("apps/web/space.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
-        .write("apps/db/service.yaml", SERVICE.replace("web", "db"));
+        .write("apps/db/service.yaml", SERVICE.replace("web", "db\n  namespace: default"));
     commit_all(&scratch);
     scratch
 }
@@ -204,7 +204,9 @@ fn a_route_opens_a_service_of_another_build() {
     let ingress = "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: db}, spec: {defaultBackend: {service: {name: db, port: {number: 80}}}}}";
     let text = scratch.write("apps/web/ingress.yaml", ingress).run("render diff --rev main").succeeds();
     assert!(
-        text.starts_with("Ports: 1 opened, 0 closed\n  opened Service/db: 80/TCP (http://*/) by flux-system/db\n"),
+        text.starts_with(
+            "Ports: 1 opened, 0 closed\n  opened Service/db in default: 80/TCP (http://*/) by flux-system/db\n"
+        ),
         "{text}"
     );
     scratch.run("render ports --cluster prod -o ports.txt").succeeds();
