@@ -31,7 +31,7 @@ pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(
     }
 }
 
-/// The server is given a generated Application too. The rest of that was judged as a part of its template.
+/// The server takes a set whose Applications it will refuse. But for their metadata, those were judged as its template.
 pub fn report_generated(context: &Context<'_>, findings: &mut Findings) {
     let releases = Releases::of(context.options.kube_version);
     let generated = context.cluster.declared.iter().filter(|build| build.is_generated);

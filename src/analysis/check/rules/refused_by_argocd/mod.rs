@@ -7,6 +7,7 @@ mod permissions;
 mod project;
 
 use super::{Context, Findings, Rule, Trait};
+use crate::analysis::check::refusals;
 use crate::base::diagnostic::Severity;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
@@ -15,12 +16,13 @@ use project::Projects;
 pub const RULE: Rule = Rule {
     name: "refused-by-argocd",
     severity: Severity::Error,
-    description: "An Application whose source or destination Argo CD cannot use, or a repository, destination, namespace or kind that [its AppProject](argocd.md#projects) does not permit.",
+    description: "An Application whose source or destination Argo CD cannot use, a generated one whose name or labels are not valid, or a repository, destination, namespace or kind that [its AppProject](argocd.md#projects) does not permit.",
     traits: &[Trait::AcrossBuilds],
     run,
 };
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
+    refusals::report_generated(context, findings);
     let mut projects = None;
     for build in &context.cluster.declared {
         let Some(application) = build.declaration.as_ref().filter(|own| own.is_application()) else { continue };
