@@ -42,7 +42,8 @@ fn argument(random: &mut fastrand::Rng, kind: char) -> &'static str {
         'p' => r#""a"|"[a-c]+"|"(\\w)-"|"^"|"b*"|"("|"/""#,
         'r' => r#"">=1.25"|">1.25"|"<1.30.0"|"<=1.25"|">=1.20, <1.26"|"~1.25.1"|"=1.25"|">=1.25.0-0""#,
         'v' => r#""1.25"|"v1.25.3"|"1.26.0"|"2"|"1.19.9""#,
-        'n' => "$d.small|$d.large|$d.half|$d.tiny|$d.absent",
+        // Helm gives `$d.absent` a type of its own. This is nil in both programs, as that is in Argo CD.
+        'n' => r#"$d.small|$d.large|$d.half|$d.tiny|(index $d "absent")"#,
         _ => {
             let kind = char::from(*random.choice(b"ttcblmnn").unwrap());
             return argument(random, kind);
