@@ -16,10 +16,6 @@ pub fn text_at(holder: &Node, keys: &[&str]) -> Spanned {
     Spanned::new(text, holder.closest(&FieldPath::of(keys)).span)
 }
 
-pub fn is_on(holder: &Node, keys: &[&str]) -> bool {
-    holder.dig(keys).is_some_and(Node::is_true)
-}
-
 /// An operator that is not known stops a controller, where [`LabelSelector::of`] would select everything.
 pub fn label_selector(selector: &Node) -> Result<LabelSelector> {
     let mut expressions = selector.items_at(&["matchExpressions"]).iter();

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
-use super::editing::is_on;
 use crate::base::go::regex::{self, Regex};
 use crate::base::paths;
 use crate::resource::Resource;
@@ -44,7 +43,7 @@ impl Guess {
             }
         }
         for generator in descendants(declaration.body()).into_iter().filter_map(|node| node.get("git")) {
-            for file in generator.items_at(&["files"]).iter().filter(|file| !is_on(file, &["exclude"])) {
+            for file in generator.items_at(&["files"]).iter().filter(|file| !file.is_true_at(&["exclude"])) {
                 add(&mut values_files, file.text_at(&["path"]));
             }
         }

@@ -124,6 +124,10 @@ impl Resource {
         self.id.group == id.group && self.id.version == id.version && self.identities().any(|known| known == wanted)
     }
 
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.body.dig(&["metadata", "labels", key]).map(Node::text)
+    }
+
     pub fn annotation(&self, key: &str) -> Option<&Node> {
         self.body.dig(&["metadata", "annotations", key])
     }

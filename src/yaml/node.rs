@@ -204,6 +204,10 @@ impl Node {
         self.dig(keys).map_or("", Node::text)
     }
 
+    pub fn is_true_at(&self, keys: &[&str]) -> bool {
+        self.dig(keys).is_some_and(Node::is_true)
+    }
+
     pub fn items_at(&self, keys: &[&str]) -> &[Node] {
         self.dig(keys).map_or(&[], Node::items)
     }

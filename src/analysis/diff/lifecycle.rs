@@ -30,10 +30,6 @@ pub fn holds_data(kind: &str) -> bool {
     HOLDERS.contains(&kind)
 }
 
-fn is_on(declaration: &Resource, keys: &[&str]) -> bool {
-    declaration.body().dig(keys).is_some_and(Node::is_true)
-}
-
 /// The resource's own sync option, or else its Application's.
 fn sync_option<'a>(resource: &'a Resource, application: Option<&'a Resource>, name: &str) -> Option<&'a str> {
     let own = resource.annotation("argocd.argoproj.io/sync-options").map_or("", Node::text).split(',');
@@ -43,8 +39,7 @@ fn sync_option<'a>(resource: &'a Resource, application: Option<&'a Resource>, na
 
 /// The name and namespace of the HelmRelease whose chart made it. Helm applies that, and not the release's own build.
 pub fn release_of(resource: &Resource) -> Option<(&str, &str)> {
-    let label = |key| resource.body().dig(&["metadata", "labels", key]).map(Node::text);
-    label("helm.toolkit.fluxcd.io/name").zip(label("helm.toolkit.fluxcd.io/namespace"))
+    resource.label("helm.toolkit.fluxcd.io/name").zip(resource.label("helm.toolkit.fluxcd.io/namespace"))
 }
 
 pub fn is_kept_by_helm(resource: &Resource) -> bool {
@@ -75,7 +70,7 @@ fn by_flux(resource: &Resource, kustomization: Option<&Resource>) -> Update {
     if resource.is_skipped_by_flux() || resource.has_switch(&format!("{FLUX}/ssa"), "IfNotPresent") {
         Update::Never
     } else if resource.has_switch(&format!("{FLUX}/force"), "enabled")
-        || kustomization.is_some_and(|own| is_on(own, &["spec", "force"]))
+        || kustomization.is_some_and(|own| own.body().is_true_at(&["spec", "force"]))
     {
         Update::Recreated
     } else {
@@ -97,7 +92,7 @@ fn by_argo(resource: &Resource, application: Option<&Resource>) -> Update {
 /// For a resource that has left a build which is still there. `declaration` is as it is now.
 pub fn kept_when_removed(resource: &Resource, declaration: &Resource) -> Option<Kept> {
     if !declaration.is_application() {
-        let prunes = !declaration.is_flux_kustomization() || is_on(declaration, &["spec", "prune"]);
+        let prunes = !declaration.is_flux_kustomization() || declaration.body().is_true_at(&["spec", "prune"]);
         return kept_by_own_wish(resource, declaration).or((!prunes).then_some("its Kustomization does not prune"));
     }
     let automated = declaration.body().dig(&["spec", "syncPolicy", "automated"]);
@@ -125,8 +120,8 @@ pub fn kept_when_deleted(resource: &Resource, declaration: &Resource) -> Option<
     }
     let deletes = match declaration.body().text_at(&["spec", "deletionPolicy"]) {
         _ if !declaration.is_flux_kustomization() => true,
-        _ if is_on(declaration, &["spec", "suspend"]) => false,
-        "" | "MirrorPrune" => is_on(declaration, &["spec", "prune"]),
+        _ if declaration.body().is_true_at(&["spec", "suspend"]) => false,
+        "" | "MirrorPrune" => declaration.body().is_true_at(&["spec", "prune"]),
         policy => policy != "Orphan",
     };
     kept_by_own_wish(resource, declaration)

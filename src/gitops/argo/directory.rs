@@ -7,7 +7,7 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Source;
 use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
-use crate::gitops::editing::{is_on, text_at};
+use crate::gitops::editing::text_at;
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Work, not_built};
 use crate::kustomization::glob;
@@ -28,11 +28,11 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTre
     let (loader, place) = (tree.loader(), text_at(source, &["path"]).span);
     let [include, exclude] = ["include", "exclude"].map(|key| pattern(&text_at(source, &["directory", key])));
     let (include, exclude) = (include?, exclude?);
-    let takes_any_ending = is_on(source, &["directory", "disableExtensionFilter"]);
+    let takes_any_ending = source.is_true_at(&["directory", "disableExtensionFilter"]);
     let (mut walk, mut files) = (Walk::new(loader, &directory.path), PlainFiles::new(loader, Expected::Manifests));
     while let Some(visit) = walk.next() {
         let path = match visit {
-            Visit::Enter(inner) if inner != directory.path && !is_on(source, &["directory", "recurse"]) => {
+            Visit::Enter(inner) if inner != directory.path && !source.is_true_at(&["directory", "recurse"]) => {
                 walk.skip_directory();
                 continue;
             }

@@ -7,7 +7,7 @@ use super::{Application, repository};
 use crate::base::source::Source;
 use crate::build::helm::RemoteChart;
 use crate::build::rendering::Rendering;
-use crate::gitops::editing::{is_on, text_at};
+use crate::gitops::editing::text_at;
 use crate::gitops::helm::{Chart, Release, Values};
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
@@ -35,7 +35,7 @@ pub fn render(
     let namespace = Some(text_at(settings, &["namespace"])).filter(|own| own.given().is_some());
     let mut release = Release::new(chart, name, namespace.unwrap_or(application.namespace.clone()), settings.span);
     (release.includes_crds, release.has_unknowns) =
-        (!is_on(settings, &["skipCrds"]), application.resource.deployed.has_unknowns);
+        (!settings.is_true_at(&["skipCrds"]), application.resource.deployed.has_unknowns);
 
     let mut files = vec![];
     let attempt = add_values(&mut release, &mut files, (application, work), source, local)
@@ -67,7 +67,7 @@ fn add_values(
     local: Local<'_>,
 ) -> Attempt<()> {
     let Some(settings) = source.get("helm") else { return Ok(()) };
-    let is_optional = is_on(settings, &["ignoreMissingValueFiles"]);
+    let is_optional = settings.is_true_at(&["ignoreMissingValueFiles"]);
     for written in settings.items_at(&["valueFiles"]) {
         match read_file(application, work, source, written, local) {
             Ok(Some(file)) => {
@@ -88,7 +88,7 @@ fn add_values(
         let value = application.with_environment(source, parameter.get("value").unwrap_or(&Node::null(parameter.span)));
         let is_list = value.text().starts_with('{') && value.text().ends_with('}');
         let text = if is_list { value.text().to_owned() } else { value.text().replace(r"\,", ",").replace(',', r"\,") };
-        let option = if is_on(parameter, &["forceString"]) { "set-string" } else { "set" };
+        let option = if parameter.is_true_at(&["forceString"]) { "set-string" } else { "set" };
         release.set(option, parameter.text_at(&["name"]), &text, value.secret);
     }
     for parameter in settings.items_at(&["fileParameters"]) {

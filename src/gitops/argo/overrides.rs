@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::edit::{self, Edit, PairMap, PathList};
-use crate::gitops::editing::{is_on, text_at};
+use crate::gitops::editing::text_at;
 use crate::gitops::work::{Attempt, not_built};
 use crate::kustomization::form::Form;
 use crate::kustomization::invalid;
@@ -41,7 +41,7 @@ impl Overridden<'_> {
             self.edit(&Edit::SetReplicas(vec![count]), entry)?;
         }
         if let labels @ [(_, first), ..] = overrides.entries_at(&["commonLabels"]) {
-            let map = match ["labelWithoutSelector", "labelIncludeTemplates"].map(|key| is_on(overrides, &[key])) {
+            let map = match ["labelWithoutSelector", "labelIncludeTemplates"].map(|key| overrides.is_true_at(&[key])) {
                 [true, in_templates] => PairMap::Labels(in_templates),
                 [false, false] => PairMap::CommonLabels,
                 [false, true] => {
@@ -52,14 +52,14 @@ impl Overridden<'_> {
             };
             self.add_pairs(map, labels, (overrides, "forceCommonLabels"), expand)?;
         }
-        let expand = if is_on(overrides, &["commonAnnotationsEnvsubst"]) { expand } else { &Node::clone };
+        let expand = if overrides.is_true_at(&["commonAnnotationsEnvsubst"]) { expand } else { &Node::clone };
         let annotations = overrides.entries_at(&["commonAnnotations"]);
         self.add_pairs(PairMap::Annotations, annotations, (overrides, "forceCommonAnnotations"), expand)?;
         // Argo CD writes these into the file itself.
         self.document.append("patches", overrides.items_at(&["patches"]).iter().cloned());
         for component in overrides.items_at(&["components"]) {
             let is_missing = || self.loader.resolve(self.place.0, Path::new(component.text())).is_err();
-            if !(is_on(overrides, &["ignoreMissingComponents"]) && is_missing()) {
+            if !(overrides.is_true_at(&["ignoreMissingComponents"]) && is_missing()) {
                 let patterns = vec![component.text().to_owned()];
                 self.edit(&Edit::AddPaths { list: PathList::Components, patterns, verify: true }, component)?;
             }
@@ -77,7 +77,7 @@ impl Overridden<'_> {
     ) -> Attempt<()> {
         for (key, value) in pairs {
             let pairs = vec![format!("{key}:{}", expand(value).text())];
-            let request = Edit::AddPairs { map, pairs, force: is_on(overrides, &[switch]) };
+            let request = Edit::AddPairs { map, pairs, force: overrides.is_true_at(&[switch]) };
             self.edit_with_hint(&request, value, Some(format!("remove one, or set `{switch}: true`")))?;
         }
         Ok(())

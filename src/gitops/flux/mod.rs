@@ -19,7 +19,7 @@ mod variables;
 
 use std::path::Path;
 
-use super::editing::{self, editable, ensure_known, is_on, text_at};
+use super::editing::{self, editable, ensure_known, text_at};
 use super::repositories::SourceTree;
 use super::work::{Attempt, Work, not_built};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -118,7 +118,7 @@ pub fn kustomization(tree: &SourceTree, directory: &Directory, spec: Option<&Nod
     }
     merge_patches_and_images(&mut edited, spec);
     let is_wanted = |component: &&Node| {
-        !is_on(spec, &["ignoreMissingComponents"]) || loader.resolve(directory, Path::new(component.text())).is_ok()
+        !spec.is_true_at(&["ignoreMissingComponents"]) || loader.resolve(directory, Path::new(component.text())).is_ok()
     };
     edited.append("components", spec.items_at(&["components"]).iter().filter(is_wanted).cloned());
     Kustomization::decode(&edited, directory.clone(), file_name)

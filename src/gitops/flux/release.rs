@@ -8,7 +8,7 @@ use crate::base::parallel;
 use crate::base::source::Origin;
 use crate::build::generate::helm::merged;
 use crate::build::helm::RemoteChart;
-use crate::gitops::editing::{self, editable, ensure_known, is_on, text_at};
+use crate::gitops::editing::{self, editable, ensure_known, text_at};
 use crate::gitops::helm::{Chart, Release, Values};
 use crate::gitops::inherited_secrets;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
@@ -97,7 +97,7 @@ fn prepare(work: &mut Work<'_>, own: &[Arc<Resource>], declaration: &Resource) -
     }
     attempt?;
     release.has_unknowns |= declaration.deployed.has_unknowns;
-    release.includes_crds = spec.text_at(&["install", "crds"]) != "Skip" && !is_on(spec, &["install", "skipCRDs"]);
+    release.includes_crds = spec.text_at(&["install", "crds"]) != "Skip" && !spec.is_true_at(&["install", "skipCRDs"]);
     Ok(release)
 }
 
@@ -116,7 +116,7 @@ fn add_values(
         let wanted = (reference.text_at(&["kind"]), id.stored_namespace(), reference.text_at(&["name"]));
         let holder = match find(work, own, wanted) {
             Ok(holder) => holder,
-            Err(_) if is_on(reference, &["optional"]) => {
+            Err(_) if reference.is_true_at(&["optional"]) => {
                 release.lacks.push(format!("{}/{}", wanted.0, wanted.2));
                 continue;
             }
@@ -130,7 +130,7 @@ fn add_values(
                 written.clone()
             }
             Some(_) => return not_built("its values are encrypted"),
-            None if is_on(reference, &["optional"]) => continue,
+            None if reference.is_true_at(&["optional"]) => continue,
             None => return Err(invalid(reference.span, format!("{} has no key \"{key}\"", holder.id())).into()),
         };
         release.has_unknowns |= holder.deployed.has_unknowns;
@@ -179,7 +179,7 @@ fn chart(work: &mut Work<'_>, own: &[Arc<Resource>], spec: &Node, namespace: &st
     }
     let [digest, range, tag] = ["digest", "semver", "tag"].map(|key| source.text_at(&["ref", key]));
     let mut remote = RemoteChart::at(source.text_at(&["url"]), "", if range.is_empty() { tag } else { range });
-    (remote.digest, remote.is_plain_http) = (digest.to_owned(), is_on(source, &["insecure"]));
+    (remote.digest, remote.is_plain_http) = (digest.to_owned(), source.is_true_at(&["insecure"]));
     Ok((Chart::Remote(remote), vec![]))
 }
 
@@ -190,13 +190,13 @@ fn chart_of_template(
     namespace: &str,
 ) -> Attempt<(Chart, Vec<Values>)> {
     let (reference, name) = (spec.get("sourceRef").unwrap_or(spec), text_at(spec, &["chart"]));
-    let (files, is_optional) = (spec.items_at(&["valuesFiles"]), is_on(spec, &["ignoreMissingValuesFiles"]));
+    let (files, is_optional) = (spec.items_at(&["valuesFiles"]), spec.is_true_at(&["ignoreMissingValuesFiles"]));
     if reference.text_at(&["kind"]) == "HelmRepository" {
         let found = find(work, own, source::named(reference, namespace))?;
         let source = found.body().get("spec").unwrap_or(found.body());
         ensure_known(&found, source, &["url"])?;
         let mut remote = RemoteChart::at(source.text_at(&["url"]), name.text(), spec.text_at(&["version"]));
-        remote.is_plain_http = is_on(source, &["insecure"]);
+        remote.is_plain_http = source.is_true_at(&["insecure"]);
         let values = files.iter().map(|file| Values::InChart { path: file.text().to_owned(), is_optional });
         return Ok((Chart::Remote(remote), values.collect()));
     }

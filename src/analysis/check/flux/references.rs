@@ -90,13 +90,13 @@ pub fn references<'a>(holder: &'a Resource, cluster: &ClusterView) -> Vec<Refere
     let (id, mut found) = (holder.id(), vec![]);
     let Some(spec) = holder.body().get("spec").filter(|_| is_of_flux(&id.group)) else { return found };
     // `wait` takes the place of the health checks, and with `kubeConfig` they are made in another cluster.
-    let skips_health_checks = spec.get("wait").is_some_and(Node::is_true) || spec.get("kubeConfig").is_some();
+    let skips_health_checks = spec.is_true_at(&["wait"]) || spec.get("kubeConfig").is_some();
     for &(holders, fields, kind, purpose) in TABLE {
         if !holders.split(' ').any(|known| known == id.kind) || (purpose == HealthCheck && skips_health_checks) {
             continue;
         }
         for (path, written) in each_at(spec, fields) {
-            let is_optional = written.get("optional").is_some_and(Node::is_true);
+            let is_optional = written.is_true_at(&["optional"]);
             if let Some(target) = target(holder, written, (kind, purpose), cluster).filter(|_| !is_optional) {
                 found.push(Reference { holder, path, written, target, purpose });
             }

@@ -60,8 +60,7 @@ pub fn report_missing(targets: &Targets<'_>, findings: &mut Findings, is_wanted:
         let possible_holder = unmade.iter().find(|build| !waits_for(build, &reference));
         let may_be_unmade = is_fragment || possible_holder.is_some();
         let is_whole = cluster.is_rooted || *purpose == Purpose::Dependency;
-        let breaks =
-            *purpose != Purpose::Subject && !holder.body().dig(&["spec", "suspend"]).is_some_and(Node::is_true);
+        let breaks = *purpose != Purpose::Subject && !holder.body().is_true_at(&["spec", "suspend"]);
         let severity = severity(in_git, clue.as_ref(), is_whole, may_be_unmade);
 
         let (problem, fix) = (problem(&reference), fix(targets, target, clue.as_ref()));

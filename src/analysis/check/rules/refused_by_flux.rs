@@ -33,7 +33,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     }
     for kustomization in context.cluster.resources.iter().filter(|resource| resource.is_flux_kustomization()) {
         // With `wait`, Flux does not read them. A parked one may yet get that from a parent's patch.
-        let waits = kustomization.body().dig(&["spec", "wait"]).is_some_and(Node::is_true);
+        let waits = kustomization.body().is_true_at(&["spec", "wait"]);
         if waits || kustomization.deployed.owner.is_none() {
             continue;
         }

@@ -189,9 +189,7 @@ impl<'a> Known<'a> {
     fn may_select(&self, selector: &Field<'a>, namespace: &'a str) -> bool {
         let label = |key: &str| match (key, self.cluster.namespace(namespace)) {
             ("kubernetes.io/metadata.name", _) => Label::Set(namespace),
-            (_, Some(known)) if !known.deployed.has_unknowns => {
-                known.body().dig(&["metadata", "labels", key]).map(Node::text).into()
-            }
+            (_, Some(known)) if !known.deployed.has_unknowns => known.label(key).into(),
             _ => Label::Unknown,
         };
         selector.node().is_none_or(|selector| LabelSelector::of(selector).matches(label))

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::Parameters;
 use super::template::Style;
 use crate::gitops::destinations::Destination;
-use crate::gitops::editing::{is_on, label_selector};
+use crate::gitops::editing::label_selector;
 use crate::gitops::index::DESTINATION;
 use crate::gitops::templates::normalized;
 use crate::gitops::work::{Attempt, Work};
@@ -63,7 +63,7 @@ impl Clusters {
         self.has_assumed_local |= local.is_some();
         if found.is_empty() {
             self.misses += 1;
-        } else if is_on(settings, &["flatList"]) {
+        } else if settings.is_true_at(&["flatList"]) {
             let all = found.into_iter().map(Value::Object).collect();
             found = vec![Parameters::from_iter([("clusters".to_owned(), all)])];
         }

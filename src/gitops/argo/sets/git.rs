@@ -11,7 +11,7 @@ use crate::base::diagnostic::Result;
 use crate::base::go::glob::{Dialect, Glob};
 use crate::base::paths;
 use crate::gitops::argo::repository;
-use crate::gitops::editing::{is_on, text_at};
+use crate::gitops::editing::text_at;
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::templates::normalized;
 use crate::gitops::work::{Attempt, Work};
@@ -33,7 +33,7 @@ impl Patterns {
                 cleaned => cleaned.to_owned(),
             };
             tree.depend_on_matches(&text);
-            Ok((glob(&text, dialect, written.span)?, is_on(entry, &["exclude"])))
+            Ok((glob(&text, dialect, written.span)?, entry.is_true_at(&["exclude"])))
         };
         entries.iter().map(pattern).collect::<Result<_>>().map(Self)
     }

@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::build::generate::helm::merged;
-use crate::gitops::editing::{ensure_known, is_on};
+use crate::gitops::editing::ensure_known;
 use crate::gitops::work::{Attempt, Work};
 use crate::k8s::argo::{FINALIZER, LOCAL_SERVER};
 use crate::kustomization::invalid;
@@ -78,7 +78,7 @@ fn application(set: &Resource, style: &Style, template: &Node, parameters: &Para
     let filler = style.with(parameters);
     let mut body = filler.node(template)?;
     let text = |text: &str| Node::string(text, template.span);
-    let keeps_resources = is_on(set.body(), &["spec", "syncPolicy", "preserveResourcesOnDeletion"]);
+    let keeps_resources = set.body().is_true_at(&["spec", "syncPolicy", "preserveResourcesOnDeletion"]);
     if !keeps_resources && body.items_at(&["metadata", "finalizers"]).is_empty() {
         _ = body.put(&FieldPath::of(&["metadata", "finalizers"]), Node::list(vec![text(FINALIZER)], template.span));
     }

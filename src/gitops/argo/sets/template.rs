@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::Parameters;
 use crate::base::limits;
 use crate::base::source::Span;
-use crate::gitops::editing::is_on;
 use crate::gitops::templates::{self, Dialect, Engine, Failure, as_data, misfit, printed, string};
 use crate::gitops::work::Attempt;
 use crate::yaml::Node;
@@ -54,7 +53,7 @@ pub struct Filler<'a> {
 
 impl Style {
     pub fn of(spec: &Node) -> Self {
-        if !is_on(spec, &["goTemplate"]) {
+        if !spec.is_true_at(&["goTemplate"]) {
             return Self::Flat;
         }
         let needs_every_key = spec.items_at(&["goTemplateOptions"]).iter().any(|one| one.text() == "missingkey=error");

@@ -69,8 +69,7 @@ fn of_providers(work: &mut Work<'_>, set: &Resource, reference: &Node) -> Vec<At
             Err(fault) => return vec![Err(fault.into())],
         };
         providers = work.find_all(INPUT_PROVIDER, namespace);
-        providers
-            .retain(|one| selector.matches(|key| one.body().dig(&["metadata", "labels", key]).map(Node::text).into()));
+        providers.retain(|one| selector.matches(|key| one.label(key).into()));
     }
     if providers.is_empty() {
         return vec![not_built("a provider of its inputs is not in the cluster's files")];

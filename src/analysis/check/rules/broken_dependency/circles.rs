@@ -110,7 +110,7 @@ impl<'a> Search<'_, 'a> {
         let mut waits: Vec<_> =
             references(resource, cluster).into_iter().filter_map(|own| self.wait(own, stage)).collect();
         let spec = resource.body().get("spec").unwrap_or(resource.body());
-        if stage == Stage::Ready && spec.get("wait").is_some_and(Node::is_true) {
+        if stage == Stage::Ready && spec.is_true_at(&["wait"]) {
             let own = cluster.key(resource);
             let build = self.builds.get(&own).filter(|build| build.home == build.destination);
             for made in build.iter().flat_map(|build| &build.resources) {
@@ -135,7 +135,7 @@ impl<'a> Search<'_, 'a> {
     fn wait(&self, reference: Reference<'a>, stage: Stage) -> Option<Wait<'a>> {
         let Reference { holder, path, written, target, purpose } = reference;
         let awaited = self.targets.find(&target)?;
-        let needs_only_presence = holder.id().kind == "ResourceSet" && !written.get("ready").is_some_and(Node::is_true);
+        let needs_only_presence = holder.id().kind == "ResourceSet" && !written.is_true_at(&["ready"]);
         let is_itself = self.targets.cluster.key(holder) == target;
         let spec = holder.body().get("spec")?;
         let cause = match purpose {

@@ -115,7 +115,7 @@ impl<'a> Projects<'a> {
 fn global_projects<'a>(cluster: &'a ClusterView, project: &Resource) -> Vec<&'a Resource> {
     let settings = cluster.find_built_in("ConfigMap", project.id().stored_namespace(), "argocd-cm");
     let entries = settings.and_then(|settings| parse::embedded(&settings.known_data("globalProjects")?));
-    let label = |key: &str| project.body().dig(&["metadata", "labels", key]).map(Node::text).into();
+    let label = |key: &str| project.label(key).into();
     let selects = |entry: &&Node| entry.get("labelSelector").is_some_and(|own| LabelSelector::of(own).matches(label));
     let find = |entry: &Node| {
         cluster.find(&ObjectKey { name: entry.text_at(&["projectName"]).into(), ..cluster.key(project) })
