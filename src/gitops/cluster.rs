@@ -19,6 +19,7 @@ use super::work::Work;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::base::{limits, parallel};
+use crate::k8s::flux::{BOOTSTRAP, INSTANCE_RELEASE};
 use crate::kustomization::Pairs;
 use crate::resource::{Cause, Resource};
 use crate::vfs::inputs::Inputs;
@@ -70,12 +71,12 @@ impl Cluster {
         let loader = request.repositories.composer().loader().recording_into(&Arc::default());
         let installs_flux = |resource: &Arc<Resource>| match resource.id().kind.as_str() {
             "FluxInstance" => true,
-            "GitRepository" | "OCIRepository" => resource.id().name == "flux-system",
-            "HelmRelease" => resource.id().name == "flux-instance",
+            "GitRepository" | "OCIRepository" => resource.id().name == BOOTSTRAP,
+            "HelmRelease" => resource.id().name == INSTANCE_RELEASE,
             _ => false,
         };
         cluster.is_rooted = cluster.bootstrap_path().is_some()
-            || loader.exists(&request.start.join("flux-system"))
+            || loader.exists(&request.start.join(BOOTSTRAP))
             || cluster.members.iter().flat_map(|member| member.resources()).any(installs_flux);
         cluster
     }

@@ -9,6 +9,7 @@ use super::work::{Attempt, Work};
 use crate::base::paths;
 use crate::base::source::Span;
 use crate::build::plain_files::PlainFiles;
+use crate::k8s::flux::BOOTSTRAP;
 use crate::resource::Resource;
 use crate::resource::read::Expected;
 use crate::vfs::Entry;
@@ -27,7 +28,7 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
         let mut own = PlainFiles::new(loader, Expected::Manifests);
         own.add_file(start)?;
         work.keep_what_was_read(own)?
-    } else if loader.exists(&start.join("flux-system")) {
+    } else if loader.exists(&start.join(BOOTSTRAP)) {
         as_flux(work)?
     } else if !loader.kustomization_names(&directory).is_empty() {
         // Only Flux may read outside the directory, and only a build can tell whose this is.

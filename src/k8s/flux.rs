@@ -1,7 +1,13 @@
-//! The ways in which Flux itself is installed from git.
+//! Names that Flux has fixed, and the ways in which it is installed from git.
 
 use super::Id;
 use crate::yaml::Node;
+
+/// Flux's installer gives this name to its namespace and directory, and to its first source and Kustomization, which
+/// no file need hold.
+pub const BOOTSTRAP: &str = "flux-system";
+/// The operator's chart that makes a FluxInstance of its values, and so the usual name of its release.
+pub const INSTANCE_RELEASE: &str = "flux-instance";
 
 /// What one resource says of the Flux that it installs.
 pub struct Installation<'a> {
@@ -24,8 +30,7 @@ impl<'a> Installation<'a> {
                 Some(Self { version: version.trim_start_matches(':'), is_of_controller: true, settings: container })
             }),
             "FluxInstance" => of_flux(spec.text_at(&["distribution", "version"]), spec),
-            // The operator's chart makes a FluxInstance of these values.
-            "HelmRelease" if id.name == "flux-instance" => {
+            "HelmRelease" if id.name == INSTANCE_RELEASE => {
                 let instance = spec.dig(&["values", "instance"])?;
                 of_flux(instance.text_at(&["distribution", "version"]), instance)
             }

@@ -8,10 +8,9 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
+use crate::k8s::flux::BOOTSTRAP;
 use crate::kustomization::invalid;
 use crate::yaml::Node;
-
-const BOOTSTRAP: &str = "flux-system";
 
 /// The files of a GitRepository or another source, as Flux packs them.
 pub struct FluxSource {
@@ -39,8 +38,9 @@ pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&s
         definition.as_ref().and_then(|found| found.body().dig(if is_implied { &["spec", "sync"] } else { &["spec"] }));
     let text = |keys: &[&str]| spec.map_or("", |spec| spec.text_at(keys));
     let is_bootstrap = is_implied || (name == BOOTSTRAP && (namespace == BOOTSTRAP || definition.is_none()));
-    let mapped = repositories.mapped(&label).or_else(|| repositories.mapped(text(&["url"])));
-    work.member.facts.has_listed_source |= repositories.mapped(&label).is_some();
+    let listed = repositories.mapped(&label);
+    work.member.facts.has_listed_source |= listed.is_some();
+    let mapped = listed.or_else(|| repositories.mapped(text(&["url"])));
     let root = match (mapped, &definition) {
         (Some(root), _) => root,
         (None, _) if kind == "GitRepository" && is_bootstrap => &repositories.top,

@@ -7,12 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::references::{Purpose, group_of, is_of_flux, references};
 use crate::analysis::cluster_view::ClusterView;
 use crate::build::declared::{Builds, DeclaredBuild, Unmade};
+use crate::k8s::flux::BOOTSTRAP;
 use crate::k8s::{ObjectKey, api};
 use crate::resource::Resource;
 use crate::yaml::{Node, Text};
 
-/// Flux's installer gives this name to its first source and Kustomization, which no file need hold.
-const BOOTSTRAP: &str = "flux-system";
 /// Under these keys, an operator's resource may name a Secret or ConfigMap that it makes.
 const NAMING_KEYS: [&str; 3] = ["name", "secretName", "externalSecretName"];
 
