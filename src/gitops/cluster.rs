@@ -113,7 +113,7 @@ impl Cluster {
     fn round(request: &Request<'_>, first: &Task, mut index: Index, cache: &mut MemberCache) -> Self {
         let mut cluster =
             Self { start: request.start.to_owned(), top: request.repositories.top.clone(), ..Self::default() };
-        let mut seen = FxHashSet::from_iter([identity(first)]);
+        let mut seen = FxHashSet::from_iter([first.identity()]);
         let mut level = vec![(first.clone(), None)];
         while !level.is_empty() {
             let members = parallel::map(&level, true, |(task, _)| {
@@ -140,7 +140,7 @@ impl Cluster {
                     index.add(resource);
                 }
                 for child in member.children() {
-                    let is_new = seen.insert(identity(&child));
+                    let is_new = seen.insert(child.identity());
                     if let Some(problem) = cluster.objection(at, &child, is_new, seen.len()) {
                         let is_final = problem.is(RuleName::Limit);
                         cluster.problems.push(problem.in_build(&member.task.name));
@@ -173,7 +173,7 @@ impl Cluster {
         let deploys_same_path = |member: &&&Arc<Member>| member.path.is_some() && member.path == above[0].path;
         if !is_new {
             // A build may manage itself, and the first one may be declared anywhere below it.
-            let repeated = above.iter().position(|member| identity(&member.task) == identity(child))?;
+            let repeated = above.iter().position(|member| member.task.identity() == child.identity())?;
             (repeated > 0 && repeated + 1 < above.len() && self.manager_of_start().is_none())
                 .then(|| circle(repeated + 1))
         } else if count > limits::CLUSTER_BUILDS {
@@ -231,10 +231,6 @@ impl Cluster {
         }
         inputs
     }
-}
-
-fn identity(task: &Task) -> (Role, String, String) {
-    (task.role, task.name.clone(), task.home.clone())
 }
 
 impl MemberCache {

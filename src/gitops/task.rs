@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::source::Span;
-use crate::k8s::argo::USUAL_NAMESPACE;
+use crate::k8s::argo;
 use crate::resource::Resource;
 use crate::resource::deployed::Applier;
 
@@ -59,9 +59,14 @@ impl Task {
     pub fn of(declaration: &Arc<Resource>, home: &str, is_generated: bool) -> Option<Self> {
         let (role, id) = (Role::of(declaration)?, declaration.id());
         let is_argo = matches!(role, Role::Application | Role::ApplicationSet);
-        let namespace = if is_argo && id.namespace.is_empty() { USUAL_NAMESPACE } else { id.stored_namespace() };
+        let namespace = if is_argo { argo::namespace_of(id) } else { id.stored_namespace() };
         let name = format!("{namespace}/{}", id.name);
         Some(Self { role, name, declaration: Some(declaration.clone()), is_generated, home: home.to_owned() })
+    }
+
+    /// What tells it from the other builds of a cluster, and stays from one revision to the next.
+    pub fn identity(&self) -> (Role, String, String) {
+        (self.role, self.name.clone(), self.home.clone())
     }
 
     pub(super) fn applier(&self) -> Applier {

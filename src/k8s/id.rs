@@ -63,6 +63,11 @@ impl Id {
         self.namespace_under(Scope::of(self, || None))
     }
 
+    /// Its key by our tables, for where the cluster's own definitions are not at hand.
+    pub fn stored_key(&self) -> ObjectKey {
+        self.key(Scope::of(self, || None))
+    }
+
     /// A kind whose `scope` is not known is taken to have a namespace.
     pub fn key(&self, scope: Option<Scope>) -> ObjectKey {
         let (group, kind, name) = (self.group.clone(), self.kind.clone(), self.name.clone());

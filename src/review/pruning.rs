@@ -16,12 +16,8 @@ pub struct Pruning<'a> {
     holders: FxHashMap<*const Resource, usize>,
     releases: FxHashMap<(&'a str, &'a str), &'a Resource>,
     /// The builds that are still there, as they are now.
-    new: FxHashMap<(Role, &'a str, &'a str), &'a Member>,
+    new: FxHashMap<(Role, String, String), &'a Member>,
     new_releases: FxHashSet<ObjectKey>,
-}
-
-fn identity(member: &Member) -> (Role, &str, &str) {
-    (member.task.role, &member.task.name, &member.task.home)
 }
 
 fn releases(cluster: &Cluster) -> impl Iterator<Item = &Resource> {
@@ -36,7 +32,7 @@ impl<'a> Pruning<'a> {
             old,
             holders: old.members.iter().enumerate().flat_map(held).collect(),
             releases: releases(old).map(|own| ((own.id().name.as_str(), own.id().stored_namespace()), own)).collect(),
-            new: new.members.iter().map(|member| (identity(member), &**member)).collect(),
+            new: new.members.iter().map(|member| (member.task.identity(), &**member)).collect(),
             new_releases: releases(new).map(|own| own.id().key(None)).collect(),
         }
     }
@@ -61,7 +57,7 @@ impl<'a> Pruning<'a> {
         let member = &self.old.members[at];
         let declaration = member.task.declaration.as_deref()?;
         let is_generator = member.task.role.is_generator();
-        match self.new.get(&identity(member)).and_then(|now| now.task.declaration.as_deref()) {
+        match self.new.get(&member.task.identity()).and_then(|now| now.task.declaration.as_deref()) {
             Some(now) if is_generator => {
                 let policy = now.body().text_at(&["spec", "syncPolicy", "applicationsSync"]);
                 matches!(policy, "create-only" | "create-update").then_some("its ApplicationSet deletes nothing")

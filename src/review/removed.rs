@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::check::IfRemoved;
 use crate::base::finding::Finding;
 use crate::gitops::{Cluster, Member, may_deploy};
-use crate::k8s::Scope;
 use crate::project::build::Build;
 use crate::vfs::is_manifest_name;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
@@ -22,8 +21,7 @@ pub fn findings(old: &Build, new: &Build, candidates: &[IfRemoved]) -> Vec<Findi
     let is_comparable =
         |at: &usize| before.lineage(*at).all(|above| !is_unmade.contains(&*before.members[above].task.name));
     let resources = (0..before.members.len()).filter(is_comparable).flat_map(|at| before.members[at].resources());
-    let held: FxHashSet<_> =
-        resources.map(|one| (one.destination(), one.id().key(Scope::of(one.id(), || None)))).collect();
+    let held: FxHashSet<_> = resources.map(|one| (one.destination(), one.id().stored_key())).collect();
     let mut has_new_holder = FxHashMap::default();
     let is_removed = |candidate: &&IfRemoved| {
         let holders = &candidate.unmade_holders;

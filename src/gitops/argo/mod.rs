@@ -27,7 +27,6 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::build::generate::helm::merged;
 use crate::build::rendering::Rendering;
-use crate::k8s::Scope;
 use crate::k8s::argo::{LOCAL_NAME, LOCAL_SERVER};
 use crate::kustomization::read_document;
 use crate::resource::Resource;
@@ -98,10 +97,7 @@ pub fn override_files(application: &Resource) -> [String; 2] {
 
 /// Of several copies of one resource, in one source or in two, Argo CD applies the last.
 fn keep_last_copies(rendering: &mut Rendering) {
-    let identity = |resource: &Resource| {
-        let id = resource.id();
-        resource.body().dig(&["metadata", "name"]).map(|_| id.key(Scope::of(id, || None)))
-    };
+    let identity = |resource: &Resource| resource.body().dig(&["metadata", "name"]).map(|_| resource.id().stored_key());
     let last: FxHashMap<_, _> = rendering.resources.iter().map(|one| (identity(one), one.clone())).collect();
     let winner =
         |resource: &Arc<Resource>| last.get(&Some(identity(resource)?)).filter(|last| !Arc::ptr_eq(last, resource));

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cluster_view::ClusterView;
 use crate::base::go::glob::{Dialect, Glob};
-use crate::k8s::argo::{SECRET_TYPE, USUAL_NAMESPACE};
+use crate::k8s::argo::{SECRET_TYPE, namespace_of};
 use crate::k8s::{Id, LabelSelector, ObjectKey, Scope};
 use crate::resource::Resource;
 use crate::yaml::{Node, parse};
@@ -64,10 +64,6 @@ impl Patterns {
     }
 }
 
-fn namespace_of(resource: &Resource) -> &str {
-    if resource.id().namespace.is_empty() { USUAL_NAMESPACE } else { &resource.id().namespace }
-}
-
 impl<'a> Projects<'a> {
     pub fn of(cluster: &'a ClusterView) -> Self {
         let all = || cluster.resources.iter().map(|resource| &**resource);
@@ -95,11 +91,11 @@ impl<'a> Projects<'a> {
     /// elsewhere. So one in any other namespace may belong to another Argo CD.
     pub fn of_application(&self, application: &Resource) -> Option<&Project<'a>> {
         let (named, own) =
-            (self.by_name.get(application.body().text_at(&["spec", "project"]))?, namespace_of(application));
+            (self.by_name.get(application.body().text_at(&["spec", "project"]))?, namespace_of(application.id()));
         let takes_it = |project: &&Project<'_>| {
             project.items("sourceNamespaces").any(|pattern| self.patterns.matches(pattern.text(), Dialect::Gobwas, own))
         };
-        named.iter().rfind(|project| namespace_of(project.resource) == own).or_else(|| named.iter().find(takes_it))
+        named.iter().rfind(|project| namespace_of(project.resource.id()) == own).or_else(|| named.iter().find(takes_it))
     }
 
     pub fn has(&self, name: &str) -> bool {
