@@ -50,23 +50,24 @@ pub fn report_missing(targets: &Targets<'_>, findings: &mut Findings, is_wanted:
             _ if is_of_flux(&target.group) => InGit::Always,
             _ => InGit::Usually,
         };
-        // Credentials often have one name in every namespace, so it says nothing that another one has them.
-        let is_expected_elsewhere = is_listed || is_made_by_others || path.last() == Some(&Step::key("secretRef"));
-        let clue = clue(targets, target).filter(|clue| matches!(clue, Clue::Slip(_)) || !is_expected_elsewhere);
         let unmade = targets.unmade_holders(target);
         if is_likely_in(&unmade, &reference) {
             continue;
         }
+        // Credentials often have one name in every namespace, so it says nothing that another one has them.
+        let is_expected_elsewhere = is_listed || is_made_by_others || path.last() == Some(&Step::key("secretRef"));
+        let clue = clue(targets, target).filter(|clue| matches!(clue, Clue::Slip(_)) || !is_expected_elsewhere);
         let possible_holder = unmade.iter().find(|build| !waits_for(build, &reference));
         let may_be_unmade = is_fragment || possible_holder.is_some();
         let is_whole = cluster.is_rooted || *purpose == Purpose::Dependency;
         let breaks = *purpose != Purpose::Subject && !holder.body().is_true_at(&["spec", "suspend"]);
         let severity = severity(in_git, clue.as_ref(), is_whole, may_be_unmade);
 
-        let (problem, fix) = (problem(&reference), fix(targets, target, clue.as_ref()));
+        let problem = problem(&reference);
         let is_error = severity == Some(Severity::Error) && breaks;
         // A doubt is about the target, so it is raised once however many name that.
         if is_error || (severity.is_some() && (clue.is_some() || doubted.insert(target.clone()))) {
+            let fix = fix(targets, target, clue.as_ref());
             let complete = |finding: Diagnostic| match possible_holder.filter(|_| clue.is_none()) {
                 _ if is_error => finding.hint(fix),
                 Some(build) => {
