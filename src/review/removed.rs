@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::check::IfRemoved;
@@ -46,21 +45,20 @@ pub fn is_possible<'a, 'l>(
 ) -> bool {
     let names: FxHashSet<_> = candidates.map(|candidate| candidate.target.name.as_str()).collect();
     let may_remove = |file: &&PathBuf| {
-        let text = |loader: &Loader| loader.skim(file).ok().filter(|_| !loader.is_stream(file));
+        let text = |loader: &Loader| loader.skim_text(file);
         let Some(old) = then().and_then(text) else { return false };
         let Some(new) = text(now) else { return true };
-        let count = |text: &[u8], word: &str| text.find_iter(word).count();
-        // An edit to the namespace or to the kind leaves the name as it was.
-        let identities = |text: &[u8]| -> Vec<Vec<u8>> {
-            let lines = text.lines().filter(|line| line.contains_str("namespace") || line.contains_str("kind"));
-            lines.map(<[u8]>::to_vec).collect()
-        };
         KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name))
-            || may_deploy(&old.to_str_lossy())
-            || identities(&old) != identities(&new)
-            || names.iter().any(|name| count(&old, name) > count(&new, name))
+            || may_deploy(&old)
+            || identifying_lines(&old).ne(identifying_lines(&new))
+            || names.iter().any(|name| old.matches(name).count() > new.matches(name).count())
     };
     let may_matter =
         |file: &&PathBuf| is_manifest_name(file) || KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name));
     !names.is_empty() && changed.iter().filter(may_matter).any(|file| may_remove(&file))
+}
+
+/// An edit to the namespace or to the kind leaves the name as it was.
+fn identifying_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| line.contains("namespace") || line.contains("kind"))
 }

@@ -171,6 +171,17 @@ fn removing_what_is_still_named_is_an_error_in_a_review_and_in_the_hook() {
 }
 
 #[test]
+fn the_hook_sees_a_target_leave_a_file_saved_as_utf16() {
+    let saved = |text: &str| Vec::from_iter(format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    let scratch = cluster(&flux("apps", "apps", ", postBuild: {substituteFrom: [{kind: ConfigMap, name: site}]}"), "");
+    scratch.write("root/settings.yaml", saved(SETTINGS)).run("git add --all").succeeds();
+    scratch.run("git commit --quiet --message settings").succeeds();
+    scratch.write("root/settings.yaml", saved(&SETTINGS.replace("site", "elsewhere"))).run("git add --all").succeeds();
+    let outcome = scratch.run("render check --staged");
+    assert!(outcome.stdout.contains("error[unresolved-reference]"), "{outcome:?}");
+}
+
+#[test]
 fn an_edit_to_a_set_whose_clusters_are_not_all_known_is_not_shown_in_full() {
     let set = "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: all, namespace: argocd}, \
         spec: {generators: [{clusters: {values: {size: small}}}], template: {metadata: {name: '{{name}}'}, spec: {project: default, \

@@ -61,10 +61,6 @@ fn written_options(loader: &Loader, file: &Path) -> Option<String> {
         regex::fixed(r#"(?m)^[^#\n]*kustomize(?:\.b|B)uildOptions["']?\s*[:=]([^#\n]*(?:\n\s*(?:--|LoadR)[^#\n]*)*)"#)
     });
     let may_hold_them = vfs::is_manifest_name(file) || file.file_name()?.to_string_lossy().contains("env");
-    if !may_hold_them || loader.is_stream(file) {
-        return None;
-    }
-    let bytes = loader.skim(file).ok()?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let text = may_hold_them.then(|| loader.skim_text(file))??;
     text.contains("uildOptions").then(|| Some(OPTIONS.captures(&text)?[1].to_owned()))?
 }

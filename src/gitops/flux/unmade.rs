@@ -32,9 +32,6 @@ pub fn trace(files_of_user: &Loader, tree: &SourceTree, directory: &Directory, s
             }
         }
     }
-    let files = read.found().into_iter().filter(|file| !files_of_user.is_stream(file));
-    let texts: Arc<[String]> = files
-        .filter_map(|file| Some(encoding_rs::UTF_8.decode(&files_of_user.skim(&file).ok()?).0.into_owned()))
-        .collect();
+    let texts: Arc<[String]> = read.found().into_iter().filter_map(|file| files_of_user.skim_text(&file)).collect();
     if texts.iter().any(|text| may_deploy(text)) { Unmade::Unknown } else { Unmade::Files(texts) }
 }

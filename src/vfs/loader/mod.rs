@@ -156,6 +156,14 @@ impl Loader {
         self.files_at(path).skim(path)
     }
 
+    /// Like [`Self::skim`], as text. `None` for a pipe, and for a file that cannot be read.
+    pub fn skim_text(&self, path: &Path) -> Option<String> {
+        if self.is_stream(path) {
+            return None;
+        }
+        Some(encoding_rs::UTF_8.decode(&self.skim(path).ok()?).0.into_owned())
+    }
+
     pub fn with_root(&self, root: &Path) -> Self {
         Self { root: Some(root.into()), ..self.clone() }
     }
