@@ -51,7 +51,7 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTre
                 .resolve_file(directory, &path)
                 .map_err(|error| loader.missing(directory, &name, place, &error))?;
             let Some(file) = found.map(|file| loader.source_at(&file)).transpose()? else { continue };
-            if file.text.contains(SKIP_MARK) || !is_taken_for_manifests(&file) {
+            if file.text.contains(SKIP_MARK) || !is_taken_for_manifests(&file, ending == "json") {
                 continue;
             } else if KUSTOMIZATION_NAMES.iter().any(|known| path.ends_with(known)) {
                 files.problems.push(kustomization_among_files(&file, source));
@@ -64,14 +64,20 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTre
 }
 
 /// Argo CD passes over a file only if its first document has no `kind`, and it lacks one of the words of a manifest.
-fn is_taken_for_manifests(file: &Source) -> bool {
-    let starts_with_a_kind = || {
-        let documents = parse::each_document(file).unwrap_or_default();
-        let first = documents.into_iter().find(|document| !document.as_ref().is_ok_and(Node::is_null));
-        first.is_some_and(|first| first.is_ok_and(|first| !first.text_at(&["kind"]).is_empty()))
-    };
-    may_spell(&file.text, &["kind"])
-        && (["apiVersion:", "kind:", "metadata:"].iter().all(|word| file.text.contains(word)) || starts_with_a_kind())
+/// Broken JSON stops it whatever that holds. Broken YAML that was meant for a manifest is not passed over in silence.
+fn is_taken_for_manifests(file: &Source, is_json: bool) -> bool {
+    if ["apiVersion:", "kind:", "metadata:"].iter().all(|word| file.text.contains(word)) {
+        return true;
+    } else if !is_json && !may_spell(&file.text, &["kind"]) {
+        return false;
+    }
+    let documents = parse::each_document(file).unwrap_or_else(|fault| vec![Err(fault)]);
+    match documents.into_iter().find(|document| !document.as_ref().is_ok_and(Node::is_null)) {
+        Some(Ok(first)) => !first.text_at(&["kind"]).is_empty(),
+        Some(Err(fault)) if is_json && fault.is(RuleName::Syntax) => true,
+        Some(Err(_)) => may_spell(&file.text, &["apiVersion", "kind", "metadata"]),
+        None => false,
+    }
 }
 
 fn kustomization_among_files(file: &Source, source: &Node) -> Diagnostic {
