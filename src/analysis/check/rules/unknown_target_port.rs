@@ -2,13 +2,12 @@
 
 use super::{Context, Findings, Rule};
 use crate::base::diagnostic::Severity;
-use crate::yaml::Node;
 use rustc_hash::FxHashSet;
 
 pub const RULE: Rule = Rule {
     name: "unknown-target-port",
     severity: Severity::Warning,
-    description: "A `targetPort` that none of the selected containers declares. A Service that selects no rendered pod is not judged.",
+    description: "A `targetPort` whose name none of the selected containers declares. A number needs no declaration. A Service that selects no rendered pod is not judged.",
     traits: &[],
     run,
 };
@@ -20,14 +19,13 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
         let mut declared = FxHashSet::default();
         for (_, port) in topology.selected_by(selection).flat_map(|workload| workload.pod.ports()) {
             let protocol = Some(port.text_at(&["protocol"])).filter(|protocol| !protocol.is_empty()).unwrap_or("TCP");
-            declared.extend(["name", "containerPort"].map(|key| (port.text_at(&[key]), protocol)));
+            declared.insert((port.text_at(&["name"]), protocol));
         }
         for (service, port) in
             selection.services.iter().flat_map(|service| service.ports().map(move |port| (service, port)))
         {
-            let Some(target) =
-                port.target().filter(|target| !declared.contains(&(Node::text(target), port.protocol())))
-            else {
+            let is_unknown = |name: &str| !declared.contains(&(name, port.protocol()));
+            let Some(target) = port.target().filter(|target| target.as_string().is_some_and(is_unknown)) else {
                 continue;
             };
             let path = port.path.key("targetPort");
