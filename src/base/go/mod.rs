@@ -6,3 +6,4 @@
 pub mod duration;
 pub mod glob;
 pub mod regex;
+pub mod versions;
