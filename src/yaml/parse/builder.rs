@@ -1,11 +1,13 @@
 //! Builds trees from granit-parser's events, and holds them to the limits.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use base64::Engine as _;
 use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 use rustc_hash::FxHashMap;
 
+use super::RepeatedKeys;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
@@ -24,11 +26,24 @@ pub struct Budget {
     expanded_values: AtomicUsize,
     expanded_bytes: AtomicUsize,
     indentation: AtomicUsize,
+    /// `None` if one is an error.
+    repeated_keys: Option<Mutex<RepeatedKeys>>,
 }
 
 impl Budget {
     pub fn for_file(text: &str) -> Self {
         Self { file_bytes: text.len(), ..Self::default() }
+    }
+
+    pub fn allowing_repeated_keys(self) -> Self {
+        Self { repeated_keys: Some(Mutex::default()), ..self }
+    }
+
+    /// In the order of the file.
+    pub fn into_repeated_keys(self) -> RepeatedKeys {
+        let mut keys = self.repeated_keys.and_then(|keys| keys.into_inner().ok()).unwrap_or_default();
+        keys.sort_by_key(|(_, span)| span.offset());
+        keys
     }
 }
 
@@ -159,7 +174,10 @@ impl<'a> Builder<'a> {
             let mut map = Map::with_capacity(self.entries.len() - open.first_child);
             for (key, value) in self.entries.drain(open.first_child..) {
                 if let Some(first) = map.get(&key) {
-                    return Err(repeated_key(&key, value.span).related(first.span, "first set here"));
+                    let Some(Ok(mut allowed)) = self.budget.repeated_keys.as_ref().map(Mutex::lock) else {
+                        return Err(repeated_key(&key, value.span).related(first.span, "first set here"));
+                    };
+                    allowed.push((key.clone(), value.span));
                 }
                 map.insert(key, value);
             }

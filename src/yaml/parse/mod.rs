@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, Placement};
 
-use super::{Node, syntax_error};
+use super::{Node, Text, syntax_error};
 use crate::base::diagnostic::Symptom;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
@@ -29,9 +29,22 @@ pub fn documents(source: &Source) -> Result<Vec<Node>> {
 
 /// Like [`documents`], for text whose first byte is at `start`.
 pub fn documents_in(text: &str, start: Span) -> Result<Vec<Node>> {
-    let budget = Budget::for_file(text);
+    documents_under(&Budget::for_file(text), text, start)
+}
+
+/// Each key that a map has twice, and where it last stands.
+pub type RepeatedKeys = Vec<(Text, Span)>;
+
+/// Like [`documents`], but the last of a repeated key wins.
+pub fn documents_with_repeated_keys(source: &Source) -> Result<(Vec<Node>, RepeatedKeys)> {
+    let budget = Budget::for_file(&source.text).allowing_repeated_keys();
+    let documents = documents_under(&budget, &source.text, source.start)?;
+    Ok((documents, budget.into_repeated_keys()))
+}
+
+fn documents_under(budget: &Budget, text: &str, start: Span) -> Result<Vec<Node>> {
     let pieces = parallel::map(&pieces(text, PIECE_BYTES), true, |piece| {
-        Builder::new(&text[piece.clone()], start.plus(piece.start), &budget).documents()
+        Builder::new(&text[piece.clone()], start.plus(piece.start), budget).documents()
     });
     Ok(pieces.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
