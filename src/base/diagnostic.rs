@@ -6,7 +6,7 @@ use std::ops::Deref;
 use crate::base::credentials;
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::{Conceal, Secrets};
-use crate::base::source::Span;
+use crate::base::source::{Sources, Span};
 
 /// The result of anything that can be refused.
 pub type Result<T> = std::result::Result<T, Diagnostic>;
@@ -32,6 +32,31 @@ pub enum Symptom {
     UnmergeableField,
     /// A kustomization has nothing in it. Flux builds one all the same.
     EmptyKustomization,
+    /// Nothing need be wrong with the files.
+    Lacks(Lack),
+}
+
+/// What a run has not got, and needs for a build or a chart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Lack {
+    Download,
+    /// The program.
+    Helm,
+    /// The flag or setting that lets it render charts.
+    Permission,
+    /// The answers of a live cluster.
+    Cluster,
+}
+
+impl Lack {
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Download => "run `render fetch`",
+            Self::Helm => "install helm, or name it with --helm-command",
+            Self::Permission => "pass --enable-helm to allow it",
+            Self::Cluster => "tell it of the cluster with --helm-kube-version and --helm-api-versions",
+        }
+    }
 }
 
 /// The resource that a diagnostic is about. It is printed as `Kind/name`.
@@ -117,6 +142,20 @@ impl Diagnostic {
         self
     }
 
+    /// Gives it a line, if it has none.
+    pub(crate) fn or_at(self, span: Span) -> Self {
+        if self.span == Span::NONE { self.at(span) } else { self }
+    }
+
+    /// Names the template that has made the text at `span`, unless it points into that itself.
+    pub(crate) fn made_at(self, span: Span, sources: &Sources) -> Self {
+        let is_evident = |_: &String| sources.section_of(self.span).is_some_and(|section| section.file.is_some());
+        match sources.template_of(span).filter(|template| !is_evident(template)) {
+            Some(template) => self.related(span, format!("made by the template {template}")),
+            None => self,
+        }
+    }
+
     pub(crate) fn related(mut self, span: Span, role: impl Into<String>) -> Self {
         self.0.related.push((span, redacted(role.into())));
         self
@@ -139,6 +178,24 @@ impl Diagnostic {
     pub(crate) fn with_symptom(mut self, symptom: Symptom) -> Self {
         self.0.symptom = Some(symptom);
         self
+    }
+
+    pub(crate) fn lacking(self, lack: Lack) -> Self {
+        self.with_symptom(Symptom::Lacks(lack)).hint(lack.remedy())
+    }
+
+    pub(crate) fn lack(&self) -> Option<Lack> {
+        if let Some(Symptom::Lacks(lack)) = self.symptom { Some(lack) } else { None }
+    }
+
+    /// A report makes a warning of what only this run lacks, and has no rendering all the same.
+    pub(crate) fn stops_build(&self) -> bool {
+        self.is_error() || self.lack().is_some()
+    }
+
+    /// The message and the hint on one line, as the reason why a build was not made.
+    pub(crate) fn as_reason(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.message.clone(), |hint| format!("{}: {hint}", self.message))
     }
 
     pub(crate) fn quotable(mut self, is_quotable: bool) -> Self {

@@ -1,6 +1,6 @@
 //! Diagnostics with their files and lines worked out.
 
-use super::diagnostic::{Diagnostic, ResourceName, Severity};
+use super::diagnostic::{Diagnostic, Lack, ResourceName, Severity};
 use super::secrets::{Conceal, conceal_fields};
 use super::source::Sources;
 
@@ -45,6 +45,9 @@ pub struct Finding {
     /// The file and line that ask for the build in which it was met.
     #[serde(skip)]
     pub(crate) build_file: Option<(String, usize)>,
+    /// Whether it is the same wherever it is met, as that helm is missing.
+    #[serde(skip)]
+    pub(crate) is_of_whole_run: bool,
 }
 
 /// A line that takes part in a finding.
@@ -60,7 +63,7 @@ pub struct Note {
 
 conceal_fields!(Finding {
     message, problem, resource, field, hint, related, subject, builds, excerpt;
-    about, rule, severity, file, line, column, end, build_file
+    about, rule, severity, file, line, column, end, build_file, is_of_whole_run
 });
 conceal_fields!(Note { message; file, line });
 
@@ -123,6 +126,7 @@ impl From<&Diagnostic> for Finding {
             builds: diagnostic.build.iter().cloned().collect(),
             excerpt: None,
             build_file: None,
+            is_of_whole_run: diagnostic.lack() == Some(Lack::Helm),
         }
     }
 }

@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::made::{self, MadeText, Section};
+use crate::base::provisos::Provisos;
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::Secrets;
 pub use crate::base::span::Span;
@@ -40,6 +42,8 @@ pub enum Origin {
     Named(String),
     /// YAML written inside a string of another source, such as an inline patch.
     Inline(Span),
+    /// What helm has printed.
+    Made(MadeText),
 }
 
 /// One loaded text, into which spans point.
@@ -91,6 +95,7 @@ pub struct Sources {
     /// The directory of each fetched repository, with the text that goes before and after a path in it.
     remotes: RwLock<Vec<(PathBuf, String, String)>>,
     pub secrets: Secrets,
+    pub provisos: Provisos,
 }
 
 impl Sources {
@@ -140,7 +145,28 @@ impl Sources {
 
     /// The string that holds `span`, if that is in a document inside one.
     pub fn holder_of(&self, span: Span) -> Option<Span> {
-        if let Origin::Inline(holder) = self.source(span)?.origin { Some(holder) } else { None }
+        match self.source(span)?.origin {
+            Origin::Inline(holder) | Origin::Made(MadeText { holder, .. }) => Some(holder),
+            _ => None,
+        }
+    }
+
+    /// The template that has made the text at `span`, as helm names it.
+    pub fn template_of(&self, span: Span) -> Option<String> {
+        self.section_of(span).map(|section| section.template)
+    }
+
+    pub fn section_of(&self, span: Span) -> Option<Section> {
+        let Origin::Made(made) = &self.source(span)?.origin else { return None };
+        made.section_at(span.offset()).cloned()
+    }
+
+    /// The line of the template, or else the one that asked for the text. `end` is where the line in question ends.
+    fn position_behind(&self, made: &MadeText, text: &str, end: usize) -> Option<(Arc<Source>, usize, usize)> {
+        let editable = made.section_at(end).and_then(|section| Some((section.offset, self.source(section.file?)?)));
+        let Some((start, template)) = editable else { return self.position(made.holder) };
+        let (line, column) = made::likely_origin(&template.text, &text[start..end]);
+        Some((template, line, column))
     }
 
     /// The outermost source that holds `span`, and the line and column there, both from 0.
@@ -148,7 +174,13 @@ impl Sources {
         let source = self.source(span)?;
         let line = source.line_of(span.offset());
         let column = span.offset() - source.line_starts()[line];
-        let Origin::Inline(holder) = source.origin else { return Some((source, line, column)) };
+        let holder = match &source.origin {
+            Origin::Inline(holder) => *holder,
+            Origin::Made(made) => {
+                return self.position_behind(made, &source.text, source.line_starts()[line] + source.line(line)?.len());
+            }
+            _ => return Some((source, line, column)),
+        };
         let (outer, holder_line, holder_column) = self.position(holder)?;
         // A literal block keeps its lines; in any other style the string itself is the best place.
         let text = source.line(line).unwrap_or_default();
@@ -165,11 +197,12 @@ impl Sources {
         let file = match &source.origin {
             Origin::File(path) => self.display_path(path),
             Origin::Named(name) => name.clone(),
-            Origin::Inline(_) => return None,
+            Origin::Inline(_) | Origin::Made(_) => return None,
         };
         let (_, end_line, end_column) = self.position(span.end())?;
         let is_rest_of_line = end_line == line && end_column >= source.line(line).map_or(0, str::len);
-        let has_own_end = (end_line, end_column) > (line, column) && !is_rest_of_line;
+        let has_own_end =
+            self.template_of(span).is_none() && (end_line, end_column) > (line, column) && !is_rest_of_line;
         let end = has_own_end.then_some((end_line + 1, end_column + 1));
         Some(Location { file, line: line + 1, column: column + 1, end })
     }
@@ -209,6 +242,9 @@ impl Sources {
     pub fn name_remote(&self, directory: PathBuf, repository: &str, reference: &str) {
         let query = if reference.is_empty() { String::new() } else { format!("?ref={reference}") };
         let named = (directory, credentials::redact(repository).into_owned(), query);
-        self.remotes.write().unwrap_or_else(PoisonError::into_inner).push(named);
+        let mut remotes = self.remotes.write().unwrap_or_else(PoisonError::into_inner);
+        if !remotes.contains(&named) {
+            remotes.push(named);
+        }
     }
 }
