@@ -35,12 +35,19 @@ pub const TEMPLATE_TIME: Duration = Duration::from_secs(60);
 /// The values that the defaults of a CRD may add to one resource: so many, and so many more for each that is written.
 pub const DEFAULTS: usize = 10_000;
 pub const DEFAULTS_PER_VALUE: usize = 50;
-/// The most that a URL's `timeout` can ask for, and what a chart's download gets.
+/// The most that a URL's `timeout` can ask for.
 pub const FETCH_TIME: Duration = Duration::from_secs(15 * 60);
+/// For one download of a chart, and for each git command that fetches a controller's source.
+pub const SOURCE_TIME: Duration = Duration::from_secs(5 * 60);
+/// Of `render fetch`, each of which brings what the last one has led to.
+pub const FETCH_ROUNDS: usize = 50;
 pub const HELM_TIME: Duration = Duration::from_secs(60);
 /// Of one chart with all that it depends on, and with each link written out.
 pub const CHART_ENTRIES: usize = 20_000;
-pub const CHART_BYTES: usize = 256 << 20;
+pub const CHART_BYTES: u64 = 256 << 20;
+/// Of one checkout or artifact, unpacked.
+pub const SOURCE_ENTRIES: usize = 500_000;
+pub const SOURCE_BYTES: u64 = 2 << 30;
 
 pub fn exceeded(span: Span, what: impl Into<String>) -> Diagnostic {
     Diagnostic::error(RuleName::Limit, span, what).hint("docs/limits.md lists the limits")

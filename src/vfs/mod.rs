@@ -18,6 +18,7 @@ pub mod memory;
 pub mod process;
 pub mod remote;
 pub mod temporary;
+pub mod unpack;
 pub mod view;
 pub mod walk;
 

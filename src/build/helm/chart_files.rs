@@ -34,7 +34,7 @@ impl ChartFiles {
         }
         for visit in Walk::new(loader, directory) {
             self.entries += 1;
-            if self.entries > CHART_ENTRIES || self.bytes > CHART_BYTES {
+            if self.entries > CHART_ENTRIES || self.bytes as u64 > CHART_BYTES {
                 let message =
                     format!("the chart is past the limit of {CHART_ENTRIES} files or {} MiB", CHART_BYTES >> 20);
                 return Err(limits::exceeded(Span::NONE, message));
