@@ -12,6 +12,8 @@ struct Leftovers {
     groups: BTreeSet<u32>,
 }
 
+const PREFIX: &str = ".render-";
+
 static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { paths: BTreeSet::new(), groups: BTreeSet::new() });
 /// Read while work must not be cut short, and written by the interrupt.
 static GATE: RwLock<()> = RwLock::new(());
@@ -48,7 +50,7 @@ fn handle_interrupts() {
     });
 }
 
-fn remove(path: &Path) -> io::Result<()> {
+pub(super) fn remove(path: &Path) -> io::Result<()> {
     if fs::symlink_metadata(path)?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
 }
 
@@ -73,7 +75,7 @@ impl Temporary {
     /// `create` is given a new hidden name in `parent`, and must fail if that is taken.
     pub fn make_in<T>(parent: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(Self, T)> {
         let mut leftovers = leftovers();
-        let made = tempfile::Builder::new().prefix(".render-").suffix(".tmp").make_in(parent, create)?;
+        let made = tempfile::Builder::new().prefix(PREFIX).suffix(".tmp").make_in(parent, create)?;
         let (value, path) = made.keep()?;
         leftovers.paths.insert(path.clone());
         Ok((Self(path), value))
@@ -87,6 +89,10 @@ impl Temporary {
     /// In the system's place for temporary files.
     pub fn directory() -> io::Result<Self> {
         Self::directory_in(&std::env::temp_dir())
+    }
+
+    pub(super) fn may_be_named(name: &std::ffi::OsStr) -> bool {
+        name.as_encoded_bytes().starts_with(PREFIX.as_bytes())
     }
 
     pub fn path(&self) -> &Path {

@@ -10,7 +10,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::digest_of_parts;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::vfs::cache::Fetched;
+use crate::vfs::cache::Pulled;
 use crate::vfs::loader::Loader;
 
 /// A chart in a Helm repository or an OCI registry.
@@ -41,7 +41,7 @@ impl RemoteChart {
     pub fn pull(&self, loader: &Loader, helm: Helm<'_>) -> Result<Arc<str>> {
         // The two switches say how to look for a chart, and do not change what a pinned one holds.
         let identity = &[&self.repository, &self.name, &self.version, &self.digest].map(String::as_str);
-        let chart = Fetched { section: "charts", identity, is_pinned: self.is_pinned() };
+        let chart = Pulled { section: "charts", identity, is_pinned: self.is_pinned() };
         let key = format!("pull {} {} {}", digest_of_parts(identity), self.is_plain_http, self.is_devel);
         let pulled = loader.ask_once(key, || {
             match loader.scratch().and_then(|scratch| chart.directory(&scratch, |fresh| self.unpack_into(fresh, helm)))

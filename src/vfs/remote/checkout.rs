@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::GitUrl;
-use crate::vfs::cache::Fetched;
+use crate::vfs::cache::Pulled;
 use crate::vfs::process::{git_apart, run_within};
 
 /// Gives the directory of the checkout: in the cache if `url` is pinned to a commit, and else in `scratch`.
@@ -16,7 +16,7 @@ pub fn checkout(url: &GitUrl, scratch: &Path) -> io::Result<PathBuf> {
     }
     let submodules = if url.submodules { "with submodules" } else { "" };
     let identity = &[&url.repository, &url.reference, submodules];
-    let checkout = Fetched { section: "checkouts", identity, is_pinned: url.is_pinned() };
+    let checkout = Pulled { section: "checkouts", identity, is_pinned: url.is_pinned() };
     checkout.directory(scratch, |directory| fetch_into(directory, url).map(|()| directory.to_owned()))
 }
 
