@@ -69,7 +69,7 @@ impl Project {
 
     /// A project at the working directory, in which the catalogue never stands in for a missing directory.
     pub fn without_catalogue(files: Arc<dyn FileSystem>, working_directory: PathBuf, options: Options) -> Self {
-        let loader = Loader::new(files, working_directory.clone(), !options.unrestricted_loading);
+        let loader = Loader::new(files, working_directory.clone(), !options.unrestricted_loading, Default::default());
         let loader = if options.reads_any_file { loader.unconfined() } else { loader };
         Self::new(&working_directory, loader, options, Ok(Arc::default()))
     }

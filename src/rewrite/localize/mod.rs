@@ -63,7 +63,8 @@ pub fn localize(project: &Project, request: &Localization) -> Result<PathBuf> {
     let mirror = Mirror { from: scope, to: scratch.path().join("copy") };
     let copied = Copies::new(project.composer()).kustomization(&target, &mirror, Span::NONE)?;
     if let Some(original) = original {
-        let loader = Loader::new(Arc::new(Disk), copied.clone(), !project.composer().options().unrestricted_loading);
+        let options = project.composer().options();
+        let loader = Loader::new(Arc::new(Disk), copied.clone(), !options.unrestricted_loading, Default::default());
         loader.admit(&mirror.to);
         let copy = Composer::new(loader, project.composer().options().clone()).build(&Directory::local(copied.clone()));
         let copy = copy.map_err(|error| refusal(Span::NONE, format!("the copy would not build: {}", error.message)))?;

@@ -1,7 +1,7 @@
 //! Reads the files that the entries of a kustomization name, where the load restrictor allows that.
 
 use super::errors::unreadable;
-use super::{Directory, Loader};
+use super::{Directory, IfMissing, Loader};
 use crate::base::credentials;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -32,8 +32,7 @@ impl Loader {
     pub fn fetch(&self, from: &Directory, reference: &Spanned) -> Result<(Origin, Vec<u8>)> {
         let name = reference.text();
         if remote::is_http(name) {
-            let bytes = self.download(name).map_err(|error| unreadable(name, reference.span, &error))?;
-            return Ok((Origin::Named(credentials::redact(name).into_owned()), bytes));
+            return self.fetch_url(reference, IfMissing::Download);
         }
         match self.resolve_file(from, Path::new(name)) {
             Ok(Some(path)) => self.read_allowed(from, path, reference),
@@ -44,6 +43,13 @@ impl Loader {
             )),
             Err(error) => Err(self.missing(from, name, reference.span, &error)),
         }
+    }
+
+    pub fn fetch_url(&self, url: &Spanned, if_missing: IfMissing) -> Result<(Origin, Vec<u8>)> {
+        let bytes = self
+            .download(url.text(), url.span, if_missing)
+            .map_err(|error| unreadable(url.text(), url.span, &error))?;
+        Ok((Origin::Named(credentials::redact(url.text()).into_owned()), bytes))
     }
 
     pub(super) fn read_allowed(

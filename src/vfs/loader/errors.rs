@@ -8,6 +8,7 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::{paths, suggest};
 use crate::vfs::boundary::Private;
+use crate::vfs::remote::NotFetched;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -42,6 +43,9 @@ impl Loader {
 }
 
 pub(super) fn unreadable(name: &str, span: Span, error: &io::Error) -> Diagnostic {
+    if NotFetched::is_cause_of(error) {
+        return super::not_fetched(name, span);
+    }
     let message = format!("cannot read \"{name}\": {error}");
     match (Private::in_error(error), error.kind()) {
         (Some(private), _) => Diagnostic::error(RuleName::OutsideRoot, span, message).hint(private.hint()),

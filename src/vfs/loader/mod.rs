@@ -6,11 +6,13 @@
 mod admission;
 mod entries;
 mod errors;
+mod fetching;
 mod outside;
 mod targets;
 
 pub use entries::is_inline;
 use errors::unreadable;
+pub use fetching::{IfMissing, not_fetched};
 pub use targets::Target;
 
 use std::io;
@@ -27,6 +29,7 @@ use crate::vfs::boundary::Boundary;
 use crate::vfs::catalogue::Catalogue;
 use crate::vfs::confined::Confined;
 use crate::vfs::inputs::{Input, Inputs};
+use crate::vfs::remote::Downloads;
 use crate::vfs::view::{Contents, View};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Disk, Entry, FileSystem};
@@ -67,6 +70,7 @@ struct Store {
     /// Whether a kustomization may read only the files in or below its own directory.
     restricted: bool,
     outside: Arc<outside::Outside>,
+    fetching: Arc<fetching::Fetching>,
     parsed: Arc<Memo<Span, Arc<Vec<Node>>>>,
     ignored: Once<PathBuf, Arc<[PathBuf]>>,
 }
@@ -85,6 +89,7 @@ impl Store {
             sources: self.sources.clone(),
             restricted: self.restricted,
             outside: self.outside.clone(),
+            fetching: self.fetching.clone(),
             parsed: self.parsed.clone(),
             ignored: Once::default(),
         }
@@ -99,14 +104,16 @@ impl Directory {
 
 impl Loader {
     /// It reads the repository of the working directory, and what is admitted later.
-    pub fn new(files: Arc<dyn FileSystem>, working_directory: PathBuf, restricted: bool) -> Self {
+    pub fn new(files: Arc<dyn FileSystem>, working_directory: PathBuf, restricted: bool, downloads: Downloads) -> Self {
         let boundary = Arc::<Boundary>::default();
         boundary.admit_repository_of(&working_directory);
         let sources = Arc::new(Sources::new(working_directory));
         let (outside, parsed, ignored) = Default::default();
         let (unconfined, disk) = (files.clone(), Arc::new(Disk));
-        let open = Store { files, unconfined, disk, boundary: None, sources, restricted, outside, parsed, ignored };
-        Self::of(open.with(open.files.clone(), Some(boundary)))
+        let (boundary, fetching) = (Some(boundary), Arc::new(fetching::Fetching::under(downloads)));
+        let open =
+            Store { files, unconfined, disk, boundary: None, sources, restricted, outside, fetching, parsed, ignored };
+        Self::of(open.with(open.files.clone(), boundary))
     }
 
     fn of(store: Store) -> Self {
@@ -132,8 +139,17 @@ impl Loader {
 
     /// A handle that sees only what a controller has of the source at `root`. The catalogue is no part of that.
     pub fn within(&self, root: &Path, contents: Contents) -> Self {
-        let view = View::new(self.store.files.clone(), root.to_owned(), contents, &self.ignored(root));
+        let view = if self.store.fetching.holds(root) {
+            View::new(self.store.disk.clone(), root.to_owned(), contents, &[])
+        } else {
+            View::new(self.store.files.clone(), root.to_owned(), contents, &self.ignored(root))
+        };
         Self { root: None, view: Some(Arc::new(view)), refuses_streams: true, ..self.clone() }
+    }
+
+    /// A handle that sees the user's files again, and records into the same inputs.
+    pub fn without_view(&self) -> Self {
+        Self { view: None, ..self.clone() }
     }
 
     /// What git ignores in or below `directory`.

@@ -80,10 +80,12 @@ impl Loader {
             self.documents(source)
                 .is_ok_and(|documents| documents.first().is_some_and(|first| first.get("kind").is_some()))
         };
-        match self.source(from, reference).ok().filter(holds_manifests) {
-            Some(source) => Ok(Target::File(source)),
-            None => self.checkout(&url, reference.span).map(Target::Directory),
+        match (!self.has_cached(&url)).then(|| self.source(from, reference)) {
+            Some(Ok(source)) if holds_manifests(&source) => return Ok(Target::File(source)),
+            Some(Err(waiting)) if waiting.lack().is_some() && self.is_listing() => return Err(waiting),
+            _ => self.withdraw_file(name),
         }
+        self.checkout(&url, reference.span).map(Target::Directory)
     }
 
     /// The catalogue's directory that stands in for a missing one under the root.

@@ -56,6 +56,19 @@ impl GitUrl {
         })
     }
 
+    /// A controller's source. `None` for what would make git read this machine, or start another program.
+    pub fn of_source(repository: &str, reference: &str, submodules: bool) -> Option<Self> {
+        let (host, _) = split_host(repository).filter(|(host, _)| host != "file://")?;
+        let is_bare = host.starts_with("https://") && !repository.contains("://");
+        Some(Self {
+            repository: if is_bare { format!("https://{repository}") } else { repository.to_owned() },
+            path: String::new(),
+            reference: reference.to_owned(),
+            submodules,
+            timeout: limits::SOURCE_TIME,
+        })
+    }
+
     /// Whether the reference is a full commit name, whose content can never change.
     pub fn is_pinned(&self) -> bool {
         matches!(self.reference.len(), 40 | 64) && self.reference.bytes().all(|byte| byte.is_ascii_hexdigit())
