@@ -3,10 +3,12 @@
 //! `url` tells a repository from a file. `checkout`, `download` and `artifact` each give a [`Remote`], which knows how
 //! to bring one. The loader decides whether that happens now, in `render fetch`, or not at all.
 
+mod artifact;
 mod checkout;
 mod download;
 mod errands;
 mod proxy;
+mod registry;
 mod url;
 
 pub use checkout::Revision;
