@@ -15,6 +15,7 @@ use crate::build::options::Options;
 use crate::server::custom::Definitions;
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Directory, Loader};
+use crate::vfs::remote::normalised;
 use crate::vfs::view::{Archive, Contents, IGNORE_FILE};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{Entry, OwnNames};
@@ -31,20 +32,6 @@ pub struct Repositories {
     trees: Memo<String, SourceTree>,
     /// The files that set Argo CD's `kustomize.buildOptions`, with those, once they have been looked for.
     pub(super) argo_build_options: OnceLock<Vec<(PathBuf, String)>>,
-}
-
-/// The host and path of a repository, however its URL is spelt.
-fn normalised(url: &str) -> String {
-    let url = url.trim().to_lowercase();
-    let (rest, has_scheme) = url.split_once("://").map_or((url.as_str(), false), |(_, rest)| (rest, true));
-    let (authority, path) = rest.split_once(if has_scheme { &['/'][..] } else { &['/', ':'] }).unwrap_or((rest, ""));
-    let host = authority.rsplit('@').next().unwrap_or_default().split(':').next().unwrap_or_default();
-    let path = path.trim_matches('/');
-    format!(
-        "{}/{}",
-        host.trim_start_matches("ssh.").trim_start_matches("www."),
-        path.strip_suffix(".git").unwrap_or(path)
-    )
 }
 
 impl Repositories {
@@ -204,24 +191,5 @@ impl SourceTree {
     /// Records that the build depends on every file that `pattern` could match.
     pub fn depend_on_matches(&self, pattern: &str) {
         self.loader().inputs().add(Input::Directory(paths::clean(&self.root.join(paths::before_wildcards(pattern)))));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::normalised;
-
-    #[test]
-    fn every_usual_spelling_is_one_repository() {
-        for url in [
-            "https://git.example.org/team/shop",
-            "https://user:token@Git.Example.org/team/shop.git/",
-            "git@git.example.org:team/shop.git",
-            "ssh://git@git.example.org:2222/team/shop.git",
-            "git.example.org/team/shop",
-        ] {
-            assert_eq!(normalised(url), "git.example.org/team/shop", "{url}");
-        }
-        assert_ne!(normalised("https://git.example.org/team/shop2"), "git.example.org/team/shop");
     }
 }

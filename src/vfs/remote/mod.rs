@@ -7,6 +7,7 @@ mod artifact;
 mod checkout;
 mod download;
 mod errands;
+mod mapping;
 mod proxy;
 mod registry;
 mod url;
@@ -14,6 +15,7 @@ mod url;
 pub use checkout::Revision;
 pub use download::FILE_NAME;
 pub use errands::Errands;
+pub use mapping::normalised;
 pub use url::{GitUrl, is_http};
 
 use std::path::Path;
