@@ -7,6 +7,7 @@ mod chart_files;
 mod program;
 mod pull;
 mod template;
+pub mod values;
 
 pub use chart_files::ChartFiles;
 pub use program::Helm;
