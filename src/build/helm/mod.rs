@@ -3,7 +3,9 @@
 //! A chart is pulled ([`RemoteChart`]) or copied out of the repository ([`ChartFiles`]), and then a [`Template`] is run on
 //! it. Callers decide what the values and options are. Nothing here knows a kustomization or a controller.
 
+mod chart;
 mod chart_files;
+mod output;
 mod program;
 mod pull;
 mod template;
