@@ -9,7 +9,7 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Origin;
 use crate::base::{credentials, paths};
 use crate::build::context::Context;
-use crate::build::helm::{ChartFiles, Helm, RemoteChart, Template};
+use crate::build::helm::earlier::{ChartFiles, Helm, RemoteChart, Template};
 use crate::kustomization::helm::{HelmChart, ValuesMerge};
 use crate::kustomization::invalid;
 use crate::resource;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Application, repository};
 use crate::base::source::Source;
-use crate::build::helm::RemoteChart;
+use crate::build::helm::earlier::RemoteChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::editing::text_at;
 use crate::gitops::helm::{Chart, Release, Values};

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::base::parallel;
 use crate::base::source::Origin;
 use crate::build::generate::helm::merged;
-use crate::build::helm::RemoteChart;
+use crate::build::helm::earlier::RemoteChart;
 use crate::gitops::editing::{self, editable, ensure_known, text_at};
 use crate::gitops::helm::{Chart, Release, Values};
 use crate::gitops::inherited_secrets;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::base::diagnostic::Result;
 use crate::base::source::Span;
-use crate::build::helm::{ChartFiles, Helm, RemoteChart};
+use crate::build::helm::earlier::{ChartFiles, Helm, RemoteChart};
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::Work;
 use crate::vfs::loader::{Directory, Loader};

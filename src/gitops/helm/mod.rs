@@ -18,7 +18,7 @@ use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::compose::Composer;
-use crate::build::helm::{Helm, Template};
+use crate::build::helm::earlier::{Helm, Template};
 use crate::build::plain_files::PlainFiles;
 use crate::resource::Resource;
 use crate::vfs::loader::Loader;
