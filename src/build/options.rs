@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::helm::HelmOptions;
+use crate::base::diagnostic::{Diagnostic, Lack};
 use crate::server::custom::LazyDefinitions;
+use crate::vfs::remote::{Downloads, Mapping};
 
 /// What a build may do. By default it runs no other program, and reads no file outside the root.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +26,12 @@ pub struct Options {
     pub managed_by_label: bool,
     /// Lets `generators`, `transformers` and `validators` run exec KRM functions.
     pub exec_functions: bool,
+    /// For a command that reports on builds. It counts what it lacks, where one that prints them would fail.
+    pub is_report: bool,
+    /// Renders the charts that are at hand, and follows the sources that were fetched. Never for what is committed.
+    pub uses_cache: bool,
+    /// For two sides that are compared: what a chart draws at random is the same on both.
+    pub is_compared: bool,
     /// What `--enable-helm` says. Where it says nothing, `render.yaml` may.
     pub enable_helm: Option<bool>,
     /// How to run helm, if it is enabled.
@@ -36,24 +45,20 @@ pub struct Options {
     pub schemas: Vec<String>,
     /// What those two and `render.yaml` give. The project sets it.
     pub definitions: LazyDefinitions,
+    /// `sources` in `render.yaml`. The project sets it.
+    pub sources: Mapping,
+    /// When the network is asked.
+    pub downloads: Downloads,
 }
 
 impl Options {
     /// Whether charts are rendered.
     pub fn runs_helm(&self) -> bool {
-        self.enable_helm == Some(true)
+        self.enable_helm.unwrap_or(self.uses_cache)
     }
-}
 
-/// How to run helm.
-#[derive(Clone, Debug, Default)]
-pub struct HelmOptions {
-    /// The program; `helm` if absent.
-    pub command: Option<String>,
-    /// Overrides every chart's `kubeVersion`.
-    pub kube_version: Option<String>,
-    /// Overrides every chart's `apiVersions`.
-    pub api_versions: Vec<String>,
-    /// Passes `--debug`.
-    pub debug: bool,
+    /// Whether a build or a chart that stops at `fault` is only counted. Whoever asks for helm must have it.
+    pub fn excuses(&self, fault: &Diagnostic) -> bool {
+        self.is_report && fault.lack().is_some_and(|lack| lack != Lack::Helm || self.enable_helm.is_none())
+    }
 }

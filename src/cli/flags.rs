@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::analysis::check::CheckOptions;
-use crate::build::options::{HelmOptions, Options};
+use crate::build::helm::HelmOptions;
+use crate::build::options::Options;
 use crate::k8s::api::KubeVersion;
 
 /// The flags of [`Selection`], for those that take their place.
@@ -126,6 +127,7 @@ impl Building {
                 kube_version: self.helm_kube_version.clone(),
                 api_versions: self.helm_api_versions.clone(),
                 debug: self.helm_debug,
+                ..HelmOptions::default()
             },
             ..Options::default()
         }
@@ -147,7 +149,7 @@ pub struct Checking {
     #[arg(long, value_name = "FIRST-LAST", value_parser = crate::project::settings::node_port_range)]
     node_port_range: Option<RangeInclusive<u16>>,
     #[command(flatten)]
-    server: Server,
+    pub server: Server,
 }
 
 #[derive(Args)]

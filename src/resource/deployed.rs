@@ -18,6 +18,12 @@ pub struct Deployed {
     pub has_unknowns: bool,
     /// For a HelmRelease: what its chart makes is in the rendering too.
     pub chart_is_rendered: bool,
+    /// For what a chart has made: the HelmRelease or Application, whose waivers hold for it too.
+    pub release: Option<Arc<Resource>>,
+    /// It is from the `crds` folder of a HelmRelease's chart. No release owns it, and none deletes it.
+    pub is_unowned: bool,
+    /// A chart has made it of its own values alone, so a field that is empty may wait for one.
+    pub may_lack_values: bool,
     /// For a generated Application: it is for the local cluster, of which git has no record.
     pub is_assumed: bool,
     /// What a Flux Kustomization may yet set in it, where we could not follow the one that deploys it.
@@ -176,6 +182,11 @@ impl Resource {
     pub fn is_skipped_by_flux(&self) -> bool {
         self.has_switch("kustomize.toolkit.fluxcd.io/reconcile", "disabled")
             || self.has_switch("kustomize.toolkit.fluxcd.io/ssa", "Ignore")
+    }
+
+    /// For a HelmRelease: the name under which its build has its chart.
+    pub fn release_name(&self) -> String {
+        format!("{}/{}", self.id.stored_namespace(), self.id.name)
     }
 
     pub fn is_helm_release(&self) -> bool {

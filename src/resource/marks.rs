@@ -35,6 +35,8 @@ pub struct Provenance {
     pub was_come_upon: bool,
     /// Helm has chosen the namespace already.
     pub from_helm: bool,
+    /// The name under which its build has the chart that made it.
+    pub chart: Option<Arc<str>>,
     /// These two are the annotations that `buildMetadata` asks for.
     pub origin: Option<Arc<str>>,
     pub transformed_by: Vec<Arc<str>>,
@@ -43,7 +45,7 @@ pub struct Provenance {
 /// What is reported at the end of the build, when no later step can set it right.
 #[derive(Clone, Default)]
 pub struct PendingWarnings {
-    /// The `namespace` that passed the resource by, because it is from Helm.
+    /// The `namespace` that does not reach the resource unless its chart writes it.
     pub skipped_by_namespace: Option<Span>,
     /// The labels that gave this Service a selector, where it had none.
     pub selector_from_labels: Option<Span>,

@@ -19,5 +19,6 @@ impl Resource {
 
     pub(crate) fn waives(&self, rule: &str) -> bool {
         self.annotation(&format!("{WAIVER_PREFIX}{rule}")).is_some_and(is_reason)
+            || self.deployed.release.as_ref().is_some_and(|release| release.waives(rule))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A release of Kubernetes that the rules know, written like `1.34`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KubeVersion(u8);
 
 /// A range of releases, with both ends in it.

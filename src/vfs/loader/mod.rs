@@ -13,6 +13,7 @@ mod targets;
 pub use entries::is_inline;
 use errors::unreadable;
 pub use fetching::{IfMissing, not_fetched};
+pub use outside::Answer;
 pub use targets::Target;
 
 use std::io;

@@ -15,7 +15,7 @@ mod url;
 pub use checkout::Revision;
 pub use download::FILE_NAME;
 pub use errands::Errands;
-pub use mapping::normalised;
+pub use mapping::{Mapping, normalised};
 pub use url::{GitUrl, is_http};
 
 use std::path::Path;

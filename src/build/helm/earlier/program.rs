@@ -6,7 +6,8 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::base::limits;
-use crate::build::options::{HelmOptions, Options};
+use crate::build::helm::HelmOptions;
+use crate::build::options::Options;
 use crate::vfs::process::{self, Finished};
 
 /// How this run may start helm.
