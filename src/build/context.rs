@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use super::helm::UsedChart;
 use super::options::Options;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Source;
@@ -18,8 +19,17 @@ pub struct Context<'a> {
     pub directory: &'a Directory,
     pub options: &'a Options,
     pub warnings: &'a RefCell<Vec<Diagnostic>>,
-    /// What another program said while it succeeded.
     pub notes: &'a RefCell<Vec<String>>,
+    pub charts: &'a RefCell<Vec<UsedChart>>,
+}
+
+/// What the steps of one kustomization have to say.
+#[derive(Default)]
+pub struct Remarks {
+    pub warnings: RefCell<Vec<Diagnostic>>,
+    /// What another program said while it succeeded.
+    pub notes: RefCell<Vec<String>>,
+    pub charts: RefCell<Vec<UsedChart>>,
 }
 
 impl<'a> Context<'a> {

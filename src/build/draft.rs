@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::aim::Aim;
-use crate::base::diagnostic::Diagnostic;
+use super::helm::{ChartState, UsedChart};
+use crate::base::diagnostic::{Diagnostic, Lack};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::CustomSchema;
 use crate::resource::{Author, Breadth, Cause, ResourceSet};
@@ -14,6 +16,7 @@ pub struct Draft {
     pub set: ResourceSet,
     pub warnings: Vec<Diagnostic>,
     pub notes: Vec<String>,
+    pub charts: Vec<UsedChart>,
     pub schema: Option<CustomSchema>,
     /// `None` inside a base, where kustomize's rules hold.
     pub overlay_run: Option<OverlayRun>,
@@ -36,6 +39,30 @@ pub struct OverlayRun {
 impl Draft {
     pub fn cause(&self, step: Span, breadth: Breadth) -> Cause {
         Cause { step, author: self.overlay_run.as_ref().map_or(Author::BASE, |run| Author::new(run.overlay, breadth)) }
+    }
+
+    /// Why one of its charts was not rendered, if one was not.
+    pub fn absent_chart(&self) -> Option<(&str, Lack)> {
+        self.charts.iter().find_map(|chart| match chart.state {
+            ChartState::NotRendered(lack) => Some((&*chart.name, lack?)),
+            _ => None,
+        })
+    }
+
+    /// A step that looks for a resource may have failed only for want of what a chart would have made.
+    pub fn put_down_to_absent_chart(&self, fault: Diagnostic) -> Diagnostic {
+        use RuleName::{Aim, Generator, NoMatch, NoTarget, ReplacementFailed, Vars};
+        match self.absent_chart() {
+            Some((name, lack))
+                if [Aim, Generator, NoMatch, NoTarget, ReplacementFailed, Vars]
+                    .into_iter()
+                    .any(|rule| fault.is(rule)) =>
+            {
+                let message = format!("it needs the chart {name}, which was not rendered");
+                Diagnostic::error(RuleName::Helm, fault.span, message).lacking(lack)
+            }
+            _ => fault,
+        }
     }
 
     pub fn aim(&self) -> Option<&Aim> {

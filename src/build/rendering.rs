@@ -6,13 +6,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::declared::DeclaredBuild;
+use super::helm::UsedChart;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::parallel;
 use crate::base::source::{Sources, Span};
 use crate::resource::kustomize_view::{KustomizeView, NO_NAMESPACE};
 use crate::resource::{Author, Resource};
-use crate::vfs::inputs::Inputs;
-use crate::vfs::loader::Loader;
+use crate::vfs::inputs::{Input, Inputs};
+use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
 use crate::yaml::{Node, emit, json};
 
 /// With fewer resources than this, and none of them large, threads cost more than they save.
@@ -25,6 +26,7 @@ pub struct Rendering {
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) overlays: Vec<String>,
     pub(crate) notes: Vec<String>,
+    pub(crate) charts: Vec<UsedChart>,
     /// The texts that its spans point into.
     pub(crate) sources: Arc<Sources>,
     pub(crate) inputs: Arc<Inputs>,
@@ -77,6 +79,24 @@ impl Rendering {
     /// Whether it holds no resources.
     pub fn is_empty(&self) -> bool {
         self.resources.is_empty()
+    }
+
+    /// For a kustomization with a chart that was not rendered: the files whose effect it may lack.
+    pub(crate) fn unread(&self) -> Arc<Inputs> {
+        let unread = Arc::<Inputs>::default();
+        if !self.charts.iter().all(UsedChart::is_rendered) {
+            let mut files = self.inputs.used();
+            for (file, _) in self.resources.iter().filter_map(|resource| self.sources.file_offset(resource.span())) {
+                // A generator stands in the kustomization, beside the chart's entry.
+                if !KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name)) {
+                    files.remove(&file);
+                }
+            }
+            for file in files {
+                unread.add(Input::Used(file));
+            }
+        }
+        unread
     }
 
     /// Who wrote the value at `span` of `resource`, or else brought the resource.

@@ -11,6 +11,7 @@ use crate::base::diagnostic::{self, Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::custom_lists::CustomLists;
 use crate::build::draft::Draft;
+use crate::build::helm::UsedChart;
 use crate::build::options::Options;
 use crate::build::transform::vars;
 use crate::k8s::Shape;
@@ -93,6 +94,9 @@ fn inherit_settings(into: &mut Accumulation, built: &Accumulation) -> Result<()>
     into.draft.warnings.extend(built.draft.warnings.iter().cloned());
     let unsaid: Vec<_> = built.draft.notes.iter().filter(|note| !into.draft.notes.contains(note)).cloned().collect();
     into.draft.notes.extend(unsaid);
+    let is_new = |chart: &&UsedChart| into.draft.charts.iter().all(|known| known.name != chart.name);
+    let charts: Vec<_> = built.draft.charts.iter().filter(is_new).cloned().collect();
+    into.draft.charts.extend(charts);
     into.configurations.extend(&built.configurations);
     vars::extend(&mut into.vars, &built.vars)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Accumulation;
 use super::provenance::BuildMetadata;
 use crate::base::diagnostic::{self, Diagnostic, Result};
+use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
@@ -51,8 +52,11 @@ pub fn settle_names(Accumulation { draft, configurations, .. }: &mut Accumulatio
 }
 
 pub fn finish(mut built: Accumulation, settings: Settings, options: &Options, loader: &Loader) -> Result<Rendering> {
-    settle_names(&mut built)?;
-    let Accumulation { mut draft, configurations, vars } = built;
+    settle_names(&mut built).map_err(|fault| built.draft.put_down_to_absent_chart(fault))?;
+    let Accumulation { mut draft, configurations, vars, .. } = built;
+    if draft.absent_chart().is_some() {
+        draft.warnings.retain(|warning| !warning.is(RuleName::NoTarget));
+    }
     draft.warnings.extend(namespace::skipped_for_helm(&draft.set));
     draft.warnings.extend(labels::selectors_over_own_endpoints(&draft.set));
     if !vars.is_empty() {
@@ -81,6 +85,7 @@ pub fn finish(mut built: Accumulation, settings: Settings, options: &Options, lo
     }
     Ok(Rendering {
         notes: draft.notes,
+        charts: draft.charts,
         warnings: diagnostic::distinct(draft.warnings),
         ..Rendering::of(resources, loader)
     })

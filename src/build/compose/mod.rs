@@ -19,18 +19,18 @@ mod steps;
 mod three_way;
 mod trace;
 
-use std::cell::RefCell;
 use std::hash::Hash;
 use std::ops::Add;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::Result;
 use crate::base::memo::Memo;
 use crate::base::source::{Source, Span};
 use crate::base::{credentials, parallel, paths};
-use crate::build::context::Context;
+use crate::build::context::{Context, Remarks};
 use crate::build::draft::Draft;
+use crate::build::helm::Chart;
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::build::transform::vars::{self, Var};
@@ -56,6 +56,8 @@ pub struct Accumulation {
     pub draft: Draft,
     pub configurations: Configurations,
     pub vars: Vec<Var>,
+    /// For a base: the one that it has inherited for its charts.
+    helm_namespace: Text,
 }
 
 /// Builds kustomizations, each base once per run.
@@ -69,13 +71,16 @@ pub struct Composer {
 /// A result, with the inputs that whoever uses it again depends on too.
 type Recorded<T> = (Arc<T>, Arc<Inputs>);
 
+/// The directory and all that a base inherits: a namespace for its charts, where it matters, and a custom schema.
+type BaseKey = (PathBuf, Option<Text>, Option<Span>);
+
 #[derive(Default)]
 struct Memos {
     opened: Memo<PathBuf, Recorded<Kustomization>>,
-    /// By directory and by all that a base inherits: the namespace for Helm, and a custom schema.
-    built: Memo<(PathBuf, Text, Option<Span>), Recorded<Accumulation>>,
+    built: Memo<BaseKey, Recorded<Accumulation>>,
     /// The local kustomizations that each one includes.
     traced: Memo<PathBuf, Recorded<Vec<Directory>>>,
+    charts: Memo<String, Recorded<Chart>>,
 }
 
 impl Composer {
@@ -121,10 +126,14 @@ impl Composer {
     fn context<'a>(
         &'a self,
         directory: &'a Directory,
-        warnings: &'a RefCell<Vec<Diagnostic>>,
-        notes: &'a RefCell<Vec<String>>,
+        Remarks { warnings, notes, charts }: &'a Remarks,
     ) -> Context<'a> {
-        Context { loader: &self.loader, directory, options: &self.options, warnings, notes }
+        Context { loader: &self.loader, directory, options: &self.options, warnings, notes, charts }
+    }
+
+    /// A chart that several releases may share. `key` tells it from the others.
+    pub fn chart(&self, key: String, open: impl FnOnce(&Loader) -> Result<Chart>) -> Result<Arc<Chart>> {
+        self.remembered(&self.memos.charts, key, |own| open(&own.loader))
     }
 
     pub fn open(&self, directory: &Directory, named_at: Span) -> Result<Arc<Kustomization>> {
@@ -178,7 +187,7 @@ impl Composer {
         };
         let top = Frame::top(&spent, settings.tracks_origins());
         self.include_targets(from, bases, &mut built, &top)?;
-        self.apply_overlays(overlays, &mut built, &top)?;
+        self.apply_overlays(overlays, &mut built, &top).map_err(|fault| built.draft.put_down_to_absent_chart(fault))?;
         let overlays = overlays.iter().map(|overlay| credentials::redact(overlay.label.text()).into_owned()).collect();
         Ok(Rendering { overlays, ..finish::finish(built, settings, &self.options, &self.loader)? })
     }
@@ -205,7 +214,8 @@ impl Composer {
                     if outer.directory.is_some() { "list it under `components`" } else { "pass it as --overlay" };
                 return Err(invalid(reference.span, message).hint(hint));
             }
-            let mut accumulation = Accumulation::default();
+            let mut accumulation =
+                Accumulation { helm_namespace: frame.helm_namespace.clone(), ..Accumulation::default() };
             own.accumulate(&kustomization, &mut accumulation, frame.clone())?;
             // A checkpoint lets two overlays of this base find the state that they share.
             let set = &mut accumulation.draft.set;
@@ -220,15 +230,22 @@ impl Composer {
         if frame.provenance.is_some() {
             return build(self).map(Arc::new);
         }
-        let namespace = if self.options.runs_helm() { frame.helm_namespace.clone() } else { Text::default() };
-        let key = (directory.path.clone(), namespace, frame.schema.as_ref().map(CustomSchema::span));
-        self.remembered(&self.memos.built, key, build)
+        let key = |namespace| (directory.path.clone(), namespace, frame.schema.as_ref().map(CustomSchema::span));
+        let first = self.remembered(&self.memos.built, key(None), build)?;
+        if first.draft.charts.is_empty() || first.helm_namespace == frame.helm_namespace {
+            return Ok(first);
+        }
+        self.remembered(&self.memos.built, key(Some(frame.helm_namespace.clone())), build)
     }
 
     /// Runs one kustomization on `into`, which is empty unless it is a Component.
-    fn accumulate(&self, kustomization: &Kustomization, into: &mut Accumulation, mut frame: Frame<'_>) -> Result<()> {
-        let (warnings, notes) = Default::default();
-        let context = self.context(&kustomization.directory, &warnings, &notes);
+    fn accumulate(&self, kustomization: &Kustomization, into: &mut Accumulation, frame: Frame<'_>) -> Result<()> {
+        self.run_steps(kustomization, into, frame).map_err(|fault| into.draft.put_down_to_absent_chart(fault))
+    }
+
+    fn run_steps(&self, kustomization: &Kustomization, into: &mut Accumulation, mut frame: Frame<'_>) -> Result<()> {
+        let remarks = Remarks::default();
+        let context = self.context(&kustomization.directory, &remarks);
         let own_vars = vars::declared(&kustomization.vars, &self.options)?;
         if let Some(namespace) = &kustomization.namespace {
             frame.helm_namespace = namespace.value.clone();
@@ -247,8 +264,8 @@ impl Composer {
         }
         steps.transform(into)?;
         own_vars.iter().try_for_each(|var| var.bind(&mut into.draft))?;
-        into.draft.warnings.extend(warnings.take());
-        into.draft.notes.extend(notes.take());
+        into.draft.warnings.extend(remarks.warnings.take());
+        into.draft.notes.extend(remarks.notes.take());
         vars::extend(&mut into.vars, &own_vars)
     }
 
@@ -290,9 +307,17 @@ impl Composer {
         into: &mut Accumulation,
         frame: &Frame<'_>,
     ) -> Result<()> {
-        let targets =
-            references.into_iter().map(|reference| Ok((reference.clone(), self.loader.target(from, reference)?)));
-        self.include_targets(from, &targets.collect::<Result<Vec<_>>>()?, into, frame)
+        let (mut targets, mut waiting) = (vec![], None);
+        for reference in references {
+            match self.loader.target(from, reference) {
+                Ok(target) => targets.push((reference.clone(), target)),
+                // The others are listed too, so that all are fetched at once.
+                Err(fault) if self.loader.is_listing() => waiting = waiting.or(Some(fault)),
+                Err(fault) => return Err(fault),
+            }
+        }
+        self.include_targets(from, &targets, into, frame)?;
+        waiting.map_or(Ok(()), Err)
     }
 
     fn include_targets(

@@ -49,8 +49,8 @@ impl Composer {
     fn patches_of(&self, component: &Kustomization) -> Result<Vec<Patch>> {
         let mut found = vec![];
         for component in self.components_in(component)? {
-            let (warnings, notes) = Default::default();
-            let context = self.context(&component.directory, &warnings, &notes);
+            let remarks = Default::default();
+            let context = self.context(&component.directory, &remarks);
             for entry in &component.patches {
                 found.push(Patch::load(context, entry)?);
             }
@@ -105,8 +105,8 @@ impl Composer {
         let aimable = self.patches_of(&overlay.component)?.into_iter().filter(Patch::can_be_aimed);
         let mut kinds: Vec<_> = aimable.filter_map(|patch| Some(patch.target?.kind)).collect();
         for component in self.components_in(&overlay.component)? {
-            let (warnings, notes) = Default::default();
-            let context = self.context(&component.directory, &warnings, &notes);
+            let remarks = Default::default();
+            let context = self.context(&component.directory, &remarks);
             let replacements = Replacements::load(context, &component.replacements)?;
             kinds.extend(
                 replacements.selectors().filter(|select| select.can_be_aimed()).map(|select| select.kind.clone()),

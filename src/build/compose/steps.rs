@@ -53,6 +53,7 @@ impl Steps<'_> {
         for config in self.configs(&kustomization.generators)? {
             add(plugin_origin(&config), plugins::generate(context, &config)?)?;
         }
+        draft.charts.extend(context.charts.take());
         Ok(())
     }
 
@@ -118,7 +119,11 @@ impl Steps<'_> {
 
     /// `kind` is the name under which `buildMetadata` reports the transformer.
     fn run(&self, kind: &str, transformer: &dyn Transformer, draft: &mut Draft) -> Result<()> {
-        transformer.apply(draft)?;
+        match transformer.apply(draft) {
+            // The patch is for what the chart would have made.
+            Err(fault) if fault.is(RuleName::NoTarget) && draft.absent_chart().is_some() => {}
+            applied => applied?,
+        }
         self.credit(kind, draft)
     }
 

@@ -119,13 +119,14 @@ impl Editor<'_> {
 
     /// Fails if a file cannot be read or a key is repeated.
     fn try_generator(&self, generator: &Generator, at: usize) -> Result<()> {
-        let (kustomization, (warnings, notes, options)) = (self.decoded()?, Default::default());
+        let (kustomization, (warnings, notes, charts, options)) = (self.decoded()?, Default::default());
         let context = Context {
             loader: self.loader,
             directory: &kustomization.directory,
             options: &options,
             warnings: &warnings,
             notes: &notes,
+            charts: &charts,
         };
         let entries =
             if generator.is_secret { &kustomization.secret_generator } else { &kustomization.config_map_generator };

@@ -2,53 +2,44 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Behavior, Generated};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
-use crate::base::source::Origin;
+use crate::base::source::Source;
 use crate::base::{credentials, paths};
 use crate::build::context::Context;
-use crate::build::helm::earlier::{ChartFiles, Helm, RemoteChart, Template};
+use crate::build::helm::values::{self, merged};
+use crate::build::helm::{Chart, ChartState, Helm, Release, RemoteChart, Template, UsedChart, VALUES_FILE, Values};
 use crate::kustomization::helm::{HelmChart, ValuesMerge};
 use crate::kustomization::invalid;
-use crate::resource;
 use crate::vfs::cache;
-use crate::vfs::process::Finished;
+use crate::vfs::remote::is_http;
 use crate::vfs::temporary::Temporary;
-use crate::vfs::{Disk, FileSystem};
-use crate::yaml::{Node, Spanned, emit, parse};
+use crate::yaml::{Node, Spanned, emit};
 
 const EXEC_FLAGS: &str = "--enable-alpha-plugins and --enable-exec";
 
-/// Inflates a chart. One without a namespace takes `namespace`.
-pub fn generate(context: Context<'_>, chart: &HelmChart, namespace: &str) -> Result<Vec<Generated>> {
-    let helm = Helm::of(context.options).ok_or_else(|| {
-        Diagnostic::error(RuleName::Helm, chart.span, "a Helm chart runs another program")
-            .hint("pass --enable-helm to allow it")
-    })?;
-    if !helm.reads_any_file && !helm.may_run_plugins {
-        refuse_environment(&chart.name_template)?;
-    }
-    let scratch = context.loader.scratch().and_then(tempfile::tempdir_in).map_err(|error| failure(chart, &error))?;
-    let here = &context.directory.path;
-    // Helm's settings name plugins and credential helpers, which are programs.
-    let own_home = if helm.may_run_plugins { chart.config_home.as_ref() } else { None };
-    let home = own_home.map_or_else(|| scratch.path().join("helm"), |home| here.join(home.text()));
-    let location = paths::clean(&here.join(chart.location()));
-    let inflation = Inflation { context, chart, helm: Helm { home: Some(&home), ..helm }, location };
+/// Inflates a chart. One without a namespace takes `namespace`. A report goes on without one that is not at hand.
+pub fn generate(context: Context<'_>, entry: &HelmChart, namespace: &str) -> Result<Vec<Generated>> {
+    let (here, namespace) = (&context.directory.path, entry.namespace.given().unwrap_or(namespace));
+    let inflation = Inflation { context, entry, location: paths::clean(&here.join(entry.location())) };
+    let release = entry.release_name.given().unwrap_or(entry.name.text());
+    let known_as = &entry.namespace.given().map_or(release.to_owned(), |own| format!("{own}/{release}"));
+    let mut used = UsedChart::named(&format!("{known_as} in {}", context.loader.display_path(here)), namespace);
     context.loader.depend_on_tree(context.directory, &inflation.location);
-    let directory = inflation.chart_directory()?;
-    let finished = inflation.template(&directory, namespace)?.run(inflation.helm, &directory, scratch.path());
-    let output = inflation.output_of(finished.map_err(|error| failure(chart, &error))?)?;
-    let sources = context.loader.sources();
-    let place = sources.locate(chart.span).map(|at| at.to_string()).unwrap_or_default();
-    let source = sources.decode(Origin::Named(format!("<helm template {} at {place}>", chart.name.text())), &output)?;
-    let generated = resource::read::resources(&parse::documents(&source)?)?.into_iter().map(|mut resource| {
-        (resource.marks.provenance.from_helm, resource.marks.provenance.generated) = (true, true);
-        Generated { resource, behavior: Behavior::Create }
-    });
-    Ok(generated.collect())
+    let mut generated = vec![];
+    match inflation.render(&mut used) {
+        Ok(made) => (used.state, generated) = (ChartState::Rendered, made),
+        Err(fault) if context.options.excuses(&fault) => used.state = ChartState::NotRendered(fault.lack()),
+        Err(fault) => return Err(fault),
+    }
+    if context.options.is_compared || !used.is_rendered() {
+        inflation.add_stand_ins(&mut used, known_as);
+    }
+    context.charts.borrow_mut().push(used);
+    Ok(generated)
 }
 
 /// Helm keeps the environment from a chart's templates, and not from this one.
@@ -61,152 +52,171 @@ fn refuse_environment(name_template: &Spanned) -> Result<()> {
     Ok(())
 }
 
-fn failure(chart: &HelmChart, error: &std::io::Error) -> Diagnostic {
-    Diagnostic::error(RuleName::Helm, chart.span, credentials::redact_for(chart.repo.text(), &error.to_string()))
-}
-
 struct Inflation<'a> {
     context: Context<'a>,
-    chart: &'a HelmChart,
-    helm: Helm<'a>,
+    entry: &'a HelmChart,
     /// Where the kustomization says that the chart is.
     location: PathBuf,
 }
 
 impl Inflation<'_> {
-    fn output_of(&self, finished: Finished) -> Result<Vec<u8>> {
-        finished.succeeded().map_err(|error| {
-            // With --debug, helm prints the YAML that it could not parse. That may be a Secret, so no review shows it.
-            let printed = String::from_utf8_lossy(&finished.stdout);
-            let is_wanted = self.helm.options.debug || (self.chart.debug.value && self.helm.reads_any_file);
-            let printed =
-                (is_wanted && !printed.trim().is_empty()).then(|| format!("helm printed:\n{}", printed.trim_end()));
-            failure(self.chart, &error).maybe_hint(printed.or(self.hint_of_unused_home()))
-        })?;
-        Ok(finished.stdout)
-    }
-
-    fn hint_of_unused_home(&self) -> Option<String> {
-        let is_unused = self.chart.config_home.is_some() && !self.helm.may_run_plugins;
-        is_unused.then(|| format!("`configHome` is used only with {EXEC_FLAGS}"))
-    }
-
-    /// Where helm finds the chart: as the loader sees it, or freshly pulled.
-    fn chart_directory(&self) -> Result<PathBuf> {
-        let (loader, span) = (self.context.loader, self.chart.span);
-        let resolved = loader.resolve(self.context.directory, &self.location);
-        let location = resolved.map_or_else(|_| self.location.clone(), |(path, _)| path);
-        // This also keeps a pull from writing where nothing may be read.
-        let exported = loader.export(&location).map_err(|error| loader.missing_path(&location, span, &error))?;
-        let directory =
-            if exported.is_dir() { exported } else { loader.pull_once(&location, || self.pull(&location))? };
-        if self.helm.reads_any_file {
-            return Ok(directory);
+    fn render(&self, used: &mut UsedChart) -> Result<Vec<Generated>> {
+        let (Context { options, loader, directory, .. }, entry) = (self.context, self.entry);
+        let helm = Helm::of(options, loader, entry.span)?;
+        if !options.reads_any_file && !options.exec_functions {
+            refuse_environment(&entry.name_template)?;
         }
-        let mut files = ChartFiles::default();
-        let copy = files.add(&loader.on_disk(), &directory, Path::new(""), 0).and_then(|()| files.copy(loader));
-        Ok(PathBuf::from(&*copy.map_err(|fault| fault.at(span))?))
+        // Helm's settings name plugins and credential helpers, which are programs.
+        let home =
+            entry.config_home.as_ref().filter(|_| options.exec_functions).map(|home| directory.path.join(home.text()));
+        let helm = Helm { home: home.as_deref(), ..helm };
+        let with_hint = |fault: Diagnostic| {
+            let is_unused =
+                entry.config_home.is_some() && home.is_none() && fault.is(RuleName::Helm) && fault.hint.is_none();
+            fault.maybe_hint(is_unused.then(|| format!("`configHome` is used only with {EXEC_FLAGS}")))
+        };
+        let chart = self.chart(helm).map_err(|fault| with_hint(fault.or_at(entry.span)))?;
+        let (values, files) = self.values(&chart)?;
+        let release = Arc::new(Release {
+            name: entry.release_name.given().unwrap_or(entry.name.text()).to_owned(),
+            chart: Arc::new(chart),
+            version: entry.version.clone(),
+            template: self.template(&used.namespace),
+            values,
+            as_kustomize: Some(files),
+            place: entry.span,
+        });
+        used.release = Some(release.clone());
+        let made = release.render(helm, &used.name).map_err(with_hint)?;
+        self.context.warnings.borrow_mut().extend(made.warnings);
+        let generated = made.resources.into_iter().map(Arc::unwrap_or_clone).map(|mut resource| {
+            (resource.marks.provenance.from_helm, resource.marks.provenance.generated) = (true, true);
+            resource.marks.pending.skipped_by_namespace = entry.namespace.given().map(|_| entry.namespace.span);
+            Generated { resource, behavior: Behavior::Create }
+        });
+        Ok(generated.collect())
     }
 
-    fn pull(&self, location: &Path) -> Result<PathBuf> {
-        let (chart, name) = (self.chart, self.chart.name.text());
-        let Some(repository) = chart.repo.given() else {
-            let shown = self.context.loader.display_path(location);
-            return Err(invalid(chart.span, format!("there is no chart at {shown}, and no `repo` to pull it from")));
-        };
-        // As in kustomize, a pulled chart stays in the working tree. A cached checkout must stay as it was fetched.
-        let stays = self.context.directory.checkout.is_none() && self.context.loader.is_on_disk(location);
-        let home = match location.parent() {
-            Some(home) if stays => fs::create_dir_all(home).map(|()| home.to_owned()),
-            _ => self.context.loader.scratch().and_then(tempfile::tempdir_in).map(tempfile::TempDir::keep),
-        };
-        let home = home.map_err(|error| failure(chart, &error))?;
-        let unpacked = Temporary::directory_in(&home).map_err(|error| failure(chart, &error))?;
-        let mut remote = RemoteChart::at(repository, name, chart.version.text());
-        remote.is_devel = chart.devel.value;
-        let pulled = remote.unpack_into(unpacked.path(), self.helm);
-        let pulled = pulled.map_err(|error| failure(chart, &error).maybe_hint(self.hint_of_unused_home()))?;
-        let place = home.join(location.file_name().unwrap_or_default());
-        if !stays {
-            self.context.loader.admit(&place);
-        }
-        cache::publish(&pulled, place).map_err(|error| failure(chart, &error))
-    }
-
-    fn template(&self, directory: &Path, inherited_namespace: &str) -> Result<Template> {
-        let (chart, flags) = (self.chart, self.helm.options);
-        let mut options = vec![
-            ("namespace", chart.namespace.given().unwrap_or(inherited_namespace)),
-            ("name-template", chart.name_template.text()),
-            ("kube-version", chart.kube_version.text()),
+    fn add_stand_ins(&self, used: &mut UsedChart, known_as: &str) {
+        let (Context { loader, directory, .. }, entry) = (self.context, self.entry);
+        let repository = Spanned::new(credentials::mask_passwords(entry.repo.text()), entry.repo.span);
+        let texts = [
+            ("chart", &entry.name),
+            ("repo", &repository),
+            ("version", &entry.version),
+            ("namespace", &entry.namespace),
         ];
-        // helm would add these to those of the flag, which is to take their place.
-        if flags.api_versions.is_empty() {
-            options.extend(chart.api_versions.iter().map(|version| ("api-versions", version.text())));
+        let given = texts.into_iter().filter(|(_, text)| text.given().is_some()).map(|(key, text)| (key, text.node()));
+        let inline = entry.values_inline.clone().map(|inline| ("valuesInline", inline));
+        used.add_stand_in("Chart", known_as, &Node::map_of(given.chain(inline), entry.span));
+        let own = Spanned::new(self.location.join(VALUES_FILE).to_string_lossy(), entry.span);
+        let named = entry.values_file.iter().chain(&entry.additional_values_files).chain([&own]);
+        for file in named.filter(|file| !is_http(file.text())).flat_map(|file| loader.source(directory, file)) {
+            used.add_values_file(&file, loader.sources());
         }
-        options.retain(|(_, argument)| !argument.is_empty());
-        let switches = [
-            (chart.include_crds.value, "--include-crds"),
-            (chart.skip_tests.value, "--skip-tests"),
-            (chart.skip_hooks.value, "--no-hooks"),
-            (chart.debug.value || flags.debug, "--debug"),
-            (chart.devel.value, "--devel"),
-        ];
-        Ok(Template {
-            name: chart.release_name.given().map(str::to_owned),
-            values: self.values(directory)?,
-            private_values: vec![],
-            options: options.into_iter().map(|(name, argument)| (name, argument.to_owned())).collect(),
-            switches: switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, switch)| switch).collect(),
-        })
     }
 
-    /// The contents of each values file.
-    fn values(&self, directory: &Path) -> Result<Vec<Vec<u8>>> {
-        let chart = self.chart;
-        let own = || Spanned::new(self.location.join("values.yaml").to_string_lossy(), chart.span);
-        let file = chart.values_file.clone().unwrap_or_else(own);
-        let from_file = || {
-            let (origin, bytes) = self.values_file(&file, directory)?;
-            let mut values = parse::document(&*self.context.loader.sources().decode(origin, &bytes)?)?;
-            values.read_as_yaml_1_1();
-            Ok::<_, Diagnostic>(values)
+    /// The one at its location, or else the one in its repository.
+    fn chart(&self, helm: Helm<'_>) -> Result<Chart> {
+        let (Context { loader, directory, options, .. }, entry) = (self.context, self.entry);
+        let reader = if directory.checkout.is_some() { loader.on_disk() } else { loader.clone() };
+        if let Ok((found, _)) = loader.resolve(directory, &self.location) {
+            return Chart::read(&reader, &found);
+        }
+        let Some(repository) = entry.repo.given() else {
+            let shown = loader.display_path(&self.location);
+            return Err(invalid(entry.span, format!("there is no chart at {shown}, and no `repo` to pull it from")));
         };
-        let first = match (&chart.values_inline, chart.values_merge) {
-            (None, _) => self.values_file(&file, directory)?.1,
-            (Some(inline), ValuesMerge::Replace) => emit::to_string(inline).into(),
-            (Some(inline), ValuesMerge::Merge) => {
-                let file = from_file()?;
-                emit::to_string(&if file.is_null() { inline.clone() } else { merged(inline.clone(), &file) }).into()
+        let mut remote = RemoteChart::at(repository, entry.name.text(), entry.version.text(), entry.span);
+        remote.is_devel = entry.devel.value;
+        let chart = remote.open(helm)?;
+        // As in kustomize, a pulled chart stays in the working tree. A report writes nothing there.
+        if !options.is_report
+            && !chart.is_editable()
+            && directory.checkout.is_none()
+            && loader.is_on_disk(&self.location)
+        {
+            // This keeps it from writing where nothing may be read.
+            let place = loader
+                .export(&self.location)
+                .map_err(|error| loader.missing_path(&self.location, entry.span, &error))?;
+            keep_at(&chart, &place).map_err(|error| {
+                Diagnostic::error(RuleName::Helm, entry.span, format!("cannot keep the chart in the tree: {error}"))
+            })?;
+        }
+        Ok(chart)
+    }
+
+    fn template(&self, namespace: &str) -> Template {
+        let (entry, flags) = (self.entry, &self.context.options.helm);
+        let mut template = Template { name: entry.release_name.given().map(str::to_owned), ..Template::default() };
+        template.unless_given("namespace", [namespace]);
+        template.unless_given("name-template", [entry.name_template.text()]);
+        template.add_flags(flags);
+        template.unless_given("kube-version", [entry.kube_version.text()]);
+        template.unless_given("api-versions", entry.api_versions.iter().map(Spanned::text));
+        template.switch_on([
+            (entry.include_crds.value, "--include-crds"),
+            (entry.skip_tests.value, "--skip-tests"),
+            (entry.skip_hooks.value, "--no-hooks"),
+            (entry.debug.value || flags.debug, "--debug"),
+            (entry.devel.value, "--devel"),
+        ]);
+        template
+    }
+
+    /// What the user has set, and the contents of the files that kustomize would give helm.
+    fn values(&self, chart: &Chart) -> Result<(Values, Vec<Vec<u8>>)> {
+        let entry = self.entry;
+        let mut given = Values::at(entry.span);
+        let from_file = match (&entry.values_file, entry.values_merge, &entry.values_inline) {
+            (_, ValuesMerge::Replace, Some(_)) => None,
+            (Some(file), ..) => Some(self.values_file(file, chart)?),
+            (None, ..) => chart.text_of(VALUES_FILE.as_ref(), self.context.loader.sources(), entry.span).transpose()?,
+        };
+        let read =
+            from_file.as_ref().map(|file| values::read(file).map_err(|fault| fault.or_at(entry.span))).transpose()?;
+        let (first, layers) = match (&entry.values_inline, read) {
+            (None, read) => {
+                (from_file.map(|file| file.text.clone()), [read.filter(|_| entry.values_file.is_some()), None])
             }
-            (Some(inline), ValuesMerge::Override) => emit::to_string(&merged(from_file()?, inline)).into(),
+            (Some(inline), None) => (Some(emit::to_string(inline)), [Some(inline.clone()), None]),
+            (Some(inline), Some(file)) => {
+                let own = entry.values_file.as_ref().map(|_| file.clone());
+                match entry.values_merge {
+                    ValuesMerge::Merge => {
+                        (Some(emit::to_string(&merged(inline.clone(), &file))), [Some(inline.clone()), own])
+                    }
+                    _ => (Some(emit::to_string(&merged(file, inline))), [own, Some(inline.clone())]),
+                }
+            }
         };
-        let others = chart.additional_values_files.iter().map(|file| Ok(self.values_file(file, directory)?.1));
-        [Ok(first)].into_iter().chain(others).collect()
+        layers.iter().flatten().for_each(|layer| given.add(layer));
+        let mut files = Vec::from_iter(first.map(String::into_bytes));
+        for file in &entry.additional_values_files {
+            let file = self.values_file(file, chart)?;
+            given.add(&values::read(&file)?);
+            files.push(file.text.clone().into_bytes());
+        }
+        Ok((given, files))
     }
 
-    /// A file of the chart itself comes from its `directory`, since the loader may not see a pulled chart.
-    fn values_file(&self, file: &Spanned, directory: &Path) -> Result<(Origin, Vec<u8>)> {
+    /// A file of the chart itself comes from `chart`, since the loader may not see a pulled one.
+    fn values_file(&self, file: &Spanned, chart: &Chart) -> Result<Arc<Source>> {
         let Context { loader, directory: from, .. } = self.context;
         let path = paths::clean(&from.path.join(file.text()));
-        let is_unseen = loader.resolve(from, &path).is_err();
-        let inside = match path.strip_prefix(&self.location) {
-            Ok(inside) if is_unseen => inside,
-            _ => return loader.fetch(from, file),
-        };
-        loader.ensure_allowed(from, &path, file)?;
-        let bytes =
-            Disk.read(&directory.join(inside)).map_err(|error| loader.missing(from, file.text(), file.span, &error))?;
-        Ok((Origin::File(path), bytes))
+        let inside = path.strip_prefix(&self.location).ok().filter(|_| loader.resolve(from, &path).is_err());
+        match inside.and_then(|inside| chart.text_of(inside, loader.sources(), file.span)) {
+            Some(text) => loader.ensure_allowed(from, &path, file).and(text),
+            None => loader.source(from, file),
+        }
     }
 }
 
-/// `winner` laid over `values`. Each value keeps its type, and a null stays: to helm it removes a default.
-pub fn merged(mut values: Node, winner: &Node) -> Node {
-    let (Some(map), true) = (values.as_map_mut(), winner.is_map()) else { return winner.clone() };
-    for (key, value) in winner.entries() {
-        let value = map.remove(key).map_or_else(|| value.clone(), |own| merged(own, value));
-        map.insert(key.clone(), value);
-    }
-    values
+fn keep_at(chart: &Chart, place: &Path) -> std::io::Result<()> {
+    let home = place.parent().unwrap_or(place);
+    let unpacked = fs::create_dir_all(home).and_then(|()| Temporary::directory_in(home))?;
+    let whole = unpacked.path().join("chart");
+    chart.write_to(&whole, &Default::default())?;
+    cache::publish(&whole, place.to_owned()).map(drop)
 }

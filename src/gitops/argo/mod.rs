@@ -25,7 +25,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::go::regex::{self, Regex};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
-use crate::build::generate::helm::merged;
+use crate::build::helm::values::merged;
 use crate::build::rendering::Rendering;
 use crate::k8s::argo::{LOCAL_NAME, LOCAL_SERVER};
 use crate::kustomization::read_document;

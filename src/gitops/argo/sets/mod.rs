@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
-use crate::build::generate::helm::merged;
+use crate::build::helm::values::merged;
 use crate::gitops::editing::ensure_known;
 use crate::gitops::work::{Attempt, Work};
 use crate::k8s::argo::{FINALIZER, LOCAL_SERVER};
