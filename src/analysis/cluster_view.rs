@@ -25,7 +25,7 @@ pub struct ClusterView {
     pub is_whole_cluster: bool,
     /// Whether the files are all that Flux deploys to it, from its very first source on.
     pub is_rooted: bool,
-    /// Whether a build could not be made, so that what the view lacks may be there all the same.
+    /// Whether a build or a chart could not be made, so that what the view lacks may be there all the same.
     pub lacks_builds: bool,
     /// The builds that are declared here, wherever they go.
     pub declared: Vec<Arc<DeclaredBuild>>,
@@ -65,7 +65,7 @@ impl ClusterView {
             resources,
             is_whole_cluster: rendering.is_cluster,
             is_rooted: rendering.is_rooted && destination.is_empty(),
-            lacks_builds: !rendering.not_built.is_empty(),
+            lacks_builds: !rendering.not_built.is_empty() || rendering.charts.iter().any(|chart| !chart.is_rendered()),
             declared,
             unmade: unmade.into(),
             positions: OnceCell::new(),

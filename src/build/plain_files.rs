@@ -29,13 +29,6 @@ impl<'a> PlainFiles<'a> {
         Self { loader, expected, size: Size::default(), resources: vec![], problems: vec![] }
     }
 
-    /// The resources of one text that must hold manifests, or its first fault.
-    pub fn read(loader: &'a Loader, source: Arc<Source>) -> Result<Rendering> {
-        let mut files = Self::new(loader, Expected::Manifests);
-        files.add(Ok(source))?;
-        files.into_whole()
-    }
-
     /// Adds the YAML and JSON files of one directory, but for the hidden ones.
     pub fn add_directory(&mut self, directory: &Path) -> Result<()> {
         let loader = self.loader;

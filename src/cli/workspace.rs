@@ -151,7 +151,7 @@ impl Workspace {
         let (rendering, errors) = self.accept(console::ProgressLine::during(|progress| {
             self.project.compose_partly(
                 composition,
-                FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
+                FollowOptions { progress: &|| progress.count_unforeseen(), ..FollowOptions::default() },
             )
         }))?;
         for note in rendering.notes().iter() {

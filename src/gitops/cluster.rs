@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::controllers;
 use super::destinations::Destinations;
 use super::index::Index;
-use super::member::Member;
+use super::member::{Member, WantedCharts};
 use super::repositories::Repositories;
 use super::task::{Role, Task};
 use super::work::Work;
@@ -41,6 +41,8 @@ pub struct Request<'a> {
     pub site: &'a str,
     /// Builds of another revision whose files are the same in this one.
     pub reusable: Option<&'a MemberCache>,
+    /// `None` if all are.
+    pub wanted_charts: Option<&'a WantedCharts>,
     /// Called for each build that is made.
     pub progress: &'a (dyn Fn() + Sync),
 }
@@ -125,7 +127,13 @@ impl Cluster {
                     .unwrap_or_else(|| {
                         (request.progress)();
                         Arc::new(controllers::make(
-                            Work::new(task, request.repositories, (request.variables, request.destinations), &index),
+                            Work::new(
+                                task,
+                                request.repositories,
+                                (request.variables, request.destinations),
+                                request.wanted_charts,
+                                &index,
+                            ),
                             request.start,
                         ))
                     })

@@ -25,6 +25,10 @@ impl Key {
     pub fn new(destination: &str, kind: &str, namespace: &str, name: &str) -> Self {
         Self([destination, kind, namespace, name].map(Text::from))
     }
+
+    pub fn name(&self) -> &str {
+        &self.0[3]
+    }
 }
 
 /// The resources that one build may look up in another, by their key.

@@ -3,15 +3,21 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::index::{Index, Key};
 use super::task::{Role, Task};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::build::declared::{BuildFacts, DeclaredBuild};
+use crate::build::helm::{ChartState, UsedChart};
 use crate::build::rendering::Rendering;
 use crate::resource::Resource;
 use crate::vfs::inputs::Inputs;
 use crate::yaml::Node;
+
+/// The charts that a review has found to matter, by name. The others are put off.
+pub type WantedCharts = FxHashSet<Arc<str>>;
 
 /// A Flux Kustomization, a ResourceSet, an Application, a generator of those, or the start, with what came of it.
 pub struct Member {
@@ -25,8 +31,11 @@ pub struct Member {
     pub not_built: Option<String>,
     /// For an ApplicationSet: Argo CD may know clusters that we do not, and make more Applications.
     pub may_lack_destinations: bool,
-    /// What `diff` compares besides the rendering: a generated declaration, and values for a chart that was not run.
+    /// What `diff` compares besides the rendering: a generated declaration.
     pub stand_ins: Vec<Arc<Resource>>,
+    pub charts: Vec<UsedChart>,
+    /// Whether its files were fetched, where they might have been this repository's.
+    pub is_from_elsewhere: bool,
     pub inputs: Arc<Inputs>,
     /// Files that the controller will use, and whose effect the rendering lacks.
     pub unread: Arc<Inputs>,
@@ -88,6 +97,20 @@ impl Member {
         self.lookups
             .iter()
             .all(|(key, found)| index.get(key).map(|now| now.body()).eq(found.iter().map(|then| then.body())))
+    }
+
+    /// Whether it would have to be made anew for these to be rendered.
+    pub fn has_put_off(&self, wanted: &WantedCharts) -> bool {
+        self.charts.iter().any(|chart| chart.state == ChartState::PutOff && wanted.contains(&chart.name))
+    }
+
+    /// The names that it has looked for in the cluster, in vain.
+    pub fn missed_names(&self) -> impl Iterator<Item = &str> {
+        self.lookups
+            .iter()
+            .filter(|(_, found)| found.is_empty())
+            .map(|(key, _)| key.name())
+            .filter(|name| !name.is_empty())
     }
 
     /// The builds whose resources it has read.

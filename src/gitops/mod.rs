@@ -29,7 +29,7 @@ pub use cluster::{Cluster, MemberCache, Request};
 pub use deployers::{may_deploy, may_deploy_by_flux};
 pub use destinations::{DESTINATION_KEYS, Destinations};
 pub use flux::patched_fields::patched_fields;
-pub use member::Member;
+pub use member::{Member, WantedCharts};
 pub use parked::Neighbour;
 pub use repositories::Repositories;
 pub use task::{Role, Task};

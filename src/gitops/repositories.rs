@@ -25,8 +25,6 @@ use crate::yaml::Spanned;
 pub struct Repositories {
     composer: Composer,
     pub top: PathBuf,
-    /// A URL or `KIND/NAME`, and where that is checked out.
-    mapped: Vec<(String, PathBuf)>,
     origin: OnceLock<OwnNames>,
     /// By their keys.
     trees: Memo<String, SourceTree>,
@@ -35,9 +33,9 @@ pub struct Repositories {
 }
 
 impl Repositories {
-    pub fn new(composer: Composer, top: PathBuf, mapped: Vec<(String, PathBuf)>) -> Self {
+    pub fn new(composer: Composer, top: PathBuf) -> Self {
         let (origin, trees, argo_build_options) = Default::default();
-        Self { composer, top, mapped, origin, trees, argo_build_options }
+        Self { composer, top, origin, trees, argo_build_options }
     }
 
     /// It sees the user's files, and no controller's view of them.
@@ -51,8 +49,7 @@ impl Repositories {
 
     /// Where `sources` in `render.yaml` says that this URL or `KIND/NAME` is.
     pub fn mapped(&self, source: &str) -> Option<&Path> {
-        let wanted = normalised(source);
-        self.mapped.iter().find(|(known, _)| normalised(known) == wanted).map(|(_, path)| path.as_path())
+        self.composer.options().sources.get(source)
     }
 
     /// The directory that holds `url` at `revision`, or why there is none.

@@ -24,7 +24,7 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
         let tree = work.open(&work.repositories.for_flux(&work.repositories.top, "", &[]));
         tree.composer.run(&flux::kustomization(&tree, &directory, None)?, vec![])
     };
-    let rendering = if entry != Entry::Directory {
+    let mut rendering = if entry != Entry::Directory {
         let mut own = PlainFiles::new(loader, Expected::Manifests);
         own.add_file(start)?;
         work.keep_what_was_read(own)?
@@ -53,6 +53,7 @@ pub fn build(work: &mut Work<'_>, start: &Path) -> Attempt<()> {
             }
         }
     };
+    work.take_charts_of(&mut rendering);
     work.member.rendering = Some(rendering);
     Ok(())
 }

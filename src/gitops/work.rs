@@ -5,18 +5,18 @@ use std::sync::Arc;
 use super::destinations::Destinations;
 use super::index::{Index, Key};
 use super::inherited_secrets;
-use super::member::Member;
+use super::member::{Member, WantedCharts};
 use super::repositories::{Repositories, SourceTree};
 use super::task::Task;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::source::Span;
 use crate::build::declared::{BuildFacts, Unmade};
+use crate::build::helm::{ChartState, UsedChart};
 use crate::build::plain_files::PlainFiles;
 use crate::build::rendering::Rendering;
 use crate::kustomization::Pairs;
 use crate::resource::Resource;
 use crate::resource::deployed::Owner;
-use crate::vfs::inputs::Inputs;
+use crate::vfs::inputs::{Input, Inputs};
 
 /// Why a build goes no further.
 pub enum Stop {
@@ -44,6 +44,8 @@ pub struct Work<'a> {
     /// Stand-ins for the variables that git does not hold.
     pub variables: &'a Pairs,
     pub destinations: &'a Destinations,
+    /// `None` if all are.
+    pub wanted_charts: Option<&'a WantedCharts>,
     pub member: Member,
     index: &'a Index,
 }
@@ -53,6 +55,7 @@ impl<'a> Work<'a> {
         task: &Task,
         repositories: &'a Repositories,
         (variables, destinations): (&'a Pairs, &'a Destinations),
+        wanted_charts: Option<&'a WantedCharts>,
         index: &'a Index,
     ) -> Self {
         let (inputs, unread) = <(Arc<Inputs>, Arc<Inputs>)>::default();
@@ -65,6 +68,8 @@ impl<'a> Work<'a> {
             not_built: None,
             may_lack_destinations: false,
             stand_ins: if task.is_generated { Vec::from_iter(task.declaration.clone()) } else { vec![] },
+            charts: vec![],
+            is_from_elsewhere: false,
             inputs,
             unread,
             parameters: vec![],
@@ -73,20 +78,42 @@ impl<'a> Work<'a> {
             destination: task.home.clone(),
             lookups: vec![],
         };
-        Self { repositories, variables, destinations, member, index }
+        Self { repositories, variables, destinations, wanted_charts, member, index }
     }
 
     /// Notes why an attempt stopped, so that the rest of the build can go on.
     pub fn settle<T>(&mut self, attempt: Attempt<T>) -> Option<T> {
-        match attempt {
+        if matches!(&attempt, Err(Stop::Fault(fault)) if self.repositories.composer().options().excuses(fault)) {
+            self.member.inputs.used().into_iter().for_each(|file| self.member.unread.add(Input::Used(file)));
+        }
+        match attempt.map_err(|stop| self.excuse(stop)) {
             Ok(value) => return Some(value),
             Err(Stop::NotBuilt(reason)) => self.member.not_built = self.member.not_built.take().or(Some(reason)),
-            Err(Stop::Fault(fault)) if fault.span == Span::NONE => {
-                self.member.problems.push(fault.at(self.member.task.span()))
-            }
-            Err(Stop::Fault(fault)) => self.member.problems.push(fault),
+            Err(Stop::Fault(fault)) => self.member.problems.push(fault.or_at(self.member.task.span())),
         }
         None
+    }
+
+    /// What only this run lacks is no fault of the build.
+    pub fn excuse(&self, stop: Stop) -> Stop {
+        match stop {
+            Stop::Fault(fault) if self.repositories.composer().options().excuses(&fault) => {
+                Stop::NotBuilt(fault.as_reason())
+            }
+            stop => stop,
+        }
+    }
+
+    /// Takes over the records of a kustomization's charts. One that was not rendered leaves a gap in the build.
+    pub fn take_charts_of(&mut self, rendering: &mut Rendering) {
+        if rendering.charts.is_empty() {
+            return;
+        }
+        self.member.unread.add_part(Rendering { inputs: self.member.inputs.clone(), ..rendering.clone() }.unread());
+        if let Some(reason) = rendering.charts.iter().find_map(UsedChart::reason) {
+            self.settle::<()>(not_built(reason));
+        }
+        self.member.charts.append(&mut rendering.charts);
     }
 
     /// The resources of `files`, with the fault of each broken document noted. It stops if there is nothing else.
@@ -116,7 +143,9 @@ impl<'a> Work<'a> {
             let sources = self.repositories.composer().loader().sources();
             inherited_secrets::mark((declaration, &member.parameters), made, sources);
         }
-        if member.reason().is_some() {
+        // A HelmRelease stays in the build, and speaks for what its chart may make.
+        let is_put_off = |chart: &UsedChart| chart.state == ChartState::PutOff && !chart.is_helm_release();
+        if member.reason().is_some() || member.charts.iter().any(is_put_off) {
             member.facts.unmade.get_or_insert(Unmade::Unknown);
         }
         let owner = Arc::new(Owner {

@@ -10,6 +10,7 @@ use super::lookup::Lookup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::source::Origin;
+use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::Neighbour;
 use crate::resource::Resource;
@@ -36,6 +37,9 @@ pub struct Summary {
     pub inputs: Arc<Inputs>,
     pub has_failed: bool,
     pub with_waivers: Vec<Arc<Resource>>,
+    pub charts: Vec<UsedChart>,
+    /// See [`Rendering::unread`].
+    pub unread: Arc<Inputs>,
 }
 
 /// What one build is made from, now that a search has found it.
@@ -66,7 +70,7 @@ pub enum Recipe {
 #[derive(Default)]
 pub struct Outcome {
     pub rendering: Option<Rendering>,
-    /// Why there is no rendering, or why a file is missing from it.
+    /// Why there is no rendering, or why a file is missing from it. What only this run lacks is a warning.
     pub problems: Vec<Diagnostic>,
 }
 
@@ -84,7 +88,9 @@ impl Summary {
         let resources = rendering.iter().flat_map(|rendering| &rendering.resources);
         Self {
             inputs: rendering.as_ref().map(|rendering| rendering.inputs.clone()).unwrap_or_default(),
-            has_failed: problems.iter().any(Diagnostic::is_error),
+            has_failed: problems.iter().any(Diagnostic::stops_build),
+            charts: rendering.as_ref().map(|rendering| rendering.charts.clone()).unwrap_or_default(),
+            unread: rendering.as_ref().map(Rendering::unread).unwrap_or_default(),
             with_waivers: resources.filter(|resource| resource.waivers().next().is_some()).cloned().collect(),
         }
     }
@@ -149,6 +155,13 @@ impl Build {
         if let Recipe::Cluster(cluster) = &self.recipe { Some(cluster) } else { None }
     }
 
+    /// Its charts, by the member of its cluster that has them.
+    pub fn charts(&self) -> Vec<(Option<&str>, &[UsedChart])> {
+        let Some(own) = self.cluster() else { return vec![(None, &self.summary().charts)] };
+        let users = own.cluster.members.iter().filter(|member| !member.charts.is_empty());
+        users.map(|member| (Some(member.task.name.as_str()), &member.charts[..])).collect()
+    }
+
     pub fn composition(&self) -> Option<&Composition> {
         match &self.recipe {
             Recipe::Composition(composition) => Some(composition),
@@ -200,7 +213,7 @@ impl Build {
     fn follow_recipe(&self) -> Outcome {
         let project = self.project.recording();
         let loader = project.loader();
-        match &self.recipe {
+        let mut outcome = match &self.recipe {
             Recipe::Composition(composition) => project.compose(composition).into(),
             Recipe::Cluster(cluster) => cluster.outcome(&project, false),
             Recipe::Kustomization { directory } => {
@@ -222,7 +235,11 @@ impl Build {
                 project.plain_files(Expected::Manifests, |read| read.add(source))
             }
             Recipe::Unsearched { problem, .. } => Err(problem.clone()).into(),
+        };
+        for problem in outcome.problems.iter_mut().filter(|problem| project.composer.options().excuses(problem)) {
+            *problem = problem.clone().into_warning();
         }
+        outcome
     }
 
     /// At least the inputs that [`Self::render`] would record, found without rendering or fetching.

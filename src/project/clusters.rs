@@ -1,6 +1,6 @@
 //! A cluster as one of a project's builds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -9,12 +9,12 @@ use super::Project;
 use super::build::Outcome;
 use super::composition::Composition;
 use super::settings::Settings;
-use crate::base::diagnostic::{self, Diagnostic, Result};
+use crate::base::diagnostic::{self, Diagnostic, Lack, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::base::suggest;
 use crate::build::rendering::Rendering;
-use crate::gitops::{Cluster, MemberCache, Repositories, Request};
+use crate::gitops::{Cluster, MemberCache, Repositories, Request, WantedCharts};
 use crate::vfs::inputs::Changes;
 use crate::vfs::origin;
 
@@ -22,6 +22,8 @@ use crate::vfs::origin;
 pub struct FollowedCluster {
     pub cluster: Cluster,
     pub repositories: Arc<Repositories>,
+    /// Where it was followed from. The cluster's own `start` may turn out to lie above that.
+    first: PathBuf,
     /// What asked for it. It is empty for one that a search found.
     pub composition: Composition,
     /// The names of the builds that matter, if not all do.
@@ -33,12 +35,14 @@ pub struct FollowedCluster {
 pub struct FollowOptions<'a> {
     /// Builds of another revision whose files are the same in this one.
     pub reusable: Option<&'a MemberCache>,
+    /// `None` if all are.
+    pub wanted_charts: Option<&'a WantedCharts>,
     pub progress: &'a (dyn Fn() + Sync),
 }
 
 impl Default for FollowOptions<'_> {
     fn default() -> Self {
-        Self { reusable: None, progress: &|| {} }
+        Self { reusable: None, wanted_charts: None, progress: &|| {} }
     }
 }
 
@@ -67,23 +71,37 @@ impl Project {
     ) -> Result<FollowedCluster> {
         let outside_git = if start.starts_with(self.root()) { self.root() } else { start };
         let top = origin::top_above(start).unwrap_or(outside_git).to_owned();
-        let Settings { sources, destinations, .. } = self.settings()?;
-        let options = self.composer.options();
-        let key = (top.clone(), options.runs_helm(), options.merge_custom_lists);
-        let make = || Arc::new(Repositories::new(self.composer.without_streams(), top, sources.clone()));
-        let repositories = self.shared.repositories.get_or_make(key, make);
-        let FollowOptions { reusable, progress } = following;
+        let key = (top.clone(), composition.options.or(&self.settings()?.options).switches());
+        let make = || Arc::new(Repositories::new(self.composer.without_streams(), top));
+        let (repositories, composition) = (self.shared.repositories.get_or_make(key, make), composition.clone());
+        let mut followed = FollowedCluster {
+            cluster: Cluster::default(),
+            repositories,
+            first: start.to_owned(),
+            composition,
+            focus: None,
+        };
+        followed.cluster = self.follow(&followed, following)?;
+        Ok(followed)
+    }
+
+    /// The members of `cluster`, made anew.
+    pub(super) fn follow(&self, cluster: &FollowedCluster, following: FollowOptions<'_>) -> Result<Cluster> {
+        let (FollowedCluster { repositories, first, composition, .. }, Settings { destinations, .. }) =
+            (cluster, self.settings()?);
+        let FollowOptions { reusable, wanted_charts, progress } = following;
         let cluster = Cluster::follow(&Request {
-            repositories: &repositories,
-            start,
+            repositories,
+            start: first,
             variables: &composition.variables,
             destinations: composition.destinations.as_deref().unwrap_or(destinations),
             site: composition.site_name().unwrap_or_default(),
             reusable,
+            wanted_charts,
             progress,
         });
         self.loader().inputs().add_part(cluster.inputs());
-        Ok(FollowedCluster { cluster, repositories, composition: composition.clone(), focus: None })
+        Ok(cluster)
     }
 }
 
@@ -157,10 +175,13 @@ impl FollowedCluster {
                 rendering.warnings.extend_from_slice(&built.warnings);
             }
             problems.extend_from_slice(&member.problems);
+            rendering.charts.extend_from_slice(&member.charts);
             rendering.declared.push(Arc::new(member.declared()));
             rendering.partial_sets.extend(member.may_lack_destinations.then(|| member.task.name.clone()));
             rendering.not_built.extend(member.reason().map(|reason| (member.task.name.clone(), reason)));
         }
+        let mut has_said = false;
+        problems.retain(|problem| problem.lack() != Some(Lack::Helm) || !std::mem::replace(&mut has_said, true));
         rendering.warnings = diagnostic::distinct(rendering.warnings);
         Outcome { rendering: Some(rendering), problems }
     }

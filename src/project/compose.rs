@@ -8,6 +8,7 @@ use super::build::Outcome;
 use super::clusters::FollowOptions;
 use super::composition::Composition;
 use super::lookup::Lookup;
+use super::settings::ProjectOptions;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
@@ -29,7 +30,9 @@ impl Project {
             return problems.into_iter().next().map_or(Ok(rendering), Err);
         }
         composition.ensure_consistent()?;
-        let project = self.recording().with_options(&composition.options)?;
+        // Sites that differ only in their release share their bases.
+        let project =
+            self.recording().with_options(&ProjectOptions { kube_version: None, ..composition.options.clone() })?;
         project.note_project_file(composition);
         let mut lookup = Lookup::new(&project, composition);
         let composed = lookup.overlays().and_then(|overlays| {

@@ -55,7 +55,7 @@ pub(super) fn with_those_of_settings(
     let (root, loader, given) = (root.to_owned(), loader.clone(), given.clone());
     LazyDefinitions::new(move || {
         // The builds that hold the CRDs must not wait for them.
-        let options = settings.options.added_to(&given);
+        let options = settings.added_to(&given, &settings.options);
         let reader = Project::under(&root, loader.clone(), (given.clone(), options), Ok(settings.clone()));
         let mut definitions = given.definitions.get()?;
         for path in &settings.crds {

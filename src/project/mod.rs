@@ -35,7 +35,7 @@ use crate::gitops::Repositories;
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::vfs::{Entry, FileSystem};
 use composition::Composition;
-use settings::{ProjectOptions, Settings};
+use settings::{ProjectOptions, Settings, Switches};
 
 /// Cheap to clone: clones share what has been read and built.
 #[derive(Clone)]
@@ -50,9 +50,9 @@ struct Shared {
     given: Options,
     settings: Result<Arc<Settings>>,
     /// By the switches of a site's `options`.
-    composers: Once<[bool; 3], Composer>,
-    /// By the top of the repository, by whether helm is enabled, and by whether custom lists merge.
-    repositories: Once<(PathBuf, bool, bool), Arc<Repositories>>,
+    composers: Once<Switches, Composer>,
+    /// By the top of the repository, and by those.
+    repositories: Once<(PathBuf, Switches), Arc<Repositories>>,
 }
 
 impl Project {
@@ -69,14 +69,15 @@ impl Project {
 
     /// A project at the working directory, in which the catalogue never stands in for a missing directory.
     pub fn without_catalogue(files: Arc<dyn FileSystem>, working_directory: PathBuf, options: Options) -> Self {
-        let loader = Loader::new(files, working_directory.clone(), !options.unrestricted_loading, Default::default());
+        let loader =
+            Loader::new(files, working_directory.clone(), !options.unrestricted_loading, options.downloads.clone());
         let loader = if options.reads_any_file { loader.unconfined() } else { loader };
         Self::new(&working_directory, loader, options, Ok(Arc::default()))
     }
 
     fn new(root: &Path, loader: Loader, given: Options, settings: Result<Arc<Settings>>) -> Self {
         let mut options =
-            settings.as_ref().map_or_else(|_| given.clone(), |settings| settings.options.added_to(&given));
+            settings.as_ref().map_or_else(|_| given.clone(), |settings| settings.added_to(&given, &settings.options));
         options.definitions = definitions::with_those_of_settings(root, &loader, &given, &settings);
         Self::under(root, loader, (given, options), settings)
     }
@@ -138,8 +139,8 @@ impl Project {
             return Ok(self.clone());
         }
         let definitions = self.composer.options().definitions.clone();
-        let make =
-            || Composer::new(self.loader().clone(), Options { definitions, ..chosen.added_to(&self.shared.given) });
+        let options = Options { definitions, ..self.settings()?.added_to(&self.shared.given, &chosen) };
+        let make = || Composer::new(self.loader().clone(), options);
         let composer = self.shared.composers.get_or_make(chosen.switches(), make);
         Ok(Self { composer: composer.recording_into(self.loader().inputs()), ..self.clone() })
     }

@@ -11,11 +11,13 @@ use crate::analysis::check::adjustable_rules;
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::rule_name::RuleName;
 use crate::base::{paths, suggest};
+use crate::build::helm::HelmOptions;
 use crate::build::options::Options;
 use crate::gitops::{DESTINATION_KEYS, Destinations};
 use crate::k8s::api::KubeVersion;
 use crate::kustomization::{Fields, Reader, invalid};
 use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
+use crate::vfs::remote::Mapping;
 use crate::yaml::{Node, Spanned, parse};
 
 const KEYS: [&str; 8] = ["sites", "options", "exclude", "crds", "schemas", "rules", "sources", "destinations"];
@@ -48,6 +50,9 @@ pub struct ProjectOptions {
     pub kube_version: Option<KubeVersion>,
     pub node_port_range: Option<RangeInclusive<u16>>,
 }
+
+/// The options that change what is built.
+pub(super) type Switches = (Option<bool>, [bool; 2], Option<KubeVersion>);
 
 /// Reads a range like `30000-32767`, or says what was expected.
 pub fn node_port_range(text: &str) -> std::result::Result<RangeInclusive<u16>, &'static str> {
@@ -105,21 +110,29 @@ impl ProjectOptions {
     }
 
     /// Those that change what is built.
-    pub(super) fn switches(&self) -> [bool; 3] {
-        [self.enable_helm, self.legacy_vars, self.merge_custom_lists].map(|switch| switch == Some(true))
-    }
-
-    pub(super) fn added_to(&self, given: &Options) -> Options {
-        Options {
-            enable_helm: given.enable_helm.or(self.enable_helm),
-            legacy_vars: given.legacy_vars || self.legacy_vars == Some(true),
-            merge_custom_lists: given.merge_custom_lists || self.merge_custom_lists == Some(true),
-            ..given.clone()
-        }
+    pub(super) fn switches(&self) -> Switches {
+        (
+            self.enable_helm,
+            [self.legacy_vars, self.merge_custom_lists].map(|switch| switch == Some(true)),
+            self.kube_version,
+        )
     }
 }
 
 impl Settings {
+    /// `chosen` are the `options` of the file or of a site.
+    pub(super) fn added_to(&self, given: &Options, chosen: &ProjectOptions) -> Options {
+        let of_cluster = chosen.kube_version.filter(|_| given.uses_cache);
+        Options {
+            helm: HelmOptions { cluster_version: given.helm.cluster_version.or(of_cluster), ..given.helm.clone() },
+            enable_helm: given.enable_helm.or(chosen.enable_helm),
+            legacy_vars: given.legacy_vars || chosen.legacy_vars == Some(true),
+            merge_custom_lists: given.merge_custom_lists || chosen.merge_custom_lists == Some(true),
+            sources: Mapping::of(&self.sources),
+            ..given.clone()
+        }
+    }
+
     /// All is at its default if `root` has no such file.
     pub fn read(loader: &Loader, root: &Path) -> Result<Self> {
         let file = root.join(PROJECT_FILE);
@@ -198,7 +211,7 @@ pub fn schema() -> String {
     let options = object(
         OPTIONS,
         [
-            flag("As --enable-helm"),
+            flag("As --enable-helm, or --enable-helm=false"),
             flag("As --legacy-vars"),
             flag("As --merge-custom-lists"),
             json!({"type": ["string", "number"], "description": "As --kube-version"}),

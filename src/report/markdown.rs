@@ -126,5 +126,12 @@ pub fn changes_markdown(report: &ChangeReport) -> String {
         .map(|(what, names)| format!("- **not looked at** {what}: {}\n", code(&names)));
     let findings =
         report.findings.iter().map(|finding| format!("- **{}** {}\n", finding.severity, at_its_line(finding)));
-    page(&report.diff, &sections::by_edit(&report.diff), unseen.chain(findings).collect(), report.has_unshown_changes)
+    let used =
+        unseen::revisions(&report.unseen).into_iter().map(|line| format!("- **revision used** {}\n", code(&line)));
+    page(
+        &report.diff,
+        &sections::by_edit(&report.diff),
+        unseen.chain(findings).chain(used).collect(),
+        report.has_unshown_changes,
+    )
 }

@@ -13,6 +13,8 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::conceal_fields;
+use crate::build::helm::UsedChart;
+use crate::gitops::WantedCharts;
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::{FollowOptions, FollowedCluster};
@@ -53,15 +55,20 @@ impl CheckReport {
     }
 }
 
-/// `subjects` are the user's own choice.
-pub fn find(project: &Project, subjects: &[Subject], progress: &Progress<'_>) -> Found {
+/// `subjects` are the user's own choice. Releases that are not among `wanted_charts` are put off.
+pub fn find(
+    project: &Project,
+    subjects: &[Subject],
+    wanted_charts: Option<&WantedCharts>,
+    progress: &Progress<'_>,
+) -> Found {
     for path in subjects.iter().filter_map(Subject::path) {
         project.loader().admit_with_repository(path);
     }
     search::search(
         project,
         subjects,
-        FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
+        FollowOptions { reusable: None, wanted_charts, progress: &|| progress.count_unforeseen() },
         Default::default(),
     )
 }
@@ -72,7 +79,7 @@ pub fn check_all(
     options: &CheckOptions,
     progress: &Progress<'_>,
 ) -> CheckReport {
-    let found = find(project, subjects, progress);
+    let found = find(project, subjects, None, progress);
     let reports = check_each(&found.builds.iter().collect::<Vec<_>>(), options, progress);
     project.shown(CheckReport::joined(reports, &found.excluded))
 }
@@ -100,8 +107,15 @@ pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'
 fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport) {
     let Outcome { rendering, mut problems } = build.render();
     let is_left_out = build.unsearched().is_some() && build.unreadable().is_none();
-    let is_build = (rendering.is_some() || !problems.is_empty()) && !is_left_out;
+    let lacks: Vec<_> = problems.extract_if(.., |problem| problem.lack().is_some() && !problem.is_error()).collect();
+    let has_output =
+        rendering.as_ref().is_some_and(|own| !own.is_empty() || own.charts.iter().all(UsedChart::is_rendered));
+    let is_build = (has_output || !problems.is_empty()) && !is_left_out;
     let mut report = CheckReport { checked: usize::from(is_build), ..CheckReport::default() };
+    if let Some(lack) = lacks.first() {
+        report.unseen = Unseen::of_run(build.project.loader().sources());
+        report.unseen.builds.insert((build.name(), lack.as_reason()));
+    }
     if let Some(rendering) = rendering {
         let Checked { findings, coverage, if_removed } = check(&rendering, options);
         problems.extend(findings);

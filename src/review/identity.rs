@@ -53,8 +53,8 @@ impl Occurrence {
     pub fn of(finding: &Finding) -> Self {
         Self {
             rule: finding.rule,
-            file: finding.file.clone(),
-            line_and_column: finding.line.zip(finding.column),
+            file: finding.file.clone().filter(|_| !finding.is_of_whole_run),
+            line_and_column: finding.line.zip(finding.column).filter(|_| !finding.is_of_whole_run),
             resource: if Trait::AboutTheLine.is_of(finding.rule) { None } else { finding.resource.clone() },
             field: finding.field.clone(),
             problem: finding.problem.clone(),

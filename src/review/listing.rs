@@ -7,12 +7,14 @@ use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
 use crate::base::secrets::conceal_fields;
+use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::{Member, Role};
 use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::FollowedCluster;
 use crate::project::subject::Subject;
+use crate::vfs::inputs::Inputs;
 use crate::vfs::loader::Directory;
 
 /// What a build is made by.
@@ -25,6 +27,8 @@ pub enum BuildKind {
     Kustomization,
     /// Plain files.
     Directory,
+    /// A chart that nothing deploys.
+    Chart,
     /// A Flux Kustomization.
     Flux,
     /// A ResourceSet of the Flux Operator.
@@ -68,10 +72,23 @@ pub struct Part {
     pub listed: ListedBuild,
     pub rendering: Option<Rendering>,
     pub problems: Vec<Diagnostic>,
+    pub charts: Vec<UsedChart>,
+    /// Files that it uses, and whose effect the rendering lacks.
+    pub unread: Arc<Inputs>,
     pub member: Option<Arc<Member>>,
 }
 
 impl Part {
+    /// Its rendering with its charts. It is empty if there is none.
+    pub fn whole(&self) -> Rendering {
+        Rendering { charts: self.charts.clone(), ..self.rendering.clone().unwrap_or_default() }
+    }
+
+    /// Whether it has failed, or lacks a download.
+    pub fn has_stopped(&self) -> bool {
+        self.problems.iter().any(Diagnostic::stops_build)
+    }
+
     pub fn has_failed(&self) -> bool {
         self.problems.iter().any(Diagnostic::is_error)
     }
@@ -90,14 +107,19 @@ pub fn parts(build: &Build) -> Vec<Part> {
     let name = Some(build.name())
         .filter(|name| !name.is_empty())
         .unwrap_or_else(|| if kind == BuildKind::Site { "bases" } else { "files" }.to_owned());
-    let not_built = problems.first().map(|problem| problem.message.clone());
+    let charts = rendering.as_ref().map(|rendering| rendering.charts.clone()).unwrap_or_default();
+    let reason =
+        |problem: &Diagnostic| if problem.lack().is_some() { problem.as_reason() } else { problem.message.clone() };
+    let not_built = problems.first().map(reason).or_else(|| charts.iter().find_map(UsedChart::reason));
     if rendering.is_none() && problems.is_empty() {
         return vec![];
     }
     vec![Part {
         listed: ListedBuild { name, kind, path: Some(path), cluster: None, not_built },
+        unread: build.summary().unread.clone(),
         rendering,
         problems,
+        charts,
         member: None,
     }]
 }
@@ -125,6 +147,8 @@ fn part_of_cluster(build: &Build, cluster: &FollowedCluster, member: &Arc<Member
         listed,
         rendering: member.rendering.clone(),
         problems: member.problems.clone(),
+        charts: member.charts.clone(),
+        unread: member.unread.clone(),
         member: Some(member.clone()),
     }
 }
@@ -136,18 +160,18 @@ pub fn faults_of_search(build: &Build) -> Vec<Finding> {
 }
 
 pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) -> BuildList {
-    let (found, mut list) = (check::find(project, subjects, progress), BuildList::default());
+    let (found, mut list) = (check::find(project, subjects, None, progress), BuildList::default());
     let listed = progress.each(&found.builds, |build| {
         let is_wanted = |part: &Part| {
             part.member.as_ref().is_none_or(|member| member.is_listed())
                 && build.cluster().is_none_or(|own| own.is_in_focus(&part.listed.name))
         };
         let wanted = parts(build).into_iter().filter(is_wanted);
-        wanted.map(|part| (part.listed, part.rendering.map(|rendering| rendering.unseen()))).collect::<Vec<_>>()
+        wanted.map(|part| (part.whole().unseen(), part.listed)).collect::<Vec<_>>()
     });
-    for (build, unseen) in listed.into_iter().flatten() {
+    for (unseen, build) in listed.into_iter().flatten() {
         list.builds.push(build);
-        list.unseen.add(unseen.unwrap_or_default());
+        list.unseen.add(unseen);
     }
     for own in found.builds.iter().filter_map(Build::cluster) {
         let partial = own.cluster.members.iter().filter(|member| member.may_lack_destinations);
@@ -155,5 +179,6 @@ pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) ->
     }
     list.findings = found.builds.iter().flat_map(faults_of_search).collect();
     list.unseen.excluded.extend(found.excluded);
+    list.unseen.add(Unseen::of_run(project.loader().sources()));
     project.shown(list)
 }

@@ -45,6 +45,8 @@ impl<'a> Pruning<'a> {
         };
         if lifecycle::is_kept_by_helm(resource) {
             Some("its chart marks it to be kept")
+        } else if resource.deployed.is_unowned {
+            Some("Helm deletes nothing that came from a chart's `crds` folder")
         } else if self.new_releases.contains(&release.id().key(None)) {
             None
         } else {

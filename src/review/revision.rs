@@ -67,7 +67,7 @@ pub type Pair<'a> = (Option<&'a Build>, Option<&'a Build>);
 
 impl Sides {
     pub fn find(project: &Project, subjects: &[Subject], revision: &Revision, progress: &Progress<'_>) -> Result<Self> {
-        let (new, changed) = parallel::both(|| check::find(project, subjects, progress), || (revision.changed)());
+        let (new, changed) = parallel::both(|| check::find(project, subjects, None, progress), || (revision.changed)());
         let changed = changed.map_err(|error| {
             Diagnostic::error(
                 RuleName::MissingFile,
@@ -108,7 +108,7 @@ impl Sides {
         let mut old = search::search(
             &then,
             &subjects,
-            FollowOptions { reusable: Some(&reusable), progress: &|| progress.count_unforeseen() },
+            FollowOptions { reusable: Some(&reusable), wanted_charts: None, progress: &|| progress.count_unforeseen() },
             may_deploy,
         );
         // A path that only one side has is new or deleted. One that neither has is still an error.

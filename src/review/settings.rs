@@ -10,7 +10,7 @@ use crate::project::Project;
 use crate::project::build::Build;
 use crate::project::composition::Composition;
 
-fn with_rules_and_crds(project: &Project, given: &CheckOptions) -> Result<CheckOptions> {
+pub(super) fn with_rules_and_crds(project: &Project, given: &CheckOptions) -> Result<CheckOptions> {
     let (settings, mut options) = (project.settings()?, given.clone());
     options.levels.clone_from(&settings.rules);
     options.crds = project.definitions()?;

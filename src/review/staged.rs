@@ -38,7 +38,7 @@ pub fn check_commit(
         project,
         top,
         changed,
-        FollowOptions { reusable: None, progress: &|| progress.count_unforeseen() },
+        FollowOptions { reusable: None, wanted_charts: None, progress: &|| progress.count_unforeseen() },
     );
     let builds: Vec<_> = found.builds.iter().collect();
     let mut reports = check::check_each(&builds, options, progress);
@@ -79,5 +79,5 @@ pub fn check_commit(
 
 fn both_sides(project: &Project, top: &Path, before: (Project, Vec<PathBuf>), progress: &Progress<'_>) -> Sides {
     let subjects = [Subject::Repository(top.to_owned())];
-    Sides::of(project, &subjects, check::find(project, &subjects, progress), before, progress)
+    Sides::of(project, &subjects, check::find(project, &subjects, None, progress), before, progress)
 }

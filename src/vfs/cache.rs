@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::temporary::{Temporary, private_directory};
-use crate::base::digest::{digest, digest_of_parts};
+use crate::base::digest::digest;
 use crate::base::paths;
 
 /// In the entry of something that floats, this file has its revision.
@@ -132,32 +132,4 @@ pub fn section(name: &str) -> Option<PathBuf> {
         _ = fs::set_permissions(&top, std::os::unix::fs::PermissionsExt::from_mode(0o700));
     }
     fs::canonicalize(top.join(name)).ok()
-}
-
-/// Something that is fetched into a directory, such as a checkout or a chart.
-pub struct Pulled<'a> {
-    /// The cache's directory for things of its kind.
-    pub section: &'static str,
-    /// All that decides its contents. Only a digest of this is written, so it may hold a login.
-    pub identity: &'a [&'a str],
-    /// Whether it can never change. Only then is it kept.
-    pub is_pinned: bool,
-}
-
-impl Pulled<'_> {
-    /// Its directory: in the cache, or else below `scratch`. `fetch` fills a new directory, and says which one in
-    /// that to keep.
-    pub fn directory(&self, scratch: &Path, fetch: impl FnOnce(&Path) -> io::Result<PathBuf>) -> io::Result<PathBuf> {
-        if self.is_pinned
-            && let Some(section) = section(self.section)
-        {
-            let place = section.join(digest_of_parts(self.identity));
-            if place.is_dir() {
-                return Ok(place);
-            } else if let Ok(fresh) = Temporary::directory_in(&section) {
-                return publish(&fetch(fresh.path())?, place);
-            }
-        }
-        fetch(&tempfile::tempdir_in(scratch)?.keep())
-    }
 }

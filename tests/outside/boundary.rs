@@ -77,7 +77,8 @@ fn helm_quotes_no_file_that_a_charts_schema_refers_to() {
         (json!({"required": ["replicas"]}), "replicas"),
     ] {
         scratch.write("work/charts/a/values.schema.json", schema.to_string());
-        let said = in_work(&scratch, "render check . --enable-helm").stdout;
+        let outcome = in_work(&scratch, "render check . --enable-helm");
+        let said = outcome.stdout + &outcome.stderr;
         assert!(said.contains(cause) && !said.contains(PRIVATE), "{schema}: {said}");
     }
 }

@@ -19,7 +19,8 @@ fn a_write_that_runs_out_of_room_or_is_killed() {
 fn an_interrupt_removes_the_values_that_helm_was_given() {
     let scratch = Scratch::new();
     // It stands in for helm, notes what is there, and interrupts its caller.
-    let helm = "#!/bin/sh\nfind \"$TMPDIR\" -name 'values*' > seen\nkill -INT $PPID\nsleep 30";
+    let helm =
+        "#!/bin/sh\n[ $1 = template ] || exit\nfind \"$TMPDIR\" -name 'values*' > seen\nkill -INT $PPID\nsleep 30";
     scratch
         .write("helm", helm)
         .write("tmp/.keep", "")

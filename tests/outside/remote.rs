@@ -48,11 +48,11 @@ fn only_a_commit_is_cached() {
     scratch.run(&tagged).refuses("cannot fetch");
 }
 
+pub type Requests = Arc<Mutex<Vec<String>>>;
+
 /// A server for the rest of the test run, and the head of each request that it has had.
-pub fn serve(
-    answer: impl Fn(&str) -> (&'static str, Vec<u8>) + Send + 'static,
-) -> (SocketAddr, Arc<Mutex<Vec<String>>>) {
-    let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<String>>>::default());
+pub fn serve(answer: impl Fn(&str) -> (&'static str, Vec<u8>) + Send + 'static) -> (SocketAddr, Requests) {
+    let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Requests::default());
     let (address, heads) = (listener.local_addr().unwrap(), requests.clone());
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {

@@ -112,6 +112,11 @@ impl Scratch {
         let mut command = Command::new(if words[0] == "render" { BINARY } else { &words[0] });
         command.args(&words[1..]).current_dir(&self.path).env_remove("CLICOLOR_FORCE");
         command.env("XDG_CACHE_HOME", self.path.join(".cache"));
+        command.env("HELM_CONFIG_HOME", self.path.join(".cache/helm-settings"));
+        // Their results must not depend on whether the machine has helm.
+        if env!("CARGO_CRATE_NAME") == "offline" && words[0] == "render" {
+            command.env("PATH", self.path.join(".no-programs"));
+        }
         command
     }
 

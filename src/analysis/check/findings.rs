@@ -75,7 +75,7 @@ impl Findings {
         let finding = Diagnostic::new(self.severity, self.rule.name, span, problem)
             .in_resource(id, labelled(resource.body(), path))
             .quotable(id.kind != "Secret" && !resource.conceals(path, value));
-        let mut finding = complete(finding);
+        let mut finding = complete(finding).made_at(resource.span(), &self.sources);
         if value.as_scalar().is_some() {
             for (name, definition) in resource.variables_at(path) {
                 finding = finding.related(definition, format!("${{{name}}} is set here"));

@@ -85,7 +85,7 @@ impl CheckOptions {
     }
 
     /// `None` for a finding of a rule that is off.
-    fn at_its_level(&self, finding: Diagnostic) -> Option<Diagnostic> {
+    pub(crate) fn at_its_level(&self, finding: Diagnostic) -> Option<Diagnostic> {
         let level = self
             .levels
             .iter()

@@ -6,7 +6,7 @@ use crate::k8s::Id;
 use crate::k8s::api::Releases;
 use crate::resource::deployed::Applier;
 use crate::resource::{Resource, labelled};
-use crate::server::{self, Problem, Refusal};
+use crate::server::{self, Gap, Problem, Refusal};
 use crate::yaml::{FieldPath, Step};
 
 const LOST_QUOTES: &str =
@@ -17,7 +17,10 @@ const OTHER_RELEASE: &str = "or, if the cluster's release takes it, name its CRD
 pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(&Id) -> bool) {
     let releases = Releases::of(context.options.kube_version);
     for resource in context.cluster.resources.iter().filter(|resource| is_wanted(resource.id())) {
-        let verdict = server::judge(resource, releases, &context.cluster.schemas);
+        let mut verdict = server::judge(resource, releases, &context.cluster.schemas);
+        if verdict.refusals.extract_if(.., |refusal| waits_for_value(resource, &refusal.path)).count() > 0 {
+            verdict.gap = Some(Gap::UnknownValue);
+        }
         context.coverage.borrow_mut().count(resource.id(), verdict.gap);
         if let Some(fault) = verdict.schema_fault {
             findings.add_once(fault);
@@ -29,6 +32,12 @@ pub fn report_all(context: &Context<'_>, findings: &mut Findings, is_wanted: fn(
             }
         }
     }
+}
+
+/// Whether the template has written the key, and nothing but empty values under it.
+fn waits_for_value(resource: &Resource, path: &[Step]) -> bool {
+    resource.deployed.may_lack_values
+        && resource.body().at(path).is_some_and(|value| !value.any(&|node| !node.text().is_empty()))
 }
 
 /// The server takes a set whose Applications it will refuse. But for their metadata, those were judged as its template.

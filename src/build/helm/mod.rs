@@ -8,7 +8,6 @@
 mod chart;
 mod decoy;
 mod dependencies;
-pub mod earlier;
 mod failure;
 mod output;
 mod program;

@@ -42,7 +42,11 @@ pub fn render(
         Err(fault) if fault.is(RuleName::Plugin) && has_option(work, "--enable-alpha-plugins") => {
             "its kustomization has a plugin, which `kustomize.buildOptions` enables for Argo CD and not for render"
         }
-        _ => return Ok(built?),
+        _ => {
+            let mut built = built?;
+            work.take_charts_of(&mut built);
+            return Ok(built);
+        }
     };
     work.member.unread.add(Input::Directory(directory.path.clone()));
     tree.recording_into(&work.member.unread).composer.trace(directory.clone());

@@ -25,7 +25,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::go::regex::{self, Regex};
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
-use crate::build::helm::values::merged;
+use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
 use crate::k8s::argo::{LOCAL_NAME, LOCAL_SERVER};
 use crate::kustomization::read_document;
@@ -56,7 +56,7 @@ pub fn build(work: &mut Work<'_>, resource: &Resource) -> Attempt<()> {
     };
     for source in sources.iter().filter(|source| !is_only_for_values(source)) {
         let (attempt, read) = work.in_part(|work| application.render(work, source));
-        let attempt = attempt.map_err(|stop| application.excuse(stop));
+        let attempt = attempt.map_err(|stop| work.excuse(application.excuse(stop)));
         if matches!(attempt, Err(Stop::NotBuilt(_))) {
             work.member.unread.add_part(read);
         }
@@ -108,6 +108,21 @@ fn keep_last_copies(rendering: &mut Rendering) {
     }
 }
 
+/// RFC 7386: a null removes its key, and a list takes the place of a list.
+fn merge_patch(target: Node, patch: &Node) -> Node {
+    if !patch.is_map() {
+        return patch.clone();
+    }
+    let mut map = target.as_map().cloned().unwrap_or_default();
+    for (key, value) in patch.entries() {
+        let own = map.remove(key).unwrap_or(Node::null(value.span));
+        if !value.is_null() {
+            map.insert(key.clone(), merge_patch(own, value));
+        }
+    }
+    Node::map(map, if target.is_map() { target.span } else { patch.span })
+}
+
 /// The repository that `url` and `revision` in `holder` name.
 fn repository(work: &Work<'_>, holder: &Node, revision: &str) -> Attempt<SourceTree> {
     let root = work.repositories.checkout(holder.text_at(&["repoURL"]), text_at(holder, &[revision]).text());
@@ -150,6 +165,18 @@ impl Application<'_> {
         }
     }
 
+    /// What tells the chart of one source from all others in the cluster.
+    fn name_of_chart(&self, work: &Work<'_>, source: &Node) -> String {
+        let place = |source: &Node| ["chart", "path"].map(|key| source.text_at(&[key]).to_owned()).concat();
+        let is_among_others = self.sources.iter().filter(|other| !place(other).is_empty()).count() > 1;
+        let part = [place(source), source.text_at(&["helm", "releaseName"]).to_owned()].join(" ");
+        if is_among_others {
+            format!("{} ({})", work.member.task.name, part.trim())
+        } else {
+            work.member.task.name.clone()
+        }
+    }
+
     /// Files in the directory may change any of the source's settings but where it is.
     fn with_overrides(&self, tree: &SourceTree, directory: &Directory, source: &Node) -> Result<Node> {
         let mut source = tool::without_empty_blocks(source);
@@ -157,7 +184,7 @@ impl Application<'_> {
             if tree.loader().exists(&directory.path.join(&name)) {
                 let patch = read_document(tree.loader(), directory, &Spanned::new(name, source.span))?;
                 let tools = patch.entries().iter().filter(|(key, _)| tool::TOOLS.contains(&key.as_str()));
-                source = merged(source, &Node::map_of(tools.cloned(), patch.span));
+                source = merge_patch(source, &Node::map_of(tools.cloned(), patch.span));
             }
         }
         Ok(source)
@@ -185,6 +212,10 @@ impl Application<'_> {
     }
 
     fn finish(&self, work: &mut Work<'_>, mut rendering: Rendering) -> Result<Rendering> {
+        let is_meant = |chart: &UsedChart| chart.namespace == self.namespace.text();
+        if work.member.charts.iter().all(is_meant) {
+            rendering.warnings.retain(|warning| !warning.is(RuleName::NamespaceSkipped));
+        }
         editing::fill_namespace(work, &mut rendering.resources, &self.namespace)?;
         for resource in
             rendering.resources.iter_mut().filter(|resource| resource.id().kind != "CustomResourceDefinition")

@@ -61,7 +61,8 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
             return not_built(LACKS_PARTS);
         }
         Err(fault) if fault.is(RuleName::Helm) => {
-            return Err(fault.hint("Flux does not run `helmCharts`; write a HelmRelease").into());
+            let refusal = Diagnostic::error(RuleName::Helm, fault.span, &fault.message);
+            return Err(refusal.hint("Flux does not run `helmCharts`; write a HelmRelease").into());
         }
         built => built?,
     };

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::{CHART_FILE, Search, is_chart};
+use super::{Search, is_chart};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::helm::CHART_FILE;
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, PROJECT_FILE};

@@ -18,12 +18,11 @@ use super::subject::Subject;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::base::{parallel, paths};
+use crate::build::helm::CHART_FILE;
 use crate::vfs::Entry;
 use crate::vfs::inputs::Changes;
 use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Loader, PROJECT_FILE};
 use directories::SearchTop;
-
-pub const CHART_FILE: &str = "Chart.yaml";
 
 /// What a search has found.
 #[derive(Default)]

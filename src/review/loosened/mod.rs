@@ -17,9 +17,9 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::{Finding, Note};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::helm::CHART_FILE;
 use crate::project::Project;
 use crate::project::build::Build;
-use crate::project::search::CHART_FILE;
 use crate::vfs::inputs::Changes;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader, PROJECT_FILE};
 

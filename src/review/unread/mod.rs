@@ -48,6 +48,7 @@ pub struct Question<'a> {
 enum Cause {
     Chart,
     Values,
+    NotRendered,
     Excluded,
     Submodule,
     NotRead,
@@ -145,6 +146,7 @@ impl Judge<'_, '_> {
         match resemblance::of(self.loader, file).or_else(|| self.earlier_resemblance(file))? {
             Resemblance::Chart(chart) => Some((chart, Cause::Chart)),
             _ if is_read || !is_in_scope => None,
+            _ if is_not_rendered => Some((file.to_owned(), Cause::NotRendered)),
             _ => Some(match self.question.found.passed_over.exclusion_of(file) {
                 Some(excluded) => (excluded.to_owned(), Cause::Excluded),
                 None => (file.to_owned(), Cause::NotRead),
@@ -184,10 +186,14 @@ fn finding(loader: &Loader, place: &Path, cause: &Cause, files: &[PathBuf]) -> F
     let (message, hint) = match cause {
         Cause::Chart => (
             format!("the chart {name} has changed, and was not rendered for all that may deploy it"),
-            "a chart is rendered with --enable-helm, for a HelmRelease or an Application that can be built",
+            "that takes helm, and a HelmRelease or an Application that can be built; `render builds` says what is lacking",
         ),
         Cause::Values => (
             format!("{name} has changed, and may hold values for a build that could not be made"),
+            "`render builds` says why",
+        ),
+        Cause::NotRendered => (
+            format!("{name} has changed, and is for a chart, a plugin or a download that this run did not have"),
             "`render builds` says why",
         ),
         Cause::Excluded => {

@@ -66,6 +66,9 @@ impl Reading {
             _ if build.summary().has_failed => self.read.add_found(&build.trace()),
             _ => self.read.add_used(&build.summary().inputs),
         }
+        if build.cluster().is_none() && build.unsearched().is_none() {
+            self.not_rendered.add_used(&build.summary().unread);
+        }
         if let Some(output) = build.committed_output().filter(|output| changes.touch(output)) {
             self.add_fresh_output(build, output);
         }

@@ -54,7 +54,7 @@ fn is_yaml_or_its_template(path: &Path) -> bool {
 }
 
 /// A CI workflow may be named after the values that it tests.
-fn is_values(path: &Path) -> bool {
+pub(super) fn is_values(path: &Path) -> bool {
     let names = path.iter().rev().take(2);
     let is_workflow = path.parent().is_some_and(|directory| directory.ends_with(".github/workflows"));
     !is_workflow && names.map(|name| name.to_string_lossy().to_lowercase()).any(|name| name.contains("values"))

@@ -64,7 +64,8 @@ pub fn localize(project: &Project, request: &Localization) -> Result<PathBuf> {
     let copied = Copies::new(project.composer()).kustomization(&target, &mirror, Span::NONE)?;
     if let Some(original) = original {
         let options = project.composer().options();
-        let loader = Loader::new(Arc::new(Disk), copied.clone(), !options.unrestricted_loading, Default::default());
+        let loader =
+            Loader::new(Arc::new(Disk), copied.clone(), !options.unrestricted_loading, options.downloads.clone());
         loader.admit(&mirror.to);
         let copy = Composer::new(loader, project.composer().options().clone()).build(&Directory::local(copied.clone()));
         let copy = copy.map_err(|error| refusal(Span::NONE, format!("the copy would not build: {}", error.message)))?;

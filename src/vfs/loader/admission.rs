@@ -15,12 +15,6 @@ impl Loader {
         }
     }
 
-    /// A handle on the disk in any revision, with `fetched` admitted.
-    pub fn for_fetched(&self, fetched: &Path) -> Self {
-        self.admit(fetched);
-        self.on_disk()
-    }
-
     /// A handle on the disk in any revision. What it reads is no input of a build.
     pub fn on_disk(&self) -> Self {
         self.at(Arc::new(Disk)).without_streams()

@@ -15,7 +15,6 @@ pub type Answer = Result<Arc<str>, String>;
 #[derive(Default)]
 pub struct Outside {
     scratch: Mutex<Option<Temporary>>,
-    pulled_charts: Once<PathBuf, crate::base::diagnostic::Result<PathBuf>>,
     answers: Once<String, Answer>,
 }
 
@@ -46,15 +45,6 @@ impl Loader {
         let exports = self.scratch()?.join("exports");
         self.admit(&exports);
         self.store.files.export(path, &exports)
-    }
-
-    /// Runs `pull` for the first build that needs the chart at `location`. It gives the chart's real place.
-    pub fn pull_once(
-        &self,
-        location: &Path,
-        pull: impl FnOnce() -> crate::base::diagnostic::Result<PathBuf>,
-    ) -> crate::base::diagnostic::Result<PathBuf> {
-        self.store.outside.pulled_charts.get_or_make(location.to_owned(), pull)
     }
 
     /// Runs `ask` once for each `question`, so that even a program with random output answers both revisions alike.

@@ -20,7 +20,9 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     for AppliedBuild { owner, resources } in context.cluster.builds() {
         for resource in resources {
             // The server completes a `generateName`, and Helm makes a hook anew for each run.
-            if resource.body().dig(&["metadata", "name"]).is_none() || resource.annotation("helm.sh/hook").is_some() {
+            let is_made_anew =
+                resource.body().dig(&["metadata", "name"]).is_none() || resource.annotation("helm.sh/hook").is_some();
+            if is_made_anew || resource.deployed.is_unowned {
                 continue;
             }
             let (first, first_owner) = *first_copies.entry(context.cluster.key(resource)).or_insert((resource, owner));
