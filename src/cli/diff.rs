@@ -113,7 +113,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
 fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root: Option<&Path>) -> Result<()> {
     let new = workspace.render_unchecked(composition)?;
     let options = workspace.with_settings(composition, &args.server.options())?;
-    let mut diff = match &args.rev {
+    let (mut diff, has_unshown_changes) = match &args.rev {
         Some(name) => {
             let (revision, subject) = (workspace.revision(name, &[], root)?, Subject::Composition(composition.clone()));
             let sides =
@@ -121,7 +121,7 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
             let diff = workspace.accept(changes::of_one_build(&sides, &new, &options));
             diff.inspect_err(|_| console::note(&format!("that is at the revision {name}")))?
         }
-        None => Diff::new(&old_side(args, workspace, composition)?, &new, &options),
+        None => (Diff::new(&old_side(args, workspace, composition)?, &new, &options), false),
     };
     for change in diff.changes.iter_mut().filter(|change| change.build.is_none()) {
         change.build.clone_from(&args.selection.site);
@@ -129,14 +129,14 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
     args.destination.deliver_report(
         &workspace.project,
         &match args.format {
-            Format::Text => report::diff(&diff),
+            Format::Text => report::diff(&diff, has_unshown_changes),
             Format::Json => json(&diff),
-            Format::Markdown => report::diff_markdown(&diff),
+            Format::Markdown => report::diff_markdown(&diff, has_unshown_changes),
         },
     )?;
     workspace.report(&diff.warnings)?;
     console::diagnose(&report::unseen(&Unseen { routes: diff.routes_not_followed.clone(), ..new.unseen() }));
-    judge(args, &diff)
+    judge(args, &diff, has_unshown_changes)
 }
 
 fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<&Path>) -> Result<()> {
@@ -158,12 +158,7 @@ fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<
     )?;
     let all_build = print_findings(&changed.findings);
     console::diagnose(&report::unseen(&changed.unseen));
-    judge(args, &changed.diff)?;
-    if changed.has_unshown_changes && (args.exit_code || !args.only.is_empty()) {
-        console::error("something has changed that could not be compared");
-        return Err(Reported.into());
-    }
-    all_build
+    judge(args, &changed.diff, changed.has_unshown_changes).and(all_build)
 }
 
 /// The JSON is a list of changes, so what loosens the review goes to stderr, ahead of all else.
@@ -173,7 +168,7 @@ fn json(diff: &Diff) -> String {
 }
 
 /// Fails under `--exit-code` and `--only`.
-fn judge(args: &Args, Diff { changes, loosened, .. }: &Diff) -> Result<()> {
+fn judge(args: &Args, Diff { changes, loosened, .. }: &Diff, has_unshown_changes: bool) -> Result<()> {
     let mut has_failed = args.exit_code && !(changes.is_empty() && loosened.is_empty());
     if !args.only.is_empty() && !loosened.is_empty() {
         console::error("the change loosens its own review, and no --only allows that");
@@ -184,6 +179,10 @@ fn judge(args: &Args, Diff { changes, loosened, .. }: &Diff) -> Result<()> {
     {
         let field = change.field.as_ref().map(|field| format!(":{field}")).unwrap_or_default();
         console::error(&format!("{}{field} changes, and no --only allows that", change.resource));
+        has_failed = true;
+    }
+    if !has_failed && has_unshown_changes && (args.exit_code || !args.only.is_empty()) {
+        console::error("something has changed that could not be compared");
         has_failed = true;
     }
     if has_failed { Err(Reported.into()) } else { Ok(()) }

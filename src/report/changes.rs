@@ -13,8 +13,10 @@ const NO_CHANGES: &str = "No changes.\n";
 const NONE_SHOWN: &str = "No changes in what could be compared. Some of the change could not be.\n";
 
 /// The diff of one build.
-pub fn diff(diff: &Diff) -> String {
-    with_loosened(diff, false, || text(diff, &sections::by_resource(diff), |change| vec![sections::line(change)]))
+pub fn diff(diff: &Diff, has_unshown_changes: bool) -> String {
+    with_loosened(diff, has_unshown_changes, || {
+        text(diff, &sections::by_resource(diff), |change| vec![sections::line(change)])
+    })
 }
 
 /// The changes of many builds, each edit once.

@@ -114,9 +114,9 @@ fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, has_unshown
 }
 
 /// The diff of one build.
-pub fn diff_markdown(diff: &Diff) -> String {
+pub fn diff_markdown(diff: &Diff, has_unshown_changes: bool) -> String {
     let warnings = diff.warnings.iter().map(|warning| format!("- **warning** {}\n", code(&warning.message)));
-    page(diff, &sections::by_resource(diff), warnings.collect(), false)
+    page(diff, &sections::by_resource(diff), warnings.collect(), has_unshown_changes)
 }
 
 /// The changes of many builds, each edit once, with what was not looked at.

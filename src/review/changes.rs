@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::charts::comparable::{self, Absent};
 use super::listing::{self, ListedBuild, Part};
 use super::pruning::Pruning;
 use super::revision::{Pair, Sides};
@@ -17,6 +18,7 @@ use crate::base::finding::{Finding, Note};
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::conceal_fields;
 use crate::base::source::Span;
+use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::Member;
 use crate::project::build::{Build, Outcome};
@@ -71,7 +73,14 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     let (by_project, mut all) = (OptionsByProject::new(&builds, given), ChangeReport::default());
     let has_several_clusters = sides.new.builds.iter().filter_map(Build::cluster).count() > 1;
     let reports = progress.each(&pairs.iter().zip(&builds).collect::<Vec<_>>(), |&(&pair, build)| {
-        let mut review = Review { pair, build, revision, changes: &changes, report: ChangeReport::default() };
+        let mut review = Review {
+            pair,
+            build,
+            revision,
+            changes: &changes,
+            absent: Absent::default(),
+            report: ChangeReport::default(),
+        };
         let options = by_project.of(build).unwrap_or_else(|_| given.clone());
         review.run(options, has_several_clusters);
         review.report
@@ -85,7 +94,9 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
         all.unseen.add(whole.unseen());
     }
     let mut seen = FxHashSet::default();
-    all.findings.retain(|finding| seen.insert((finding.file.clone(), finding.line, finding.message.clone())));
+    let place = |finding: &Finding| (!finding.is_of_whole_run).then(|| (finding.file.clone(), finding.line));
+    all.findings.retain(|finding| seen.insert((place(finding), finding.message.clone())));
+    all.unseen.add(Unseen::of_run(sides.now.loader().sources()));
     all.unseen.excluded.extend(sides.new.excluded.iter().cloned());
     all.diff.loosened = loosened::findings(sides, &pairs, given);
     let unread = sides.unread(&pairs, true);
@@ -95,13 +106,28 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
 }
 
 /// For sides that were found for one composition of bases, whose rendering is `new`. An error is the old side's.
-pub fn of_one_build(sides: &Sides, new: &Rendering, options: &CheckOptions) -> Result<Diff> {
+/// Also says whether something has changed that the diff does not show.
+pub fn of_one_build(sides: &Sides, new: &Rendering, options: &CheckOptions) -> Result<(Diff, bool)> {
     let Outcome { rendering, problems } = sides.old.builds.first().map(Build::render).unwrap_or_default();
     if let Some(error) = problems.into_iter().next() {
-        return Err(error);
+        return Err(error.into_error());
     }
-    let loosened = sides.now.shown(loosened::findings(sides, &sides.pairs(), options));
-    Ok(Diff { loosened, ..Diff::new(&rendering.unwrap_or_default(), new, options) })
+    let (old, changes) = (rendering.unwrap_or_default(), Changes::new(&sides.changed));
+    let unrendered = || {
+        [new, &old]
+            .into_iter()
+            .filter(|side| changes.affect(&side.unread()))
+            .flat_map(|side| &side.charts)
+            .find_map(UsedChart::reason)
+    };
+    let blind_spot = comparable::blind_spot(&old.charts, &new.charts).or_else(unrendered);
+    let absent = Absent::among(old.charts.iter().chain(&new.charts));
+    let mut diff = Diff::new(&absent.applied_to(old.clone()), &absent.applied_to(new.clone()), options);
+    diff.loosened = sides.now.shown(loosened::findings(sides, &sides.pairs(), options));
+    let warning =
+        |why| Diagnostic::warning(RuleName::NotChecked, Span::NONE, format!("some of the change is not shown: {why}"));
+    diff.warnings.extend(blind_spot.iter().map(warning));
+    Ok((diff, blind_spot.is_some()))
 }
 
 struct Review<'a> {
@@ -110,6 +136,7 @@ struct Review<'a> {
     build: &'a Build,
     revision: &'a str,
     changes: &'a Changes<'a>,
+    absent: Absent,
     report: ChangeReport,
 }
 
@@ -178,6 +205,7 @@ impl Review<'_> {
 
     fn comparisons(&mut self) -> Vec<Comparison> {
         let [old, new] = [self.pair.0, self.pair.1].map(|side| side.map(listing::parts).unwrap_or_default());
+        self.absent = Absent::among(old.iter().chain(&new).flat_map(|part| &part.charts));
         let key = |part: &Part| {
             (part.listed.name.clone(), part.member.as_ref().map(|member| (member.task.role, member.task.home.clone())))
         };
@@ -212,7 +240,8 @@ impl Review<'_> {
         if members[0].zip(members[1]).is_some_and(|(old, new)| Arc::ptr_eq(old, new)) {
             return None;
         }
-        let [mut before, mut after] = [old, new].map(|side| side.map(with_stand_ins).unwrap_or_default());
+        let [mut before, mut after] =
+            [old, new].map(|side| side.map(|part| self.with_stand_ins(part)).unwrap_or_default());
         let has_same_output = before
             .resources
             .iter()
@@ -231,6 +260,7 @@ impl Review<'_> {
         } else if new.is_some_and(|new| new.rendering.is_none()) {
             // It is still deployed, so only what stands in for it can be compared.
             before.resources = members[0].map(|member| member.stand_ins.clone()).unwrap_or_default();
+            before.resources.extend(self.absent.stand_ins(&before.charts));
         }
         let sources = self.build.project.loader().sources();
         (before.sources, after.sources) = (sources.clone(), sources.clone());
@@ -244,7 +274,7 @@ impl Review<'_> {
             self.report.findings.push(self.finding(self.build, &part.listed, problem.clone()));
         }
         if let Some((old, build)) =
-            old.zip(self.pair.0).filter(|(old, _)| old.has_failed() && !new.is_some_and(Part::has_failed))
+            old.zip(self.pair.0).filter(|(old, _)| old.has_stopped() && !new.is_some_and(Part::has_stopped))
         {
             let mut finding = self.finding(build, &old.listed, old.problems[0].clone().into_warning());
             let message =
@@ -254,14 +284,18 @@ impl Review<'_> {
         }
         let [before, after] = [old, new].map(|side| side.and_then(|part| part.member.as_deref()));
         let declaration = |member: Option<&Member>| member?.task.declaration.as_ref()?.body().get("spec").cloned();
-        let is_unread = [before, after].into_iter().flatten().any(|member| self.changes.affect(&member.unread));
+        let is_unread = [old, new].into_iter().flatten().any(|part| self.changes.affect(&part.unread));
         let reason = after.or(before).and_then(Member::blind_spot);
+        let of_charts = old.zip(new).and_then(|(old, new)| comparable::blind_spot(&old.charts, &new.charts));
         if is_unread
+            || of_charts.is_some()
             || (reason.is_some()
                 && (declaration(before) != declaration(after)
                     || before.is_some_and(|member| member.blind_spot().is_none())))
         {
-            let why = reason.unwrap_or("a chart that it uses was not rendered");
+            let unrendered = part.charts.iter().filter(|chart| !chart.is_helm_release()).find_map(UsedChart::reason);
+            let why = of_charts.as_deref().or(reason).or(unrendered.as_deref());
+            let why = why.unwrap_or("a chart that it uses was not rendered");
             let message = format!("{} has changed in ways that are not shown: {why}", part.listed.name);
             let span = after.or(before).map_or(Span::NONE, |member| member.task.span());
             self.report.findings.push(self.finding(
@@ -272,10 +306,10 @@ impl Review<'_> {
         }
         self.report.findings.len() > known
     }
-}
 
-fn with_stand_ins(part: &Part) -> Rendering {
-    let mut rendering = part.rendering.clone().unwrap_or_default();
-    rendering.resources.extend(part.member.iter().flat_map(|member| member.stand_ins.iter().cloned()));
-    rendering
+    fn with_stand_ins(&self, part: &Part) -> Rendering {
+        let mut rendering = self.absent.applied_to(part.whole());
+        rendering.resources.extend(part.member.iter().flat_map(|member| member.stand_ins.iter().cloned()));
+        rendering
+    }
 }

@@ -5,6 +5,7 @@
 //! report has its secrets hidden before it leaves. Nothing here prints.
 
 pub mod changes;
+mod charts;
 pub mod check;
 mod identity;
 pub mod listing;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::charts::comparable::Absent;
 use crate::analysis::check::IfRemoved;
 use crate::base::finding::Finding;
 use crate::gitops::{Cluster, Member, may_deploy};
@@ -20,7 +21,9 @@ pub fn findings(old: &Build, new: &Build, candidates: &[IfRemoved]) -> Vec<Findi
     let is_comparable =
         |at: &usize| before.lineage(*at).all(|above| !is_unmade.contains(&*before.members[above].task.name));
     let resources = (0..before.members.len()).filter(is_comparable).flat_map(|at| before.members[at].resources());
-    let held: FxHashSet<_> = resources.map(|one| (one.destination(), one.id().stored_key())).collect();
+    let absent = Absent::among(after.cluster.members.iter().flat_map(|member| &member.charts));
+    let held: FxHashSet<_> =
+        resources.filter(|one| !absent.has_made(one)).map(|one| (one.destination(), one.id().stored_key())).collect();
     let mut has_new_holder = FxHashMap::default();
     let is_removed = |candidate: &&IfRemoved| {
         let holders = &candidate.unmade_holders;

@@ -1,0 +1,7 @@
+//! What two revisions mean for charts.
+//!
+//! `affected` says which releases a change can matter to, and `rendering` has only those rendered. `comparable` keeps
+//! a chart that one side lacks from looking deleted, and `upgrades` finds what goes wrong between two versions of one.
+
+pub mod comparable;
+pub mod upgrades;
