@@ -9,6 +9,7 @@ use super::destination::Destination;
 use super::flags::{Building, ReportFormat, SELECTING, Selection, Unchecked};
 use super::workspace::{Workspace, print_findings};
 use crate::analysis::check::CheckOptions;
+use crate::build::options::Options;
 use crate::report;
 use crate::review::revision::Sides;
 use crate::review::{changes, listing};
@@ -48,7 +49,9 @@ pub struct Args {
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let workspace = Workspace::around(&args.paths, root, args.building.options())?;
+    let options =
+        Options { is_compared: args.rev.is_some(), ..args.building.for_report(args.destination.output.as_deref()) };
+    let workspace = Workspace::around(&args.paths, root, options)?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
     let (builds, findings, unseen) = workspace.accept(console::ProgressLine::during(|progress| match &revision {

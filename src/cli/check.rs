@@ -10,6 +10,7 @@ use super::flags::{Building, Checking, SELECTING, Selection};
 use super::hook::Staged;
 use super::workspace::Workspace;
 use super::{Reported, console, hook};
+use crate::build::options::Options;
 use crate::report::{self, Finding, count};
 use crate::review::check::CheckReport;
 use crate::review::check::check_all;
@@ -66,9 +67,13 @@ pub struct Args {
     building: Building,
 }
 
+fn building(args: &Args) -> Options {
+    args.checking.server.added_to(args.building.for_report(args.destination.output.as_deref()))
+}
+
 fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     let (files, staged) = hook::staged(root)?;
-    let workspace = Workspace::new(Arc::new(files), root, args.building.options())?;
+    let workspace = Workspace::new(Arc::new(files), root, building(args))?;
     let options = args.checking.options();
     let outcome = console::ProgressLine::during(|progress| match staged {
         Staged::Commit(commit) => check_commit(&workspace.project, &commit, &options, progress),
@@ -78,7 +83,7 @@ fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckRep
 }
 
 fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
-    let workspace = Workspace::around(&args.paths, root, args.building.options())?;
+    let workspace = Workspace::around(&args.paths, root, building(args))?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
     let options = args.checking.options();
@@ -104,10 +109,11 @@ fn summary(outcome: &CheckReport, is_since_a_revision: bool) -> String {
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let (workspace, outcome) = if args.staged { check_staged(args, root)? } else { check(args, root)? };
-    if outcome.checked == 0 && outcome.findings.is_empty() && !args.staged && args.rev.is_none() {
+    let CheckReport { checked, findings, unseen, .. } = &outcome;
+    let is_empty = *checked == 0 && findings.is_empty() && unseen.builds.is_empty() && unseen.charts.is_empty();
+    if is_empty && !args.staged && args.rev.is_none() {
         bail!("there is nothing to check: no site, kustomization or manifest was found");
     }
-    let findings = &outcome.findings;
     args.destination.deliver_report(
         &workspace.project,
         &match args.format {

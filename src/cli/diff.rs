@@ -10,6 +10,7 @@ use super::workspace::{Workspace, print_findings};
 use super::{Reported, console, usage_error};
 use crate::analysis::diff::{Allowance, Diff};
 use crate::analysis::unseen::Unseen;
+use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::project::composition::Composition;
 use crate::project::subject::Subject;
@@ -98,9 +99,18 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition) -> Re
     })
 }
 
+/// Earlier output was made without the cache, and so is what it is compared with.
+fn building(args: &Args) -> Options {
+    let has_earlier_output = args.from_file.is_some() || (args.selection.site.is_some() && args.from.is_empty());
+    if has_earlier_output && args.rev.is_none() {
+        return args.building.options();
+    }
+    Options { is_compared: true, ..args.server.added_to(args.building.for_report(args.destination.output.as_deref())) }
+}
+
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let workspace = Workspace::around(&args.paths, root, args.building.options())?;
+    let workspace = Workspace::around(&args.paths, root, building(args))?;
     let composition = (!args.selection.is_empty()).then(|| workspace.composition(&args.selection)).transpose()?;
     match &args.rev {
         Some(revision) if composition.as_ref().is_none_or(Composition::is_cluster) => {

@@ -2,12 +2,13 @@
 
 use clap::{Args, ValueEnum};
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::analysis::check::CheckOptions;
 use crate::build::helm::HelmOptions;
 use crate::build::options::Options;
 use crate::k8s::api::KubeVersion;
+use crate::vfs::remote::Downloads;
 
 /// The flags of [`Selection`], for those that take their place.
 pub const SELECTING: [&str; 5] = ["bases", "overlays", "site", "cluster", "app"];
@@ -74,7 +75,7 @@ pub struct Building {
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
 
-    /// A directory of JSON Schemas as GROUP/KIND_VERSION.json, or a template as for kubeconform; repeatable
+    /// A directory or URL of JSON Schemas as GROUP/KIND_VERSION.json, or a template as for kubeconform; repeatable
     #[arg(long, value_name = "LOCATION")]
     schemas: Vec<String>,
 
@@ -82,7 +83,11 @@ pub struct Building {
     #[arg(long, value_enum, default_value_t, value_name = "RESTRICTOR")]
     load_restrictor: LoadRestrictor,
 
-    /// Run helm for `helmCharts`, HelmReleases and Helm sources
+    /// Use what `render fetch` has brought, and make no request
+    #[arg(long)]
+    offline: bool,
+
+    /// Download and render all charts, or with =false none [default: reports render those at hand]
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
     enable_helm: Option<bool>,
 
@@ -129,8 +134,24 @@ impl Building {
                 debug: self.helm_debug,
                 ..HelmOptions::default()
             },
+            downloads: if self.offline { Downloads::Never } else { Downloads::Fresh },
             ..Options::default()
         }
+    }
+
+    /// One that goes to an `output` may be committed, so the cache has no part in it.
+    pub fn for_report(&self, output: Option<&Path>) -> Options {
+        let options = Options { is_report: true, uses_cache: output.is_none(), ..self.options() };
+        if options.uses_cache && !self.offline {
+            Options { downloads: Downloads::IfMissing, ..options }
+        } else {
+            options
+        }
+    }
+
+    /// For a report on one rendering, which is written only if that is whole.
+    pub fn for_table(&self, output: Option<&Path>) -> Options {
+        if output.is_some() { self.options() } else { self.for_report(None) }
     }
 }
 
@@ -161,6 +182,12 @@ pub struct Server {
 }
 
 impl Server {
+    /// Tells the charts of a report which release the cluster has.
+    pub fn added_to(&self, mut options: Options) -> Options {
+        options.helm.cluster_version = self.kube_version.filter(|_| options.uses_cache);
+        options
+    }
+
     pub fn options(&self) -> CheckOptions {
         CheckOptions { kube_version: self.kube_version, ..CheckOptions::default() }
     }

@@ -146,6 +146,9 @@ fn run() -> Result<()> {
             return Err(usage_error(format!("--{flag} must come after `{name}`")));
         }
     }
+    if matches!(matches.subcommand().map_or(&matches, |(_, own)| own).try_get_one("offline"), Ok(Some(true))) {
+        crate::vfs::process::keep_git_offline();
+    }
     let Cli { command, root, compose } = Cli::from_arg_matches(&matches)?;
     let root = root.as_deref();
     match command {

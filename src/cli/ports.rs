@@ -44,7 +44,7 @@ pub struct Args {
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
-    let workspace = Workspace::on_disk(root, args.building.options())?;
+    let workspace = Workspace::on_disk(root, args.building.for_table(args.destination.output.as_deref()))?;
     let (rendering, is_whole) = workspace.render_partly(&workspace.composition(&args.selection)?)?;
     workspace.report(rendering.warnings())?;
     if is_whole.is_err() && args.destination.output.is_some() {

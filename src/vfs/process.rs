@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::{read_limited, temporary};
@@ -12,8 +13,19 @@ use super::{read_limited, temporary};
 const HOOK_VARIABLES: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
+static IS_OFFLINE: AtomicBool = AtomicBool::new(false);
+
+/// From now on git asks no server. In a partial clone it would do so for any file that it lacks.
+pub fn keep_git_offline() {
+    IS_OFFLINE.store(true, Relaxed);
+}
+
 pub fn git(directory: &Path) -> Command {
     let mut command = Command::new("git");
+    if IS_OFFLINE.load(Relaxed) {
+        // The second is for releases that do not know the first.
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+    }
     // A bare repository can be committed inside another one, and its settings can name programs.
     command.current_dir(directory).args(["-c", "safe.bareRepository=explicit"]);
     command

@@ -189,7 +189,12 @@ impl Edit<'_> {
         let [before, after] = [&old.node_port_range, node_port_range].map(|range| range.as_ref().unwrap_or(&usual));
         let is_on = |switch: &Option<bool>| *switch == Some(true);
         let edits = [
-            ("enableHelm", is_on(&old.enable_helm) && !is_on(enable_helm), "charts are no longer rendered"),
+            (
+                "enableHelm",
+                old.enable_helm != Some(false) && *enable_helm == Some(false),
+                "charts are no longer rendered",
+            ),
+            ("enableHelm", is_on(&old.enable_helm) && enable_helm.is_none(), "charts are no longer downloaded"),
             ("legacyVars", is_on(legacy_vars) && !is_on(&old.legacy_vars), "`vars` are no longer refused"),
             (
                 "mergeCustomLists",
