@@ -12,7 +12,9 @@ pub fn coverage(coverage: &Coverage) -> String {
     for (gap, kinds) in &coverage.gaps {
         let reason = match gap {
             Gap::NoSchema => "no schema (name a catalogue with --schemas or `schemas`, or their CRDs with --crds)",
-            Gap::RemoteCatalogue => "no schema (a catalogue at a URL is not read: name a copy of it with --schemas)",
+            Gap::RemoteCatalogue => {
+                "no schema (the catalogue at a URL has not been asked for these: run `render fetch`)"
+            }
             Gap::MalformedSchema => "their file in the catalogue is no usable schema",
             Gap::UnreadableRule => "a rule or pattern of the schema could not be evaluated",
             Gap::OnlyStructure => "only fields and metadata were checked",

@@ -69,7 +69,7 @@ pub fn check(judge: &Judge<'_>, schemas: &Schemas) -> Option<Gap> {
         Err(Lack::Unknown) => {
             unknown_kinds::check_type(judge, schemas);
             unknown_kinds::check_metadata(judge, schemas);
-            Some(if schemas.lacks_a_catalogue() { Gap::RemoteCatalogue } else { Gap::NoSchema })
+            Some(if schemas.lacks_a_catalogue(id) { Gap::RemoteCatalogue } else { Gap::NoSchema })
         }
     }
 }

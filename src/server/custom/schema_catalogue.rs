@@ -8,14 +8,14 @@ use super::schemas::{KindSchema, StandIn};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::memo::Once;
 use crate::base::rule_name::RuleName;
-use crate::base::source::Span;
-use crate::base::{paths, suggest};
+use crate::base::source::{Origin, Source, Span};
+use crate::base::{credentials, paths, suggest};
 use crate::k8s::Id;
 use crate::k8s::api::{KubeVersion, Releases};
 use crate::k8s::syntax::{DNS_LABEL, SUBDOMAIN};
-use crate::vfs::Entry;
 use crate::vfs::loader::Loader;
-use crate::vfs::remote::is_http;
+use crate::vfs::remote::{FILE_NAME, Remote, is_http};
+use crate::vfs::{Disk, Entry, FileSystem};
 use crate::yaml::parse;
 
 const USUAL_LAYOUT: &str = "{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json";
@@ -25,12 +25,18 @@ const VARIABLES: [&str; 6] =
 /// What `--schemas` names. A file is read when a resource first has its kind.
 pub struct SchemaCatalogue {
     loader: Loader,
-    /// What comes before the first variable. `None` for a URL.
-    folder: Option<PathBuf>,
+    /// What comes before the first variable.
+    top: Top,
     /// The path of a file below it.
     layout: Vec<Piece>,
     /// By that path.
     files: Once<String, Option<Result<KindSchema>>>,
+}
+
+enum Top {
+    Folder(PathBuf),
+    /// It is written at this line. Only `render fetch` asks it for anything.
+    Url(String, Span),
 }
 
 enum Piece {
@@ -85,32 +91,59 @@ impl SchemaCatalogue {
         };
         Ok(Self {
             layout: pieces(split(location).1, span)?,
-            folder: Self::folder(location, from).map(resolve).transpose()?,
+            top: match Self::folder(location, from) {
+                Some(folder) => Top::Folder(resolve(folder)?),
+                None => Top::Url(split(location).0.trim_end_matches('/').to_owned(), span),
+            },
             loader: loader.recording_into(&Arc::default()).without_streams(),
             files: Once::default(),
         })
     }
 
-    pub(super) fn is_remote(&self) -> bool {
-        self.folder.is_none()
+    /// Whether it is at a URL, and `render fetch` has not asked it for this version of the kind.
+    pub(super) fn is_unasked(&self, id: &Id, kube_version: Option<KubeVersion>) -> bool {
+        let Top::Url(top, span) = &self.top else { return false };
+        self.file_name(id, kube_version).is_some_and(|name| self.fetched(&format!("{top}/{name}"), *span).is_none())
+    }
+
+    fn fetched(&self, url: &str, span: Span) -> Option<PathBuf> {
+        self.loader.obtain_quietly(&Remote::file_if_any(url), span).map(|directory| directory.join(FILE_NAME))
     }
 
     /// `None` if it has no file for this version of the kind.
     pub(super) fn schema(&self, id: &Id, kube_version: Option<KubeVersion>) -> Option<Result<KindSchema>> {
-        let (folder, name) = (self.folder.as_ref()?, self.file_name(id, kube_version)?);
-        let path = folder.join(&name);
-        self.files.get_or_make(name, || {
-            let read = match self.loader.resolve_file(&self.loader.working_directory(), &path) {
-                Ok(file) => self.read(&file?),
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => return None,
-                Err(error) => Err(self.loader.missing_path(&path, Span::NONE, &error)),
-            };
-            Some(read.map_err(|fault| {
-                let message = format!("{} is no usable schema: {}", self.loader.display_path(&path), fault.message);
-                Diagnostic::warning(RuleName::NotChecked, fault.span, message)
-                    .hint("mend or remove the file; until then its kind is not checked")
+        let name = self.file_name(id, kube_version)?;
+        self.files.get_or_make(name.clone(), || {
+            let (shown, source) = self.find(&name)?;
+            Some(source.and_then(|source| read(&source, &shown)).map_err(|fault| {
+                Diagnostic::warning(
+                    RuleName::NotChecked,
+                    fault.span,
+                    format!("{shown} is no usable schema: {}", fault.message),
+                )
+                .hint("mend or remove the file; until then its kind is not checked")
             }))
         })
+    }
+
+    /// The file as messages name it, and its text.
+    fn find(&self, name: &str) -> Option<(String, Result<Arc<Source>>)> {
+        let path = match &self.top {
+            Top::Folder(folder) => folder.join(name),
+            Top::Url(top, span) => {
+                let url = format!("{top}/{name}");
+                let (bytes, shown) =
+                    (Disk.read(&self.fetched(&url, *span)?).ok()?, credentials::redact(&url).into_owned());
+                return Some((shown.clone(), self.loader.sources().decode(Origin::Named(shown), &bytes)));
+            }
+        };
+        match self.loader.resolve_file(&self.loader.working_directory(), &path) {
+            Ok(file) => file.map(|file| (self.loader.display_path(&file), self.loader.source_at(&file))),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+            Err(error) => {
+                Some((self.loader.display_path(&path), Err(self.loader.missing_path(&path, Span::NONE, &error))))
+            }
+        }
     }
 
     /// `None` for a type that no CRD could have, whose text must not become a path.
@@ -128,16 +161,15 @@ impl SchemaCatalogue {
         });
         Some(texts.collect())
     }
+}
 
-    fn read(&self, file: &Path) -> Result<KindSchema> {
-        let document = parse::document(&*self.loader.source_at(file)?)?;
-        let (root, is_partial) = json_schema::as_in_a_crd(&document)?;
-        Ok(KindSchema {
-            // The file does not say. Nearly every kind with a status has the subresource.
-            has_status_subresource: root.dig(&["properties", "status"]).is_some(),
-            root,
-            is_partial,
-            stand_in: Some(StandIn::File(self.loader.display_path(file).into())),
-        })
-    }
+fn read(source: &Source, shown: &str) -> Result<KindSchema> {
+    let (root, is_partial) = json_schema::as_in_a_crd(&parse::document(source)?)?;
+    Ok(KindSchema {
+        // The file does not say. Nearly every kind with a status has the subresource.
+        has_status_subresource: root.dig(&["properties", "status"]).is_some(),
+        root,
+        is_partial,
+        stand_in: Some(StandIn::File(shown.into())),
+    })
 }

@@ -112,9 +112,9 @@ impl Schemas {
         defined.chain(ProjectKind::all().map(|kind| (kind.group, kind.name)))
     }
 
-    /// Whether a catalogue was named that could not be looked into.
-    pub(super) fn lacks_a_catalogue(&self) -> bool {
-        self.given.catalogues.iter().any(|catalogue| catalogue.is_remote())
+    /// Whether a catalogue was named that has not been asked for this kind.
+    pub(super) fn lacks_a_catalogue(&self, id: &Id) -> bool {
+        self.given.catalogues.iter().any(|catalogue| catalogue.is_unasked(id, self.given.kube_version))
     }
 
     pub(super) fn compiled(&self) -> &Compiled {
