@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::schemas::Schemas;
 use super::values;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::digest_of_parts;
@@ -45,6 +46,7 @@ pub struct Chart {
     digest: OnceLock<String>,
     /// For whoever knows the controllers. Many releases share a chart, and all its text has to be searched.
     pub may_lead_to_builds: OnceLock<bool>,
+    pub(super) schemas: OnceLock<Arc<Schemas>>,
 }
 
 pub(super) fn too_large(error: &io::Error) -> Diagnostic {
@@ -53,8 +55,8 @@ pub(super) fn too_large(error: &io::Error) -> Diagnostic {
 
 impl Chart {
     fn empty() -> Self {
-        let (files, digest, may_lead_to_builds) = Default::default();
-        Self { files, allowance: Allowance::FOR_A_CHART, other_defaults: None, digest, may_lead_to_builds }
+        let (files, digest, may_lead_to_builds, schemas) = Default::default();
+        Self { files, allowance: Allowance::FOR_A_CHART, other_defaults: None, digest, may_lead_to_builds, schemas }
     }
 
     /// A directory or a packaged chart, with only the subcharts that it brings along.
@@ -140,7 +142,7 @@ impl Chart {
 
     /// The same chart with these in the place of its `values.yaml`.
     pub fn with_defaults(&self, values: Node) -> Self {
-        let mut chart = Self { files: self.files.clone(), ..Self::empty() };
+        let mut chart = Self { files: self.files.clone(), schemas: self.schemas.clone(), ..Self::empty() };
         let file = File { bytes: emit::to_string(&values).into_bytes().into(), written_at: None, archive: None };
         chart.files.insert(VALUES_FILE.into(), file);
         Self { other_defaults: Some(values), ..chart }

@@ -13,6 +13,7 @@ mod output;
 mod program;
 mod pull;
 mod release;
+mod schemas;
 mod secrecy;
 mod template;
 mod trials;

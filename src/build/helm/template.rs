@@ -8,6 +8,7 @@ use std::{fs, io};
 
 use super::chart::Chart;
 use super::program::{Helm, HelmOptions, option};
+use super::schemas::Schemas;
 use crate::base::digest::digest_of_parts;
 use crate::vfs::cache;
 use crate::vfs::loader::Answer;
@@ -34,6 +35,7 @@ pub struct Template {
 pub(super) struct Run<'a> {
     pub helm: Helm<'a>,
     pub chart: &'a Chart,
+    pub schemas: &'a Schemas,
     pub template: Template,
     /// The contents of values files. Later ones win.
     pub values: Vec<Vec<u8>>,
@@ -81,7 +83,7 @@ impl Template {
 
 impl Run<'_> {
     fn chart_key(&self) -> String {
-        digest_of_parts([self.chart.digest(), &digest_of_parts(self.edits.values())])
+        digest_of_parts([self.chart.digest(), &self.schemas.digest, &digest_of_parts(self.edits.values())])
     }
 
     pub fn key(&self) -> String {
@@ -152,7 +154,7 @@ impl Run<'_> {
         let (loader, key) = (self.helm.loader, self.chart_key());
         let write = || -> io::Result<_> {
             let copy = loader.scratch()?.join(format!("chart-{key}"));
-            let edits = self.edits.clone();
+            let edits = self.schemas.files.clone().into_iter().chain(self.edits.clone()).collect();
             self.chart.write_to(&copy, &edits).map(|()| copy.to_string_lossy().into())
         };
         let copied = loader.ask_once(format!("copy {key}"), || write().map_err(|error| error.to_string()));

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::output::{self, Output};
 use super::program::Helm;
 use super::release::Release;
+use super::schemas::Schemas;
 use super::template::{Run, Template};
 use super::values::Values;
 use super::{failure, secrecy};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::provisos::ProvisoKind;
 use crate::base::source::Span;
 use crate::k8s::api::Releases;
 use crate::yaml::{Node, emit};
@@ -19,6 +22,7 @@ pub(super) struct Trials<'a> {
     pub release: &'a Release,
     pub helm: Helm<'a>,
     template: Template,
+    schemas: Arc<Schemas>,
     edits: BTreeMap<PathBuf, Vec<u8>>,
 }
 
@@ -44,7 +48,13 @@ impl<'a> Trials<'a> {
         if has_controller {
             template.unless_given("kube-version", cluster.map(|_| format!("{}.0", Releases::of(cluster))).as_deref());
         }
-        Self { release, helm, template, edits }
+        let is_validated = !template.switches.contains(&"--skip-schema-validation");
+        let schemas =
+            if is_validated { release.chart.safe_schemas(helm, release.version.span) } else { Arc::default() };
+        if let Some(why) = schemas.gap {
+            helm.loader.sources().provisos.add(ProvisoKind::UncheckedValues, &release.name, why);
+        }
+        Self { release, helm, template, schemas, edits }
     }
 
     /// The output for its own values.
@@ -74,6 +84,7 @@ impl<'a> Trials<'a> {
         Run {
             helm: self.helm,
             chart: &self.release.chart,
+            schemas: &self.schemas,
             // What helm could not parse may be a Secret, so a file cannot ask a review to show it.
             shows_broken_output: template.switches.contains(&"--debug")
                 && (options.helm.debug || options.reads_any_file),
