@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::capabilities;
 use super::release::Release;
 use crate::base::diagnostic::{Diagnostic, Lack};
 use crate::base::go::regex::{self, Regex};
@@ -69,6 +70,11 @@ impl Release {
         let Spot { template, line } = spot(said).filter(|_| asks_for_values(said))?;
         let text = str::from_utf8(self.chart.file(&self.chart.path_of(template, sources)?)?).ok()?;
         Some(text.lines().take(line).skip(line.saturating_sub(LINES_ABOVE)).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// The API versions for want of which the chart may have failed. A cluster that runs it has them.
+    pub(super) fn wanted_apis(&self, said: &str, sources: &Sources) -> Vec<String> {
+        capabilities::asked_in(&self.lines_before(said, sources).unwrap_or_default()).collect()
     }
 
     /// `shown` is what helm `said`, without its secrets. It `knows_release` if it was told that of Kubernetes.

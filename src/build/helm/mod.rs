@@ -5,6 +5,7 @@
 //! other files make sense of that. Callers decide what the values and options are: nothing here knows a kustomization
 //! or a controller.
 
+mod capabilities;
 mod chart;
 mod decoy;
 mod dependencies;

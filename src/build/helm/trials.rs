@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::capabilities::Capabilities;
 use super::output::{self, Output};
 use super::program::Helm;
 use super::release::Release;
@@ -24,6 +25,8 @@ pub(super) struct Trials<'a> {
     template: Template,
     schemas: Arc<Schemas>,
     edits: BTreeMap<PathBuf, Vec<u8>>,
+    /// Whether nobody has said which APIs the cluster has, and a controller would.
+    guesses_apis: bool,
 }
 
 /// The values of one run.
@@ -44,9 +47,15 @@ impl<'a> Trials<'a> {
     pub fn of(release: &'a Release, helm: Helm<'a>) -> Self {
         let (options, mut template) = (helm.options, release.template.clone());
         let has_controller = release.as_kustomize.is_none() || options.is_by_controller;
-        let (cluster, edits) = (options.helm.cluster_version, BTreeMap::new());
+        let guesses_apis = has_controller && options.uses_cache && !template.has_option("api-versions");
+        let (cluster, mut edits) = (options.helm.cluster_version, BTreeMap::new());
         if has_controller {
             template.unless_given("kube-version", cluster.map(|_| format!("{}.0", Releases::of(cluster))).as_deref());
+        }
+        if guesses_apis {
+            let capabilities = Capabilities::for_chart(&release.chart, Releases::of(cluster));
+            template.unless_given("api-versions", [Vec::from_iter(capabilities.api_versions).join(",").as_str()]);
+            edits = capabilities.edits;
         }
         let is_validated = !template.switches.contains(&"--skip-schema-validation");
         let schemas =
@@ -54,19 +63,27 @@ impl<'a> Trials<'a> {
         if let Some(why) = schemas.gap {
             helm.loader.sources().provisos.add(ProvisoKind::UncheckedValues, &release.name, why);
         }
-        Self { release, helm, template, schemas, edits }
+        Self { release, helm, template, schemas, edits, guesses_apis }
     }
 
-    /// The output for its own values.
+    /// The output for its own values. A chart that fails for want of an API is told that the cluster has it.
     pub fn first(&mut self) -> Result<Output> {
         let sources = self.helm.loader.sources();
-        self.output(Given::Own).map_err(|stop| match stop {
-            Stop::Fault(fault) => fault,
-            Stop::Said(said) => {
+        loop {
+            let said = match self.output(Given::Own) {
+                Ok(output) => return Ok(output),
+                Err(Stop::Fault(fault)) => return Err(fault),
+                Err(Stop::Said(said)) => said,
+            };
+            let wanted = self.release.wanted_apis(&said, sources).into_iter().map(|api| ("api-versions", api));
+            let wanted: Vec<_> =
+                wanted.filter(|option| self.guesses_apis && !self.template.options.contains(option)).collect();
+            if wanted.is_empty() {
                 let knows_release = self.template.has_option("kube-version");
-                self.release.failure(&said, &self.without_secrets(&said), knows_release, sources)
+                return Err(self.release.failure(&said, &self.without_secrets(&said), knows_release, sources));
             }
-        })
+            self.template.options.extend(wanted);
+        }
     }
 
     pub fn output(&self, given: Given<'_>) -> std::result::Result<Output, Stop> {
