@@ -6,6 +6,7 @@
 //! or a controller.
 
 mod capabilities;
+mod causes;
 mod chart;
 mod decoy;
 mod dependencies;

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use super::causes::Causes;
 use super::chart::Chart;
 use super::failure;
-use super::output::Output;
+use super::output::{Output, is_definition};
 use super::program::Helm;
 use super::template::Template;
 use super::trials::Trials;
@@ -61,10 +64,14 @@ impl Release {
 
     /// Each resource is marked with `known_as`, which is the name of a [`super::UsedChart`].
     pub fn render(&self, helm: Helm<'_>, known_as: &Arc<str>) -> Result<Made> {
-        let (sources, mut trials) = (helm.loader.sources(), Trials::of(self, helm));
-        let Output { documents, repeated_keys } = trials.first()?;
+        let (options, sources, mut trials) = (helm.options, helm.loader.sources(), Trials::of(self, helm));
+        let Output { mut documents, repeated_keys } = trials.first()?;
         let repeated = repeated_keys.into_iter().take(limits::FAULTS_PER_FILE).map(|key| self.repeated(key, sources));
         let warnings = repeated.collect::<Result<Vec<_>>>()?;
+        // `build` reports on no field, and a comparison on no warning.
+        if !options.reads_any_file {
+            self.trace_causes(&mut documents, sources);
+        }
         let mut resources = self.resources_in(documents).map_err(|fault| fault.clone().made_at(fault.span, sources))?;
         for resource in resources.iter_mut().map(Arc::make_mut) {
             resource.marks.provenance.chart = Some(known_as.clone());
@@ -84,6 +91,16 @@ impl Release {
         Ok(Diagnostic::warning(RuleName::RepeatedInChart, span, message)
             .hint("the last one wins")
             .made_at(span, sources))
+    }
+
+    fn trace_causes(&self, documents: &mut [Node], sources: &Sources) {
+        let (values, mut templates) = (self.editable_values(sources), FxHashMap::default());
+        let causes = Causes::of(&values);
+        for document in documents.iter_mut().filter(|document| !is_definition(document)) {
+            let text_of = |name: &String| str::from_utf8(self.chart.file(&self.chart.path_of(name, sources)?)?).ok();
+            let template = sources.template_of(document.span).unwrap_or_default();
+            causes.trace(document, templates.entry(template).or_insert_with_key(text_of).unwrap_or_default());
+        }
     }
 
     pub(super) fn resources_in(&self, documents: Vec<Node>) -> Result<Vec<Arc<Resource>>> {
