@@ -14,6 +14,7 @@ mod failure;
 mod output;
 mod program;
 mod pull;
+mod random;
 mod release;
 mod schemas;
 mod secrecy;

@@ -10,7 +10,7 @@ use super::failure;
 use super::output::{Output, is_definition};
 use super::program::Helm;
 use super::template::Template;
-use super::trials::Trials;
+use super::trials::{Given, Trials};
 use super::values::{Values, merged};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::digest::digest_of_parts;
@@ -68,6 +68,9 @@ impl Release {
         let Output { mut documents, repeated_keys } = trials.first()?;
         let repeated = repeated_keys.into_iter().take(limits::FAULTS_PER_FILE).map(|key| self.repeated(key, sources));
         let warnings = repeated.collect::<Result<Vec<_>>>()?;
+        if options.is_compared {
+            documents = trials.steadied(Given::Own, documents);
+        }
         // `build` reports on no field, and a comparison on no warning.
         if !options.reads_any_file {
             self.trace_causes(&mut documents, sources);

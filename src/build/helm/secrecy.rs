@@ -80,7 +80,7 @@ impl Trials<'_> {
         let Some((values, secrets)) = self.decoy() else { return };
         let mut decoys = self.output(Given::Other(&values)).map(|output| output.documents).unwrap_or_default();
         if self.helm.options.is_compared {
-            decoys = decoys;
+            decoys = self.steadied(Given::Other(&values), decoys);
         }
         let decoys = self.release.resources_in(decoys).unwrap_or_default();
         decoy::mark(resources, &decoys, &secrets, &self.helm.loader.sources().secrets);

@@ -11,7 +11,7 @@ use super::release::Release;
 use super::schemas::Schemas;
 use super::template::{Run, Template};
 use super::values::Values;
-use super::{failure, secrecy};
+use super::{failure, random, secrecy};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::provisos::ProvisoKind;
 use crate::base::source::Span;
@@ -88,6 +88,20 @@ impl<'a> Trials<'a> {
 
     pub fn output(&self, given: Given<'_>) -> std::result::Result<Output, Stop> {
         self.output_under(given, self.edits.clone())
+    }
+
+    /// `documents` are the output for `given`. They get a fixed word for each that the chart draws at random.
+    pub fn steadied(&self, given: Given<'_>, documents: Vec<Node>) -> Vec<Node> {
+        let chart = &self.release.chart;
+        if documents.is_empty() || !random::may_vary(chart, &self.values_of(given).tree) {
+            return documents;
+        }
+        let (mut all, mut edits) = (Node::list(documents, Span::NONE), self.edits.clone());
+        random::edit_for_second_run(chart, &mut edits);
+        if let Ok(second) = self.output_under(given, edits) {
+            random::steady(&mut all, &Node::list(second.documents, Span::NONE));
+        }
+        all.items().to_vec()
     }
 
     fn values_of(&self, given: Given<'a>) -> &'a Values {
