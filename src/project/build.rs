@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::Project;
-use super::clusters::FollowedCluster;
+use super::clusters::{FollowOptions, FollowedCluster};
 use super::composition::Composition;
 use super::lookup::Lookup;
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -12,7 +12,7 @@ use crate::base::finding::Finding;
 use crate::base::source::Origin;
 use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
-use crate::gitops::Neighbour;
+use crate::gitops::{Cluster, MemberCache, Neighbour, WantedCharts};
 use crate::resource::Resource;
 use crate::resource::deployed::PatchedFields;
 use crate::resource::read::Expected;
@@ -160,6 +160,17 @@ impl Build {
         let Some(own) = self.cluster() else { return vec![(None, &self.summary().charts)] };
         let users = own.cluster.members.iter().filter(|member| !member.charts.is_empty());
         users.map(|member| (Some(member.task.name.as_str()), &member.charts[..])).collect()
+    }
+
+    /// For a cluster: renders the `wanted` among the charts that were put off.
+    pub fn follow_again(&mut self, wanted: &WantedCharts, reusable: &MemberCache) {
+        let Recipe::Cluster(own) = &mut self.recipe else { return };
+        let following =
+            FollowOptions { reusable: Some(reusable), wanted_charts: Some(wanted), ..FollowOptions::default() };
+        if let Ok(cluster) = self.project.follow(own, following) {
+            own.cluster = Cluster { start: std::mem::take(&mut own.cluster.start), ..cluster };
+            self.summary.take();
+        }
     }
 
     pub fn composition(&self) -> Option<&Composition> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::charts::rendering::{Rendered, render_affected};
 use super::loosened::vanished;
 use super::{Progress, check, unread};
 use crate::base::diagnostic::{Diagnostic, Result};
@@ -14,7 +15,7 @@ use crate::base::finding::Finding;
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
-use crate::gitops::{Member, MemberCache, sets_build_options};
+use crate::gitops::{Member, MemberCache, WantedCharts, sets_build_options};
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::clusters::FollowOptions;
@@ -60,6 +61,7 @@ pub struct Sides {
     pub scope: Vec<PathBuf>,
     /// Files that a build of the old side had, and that a search now passes over.
     pub vanished: Vec<PathBuf>,
+    pub(super) rendered: Rendered,
 }
 
 /// One build on the old side and on the new.
@@ -67,7 +69,10 @@ pub type Pair<'a> = (Option<&'a Build>, Option<&'a Build>);
 
 impl Sides {
     pub fn find(project: &Project, subjects: &[Subject], revision: &Revision, progress: &Progress<'_>) -> Result<Self> {
-        let (new, changed) = parallel::both(|| check::find(project, subjects, None, progress), || (revision.changed)());
+        let (new, changed) = parallel::both(
+            || check::find(project, subjects, Some(&WantedCharts::default()), progress),
+            || (revision.changed)(),
+        );
         let changed = changed.map_err(|error| {
             Diagnostic::error(
                 RuleName::MissingFile,
@@ -78,7 +83,7 @@ impl Sides {
         Ok(Self::of(project, subjects, new, (project.among(revision.files.clone()), changed), progress))
     }
 
-    /// `new` is what a search for `subjects` has found.
+    /// `new` is what a search for `subjects` has found, with every release put off.
     pub fn of(
         project: &Project,
         subjects: &[Subject],
@@ -90,15 +95,13 @@ impl Sides {
         let has_same_settings =
             !changed.iter().any(|path| path.ends_with(PROJECT_FILE)) && !changes.affect(&project.trace_settings());
         let mut reusable = MemberCache::default();
-        if has_same_settings {
-            let had_build_options =
-                LazyCell::new(|| changed.iter().any(|file| sets_build_options(then.loader(), file)));
-            let may_have_built = |member: &Member| member.may_need_build_options() && *had_build_options;
-            for build in new.builds.iter().filter_map(Build::cluster) {
-                let members = build.cluster.members.iter();
-                for member in members.filter(|member| !changes.affect(&member.inputs) && !may_have_built(member)) {
-                    reusable.remember(build.composition.site_name().unwrap_or_default(), member);
-                }
+        let had_build_options = LazyCell::new(|| changed.iter().any(|file| sets_build_options(then.loader(), file)));
+        let was_the_same = |member: &Member| {
+            !(changes.affect(&member.inputs) || (member.may_need_build_options() && *had_build_options))
+        };
+        for build in new.builds.iter().filter_map(Build::cluster).filter(|_| has_same_settings) {
+            for member in build.cluster.members.iter().filter(|member| was_the_same(member)) {
+                reusable.remember(build.composition.site_name().unwrap_or_default(), member);
             }
         }
         let mut may_deploy = std::mem::take(&mut new.may_deploy);
@@ -108,7 +111,11 @@ impl Sides {
         let mut old = search::search(
             &then,
             &subjects,
-            FollowOptions { reusable: Some(&reusable), wanted_charts: None, progress: &|| progress.count_unforeseen() },
+            FollowOptions {
+                reusable: Some(&reusable),
+                wanted_charts: Some(&WantedCharts::default()),
+                progress: &|| progress.count_unforeseen(),
+            },
             may_deploy,
         );
         // A path that only one side has is new or deleted. One that neither has is still an error.
@@ -120,7 +127,8 @@ impl Sides {
         new.builds.retain(|build| !(is_absent(build) && was_there(build)));
         old.builds.retain(|build| !is_absent(build));
         let vanished = vanished::take_out(&mut old, &new);
-        Self { then, now: project.clone(), old, new, changed, scope, vanished }
+        let rendered = render_affected([&mut old, &mut new], has_same_settings, &was_the_same);
+        Self { then, now: project.clone(), old, new, changed, scope, vanished, rendered }
     }
 
     /// Whether `path` lies in what the user asked about.
@@ -175,7 +183,9 @@ impl Sides {
 }
 
 /// What two sides of one build have in common.
-pub fn pairing_key(build: &Build) -> (bool, Option<(String, PathBuf)>, String) {
+pub type PairingKey = (bool, Option<(String, PathBuf)>, String);
+
+pub fn pairing_key(build: &Build) -> PairingKey {
     let site = build.composition().and_then(|own| own.site_name().map(str::to_owned));
     (build.cluster().is_some(), site.map(|name| (name, build.project.root().to_owned())), build.name())
 }

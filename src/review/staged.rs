@@ -6,11 +6,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::charts::rendering;
 use super::check::{self, CheckReport};
 use super::revision::{Sides, pairing_key};
 use super::{Progress, loosened, removed, unread};
 use crate::analysis::check::CheckOptions;
+use crate::gitops::WantedCharts;
 use crate::project::Project;
+use crate::project::build::Build;
 use crate::project::clusters::FollowOptions;
 use crate::project::search;
 use crate::project::subject::Subject;
@@ -34,20 +37,21 @@ pub fn check_commit(
 ) -> CheckReport {
     let Commit { top, changed, parent } = commit;
     project.loader().admit_with_repository(top);
-    let found = search::fed_by(
-        project,
-        top,
-        changed,
-        FollowOptions { reusable: None, wanted_charts: None, progress: &|| progress.count_unforeseen() },
-    );
-    let builds: Vec<_> = found.builds.iter().collect();
-    let mut reports = check::check_each(&builds, options, progress);
+    let (wanted_charts, count) = (Some(&WantedCharts::default()), &|| progress.count_unforeseen());
+    let mut found =
+        search::fed_by(project, top, changed, FollowOptions { reusable: None, wanted_charts, progress: count });
     // Most commits raise no question about the old side, and opening it would double the time of the hook.
     let then = LazyCell::new(|| Some(project.among(Arc::new(GitSnapshot::revision(top, parent).ok()?))));
     let old_files = || then.as_ref().map(Project::loader);
     let sides = LazyCell::new(|| Some(both_sides(project, top, (then.clone()?, changed.clone()), progress)));
+    for build in found.builds.iter_mut().filter(|build| build.cluster().is_some() && has_releases(build)) {
+        render_affected_releases(build, sides.as_ref());
+    }
+    let builds: Vec<_> = found.builds.iter().collect();
+    let mut reports = check::check_each(&builds, options, progress);
     let candidates = reports.iter().flat_map(|report| &report.if_removed);
-    if removed::is_possible(candidates, changed, project.loader(), &old_files)
+    if (builds.iter().any(|build| has_releases(build))
+        || removed::is_possible(candidates, changed, project.loader(), &old_files))
         && let Some(sides) = &*sides
     {
         let old_builds: FxHashMap<_, _> = sides.old.builds.iter().map(|build| (pairing_key(build), build)).collect();
@@ -77,7 +81,26 @@ pub fn check_commit(
     project.shown(report)
 }
 
+fn has_releases(build: &Build) -> bool {
+    build.charts().iter().flat_map(|(_, charts)| *charts).any(|chart| chart.release.is_some())
+}
+
+/// The first commit has no `sides`, and affects them all.
+fn render_affected_releases(build: &mut Build, sides: Option<&Sides>) {
+    let key = pairing_key(build);
+    let all = || build.charts().iter().flat_map(|(_, charts)| *charts).map(|chart| chart.name.clone()).collect();
+    let wanted = sides.and_then(|sides| sides.rendered.get(&key).cloned()).unwrap_or_else(all);
+    let same = sides.and_then(|sides| sides.new.builds.iter().find(|own| pairing_key(own) == key)?.cluster());
+    rendering::render(build, &wanted, same.map_or(&[], |own| &own.cluster.members));
+}
+
 fn both_sides(project: &Project, top: &Path, before: (Project, Vec<PathBuf>), progress: &Progress<'_>) -> Sides {
     let subjects = [Subject::Repository(top.to_owned())];
-    Sides::of(project, &subjects, check::find(project, &subjects, None, progress), before, progress)
+    Sides::of(
+        project,
+        &subjects,
+        check::find(project, &subjects, Some(&WantedCharts::default()), progress),
+        before,
+        progress,
+    )
 }

@@ -3,5 +3,7 @@
 //! `affected` says which releases a change can matter to, and `rendering` has only those rendered. `comparable` keeps
 //! a chart that one side lacks from looking deleted, and `upgrades` finds what goes wrong between two versions of one.
 
+mod affected;
 pub mod comparable;
+pub mod rendering;
 pub mod upgrades;
