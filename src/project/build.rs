@@ -10,7 +10,7 @@ use super::lookup::Lookup;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::source::Origin;
-use crate::build::helm::UsedChart;
+use crate::build::helm::{CHART_FILE, Chart, UsedChart};
 use crate::build::rendering::Rendering;
 use crate::gitops::{Cluster, MemberCache, Neighbour, WantedCharts};
 use crate::resource::Resource;
@@ -48,6 +48,10 @@ pub enum Recipe {
     Composition(Box<Composition>),
     Cluster(Box<FollowedCluster>),
     Kustomization {
+        directory: PathBuf,
+    },
+    /// One that nothing deploys.
+    Chart {
         directory: PathBuf,
     },
     /// The plain files of one directory, of which some may be no manifests.
@@ -225,6 +229,7 @@ impl Build {
         let project = self.project.recording();
         let loader = project.loader();
         let mut outcome = match &self.recipe {
+            Recipe::Chart { directory } => project.chart(directory),
             Recipe::Composition(composition) => project.compose(composition).into(),
             Recipe::Cluster(cluster) => cluster.outcome(&project, false),
             Recipe::Kustomization { directory } => {
@@ -262,6 +267,7 @@ impl Build {
             Recipe::Composition(composition) => Lookup::new(&project, composition).trace(),
             Recipe::Cluster(build) => inputs.add_part(build.cluster.inputs()),
             Recipe::Kustomization { directory, .. } => _ = project.composer.trace(Directory::local(directory.clone())),
+            Recipe::Chart { directory } => Chart::depend_on(project.loader(), directory),
             Recipe::Directory { directory, files } => {
                 inputs.add(Input::Listing(directory.clone()));
                 for file in files.iter() {
@@ -281,7 +287,7 @@ impl Build {
             Recipe::Composition(composition) => return composition.site_name().unwrap_or_default().to_owned(),
             Recipe::Cluster(build) => &build.cluster.start,
             Recipe::Kustomization { directory, .. } | Recipe::Directory { directory, .. } => directory,
-            Recipe::Unsearched { path, .. } => path,
+            Recipe::Chart { directory: path } | Recipe::Unsearched { path, .. } => path,
             Recipe::Files(files) if files.len() == 1 => &files[0],
             Recipe::Files(_) | Recipe::Input(_) => return String::new(),
         };
@@ -296,6 +302,7 @@ impl Build {
                 let name = loader.kustomization_names(&Directory::local(directory.clone())).into_iter().next()?;
                 return Some((loader.display_path(&directory.join(name)), 1));
             }
+            Recipe::Chart { directory } => return Some((loader.display_path(&directory.join(CHART_FILE)), 1)),
             Recipe::Cluster(build) => build
                 .cluster
                 .members

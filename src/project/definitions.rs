@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Project;
-use super::build::Build;
+use super::build::{Build, Recipe};
 use super::search;
 use super::settings::Settings;
 use super::subject::Subject;
@@ -80,6 +80,7 @@ fn read_crds(project: &Project, paths: &[PathBuf]) -> Result<Definitions> {
     let mut definitions = Definitions::default();
     for path in paths {
         let mut builds = search::find_builds(project, &[Subject::Path(path.clone())]);
+        builds.retain(|build| !matches!(build.recipe, Recipe::Chart { .. }));
         // A kustomization says which of the files below it count.
         if let Some(at) = builds.iter().position(|build| build.was_named) {
             builds = vec![builds.swap_remove(at)];

@@ -7,6 +7,7 @@
 #[cfg(test)]
 mod affected_tests;
 pub mod build;
+mod chart;
 pub mod clusters;
 mod compose;
 pub mod composition;

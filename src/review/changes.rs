@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::charts::comparable::{self, Absent};
-use super::listing::{self, ListedBuild, Part};
+use super::listing::{self, BuildKind, ListedBuild, Part};
 use super::pruning::Pruning;
 use super::revision::{Pair, Sides};
 use super::settings::OptionsByProject;
@@ -21,7 +21,7 @@ use crate::base::source::Span;
 use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::Member;
-use crate::project::build::{Build, Outcome};
+use crate::project::build::{Build, Outcome, Recipe};
 use crate::resource::Resource;
 use crate::server::custom::Schemas;
 use crate::vfs::inputs::Changes;
@@ -247,7 +247,7 @@ impl Review<'_> {
             .iter()
             .map(|resource| resource.body())
             .eq(after.resources.iter().map(|resource| resource.body()));
-        let is_partial = self.report_blind_spots(old, new);
+        let is_partial = self.report_blind_spots(old, new, has_same_output);
         let is_listed =
             members.iter().flatten().any(|member| member.is_listed()) || members[0].or(members[1]).is_none();
         if is_listed && (!has_same_output || is_partial || old.is_none() || new.is_none()) {
@@ -268,7 +268,7 @@ impl Review<'_> {
     }
 
     /// Adds a finding for each reason why the two sides cannot be compared in full. True if there is one.
-    fn report_blind_spots(&mut self, old: Option<&Part>, new: Option<&Part>) -> bool {
+    fn report_blind_spots(&mut self, old: Option<&Part>, new: Option<&Part>, has_same_output: bool) -> bool {
         let (known, Some(part)) = (self.report.findings.len(), new.or(old)) else { return false };
         for problem in new.iter().flat_map(|new| &new.problems) {
             self.report.findings.push(self.finding(self.build, &part.listed, problem.clone()));
@@ -287,14 +287,17 @@ impl Review<'_> {
         let is_unread = [old, new].into_iter().flatten().any(|part| self.changes.affect(&part.unread));
         let reason = after.or(before).and_then(Member::blind_spot);
         let of_charts = old.zip(new).and_then(|(old, new)| comparable::blind_spot(&old.charts, &new.charts));
+        let of_own_values = (part.listed.kind == BuildKind::Chart && has_same_output && self.has_changed_template())
+            .then_some("with its own values it makes the same as before");
         if is_unread
             || of_charts.is_some()
+            || of_own_values.is_some()
             || (reason.is_some()
                 && (declaration(before) != declaration(after)
                     || before.is_some_and(|member| member.blind_spot().is_none())))
         {
             let unrendered = part.charts.iter().filter(|chart| !chart.is_helm_release()).find_map(UsedChart::reason);
-            let why = of_charts.as_deref().or(reason).or(unrendered.as_deref());
+            let why = of_charts.as_deref().or(reason).or(unrendered.as_deref()).or(of_own_values);
             let why = why.unwrap_or("a chart that it uses was not rendered");
             let message = format!("{} has changed in ways that are not shown: {why}", part.listed.name);
             let span = after.or(before).map_or(Span::NONE, |member| member.task.span());
@@ -305,6 +308,10 @@ impl Review<'_> {
             ));
         }
         self.report.findings.len() > known
+    }
+
+    fn has_changed_template(&self) -> bool {
+        matches!(&self.build.recipe, Recipe::Chart { directory } if self.changes.touch(&directory.join("templates")))
     }
 
     fn with_stand_ins(&self, part: &Part) -> Rendering {

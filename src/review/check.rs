@@ -95,7 +95,8 @@ pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'
     let locate = |(build, (diagnostics, report)): (&&Build, (Vec<Diagnostic>, CheckReport))| {
         let is_base = matches!(&build.recipe, Recipe::Kustomization { directory, .. } if bases.contains(directory));
         let finding = |diagnostic: Diagnostic| {
-            let may_be_filled_in = is_base && !given.strict && Trait::OverlayMayMend.is_of(diagnostic.rule);
+            let may_be_mended = is_base && Trait::OverlayMayMend.is_of(diagnostic.rule);
+            let may_be_filled_in = !given.strict && (may_be_mended || matches!(build.recipe, Recipe::Chart { .. }));
             build.finding(&if may_be_filled_in { diagnostic.into_warning() } else { diagnostic })
         };
         CheckReport { findings: diagnostics.into_iter().map(finding).collect(), ..report }

@@ -102,6 +102,7 @@ pub fn parts(build: &Build) -> Vec<Part> {
     let (kind, path) = match &build.recipe {
         Recipe::Composition(_) => (BuildKind::Site, build.project.loader().display_path(build.project.root())),
         Recipe::Kustomization { .. } => (BuildKind::Kustomization, build.name()),
+        Recipe::Chart { .. } => (BuildKind::Chart, build.name()),
         _ => (BuildKind::Directory, build.name()),
     };
     let name = Some(build.name())

@@ -183,11 +183,16 @@ impl Sides {
 }
 
 /// What two sides of one build have in common.
-pub type PairingKey = (bool, Option<(String, PathBuf)>, String);
+pub type PairingKey = (bool, bool, Option<(String, PathBuf)>, String);
 
 pub fn pairing_key(build: &Build) -> PairingKey {
     let site = build.composition().and_then(|own| own.site_name().map(str::to_owned));
-    (build.cluster().is_some(), site.map(|name| (name, build.project.root().to_owned())), build.name())
+    (
+        build.cluster().is_some(),
+        matches!(build.recipe, Recipe::Chart { .. }),
+        site.map(|name| (name, build.project.root().to_owned())),
+        build.name(),
+    )
 }
 
 fn files_of(build: &Build) -> &[PathBuf] {

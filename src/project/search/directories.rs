@@ -159,6 +159,8 @@ impl Search<'_> {
             let mut build = Build::new(&project, Recipe::Kustomization { directory });
             build.was_named = was_named;
             self.found.builds.push(build);
+        } else if is_in_chart && !outer.is_in_chart && project.composer().options().is_report {
+            self.add(&project, Recipe::Chart { directory });
         }
         Level { project, skips_files: outer.skips_files || is_kustomization || is_in_chart, is_in_chart, files: vec![] }
     }

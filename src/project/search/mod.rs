@@ -128,6 +128,7 @@ impl<'a> Search<'a> {
             discovery::skim_for_deployers(first.loader(), met_files, &mut found.may_deploy);
             found.builds = discovery::with_clusters(found.builds, &found.may_deploy, following);
         }
+        super::chart::retain_undeployed(&mut found.builds);
         if !named_files.is_empty() {
             found.builds.push(Build::new(first, Recipe::Files(named_files)));
         }

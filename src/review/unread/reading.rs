@@ -6,6 +6,8 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
+use super::resemblance;
+use crate::build::helm::VALUES_FILE;
 use crate::gitops::guess::Guess;
 use crate::gitops::{Cluster, Member};
 use crate::project::build::{Build, Recipe};
@@ -64,6 +66,16 @@ impl Reading {
             }
             _ if let Some(path) = build.unsearched() => _ = self.read.directories.insert(path.to_owned()),
             _ if build.summary().has_failed => self.read.add_found(&build.trace()),
+            Recipe::Chart { directory } => {
+                let mut own = Paths::default();
+                own.add_used(&build.summary().inputs);
+                // They are for whoever deploys it.
+                let is_other_values = |file: &Path| resemblance::is_values(file) && !file.ends_with(VALUES_FILE);
+                let is_template = |file: &Path| file.starts_with(directory.join("templates"));
+                self.read
+                    .files
+                    .extend(own.files.into_iter().filter(|file| is_template(file) || !is_other_values(file)));
+            }
             _ => self.read.add_used(&build.summary().inputs),
         }
         if build.cluster().is_none() && build.unsearched().is_none() {
