@@ -43,6 +43,7 @@ rule_names! {
     Duplicate = "duplicate",
     Generator = "generator",
     Helm = "helm",
+    IgnoredValue = "ignored-value",
     ImageSkipped = "image-skipped",
     InvalidPatch = "invalid-patch",
     ListReplaced = "list-replaced",
@@ -82,6 +83,7 @@ impl RuleName {
     /// The warnings of a build that leave its rendering whole, so that `render.yaml` can give them another level.
     pub const ADJUSTABLE: &[Self] = &[
         Self::BroadReject,
+        Self::IgnoredValue,
         Self::ImageSkipped,
         Self::MovedSubject,
         Self::NamespaceSkipped,

@@ -11,6 +11,7 @@ mod chart;
 mod decoy;
 mod dependencies;
 mod failure;
+mod ignored;
 mod output;
 mod program;
 mod pull;

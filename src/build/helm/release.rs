@@ -67,13 +67,16 @@ impl Release {
         let (options, sources, mut trials) = (helm.options, helm.loader.sources(), Trials::of(self, helm));
         let Output { mut documents, repeated_keys } = trials.first()?;
         let repeated = repeated_keys.into_iter().take(limits::FAULTS_PER_FILE).map(|key| self.repeated(key, sources));
-        let warnings = repeated.collect::<Result<Vec<_>>>()?;
+        let mut warnings = repeated.collect::<Result<Vec<_>>>()?;
         if options.is_compared {
             documents = trials.steadied(Given::Own, documents);
         }
         // `build` reports on no field, and a comparison on no warning.
         if !options.reads_any_file {
             self.trace_causes(&mut documents, sources);
+        }
+        if !options.reads_any_file && !options.is_compared {
+            warnings.extend(trials.ignored_values());
         }
         let mut resources = self.resources_in(documents).map_err(|fault| fault.clone().made_at(fault.span, sources))?;
         for resource in resources.iter_mut().map(Arc::make_mut) {

@@ -9,13 +9,15 @@ use super::output::{self, Output};
 use super::program::Helm;
 use super::release::Release;
 use super::schemas::Schemas;
-use super::template::{Run, Template};
+use super::template::{OUTPUTS, Run, Template};
 use super::values::Values;
 use super::{failure, random, secrecy};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::digest::digest_of_parts;
 use crate::base::provisos::ProvisoKind;
 use crate::base::source::Span;
 use crate::k8s::api::Releases;
+use crate::vfs::cache;
 use crate::yaml::{Node, emit};
 
 /// A release, with what this run knows of its cluster.
@@ -102,6 +104,28 @@ impl<'a> Trials<'a> {
             random::steady(&mut all, &Node::list(second.documents, Span::NONE));
         }
         all.items().to_vec()
+    }
+
+    /// Whether the chart makes of `other` just what it makes of its own values. The answer is cached even where
+    /// the output may not be.
+    pub fn gives_the_same(&self, other: &Values) -> bool {
+        let both = [Given::Other(&self.release.values), Given::Other(other)];
+        let key = digest_of_parts(both.map(|given| self.run(given, self.edits.clone()).key()));
+        let may_keep = self.helm.options.uses_cache && !self.release.values.tree.any(&|value| value.secret);
+        if let Some(known) = may_keep.then(|| cache::recall(OUTPUTS, &key)?.parse().ok()).flatten() {
+            return known;
+        }
+        let [Ok(own), Ok(others)] = both.map(|given| self.output(given).map(|output| output.documents)) else {
+            return false;
+        };
+        let is_same = own == others || {
+            let steady = self.steadied(both[0], own.clone());
+            steady != own && steady == self.steadied(both[1], others)
+        };
+        if may_keep {
+            cache::remember(OUTPUTS, &key, &is_same.to_string());
+        }
+        is_same
     }
 
     fn values_of(&self, given: Given<'a>) -> &'a Values {
