@@ -75,6 +75,7 @@ rule_names! {
     LoosenedGate = "loosened-gate",
     RefusedChange = "refused-change",
     IgnoredChange = "ignored-change",
+    UnversionedChart = "unversioned-chart",
     RecreatedData = "recreated-data",
     NeedsForce = "needs-force",
 }
@@ -92,5 +93,6 @@ impl RuleName {
         Self::SelectorAdded,
         Self::StaleReference,
         Self::TiedField,
+        Self::UnversionedChart,
     ];
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::charts::comparable::{self, Absent};
+use super::charts::upgrades;
 use super::listing::{self, BuildKind, ListedBuild, Part};
 use super::pruning::Pruning;
 use super::revision::{Pair, Sides};
@@ -83,6 +84,9 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
         };
         let options = by_project.of(build).unwrap_or_else(|_| given.clone());
         review.run(options, has_several_clusters);
+        if let (Some(old), Some(new)) = pair {
+            review.report.findings.extend(upgrades::findings(old, new, given));
+        }
         review.report
     });
     for report in reports {

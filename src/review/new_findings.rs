@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::charts::upgrades;
 use super::check::{CheckReport, check_each};
 use super::identity::Identity;
 use super::revision::Sides;
@@ -53,6 +54,7 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
         }
         if let Some((old, new)) = old.zip(*new) {
             report.findings.extend(removed::findings(old, new, &report.if_removed));
+            report.findings.extend(upgrades::findings(old, new, options));
         }
     }
     let mut report = CheckReport::joined(reports, &sides.new.excluded);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::charts::rendering;
+use super::charts::{rendering, upgrades};
 use super::check::{self, CheckReport};
 use super::revision::{Sides, pairing_key};
 use super::{Progress, loosened, removed, unread};
@@ -58,6 +58,7 @@ pub fn check_commit(
         for (new, report) in builds.iter().zip(&mut reports) {
             if let Some(old) = old_builds.get(&pairing_key(new)) {
                 report.findings.extend(removed::findings(old, new, &report.if_removed));
+                report.findings.extend(upgrades::findings(old, new, options));
             }
         }
     }

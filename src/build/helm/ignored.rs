@@ -47,6 +47,23 @@ impl Trials<'_> {
         self.confirmed(suspects, "the chart ignores")
     }
 
+    /// Warns of keys that the `earlier` chart knew, and that this one ignores.
+    pub fn dropped_values(&self, earlier: &Chart) -> Vec<Diagnostic> {
+        let given = &self.release.values.tree;
+        let [knew, knows] = [earlier, &self.release.chart].map(|chart| chart.known_values(Path::new(""), given));
+        let was_known =
+            |stranger: &Stranger<'_>| knew.at(&stranger.path()).is_some() || earlier.reads(&stranger.path());
+        let suspects = strangers(given, &knows).into_iter().filter(was_known).map(|stranger| {
+            let moved = other_places(&stranger, &knows).map(|places| format!("it now has that key at {places}"));
+            Suspect {
+                stranger,
+                fix: moved.unwrap_or_else(|| "see what the chart's release notes say of it".to_owned()),
+            }
+        });
+        let with_version = |warning: Diagnostic| warning.related(self.release.version.span, "the chart is chosen here");
+        self.confirmed(suspects, "the new chart no longer reads").into_iter().map(with_version).collect()
+    }
+
     fn confirmed<'a>(&self, suspects: impl Iterator<Item = Suspect<'a>>, problem: &str) -> Vec<Diagnostic> {
         // A template that is switched off now may read it all the same.
         let may_matter =

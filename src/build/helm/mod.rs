@@ -24,10 +24,11 @@ mod trials;
 mod used;
 pub mod values;
 
+pub use causes::{Leaf, keys_to, leaves};
 pub use chart::{CHART_FILE, Chart, VALUES_FILE};
-pub use program::{Helm, HelmOptions};
+pub use program::{Helm, HelmOptions, Program};
 pub use pull::RemoteChart;
 pub use release::{Made, Release};
-pub use template::Template;
+pub use template::{Template, tidy_cache};
 pub use used::{ChartState, UsedChart};
 pub use values::Values;

@@ -86,6 +86,12 @@ impl Release {
         Ok(Made { resources, warnings })
     }
 
+    /// Warns of the values that the chart of `earlier` knew, and that this one ignores.
+    pub fn dropped_values(&self, earlier: &Self, helm: Helm<'_>) -> Vec<Diagnostic> {
+        let mut trials = Trials::of(self, helm);
+        trials.first().map(|_| trials.dropped_values(&earlier.chart)).unwrap_or_default()
+    }
+
     /// A warning, or the error with which kustomize refuses it.
     fn repeated(&self, (key, span): (Text, Span), sources: &Sources) -> Result<Diagnostic> {
         let message = format!("the release {}: the key \"{key}\" is repeated in the chart's output", self.name);

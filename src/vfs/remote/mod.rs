@@ -12,6 +12,7 @@ mod proxy;
 mod registry;
 mod url;
 
+pub use artifact::{Artifact, ArtifactVersion};
 pub use checkout::Revision;
 pub use download::FILE_NAME;
 pub use errands::Errands;
