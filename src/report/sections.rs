@@ -151,8 +151,9 @@ pub fn line(change: &Change) -> (char, String) {
 
 /// Like [`line`], but of a long text only the lines that change. `has_place` adds the file and line.
 pub fn lines(change: &Change, has_place: bool) -> Vec<(char, String)> {
+    let through = change.template.as_ref().map(|template| format!(", through {template}")).unwrap_or_default();
     let place = match (&change.file, change.line) {
-        (Some(file), Some(line)) if has_place => Some(format!("  ({file}:{line})")),
+        (Some(file), Some(line)) if has_place => Some(format!("  ({file}:{line}{through})")),
         _ => None,
     };
     let texts = change

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::causes::{Causes, Edits};
 use super::embedded::{self, file_in};
 use super::{Change, ChangeKind};
 use crate::base::source::Span;
@@ -16,7 +17,7 @@ use crate::yaml::{Alignment, FieldPath, Node, Step, json};
 pub fn compare(
     sides: [Option<&Resource>; 2],
     renderings: [&Rendering; 2],
-    schemas: &Schemas,
+    (schemas, causes): (&Schemas, &Causes<'_>),
     changes: &mut Vec<Change>,
 ) {
     let [old, new] = sides;
@@ -24,8 +25,9 @@ pub fn compare(
     if old.map(Resource::body) == new.map(Resource::body) {
         return;
     }
+    let edits = causes.behind(resource);
     let mut comparer =
-        FieldComparer { resource, old, renderings, path: FieldPath::default(), is_inside_text: false, changes };
+        FieldComparer { resource, old, renderings, edits, path: FieldPath::default(), is_inside_text: false, changes };
     let declared = old.and(new).and_then(|edited| schemas.schema(edited.id()).ok()).map(|kind| kind.root);
     let shape = Shape::of(resource.id(), None).or_declared(declared.as_ref());
     comparer.values(old.map(Resource::body), new.map(Resource::body), shape);
@@ -35,6 +37,8 @@ struct FieldComparer<'a> {
     resource: &'a Resource,
     old: Option<&'a Resource>,
     renderings: [&'a Rendering; 2],
+    /// To the release that has made the resource.
+    edits: Option<Edits<'a>>,
     path: FieldPath,
     /// Values inside a string do not know their own lines.
     is_inside_text: bool,
@@ -51,11 +55,17 @@ impl FieldComparer<'_> {
         };
         let own = if self.is_inside_text { holder.span_of(&self.path) } else { written.span };
         let span = if change == ChangeKind::Changed { self.changed_variable(own).unwrap_or(own) } else { own };
-        let place = self.renderings[usize::from(!is_gone)].sources.locate(span);
+        let span = self
+            .edits
+            .as_ref()
+            .map_or(span, |edits| edits.line_of(holder, &self.path, &Node { span, ..written.clone() }));
+        let sources = &self.renderings[usize::from(!is_gone)].sources;
+        let place = sources.locate(span);
         let field = (!self.path.is_empty()).then(|| self.path.to_string());
         self.changes.push(Change {
             field,
             path: self.path.clone(),
+            template: holder.marks.provenance.chart.as_ref().and_then(|_| sources.template_of(holder.span())),
             ..Change::of(self.resource, change, [old, new], place)
         });
     }

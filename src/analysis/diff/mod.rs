@@ -4,6 +4,7 @@
 //! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse, and `lifecycle` what a
 //! controller does about that. It sees two renderings, and must not know which builds or revisions they are.
 
+mod causes;
 mod comparable;
 mod embedded;
 mod fields;
@@ -72,6 +73,9 @@ pub struct Change {
     pub file: Option<String>,
     /// The line there, from 1.
     pub line: Option<usize>,
+    /// For a resource that a chart has made: the template, as helm names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
     /// For a resource that is removed: why it stays in the cluster all the same, if it does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub orphaned: Option<&'static str>,
@@ -82,7 +86,7 @@ pub struct Change {
     pub(crate) first_name: String,
 }
 
-conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, orphaned, path });
+conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, template, orphaned, path });
 
 impl Change {
     /// Of the whole resource, until the caller says more.
@@ -105,6 +109,7 @@ impl Change {
             cluster: None,
             file,
             line,
+            template: None,
             orphaned: None,
             path: FieldPath::default(),
             first_name: format!("{kind}/{name}"),
@@ -193,10 +198,10 @@ impl Diff {
             Some(ObjectKey { name: name_without_hash(id)?.into(), ..schemas.key(id) })
         });
 
-        let mut diff = Self::default();
+        let (mut diff, causes) = (Self::default(), causes::Causes::between(old, new));
         for &(before, after) in &pairs {
             let count = diff.changes.len();
-            fields::compare([before, Some(after)], [old, new], &schemas, &mut diff.changes);
+            fields::compare([before, Some(after)], [old, new], (&schemas, &causes), &mut diff.changes);
             if let Some(before) = before
                 && diff.changes.len() > count
             {
@@ -207,7 +212,7 @@ impl Diff {
         hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
         for gone in removed {
             let count = diff.changes.len();
-            fields::compare([Some(gone), None], [old, new], &schemas, &mut diff.changes);
+            fields::compare([Some(gone), None], [old, new], (&schemas, &causes), &mut diff.changes);
             for change in &mut diff.changes[count..] {
                 change.orphaned = kept(gone);
             }
