@@ -10,6 +10,7 @@ mod controllers;
 mod deployers;
 mod destinations;
 mod editing;
+mod elsewhere;
 mod flux;
 pub mod guess;
 mod helm;

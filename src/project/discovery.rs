@@ -77,7 +77,8 @@ pub fn with_clusters(builds: Vec<Build>, may_deploy: &MayDeploy, following: Foll
     let rooted = all_clusters().filter(|build| build.cluster.is_rooted).map(|build| build.cluster.top.clone());
     let rooted: FxHashSet<_> = rooted.collect();
     let patched_anywhere = gitops::patched_fields(members.iter());
-    let unfollowed: Vec<_> = members.iter().filter(|member| member.not_built.is_some()).collect();
+    let unfollowed: Vec<_> =
+        members.iter().filter(|member| member.not_built.is_some() || member.is_from_elsewhere).collect();
     let mut kept = vec![];
     for (at, mut build) in builds.into_iter().enumerate() {
         if let Some(cluster) = clusters.remove(&at) {

@@ -12,12 +12,14 @@ pub mod sets;
 pub mod settings;
 mod tool;
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
 use super::destinations::Destination;
 use super::editing::{self, ensure_known, text_at};
+use super::elsewhere;
 use super::index::DESTINATION;
 use super::repositories::SourceTree;
 use super::work::{Attempt, Stop, Work, not_built};
@@ -125,8 +127,11 @@ fn merge_patch(target: Node, patch: &Node) -> Node {
 
 /// The repository that `url` and `revision` in `holder` name.
 fn repository(work: &Work<'_>, holder: &Node, revision: &str) -> Attempt<SourceTree> {
-    let root = work.repositories.checkout(holder.text_at(&["repoURL"]), text_at(holder, &[revision]).text());
-    Ok(work.open(&work.repositories.for_argo(root.or_else(not_built::<&std::path::Path>)?, false)))
+    let (url, revision) = (text_at(holder, &["repoURL"]), holder.text_at(&[revision]));
+    let fetch = || elsewhere::of_argo(work.repositories.composer(), &url, revision);
+    let root =
+        work.repositories.checkout(url.text(), revision).map(Path::to_owned).or_else(|why| fetch().or_say(why))?;
+    Ok(work.open(&work.repositories.for_argo(&root, false)))
 }
 
 impl Application<'_> {

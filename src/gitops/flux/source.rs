@@ -1,15 +1,18 @@
 //! Follows a `sourceRef` to files on this machine.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{artifact, includes};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::paths;
 use crate::base::rule_name::RuleName;
+use crate::gitops::editing::ensure_known;
+use crate::gitops::elsewhere;
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
 use crate::k8s::flux::BOOTSTRAP;
 use crate::kustomization::invalid;
+use crate::resource::Resource;
 use crate::yaml::Node;
 
 /// The files of a GitRepository or another source, as Flux packs them.
@@ -41,18 +44,27 @@ pub fn find(work: &mut Work<'_>, reference: &Node, namespace: &str, within: &[&s
     let listed = repositories.mapped(&label);
     work.member.facts.has_listed_source |= listed.is_some();
     let mapped = listed.or_else(|| repositories.mapped(text(&["url"])));
-    let root = match (mapped, &definition) {
-        (Some(root), _) => root,
-        (None, _) if kind == "GitRepository" && is_bootstrap => &repositories.top,
+    // What Flux starts from is made of this repository, and the working tree says more than its last artifact.
+    let may_fetch =
+        |found: &Resource| !is_bootstrap && ensure_known(found, spec.unwrap_or(found.body()), &["url", "ref"]).is_ok();
+    let mut fetched = |why: String| match definition.as_ref().filter(|found| may_fetch(found)) {
+        Some(found) => elsewhere::of_flux(repositories.composer(), found)
+            .or_say(why)
+            .inspect(|_| work.member.is_from_elsewhere = true),
+        None => not_built(why),
+    };
+    let root = &match (mapped, &definition) {
+        (Some(root), _) => root.to_owned(),
+        (None, _) if kind == "GitRepository" && is_bootstrap => repositories.top.clone(),
         (None, Some(generator)) if generator.id().kind == "ArtifactGenerator" => {
             return artifact::assemble(work, generator, name, within);
         }
         (None, Some(_)) if kind == "GitRepository" => {
             let wanted = ["commit", "name", "semver", "tag", "branch"].map(|key| text(&["ref", key]));
             let revision = wanted.into_iter().find(|given| !given.is_empty()).unwrap_or_default();
-            repositories.checkout(text(&["url"]), revision).or_else(not_built::<&std::path::Path>)?
+            repositories.checkout(text(&["url"]), revision).map(Path::to_owned).or_else(fetched)?
         }
-        (None, Some(_)) => return not_built(format!("its source {label} is not under `sources` in render.yaml")),
+        (None, Some(_)) => fetched(format!("its source {label} is not under `sources` in render.yaml"))?,
         (None, None) => {
             return Err(Stop::NotBuilt(format!(
                 "its source {label} is neither in the cluster's files nor under `sources` in render.yaml"
