@@ -68,17 +68,29 @@ pub struct ProgressLine(Option<Instant>);
 impl ProgressLine {
     const PATIENCE: Duration = Duration::from_millis(300);
 
+    pub fn start() -> Self {
+        Self(io::stderr().is_terminal().then(Instant::now))
+    }
+
     /// Runs `work`, and shows what it counts.
     pub fn during<T>(work: impl FnOnce(&Progress<'_>) -> T) -> T {
-        let progress = Self(io::stderr().is_terminal().then(Instant::now));
-        let result = work(&Progress::new(&|done, total| progress.write(&format!("building {done}/{total}"))));
-        progress.write("");
-        result
+        let line = Self::start();
+        work(&Progress::new(&|done, total| line.show("building", done, total)))
+    }
+
+    pub fn show(&self, doing: &str, done: usize, total: usize) {
+        self.write(&format!("{doing} {done}/{total}"));
     }
 
     fn write(&self, line: &str) {
         if self.0.is_some_and(|start| start.elapsed() > Self::PATIENCE) {
             _ = io::stderr().write_all(format!("\r{line:32}\r").as_bytes());
         }
+    }
+}
+
+impl Drop for ProgressLine {
+    fn drop(&mut self) {
+        self.write("");
     }
 }

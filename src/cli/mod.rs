@@ -14,6 +14,7 @@ mod destination;
 mod diff;
 mod edit;
 mod explain;
+mod fetch;
 mod flags;
 mod hook;
 mod init;
@@ -85,6 +86,8 @@ enum Command {
     Explain(explain::Args),
     /// Show what changes between two renderings, or in every build since a revision
     Diff(diff::Args),
+    /// Download the charts, bases, sources and schemas that the builds name, so that reviews work offline
+    Fetch(fetch::Args),
     /// Start your own base or overlay
     Init(init::Args),
     /// Rewrite `vars` and deprecated fields, and prove that no build changes
@@ -160,6 +163,7 @@ fn run() -> Result<()> {
         Some(Command::Ports(args)) => ports::run(&args, root),
         Some(Command::Explain(args)) => explain::run(&args, root),
         Some(Command::Diff(args)) => diff::run(&args, root),
+        Some(Command::Fetch(args)) => fetch::run(&args, root),
         Some(Command::Init(args)) => init::run(&args, root),
         Some(Command::Migrate(args)) => migrate::run(&args, root),
         Some(Command::Edit(args)) => edit::run(args),

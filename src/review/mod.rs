@@ -7,6 +7,7 @@
 pub mod changes;
 mod charts;
 pub mod check;
+pub mod fetch;
 mod identity;
 pub mod listing;
 mod loosened;

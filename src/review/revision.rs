@@ -200,7 +200,7 @@ fn files_of(build: &Build) -> &[PathBuf] {
 }
 
 /// `None` if it was not there yet.
-fn as_it_was(subject: &Subject, then: &Project) -> Option<Subject> {
+pub(super) fn as_it_was(subject: &Subject, then: &Project) -> Option<Subject> {
     Some(match subject {
         Subject::Composition(composition) => {
             let mut earlier = match composition.site_name() {
