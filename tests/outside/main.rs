@@ -1,4 +1,4 @@
-//! Tests beside other programs: kustomize, helm, git, pre-commit and a real API server.
+//! Tests beside other programs: kustomize, helm, git, pre-commit, an OCI registry and a real API server.
 //! `.ci/run` installs them and runs this under `with-apiserver`. A missing one is a failure.
 
 #[allow(dead_code, reason = "each test program uses a part of it")]
@@ -15,6 +15,7 @@ mod defaults;
 mod edits;
 mod etcd;
 mod expressions;
+mod fetch;
 mod git;
 mod hooks;
 mod interruption;
@@ -26,6 +27,7 @@ mod migration;
 mod plugins;
 mod random_service;
 mod random_tree;
+mod registry;
 mod remote;
 mod revisions;
 mod rewrites;
