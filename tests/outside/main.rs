@@ -8,6 +8,7 @@ mod support;
 mod boundary;
 mod callers;
 mod changed_builds;
+mod chart_reviews;
 mod charts;
 mod cluster;
 mod containers;
