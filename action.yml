@@ -12,9 +12,12 @@ inputs:
   only-new:
     description: Fail only on findings that are new since that revision.
     default: "true"
+  fetch:
+    description: Download charts and other sources first, and keep them in the workflow's cache.
+    default: "true"
   enable-helm:
-    description: Render HelmReleases and Helm sources.
-    default: "false"
+    description: As --enable-helm, with true or false. By default, the charts that are at hand are rendered.
+    default: ""
 
 runs:
   using: composite
@@ -22,6 +25,13 @@ runs:
   - name: Install render, unless it is on PATH
     shell: bash
     run: command -v render || cargo install --locked --path "$GITHUB_ACTION_PATH"
+  - name: Keep the downloads
+    if: inputs.fetch == 'true'
+    uses: actions/cache@v5
+    with:
+      path: ${{ runner.temp }}/render-cache/render
+      key: render-${{ runner.os }}-${{ hashFiles('**/*.yaml', '**/*.yml') }}
+      restore-keys: render-${{ runner.os }}-
   - name: Review
     shell: bash
     # Inputs reach the script as variables, so that none can become a command.
@@ -29,5 +39,7 @@ runs:
       REVIEW_PATHS: ${{ inputs.paths }}
       REVIEW_REV: ${{ inputs.rev }}
       REVIEW_ONLY_NEW: ${{ inputs.only-new }}
+      REVIEW_FETCH: ${{ inputs.fetch }}
       REVIEW_ENABLE_HELM: ${{ inputs.enable-helm }}
+      XDG_CACHE_HOME: ${{ runner.temp }}/render-cache
     run: '"$GITHUB_ACTION_PATH/scripts/review-pull-request"'

@@ -6,6 +6,7 @@ use crate::charts::{LOCAL, release, with_chart};
 use crate::git::commit_all;
 use crate::registry::{PASSWORD, Registry};
 use crate::remote::{Requests, serve};
+use crate::revisions::review_pull_request;
 use crate::support::{SERVICE, Scratch, application, column, flux, run};
 
 fn source(kind: &str, name: &str, spec: &str) -> String {
@@ -130,6 +131,24 @@ fn a_range_is_fetched_anew_with_helms_login_and_a_busy_server_is_asked_again() {
     scratch.run("render fetch .").succeeds();
     assert!(used().contains("/shop 1.x: 1.1.0 ("));
     assert!(requests.lock().unwrap().iter().all(|head| head.contains("Basic ")) && !cache_holds(&scratch, PASSWORD));
+}
+
+#[test]
+fn the_actions_script_fetches_both_revisions_and_goes_on_if_that_fails() {
+    let scratch = with_chart();
+    let (url, _) = repository_of_charts(&scratch, || false);
+    let ask_for = |version, kind| {
+        let values = format!("interval: 1h, values: {{type: {kind}}}, chart:");
+        scratch.write("apps/shop.yaml", from_repository(&url, version).replace("interval: 1h, chart:", &values))
+    };
+    commit_all(ask_for("1.0.0", "ClusterIP"));
+    let outcome = review_pull_request(ask_for("1.0.0", "NodePort"), ".", "main");
+    assert!(outcome.code == Some(0) && scratch.read("summary.md").starts_with("### Ports: 1 opened"), "{outcome:?}");
+    let outcome = review_pull_request(ask_for("2.0.0", "NodePort"), ".", "main");
+    assert!(
+        outcome.stdout.starts_with("::warning::Some downloads") && outcome.stderr.contains("checked"),
+        "{outcome:?}"
+    );
 }
 
 #[test]
