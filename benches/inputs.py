@@ -137,6 +137,23 @@ GROWING: list[tuple[Writer, int]] = [
 ]
 
 
+def helm_releases(out: Path, count: int) -> list[str]:
+    """They share the chart at `out/chart`, which the caller writes."""
+
+    def release(at: int) -> dict[str, Any]:
+        source = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+        chart = {"spec": {"chart": "chart", "sourceRef": source}}
+        spec = {"interval": "1h", "chart": chart, "values": {"replicaCount": at}}
+        return {**resource("HelmRelease", f"a{at}", spec=spec), "apiVersion": "helm.toolkit.fluxcd.io/v2"}
+
+    source = {"kind": "GitRepository", "name": "flux-system"}
+    spec = {"interval": "1h", "prune": True, "targetNamespace": "shop", "sourceRef": source, "path": "apps"}
+    start = {**resource("Kustomization", "apps", spec=spec), "apiVersion": "kustomize.toolkit.fluxcd.io/v1"}
+    write(out / "cluster/apps.yaml", start)
+    write(out / "apps/releases.yaml", *map(release, range(count)))
+    return ["check", str(out), "--root", str(out)]
+
+
 def large_file(out: Path, definitions: str, size: int) -> None:
     """Renamed copies of a stream of CustomResourceDefinitions, in one file of about `size` bytes."""
     documents = definitions.split("\n---\n")

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Print the table of docs/performance.md: a release build beside kustomize, in the same run.
 
-Needs kustomize 5.8.1, hyperfine and GNU time on PATH, and the shared suites beside the checkout.
+Needs kustomize 5.8.1, helm, hyperfine and GNU time on PATH, and the shared suites beside the checkout.
 """
 
 import argparse
@@ -104,6 +104,20 @@ def check(_: Path) -> None:
     row(work, own, other, "ms", other / own)
 
 
+def charts(scratch: Path) -> None:
+    top, cache, count = scratch / "charts", str(scratch / "cache"), 40
+    cached = ["env", f"XDG_CACHE_HOME={cache}", RENDER, *inputs.helm_releases(top, count)]
+    output(["helm", "create", str(top / "chart")])
+    first = ["sh", "-c", 'rm -rf "$0" && "$@"', cache, *cached]
+    if output(first).strip() or len(list(Path(cache).glob("render/helm/*"))) < count:
+        sys.exit("the releases were not all rendered, or have findings")
+    each = 'for at; do helm template "a$at" "$0" --set "replicaCount=$at"; done'
+    loop = ["sh", "-c", each, str(top / "chart"), *map(str, range(count))]
+    cold, warm, other = fastest(first, cached, loop)
+    row(f"`check` of {count} HelmReleases, beside a loop of `helm template`", cold, other, "ms", other / cold)
+    row("The same again, beside its first run", warm, cold, "ms", cold / warm)
+
+
 def growth(scratch: Path) -> None:
     fleets = [[RENDER, "build", str(fleet(scratch, size))] for size in (20000, 2000)]
     more, fewer = map(peak_mib, fleets)
@@ -124,7 +138,7 @@ def growth(scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (trees, large, check, memory, start, growth)}
+    parts = {part.__name__: part for part in (trees, large, check, charts, memory, start, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=list(parts), help="run just this part; repeatable")
     chosen = parser.parse_args().only or parts
