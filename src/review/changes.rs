@@ -10,6 +10,7 @@ use super::listing::{self, BuildKind, ListedBuild, Part};
 use super::pruning::Pruning;
 use super::revision::{Pair, Sides};
 use super::settings::OptionsByProject;
+use super::unread;
 use super::{Progress, loosened, moves};
 use crate::analysis::check::CheckOptions;
 use crate::analysis::diff::{Change, Diff};
@@ -22,7 +23,7 @@ use crate::base::source::Span;
 use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::Member;
-use crate::project::build::{Build, Outcome, Recipe};
+use crate::project::build::{Build, Outcome};
 use crate::resource::Resource;
 use crate::server::custom::Schemas;
 use crate::vfs::inputs::Changes;
@@ -291,7 +292,7 @@ impl Review<'_> {
         let is_unread = [old, new].into_iter().flatten().any(|part| self.changes.affect(&part.unread));
         let reason = after.or(before).and_then(Member::blind_spot);
         let of_charts = old.zip(new).and_then(|(old, new)| comparable::blind_spot(&old.charts, &new.charts));
-        let of_own_values = (part.listed.kind == BuildKind::Chart && has_same_output && self.has_changed_template())
+        let of_own_values = (part.listed.kind == BuildKind::Chart && has_same_output && has_edited_chart(old, new))
             .then_some("with its own values it makes the same as before");
         if is_unread
             || of_charts.is_some()
@@ -314,13 +315,17 @@ impl Review<'_> {
         self.report.findings.len() > known
     }
 
-    fn has_changed_template(&self) -> bool {
-        matches!(&self.build.recipe, Recipe::Chart { directory } if self.changes.touch(&directory.join("templates")))
-    }
-
     fn with_stand_ins(&self, part: &Part) -> Rendering {
         let mut rendering = self.absent.applied_to(part.whole());
         rendering.resources.extend(part.member.iter().flat_map(|member| member.stand_ins.iter().cloned()));
         rendering
     }
+}
+
+/// Values for whoever deploys the chart are left out, since those are named as not read.
+fn has_edited_chart(old: Option<&Part>, new: Option<&Part>) -> bool {
+    let Some((old, new)) = old.zip(new) else { return false };
+    upgrades::pairs(&old.charts, &new.charts)
+        .filter_map(|(was, is)| was.release.as_ref().zip(is.release.as_ref()))
+        .any(|(before, after)| upgrades::differ(&before.chart, &after.chart, |file| !unread::is_for_deployer(file)))
 }

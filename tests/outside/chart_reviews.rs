@@ -323,6 +323,31 @@ fn a_chart_on_its_own_only_warns_and_its_other_values_stay_unread() {
 }
 
 #[test]
+fn an_edit_that_a_charts_own_values_do_not_show_is_named() {
+    let scratch = with_chart();
+    let switched_off = |name| format!("{{{{ if .Values.absent }}}}{name}{{{{ end }}}}");
+    scratch
+        .write("prod/apps.yaml", "")
+        .write("charts/shop/charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}")
+        .write("charts/shop/charts/db/templates/a.yaml", switched_off("a"));
+    commit_all(&scratch);
+    for (file, text, warnings) in [
+        ("templates/more.yaml", switched_off("b"), 1),
+        ("charts/db/templates/a.yaml", switched_off("b"), 1),
+        ("values.yaml", scratch.read("charts/shop/values.yaml").replace('}', ", host: example.org}"), 1),
+        ("files/settings.conf", "open".to_owned(), 1),
+        ("values-prod.yaml", "port: 2".to_owned(), 1),
+        ("README.md", "# shop".to_owned(), 0),
+    ] {
+        scratch.write(&format!("charts/shop/{file}"), text).run("git add --all").succeeds();
+        let outcome = scratch.run("render diff . --rev main --exit-code");
+        let found = outcome.stderr.matches("[not-checked]").count();
+        assert!(found == warnings && (outcome.code == Some(0)) == (warnings == 0), "{file}: {outcome:?}");
+        scratch.run("git reset --hard").succeeds();
+    }
+}
+
+#[test]
 fn the_definitions_of_a_crds_folder_are_neither_shared_nor_deleted() {
     let scratch = with_chart();
     let definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: carts.example.org}, spec: {group: example.org, \

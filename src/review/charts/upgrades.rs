@@ -19,6 +19,12 @@ pub fn pairs<'a>(old: &'a [UsedChart], new: &'a [UsedChart]) -> impl Iterator<It
     new.iter().filter_map(move |chart| Some((*earlier.get(&chart.name)?, chart)))
 }
 
+/// Whether two charts differ in a text that `counts`, and that is no prose.
+pub fn differ(old: &Chart, new: &Chart, counts: impl Fn(&Path) -> bool) -> bool {
+    let is_decisive = |(path, _): &(&Path, &str)| counts(path) && path.extension().is_none_or(|ending| ending != "md");
+    old.texts().filter(is_decisive).ne(new.texts().filter(is_decisive))
+}
+
 /// For the two sides of one build.
 pub fn findings(old: &Build, new: &Build, given: &CheckOptions) -> Vec<Finding> {
     let composer = new.cluster().map_or(new.project.composer(), |own| own.repositories.composer());
@@ -56,12 +62,8 @@ fn undeployed_edit(
     };
     let [old, new] = [before, after].map(|release| release.chart.description(Path::new(""), sources));
     let is_same = |key| old.text_at(&[key]) == new.text_at(&[key]);
-    fn decisive(chart: &Chart) -> impl Iterator<Item = (&Path, &str)> {
-        chart.texts().filter(|(path, _)| path.extension().is_none_or(|ending| ending != "md"))
-    }
-    if !(is.needs_new_version && is_same("name") && is_same("version") && request(was) == request(is))
-        || decisive(&before.chart).eq(decisive(&after.chart))
-    {
+    let is_kept = is.needs_new_version && is_same("name") && is_same("version") && request(was) == request(is);
+    if !(is_kept && differ(&before.chart, &after.chart, |_| true)) {
         return None;
     }
     let message = format!(

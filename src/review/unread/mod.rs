@@ -6,6 +6,8 @@
 mod reading;
 pub mod resemblance;
 
+pub use resemblance::is_for_deployer;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

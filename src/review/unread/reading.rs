@@ -7,7 +7,6 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::resemblance;
-use crate::build::helm::VALUES_FILE;
 use crate::gitops::guess::Guess;
 use crate::gitops::{Cluster, Member};
 use crate::project::build::{Build, Recipe};
@@ -69,12 +68,9 @@ impl Reading {
             Recipe::Chart { directory } => {
                 let mut own = Paths::default();
                 own.add_used(&build.summary().inputs);
-                // They are for whoever deploys it.
-                let is_other_values = |file: &Path| resemblance::is_values(file) && !file.ends_with(VALUES_FILE);
-                let is_template = |file: &Path| file.starts_with(directory.join("templates"));
-                self.read
-                    .files
-                    .extend(own.files.into_iter().filter(|file| is_template(file) || !is_other_values(file)));
+                let is_read =
+                    |file: &PathBuf| !resemblance::is_for_deployer(file.strip_prefix(directory).unwrap_or(file));
+                self.read.files.extend(own.files.into_iter().filter(is_read));
             }
             _ => self.read.add_used(&build.summary().inputs),
         }

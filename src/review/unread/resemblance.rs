@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::source::Source;
+use crate::build::helm::VALUES_FILE;
 use crate::project::search::is_chart;
 use crate::resource::read;
 use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Loader};
@@ -53,8 +54,13 @@ fn is_yaml_or_its_template(path: &Path) -> bool {
         || (has_ending(path, &TEMPLATE_ENDINGS) && !has_ending(&path.with_extension(""), &PROSE_ENDINGS))
 }
 
+/// Whether the file at `path` in a chart holds values that only whoever deploys the chart would hand to helm.
+pub fn is_for_deployer(path: &Path) -> bool {
+    is_values(path) && !path.ends_with(VALUES_FILE) && !path.iter().any(|name| name == "templates")
+}
+
 /// A CI workflow may be named after the values that it tests.
-pub(super) fn is_values(path: &Path) -> bool {
+fn is_values(path: &Path) -> bool {
     let names = path.iter().rev().take(2);
     let is_workflow = path.parent().is_some_and(|directory| directory.ends_with(".github/workflows"));
     !is_workflow && names.map(|name| name.to_string_lossy().to_lowercase()).any(|name| name.contains("values"))
