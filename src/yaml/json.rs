@@ -38,6 +38,11 @@ pub fn to_value(node: &Node) -> serde_json::Value {
     serde_json::to_value(node).expect(INFALLIBLE)
 }
 
+/// The key that one part of a JSON pointer stands for.
+pub fn pointer_key(token: &str) -> String {
+    token.replace("~1", "/").replace("~0", "~")
+}
+
 /// For a value that stands in no file of the user's.
 pub fn from_value(value: &serde_json::Value) -> Node {
     use serde_json::Value;

@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Diagnostic, Lack};
 use crate::base::go::regex::{self, Regex};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Sources, Span};
-use crate::yaml::{Node, Step};
+use crate::yaml::{Node, Step, json};
 
 /// Stands between what helm said and what it printed.
 pub(super) const PRINTED: &str = "\n\u{0}";
@@ -129,7 +129,7 @@ fn refused_by_schemas(said: &str) -> Vec<Vec<String>> {
             continue;
         };
         let keys = found[1].split('/').skip(1).chain(found.get(2).map(|key| key.as_str()));
-        let keys: Vec<_> = keys.map(|key| key.replace("~1", "/").replace("~0", "~")).collect();
+        let keys: Vec<_> = keys.map(json::pointer_key).collect();
         let in_subchart = [&[chart.to_owned()], &keys[..]].concat();
         paths.extend([keys, in_subchart]);
     }

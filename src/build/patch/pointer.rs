@@ -1,6 +1,6 @@
 //! JSON pointers, with `*` and `[key=value]` for the items of a list.
 
-use crate::yaml::{FieldPath, Node, Step, Text, parse};
+use crate::yaml::{FieldPath, Node, Step, Text, json, parse};
 
 /// The `path` or `from` of an operation, split at its slashes.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ pub struct DeadEnd {
 impl Pointer {
     /// As in kustomize, whatever stands before the first `/` is ignored. `None` if there is no `/`.
     pub fn parse(text: &str) -> Option<Self> {
-        let tokens = text.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~").into()).collect();
+        let tokens = text.split('/').skip(1).map(|token| json::pointer_key(token).into()).collect();
         (text.is_empty() || text.contains('/')).then(|| Self { text: text.into(), tokens })
     }
 

@@ -9,7 +9,7 @@ use super::{INT_OR_STRING, PRESERVES_UNKNOWN, has_type, is_on};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
-use crate::yaml::{Map, Node};
+use crate::yaml::{Map, Node, json};
 
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
 
@@ -79,7 +79,7 @@ impl<'a> Reader<'a> {
             self.is_partial = true;
             return Ok(allowing_anything(reference));
         };
-        let step = |node: &'a Node, key: &str| node.get(&key.replace("~1", "/").replace("~0", "~"));
+        let step = |node: &'a Node, key: &str| node.get(&json::pointer_key(key));
         let target = pointer.split('/').try_fold(self.document, step);
         let target = target.ok_or_else(|| fault(reference, "this `$ref` leads nowhere"))?;
         self.followed.push(pointer);
