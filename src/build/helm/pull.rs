@@ -13,7 +13,7 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::{Sources, Span};
 use crate::vfs::cache::Fetched;
 use crate::vfs::loader::{Loader, not_fetched};
-use crate::vfs::remote::{Mapping, NotFetched, Remote};
+use crate::vfs::remote::{Mapping, NotFetched, Remote, invalid};
 use crate::vfs::{Disk, Entry, FileSystem};
 
 const ARCHIVE: &str = "chart.tgz";
@@ -130,7 +130,6 @@ impl RemoteChart {
             let is_absent = error.to_string().contains("not found");
             if is_absent { io::Error::new(io::ErrorKind::NotFound, error) } else { error }
         })?;
-        let invalid = |cause: &str| io::Error::new(io::ErrorKind::InvalidData, cause);
         let archive = fs::read_dir(&pulled)?.flatten().next().ok_or_else(|| invalid("helm pulled nothing"))?.path();
         let chart = Chart::unpacked(&Disk.read(&archive)?).map_err(|fault| invalid(&fault.message))?;
         let description = chart.description(Path::new(""), &Sources::default());

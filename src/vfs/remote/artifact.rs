@@ -7,11 +7,11 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use ureq::http::header;
 
-use super::Remote;
 use super::download::body_of;
 use super::registry::Registry;
+use super::{Remote, highest_in, invalid};
 use crate::base::digest::hex;
-use crate::base::go::{regex, versions};
+use crate::base::go::regex;
 use crate::vfs::cache::Fetched;
 use crate::vfs::unpack::{self, Allowance};
 
@@ -44,10 +44,6 @@ impl ArtifactVersion {
         let (Self::Named(text) | Self::Highest { range: text, .. }) = self;
         text
     }
-}
-
-fn invalid(message: impl ToString) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message.to_string())
 }
 
 fn digest_of(bytes: &[u8]) -> String {
@@ -115,6 +111,5 @@ fn highest_tag(registry: &mut Registry<'_>, range: &str, pattern: &str) -> io::R
         let Some(next) = next else { break };
         query = next;
     }
-    let found = versions::highest(range, tags.iter().map(String::as_str).filter(|tag| pattern.is_match(tag)));
-    found.map(str::to_owned).ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "it has no tag in that range"))
+    highest_in(range, tags.iter().map(String::as_str).filter(|tag| pattern.is_match(tag)))
 }

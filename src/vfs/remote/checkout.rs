@@ -6,8 +6,7 @@ use std::{fs, io};
 
 use bstr::ByteSlice;
 
-use super::{GitUrl, Remote};
-use crate::base::go::versions;
+use super::{GitUrl, Remote, highest_in};
 use crate::vfs::cache::Fetched;
 use crate::vfs::process::{git_apart, run_within};
 use crate::vfs::unpack::Allowance;
@@ -65,8 +64,7 @@ impl Git<'_> {
             (None, named) => named,
         };
         self.run(&["fetch", "--quiet", "--depth=1", "--", "origin", reference])?;
-        let mut allowance = Allowance::FOR_A_SOURCE;
-        self.check_out("FETCH_HEAD", &mut allowance)?;
+        self.check_out("FETCH_HEAD")?;
         let commit = self.run(&["rev-parse", "HEAD"])?.trim().to_owned();
         // It holds the URLs of the submodules, and nothing that a build reads.
         fs::remove_dir_all(self.directory.join(".git"))?;
@@ -75,7 +73,8 @@ impl Git<'_> {
     }
 
     /// A small download can stand for a huge tree, so that is measured before it is written.
-    fn check_out(&self, commit: &str, allowance: &mut Allowance) -> io::Result<()> {
+    fn check_out(&self, commit: &str) -> io::Result<()> {
+        let mut allowance = Allowance::FOR_A_SOURCE;
         for entry in self.run(&["ls-tree", "-r", "-l", commit])?.lines() {
             allowance.spend(entry.split_whitespace().nth(3).and_then(|size| size.parse().ok()).unwrap_or(0))?;
         }
@@ -89,7 +88,6 @@ impl Git<'_> {
     fn highest_tag(&self) -> io::Result<String> {
         let listed = self.run(&["ls-remote", "--tags", "--refs", "origin"])?;
         let tags = listed.lines().filter_map(|line| Some(line.split_once("refs/tags/")?.1));
-        let found = versions::highest(&self.url.reference, tags).map(str::to_owned);
-        found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "it has no tag in that range"))
+        highest_in(&self.url.reference, tags)
     }
 }

@@ -26,6 +26,7 @@ use std::{fmt, io};
 use super::cache::{Fetched, Shelf};
 use crate::base::credentials::{redact, redact_for};
 use crate::base::digest::digest_of_parts;
+use crate::base::go::versions;
 
 /// Fills a new directory, and says which one in it to keep.
 type Bring = dyn Fn(&Path) -> io::Result<Fetched> + Send + Sync;
@@ -63,6 +64,16 @@ impl Remote {
         let workplace = self.shelf.workplace()?;
         self.shelf.put(self.bring_into(workplace.path())?, &workplace)
     }
+}
+
+/// For an answer that no other try would mend.
+pub fn invalid(cause: impl ToString) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause.to_string())
+}
+
+fn highest_in<'a>(range: &str, tags: impl Iterator<Item = &'a str>) -> io::Result<String> {
+    let found = versions::highest(range, tags).map(str::to_owned);
+    found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "it has no tag in that range"))
 }
 
 /// When a run asks the network. What is pinned comes from the cache under each of these.

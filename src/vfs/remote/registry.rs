@@ -9,6 +9,7 @@ use ureq::http::{StatusCode, header};
 use url::Url;
 
 use super::download::{Answer, Request, basic, body_of};
+use super::invalid;
 use crate::base::go::regex;
 
 /// One repository in a registry.
@@ -19,10 +20,6 @@ pub struct Registry<'a> {
     /// Gives the file with helm's logins, if there is one.
     helm_logins: &'a dyn Fn() -> Option<PathBuf>,
     authorization: Option<String>,
-}
-
-fn invalid(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, error)
 }
 
 impl<'a> Registry<'a> {
