@@ -25,7 +25,7 @@ const EXEC_FLAGS: &str = "--enable-alpha-plugins and --enable-exec";
 pub fn generate(context: Context<'_>, entry: &HelmChart, namespace: &str) -> Result<Vec<Generated>> {
     let (here, namespace) = (&context.directory.path, entry.namespace.given().unwrap_or(namespace));
     let inflation = Inflation { context, entry, location: paths::clean(&here.join(entry.location())) };
-    let release = entry.release_name.given().unwrap_or(entry.name.text());
+    let release = inflation.release_name();
     let known_as = &entry.namespace.given().map_or(release.to_owned(), |own| format!("{own}/{release}"));
     let mut used = UsedChart::named(&format!("{known_as} in {}", context.loader.display_path(here)), namespace);
     context.loader.depend_on_tree(context.directory, &inflation.location);
@@ -60,6 +60,11 @@ struct Inflation<'a> {
 }
 
 impl Inflation<'_> {
+    /// As messages call it.
+    fn release_name(&self) -> &str {
+        self.entry.release_name.given().unwrap_or(self.entry.name.text())
+    }
+
     fn render(&self, used: &mut UsedChart) -> Result<Vec<Generated>> {
         let (Context { options, loader, directory, .. }, entry) = (self.context, self.entry);
         let helm = Helm::of(options, loader, entry.span)?;
@@ -78,7 +83,7 @@ impl Inflation<'_> {
         let chart = self.chart(helm).map_err(|fault| with_hint(fault.or_at(entry.span)))?;
         let (values, files) = self.values(&chart)?;
         let release = Arc::new(Release {
-            name: entry.release_name.given().unwrap_or(entry.name.text()).to_owned(),
+            name: self.release_name().to_owned(),
             chart: Arc::new(chart),
             version: entry.version.clone(),
             template: self.template(&used.namespace),

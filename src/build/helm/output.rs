@@ -8,15 +8,14 @@ use super::chart::{CHART_FILE, Chart};
 use crate::base::diagnostic::Result;
 use crate::base::made::{MadeText, Section};
 use crate::base::source::{Origin, Sources, Span};
-use crate::yaml::{Node, Text, parse};
+use crate::yaml::{Node, parse};
 
 const HEADING: &str = "---\n# Source: ";
 
 /// The documents of one run.
 pub(super) struct Output {
     pub documents: Vec<Node>,
-    /// Each where it last stands, which has won.
-    pub repeated_keys: Vec<(Text, Span)>,
+    pub repeated_keys: parse::RepeatedKeys,
 }
 
 /// What has no template that the user can edit points to `place`.
