@@ -1,6 +1,6 @@
 //! Findings as GitHub Actions workflow commands.
 
-use super::findings::details;
+use super::findings::in_full;
 use super::{Finding, printable};
 
 fn escaped(text: &str) -> String {
@@ -21,8 +21,7 @@ pub fn github(findings: &[Finding]) -> String {
             Some(format!("title={}", finding.rule)),
         ];
         let properties: Vec<_> = place.into_iter().flatten().collect();
-        let message = [vec![finding.message.clone()], details(finding)].concat().join("\n");
-        format!("::{} {}::{}\n", finding.severity, properties.join(","), escaped(&message))
+        format!("::{} {}::{}\n", finding.severity, properties.join(","), escaped(&in_full(finding)))
     };
     findings.iter().map(annotation).collect()
 }

@@ -30,6 +30,11 @@ pub(super) fn details(finding: &Finding) -> Vec<String> {
     lines
 }
 
+/// Its message, and then its notes and hint on lines of their own.
+pub(super) fn in_full(finding: &Finding) -> String {
+    [vec![finding.message.clone()], details(finding)].concat().join("\n")
+}
+
 /// Findings for people: `file:line:column: severity[rule]: message`, then the line and the fix.
 pub fn findings(findings: &[Finding]) -> String {
     let mut text = String::new();

@@ -6,8 +6,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::Finding;
-use super::findings::details;
+use super::findings::in_full;
 use crate::analysis::check::RULES;
+use crate::base::rule_name::RuleName;
 
 const UNSAFE_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -21,14 +22,24 @@ fn locations(finding: &Finding) -> [Value; 1] {
     [json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})]
 }
 
+/// GitHub requires both descriptions and the help.
+fn rule(name: &str) -> Value {
+    let of_check = RULES.iter().find(|rule| rule.name == name).map(|rule| rule.description);
+    let description = of_check.or(RuleName::description_of(name)).unwrap_or(name);
+    let first_sentence = description.split_inclusive(". ").next().unwrap_or(description).trim_end();
+    let help = format!("{description} The finding's message gives the cause, and its hint the fix.");
+    json!({
+        "id": name,
+        "shortDescription": {"text": first_sentence},
+        "fullDescription": {"text": description},
+        "help": {"text": help, "markdown": help},
+    })
+}
+
 /// A log with one run.
 pub fn sarif(findings: &[Finding]) -> String {
-    let rule = |name: &str| match RULES.iter().find(|rule| rule.name == name) {
-        Some(rule) => json!({"id": name, "shortDescription": {"text": rule.description}}),
-        None => json!({"id": name}),
-    };
     let result = |finding: &Finding| {
-        let text = [vec![finding.message.clone()], details(finding)].concat().join("\n");
+        let text = in_full(finding);
         // Viewers read brackets as links and braces as placeholders.
         let text = text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
         json!({"ruleId": finding.rule, "level": finding.severity, "message": {"text": text}, "locations": locations(finding)})
