@@ -25,6 +25,7 @@ enum Format {
     Text,
     Json,
     Github,
+    Gitlab,
     Sarif,
 }
 
@@ -120,6 +121,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
             Format::Text => report::findings(findings),
             Format::Json => report::json(findings),
             Format::Github => report::github(&place_in_repository(&workspace.project, findings)),
+            Format::Gitlab => report::gitlab(&place_in_repository(&workspace.project, findings)),
             Format::Sarif => report::sarif(&place_in_repository(&workspace.project, findings)),
         },
     )?;

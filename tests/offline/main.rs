@@ -5,6 +5,7 @@
 mod support;
 
 mod catalogue;
+mod ci_formats;
 mod combining;
 mod copies;
 mod dex;
