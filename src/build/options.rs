@@ -32,6 +32,10 @@ pub struct Options {
     pub uses_cache: bool,
     /// For two sides that are compared: what a chart draws at random is the same on both.
     pub is_compared: bool,
+    /// For the review of a change: the revision before it, as it was named.
+    pub revision: Option<String>,
+    /// The branch that a pull request goes to, if a CI system says so.
+    pub target_branch: Option<String>,
     /// What `--enable-helm` says. Where it says nothing, `render.yaml` may.
     pub enable_helm: Option<bool>,
     /// How to run helm, if it is enabled.

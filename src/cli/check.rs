@@ -68,13 +68,14 @@ pub struct Args {
     building: Building,
 }
 
-fn building(args: &Args) -> Options {
-    args.checking.server.added_to(args.building.for_report(args.destination.output.as_deref()))
+fn building(args: &Args, revision: Option<&str>) -> Options {
+    args.checking.server.added_to(args.building.for_review(args.destination.output.as_deref(), revision))
 }
 
 fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     let (files, staged) = hook::staged(root)?;
-    let workspace = Workspace::new(Arc::new(files), root, building(args))?;
+    let parent = if let Staged::Commit(commit) = &staged { Some(commit.parent.as_str()) } else { None };
+    let workspace = Workspace::new(Arc::new(files), root, building(args, parent))?;
     let options = args.checking.options();
     let outcome = console::ProgressLine::during(|progress| match staged {
         Staged::Commit(commit) => check_commit(&workspace.project, &commit, &options, progress),
@@ -84,7 +85,7 @@ fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckRep
 }
 
 fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
-    let workspace = Workspace::around(&args.paths, root, building(args))?;
+    let workspace = Workspace::around(&args.paths, root, building(args, args.rev.as_deref()))?;
     let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
     let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
     let options = args.checking.options();

@@ -105,7 +105,8 @@ fn building(args: &Args) -> Options {
     if has_earlier_output && args.rev.is_none() {
         return args.building.options();
     }
-    Options { is_compared: true, ..args.server.added_to(args.building.for_report(args.destination.output.as_deref())) }
+    let options = args.building.for_review(args.destination.output.as_deref(), args.rev.as_deref());
+    Options { is_compared: true, ..args.server.added_to(options) }
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {

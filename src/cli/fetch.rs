@@ -44,7 +44,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
-    let (mut options, errands) = (args.server.added_to(args.building.for_report(None)), Arc::<Errands>::default());
+    let mut options = args.server.added_to(args.building.for_review(None, args.rev.as_deref()));
+    let errands = Arc::<Errands>::default();
     if matches!(options.downloads, Downloads::Never) {
         return Err(usage_error("`fetch` cannot be --offline"));
     }

@@ -12,6 +12,13 @@ use crate::vfs::remote::Downloads;
 
 /// The flags of [`Selection`], for those that take their place.
 pub const SELECTING: [&str; 5] = ["bases", "overlays", "site", "cluster", "app"];
+/// GitHub's and GitLab's. Both detach `HEAD` for a pull request, so git cannot say which branch it is.
+const TARGET_BRANCH_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
+
+/// An empty one counts as not set.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "What to render")]
@@ -142,11 +149,17 @@ impl Building {
     /// One that goes to an `output` may be committed, so the cache has no part in it.
     pub fn for_report(&self, output: Option<&Path>) -> Options {
         let options = Options { is_report: true, uses_cache: output.is_none(), ..self.options() };
-        if options.uses_cache && !self.offline {
-            Options { downloads: Downloads::IfMissing, ..options }
-        } else {
-            options
+        if output.is_some() {
+            return options;
         }
+        let downloads = if self.offline { Downloads::Never } else { Downloads::IfMissing };
+        let target_branch = TARGET_BRANCH_VARIABLES.iter().find_map(|name| variable(name));
+        Options { downloads, target_branch, ..options }
+    }
+
+    /// For a report on what has changed since `revision`, if there is one.
+    pub fn for_review(&self, output: Option<&Path>, revision: Option<&str>) -> Options {
+        Options { revision: revision.map(str::to_owned), ..self.for_report(output) }
     }
 
     /// For a report on one rendering, which is written only if that is whole.

@@ -1,11 +1,11 @@
 //! What `--staged` stands for: the commit being made or, under pre-commit, whatever that was asked to run on.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::console;
+use super::flags::variable;
 use super::workspace::working_directory;
 use crate::project::subject::Subject;
 use crate::review::staged::Commit;
@@ -33,7 +33,6 @@ fn commit(files: &GitSnapshot, changed: Vec<PathBuf>, parent: &str) -> Staged {
 
 /// The files to read, and what to check among them.
 pub fn staged(root: Option<&Path>) -> Result<(GitSnapshot, Staged)> {
-    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
     if let Some((from, to)) = variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")) {
         let context = || format!("cannot read the changes from {from} to {to}");
         let files = GitSnapshot::revision(&start(root)?, &to).with_context(context)?;

@@ -57,11 +57,14 @@ impl Repositories {
         if let Some(path) = self.mapped(url) {
             return Ok(path);
         }
-        let origin = self.origin.get_or_init(|| OwnNames::of(&self.top));
+        let options = self.composer.options();
+        let origin = self.origin.get_or_init(|| OwnNames::of(&self.top, options.revision.as_deref()));
         let branch = revision.strip_prefix("refs/heads/").unwrap_or(revision);
         if !origin.urls.iter().any(|own| normalised(own) == normalised(url)) {
             Err(format!("{url} is another repository, and is not under `sources` in render.yaml"))
-        } else if matches!(branch, "" | "HEAD") || origin.branches.iter().any(|own| own == branch) {
+        } else if matches!(branch, "" | "HEAD")
+            || origin.branches.iter().chain(&options.target_branch).any(|own| own == branch)
+        {
             Ok(&self.top)
         } else {
             Err(format!("it follows another revision, {revision}"))

@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::charts::{LOCAL, release, with_chart};
 use crate::git::commit_all;
+use crate::pull_requests::review_pull_request;
 use crate::registry::{PASSWORD, Registry};
 use crate::remote::{Requests, serve};
-use crate::revisions::review_pull_request;
 use crate::support::{SERVICE, Scratch, application, column, flux, run};
 
 fn source(kind: &str, name: &str, spec: &str) -> String {

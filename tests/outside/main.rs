@@ -26,6 +26,7 @@ mod live_catalogue;
 mod localize;
 mod migration;
 mod plugins;
+mod pull_requests;
 mod random_service;
 mod random_tree;
 mod registry;

@@ -1,16 +1,14 @@
 //! `builds`, `diff` and `check` over a whole repository, beside a revision or the index.
 
-use std::path::Path;
-
 use crate::git::{COMMIT, commit_all, repository};
-use crate::support::{BINARY, Outcome, SERVICE, Scratch, application, column, flux, project, run};
+use crate::support::{SERVICE, Scratch, application, column, flux, run};
 
-const OPEN: &str =
+pub const OPEN: &str =
     "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: NodePort, ports: [{port: 80}]}}";
-const WRONG: &str =
+pub const WRONG: &str =
     "{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {type: Nodeport, ports: [{port: 80}]}}";
 
-fn edit(scratch: &Scratch, file: &str, old: &str, new: &str) {
+pub fn edit(scratch: &Scratch, file: &str, old: &str, new: &str) {
     let text = scratch.read(file);
     assert!(text.contains(old), "no {old} in {file}");
     scratch.write(file, text.replacen(old, new, 1));
@@ -20,7 +18,7 @@ fn changed(scratch: &Scratch) -> Vec<String> {
     column(&scratch.run("render builds . --rev main --format json").json(), "name")
 }
 
-fn fleet() -> Scratch {
+pub fn fleet() -> Scratch {
     let scratch = Scratch::new();
     let variables = ", postBuild: {substituteFrom: [{kind: ConfigMap, name: site}]}";
     scratch
@@ -182,24 +180,6 @@ fn markdown_fits_a_comment_and_keeps_the_ports() {
 }
 
 /// Runs the action's script, which adds to `summary.md`.
-pub fn review_pull_request(scratch: &Scratch, paths: &str, revision: &str) -> Outcome {
-    let mut script = scratch.command(&format!("'{}'", project("scripts/review-pull-request").display()));
-    let binaries = Path::new(BINARY).parent().unwrap().display();
-    script.env("PATH", format!("{binaries}:{}", std::env::var("PATH").unwrap()));
-    run(script.env("GITHUB_STEP_SUMMARY", "summary.md").env("REVIEW_PATHS", paths).env("REVIEW_REV", revision), b"")
-}
-
-#[test]
-fn the_actions_script_writes_the_summary_and_takes_its_inputs_as_data() {
-    let scratch = fleet();
-    scratch.write("apps/web/service.yaml", OPEN).write("apps/db/service.yaml", WRONG);
-    let outcome = review_pull_request(&scratch, "prod\n", "main...");
-    assert!(outcome.code == Some(1) && outcome.stdout.starts_with("::error file=apps/db/service.yaml"), "{outcome:?}");
-    assert!(scratch.read("summary.md").starts_with("### Ports: 1 opened"));
-    assert_eq!(review_pull_request(&scratch, "$(touch made)\n--output=made", "`touch made`").code, Some(1));
-    assert!(!scratch.path.join("made").exists());
-}
-
 #[test]
 fn a_route_opens_a_service_of_another_build() {
     let scratch = fleet();

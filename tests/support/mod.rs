@@ -111,6 +111,7 @@ impl Scratch {
         let words = shlex::split(line).unwrap();
         let mut command = Command::new(if words[0] == "render" { BINARY } else { &words[0] });
         command.args(&words[1..]).current_dir(&self.path).env_remove("CLICOLOR_FORCE");
+        command.env_remove("GITHUB_BASE_REF").env_remove("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
         command.env("XDG_CACHE_HOME", self.path.join(".cache"));
         command.env("HELM_CONFIG_HOME", self.path.join(".cache/helm-settings"));
         // Their results must not depend on whether the machine has helm.

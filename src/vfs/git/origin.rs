@@ -42,12 +42,13 @@ pub fn tracked_at(path: &Path) -> Vec<PathBuf> {
 /// The names by which a controller may mean this working tree.
 pub struct OwnNames {
     pub urls: Vec<String>,
-    /// The current branch and each remote's default one, or the usual ones where the clone does not say.
+    /// The current branch, the one that it is compared with, and each remote's default one, or the usual ones
+    /// where the clone does not say.
     pub branches: Vec<String>,
 }
 
 impl OwnNames {
-    pub fn of(top: &Path) -> Self {
+    pub fn of(top: &Path, revision: Option<&str>) -> Self {
         let text = |arguments| ask(top, arguments).to_str_lossy().into_owned();
         let urls = text(&["remote", "--verbose"]);
         let defaults = text(&["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"]);
@@ -56,9 +57,19 @@ impl OwnNames {
             branches = vec!["main".to_owned(), "master".to_owned()];
         }
         branches.extend(text(&["branch", "--show-current"]).split_whitespace().map(str::to_owned));
+        branches.extend(revision.and_then(|revision| branch_of(top, revision)));
         Self {
             urls: urls.lines().filter_map(|row| row.split_whitespace().nth(1)).map(str::to_owned).collect(),
             branches,
         }
     }
+}
+
+/// The branch that a revision such as `origin/production...` or `production~1` starts from. A tag or a hash has none.
+fn branch_of(top: &Path, revision: &str) -> Option<String> {
+    let start = revision.trim_end_matches("...").split(['~', '^']).next().filter(|start| *start != "HEAD")?;
+    let name = ask(top, &["rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", start]);
+    let name = name.to_str().ok()?.trim_end();
+    let of_remote = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+    name.strip_prefix("refs/heads/").or_else(of_remote).map(str::to_owned)
 }
