@@ -9,6 +9,7 @@ mod port;
 pub mod ports;
 mod routes;
 mod routing;
+mod rows;
 mod topology;
 pub mod widening;
 mod workloads;

@@ -3,30 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Port, Reach, Route, Routing, Service, Topology, Workload};
+use super::rows::Rows;
+use super::{Port, Routing, Service, Topology, Workload};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::unseen::Unseen;
 use crate::base::secrets::Conceal;
-use crate::build::rendering::{Attribution, Rendering};
-use crate::resource::service::ServicePort;
-use crate::resource::{Author, MASK, Resource, labelled};
+use crate::build::rendering::Rendering;
 use crate::server::custom::Definitions;
-use crate::yaml::{FieldPath, Node, Step, json};
 
 const MOST_PODS: usize = 4;
-const HOSTNAME_ANNOTATIONS: [&str; 2] =
-    ["external-dns.kubernetes.io/hostname", "external-dns.alpha.kubernetes.io/hostname"];
-
-fn given(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text.to_owned())
-}
-
-/// A replacement may have copied the text from a Secret.
-fn shown(value: Option<&Node>) -> Option<String> {
-    value.and_then(|value| given(if value.secret { MASK } else { value.text() }))
-}
 
 /// The ports of a rendering, and what may open others and was not followed.
 #[derive(Default)]
@@ -61,126 +48,11 @@ pub fn survey(rendering: &Rendering) -> Survey {
             if let Some(service) = Service::of(resource) {
                 survey.ports.extend(rows.of_service(service, &routing, &pods[&Arc::as_ptr(resource)]));
             }
-            survey.ports.extend(Workload::of(resource).iter().flat_map(Workload::host_ports).map(|port| Port {
-                workload: Some(resource.id().to_string()),
-                opened_by: Some(rows.attribute(resource, &port.opening)),
-                ..rows.row(port.declaration, port.number, Reach::Host)
-            }));
+            survey.ports.extend(Workload::of(resource).iter().flat_map(|workload| rows.of_host_ports(workload)));
         }
         survey
             .not_followed
             .extend(routing.not_followed.into_iter().map(|(resource, reason)| (resource.id().in_full(), reason)));
     }
     survey
-}
-
-/// Makes the rows of one resource.
-struct Rows<'a> {
-    rendering: &'a Rendering,
-    resource: &'a Resource,
-}
-
-impl<'a> Rows<'a> {
-    fn attribute(&self, resource: &Resource, path: &[Step]) -> Attribution {
-        let value = resource.body().closest(path);
-        self.rendering.attribute(resource, Author::of(value), value.span)
-    }
-
-    fn row(&self, declaration: &Node, port: i64, reach: Reach) -> Port {
-        Port {
-            namespace: given(&self.resource.id().namespace),
-            service: None,
-            workload: None,
-            name: shown(declaration.get("name")),
-            port,
-            protocol: shown(declaration.get("protocol")).unwrap_or_else(|| "TCP".to_owned()),
-            service_type: None,
-            node_port: None,
-            reach,
-            hostname: None,
-            opened_by: None,
-            pinned_by: None,
-            routes: vec![],
-            internal: false,
-            source_ranges: vec![],
-            external_ips: vec![],
-            target_port: serde_json::Value::Null,
-            has_node_port: false,
-            pods: vec![],
-            destination: self.resource.destination().to_owned(),
-            build: self.resource.deployed.owner.as_ref().map(|owner| owner.build.clone()),
-        }
-    }
-
-    fn of_service(&self, service: Service<'a>, routing: &Routing<'a>, pods: &[String]) -> Vec<Port> {
-        let (resource, is_balanced) = (self.resource, service.reach() == Reach::LoadBalancer);
-        let last_writes = resource.log().iter().enumerate().map(|(at, write)| (&write.path[..], at)).collect();
-        let of_service = |declaration, number, reach| Port {
-            service: given(&resource.id().name),
-            service_type: shown(service.field("type")).or_else(|| given(service.type_name())),
-            ..self.row(declaration, number, reach)
-        };
-        let ranges = if is_balanced { service.source_ranges() } else { vec![] };
-        let ranges: Vec<_> =
-            ranges.into_iter().map(|(range, holder)| if holder.secret { MASK } else { range }.to_owned()).collect();
-        let allocates = service.field("allocateLoadBalancerNodePorts").and_then(Node::as_boolean) != Some(false);
-        let mut rows = vec![];
-        for (at, port) in service.ports().enumerate() {
-            let routed = routing
-                .to(service, at)
-                .next()
-                .map(|(backend, _)| self.attribute(backend.written.resource(), &backend.written.path()));
-            let reach =
-                if service.reach() == Reach::Cluster && routed.is_some() { Reach::Route } else { service.reach() };
-            let target = port.target().map(|target| if target.secret { MASK.into() } else { json::to_value(target) });
-            rows.push(Port {
-                node_port: port.node_port(),
-                hostname: HOSTNAME_ANNOTATIONS.iter().find_map(|key| shown(resource.annotation(key))),
-                opened_by: opening(service, &port, &last_writes).map(|path| self.attribute(resource, &path)).or(routed),
-                pinned_by: port.node_port().map(|_| self.attribute(resource, &port.path.key("nodePort"))),
-                routes: self.routes(routing, service, at),
-                internal: is_balanced && service.is_marked_internal(),
-                source_ranges: ranges.clone(),
-                external_ips: service.items("externalIPs").iter().filter_map(|address| shown(Some(address))).collect(),
-                target_port: target.unwrap_or_default(),
-                has_node_port: reach == Reach::Nodes || (is_balanced && (allocates || port.node_port().is_some())),
-                pods: pods.to_vec(),
-                ..of_service(port.node, port.number(), reach)
-            });
-        }
-        if service.needs_health_check() {
-            let (pin, field) =
-                (service.health_check_port(), |key| self.attribute(resource, &FieldPath::of(&["spec", key])));
-            rows.push(Port {
-                name: Some("(health check)".to_owned()),
-                node_port: pin,
-                opened_by: Some(field("externalTrafficPolicy")),
-                pinned_by: pin.map(|_| field("healthCheckNodePort")),
-                ..of_service(resource.body(), pin.unwrap_or_default(), Reach::Nodes)
-            });
-        }
-        rows
-    }
-
-    fn routes(&self, routing: &Routing<'a>, service: Service<'a>, at: usize) -> Vec<Route> {
-        let mut seen = FxHashSet::default();
-        let routes = routing.to(service, at).map(|(backend, way)| {
-            let (id, Attribution { file, line, .. }) =
-                (backend.written.resource().id(), self.attribute(backend.written.resource(), &backend.written.path()));
-            let (path, matching) = way.path.map(|(path, matching)| (path.to_owned(), matching)).unzip();
-            let (kind, name, host, gateway) =
-                (id.kind.to_string(), id.name.to_string(), way.host.clone(), way.gate.name.clone());
-            Route { kind, name, host, path, tls: way.tls, gateway, file, line, matching: matching.unwrap_or_default() }
-        });
-        routes.filter(|route| seen.insert(route.clone())).collect()
-    }
-}
-
-/// The Service's type opens a port, unless the port was added to a Service that was open already.
-fn opening(service: Service<'_>, port: &ServicePort<'_>, last_writes: &FxHashMap<&[Step], usize>) -> Option<FieldPath> {
-    let type_field = service.opening()?;
-    let written_at = |path: &[Step]| (0..=path.len()).filter_map(|length| last_writes.get(&path[..length])).max();
-    let item = labelled(service.resource.body(), &port.path);
-    let is_added = written_at(&item) > written_at(&type_field) && service.resource.original().at(&item).is_none();
-    Some(if is_added { port.path.clone() } else { type_field })
 }
