@@ -8,6 +8,7 @@ pub mod diagnostic;
 pub mod digest;
 pub mod finding;
 pub mod go;
+pub mod groups;
 pub mod limits;
 pub mod made;
 pub mod memo;

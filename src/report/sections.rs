@@ -1,9 +1,8 @@
 //! A diff in the parts that text and Markdown both show: the ports, what is lost, and the changes.
 
-use std::hash::Hash;
-
+use crate::base::groups::grouped;
 use crate::base::sequence_diff::{self, Effort};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use similar::DiffableStr;
 
 use crate::analysis::diff::lifecycle::holds_data;
@@ -24,17 +23,6 @@ pub struct Section<'a> {
 
 fn in_namespace(name: &str, namespace: Option<&String>) -> String {
     namespace.map_or_else(|| name.to_owned(), |namespace| format!("{name} in {namespace}"))
-}
-
-/// In the order in which each key first comes.
-fn grouped<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
-    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), FxHashMap::default());
-    for item in items {
-        let at = *positions.entry(key(&item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(at + 1), Vec::new);
-        groups[at].push(item);
-    }
-    groups
 }
 
 fn joined(names: impl Iterator<Item = String>) -> String {
@@ -59,11 +47,10 @@ fn describe(port: &Port) -> String {
     let pin = port.node_port.map(|pin| format!("pinned at {pin}"));
     let on_nodes = (port.reach == Reach::LoadBalancer && port.has_node_port).then(|| "every node".to_owned());
     let routes = port.routes.iter().map(ToString::to_string);
-    format!(
-        "{} ({})",
-        name_of(port),
-        joined(reach.into_iter().chain(on_nodes).chain(pin).chain(super::tables::limits_of(port)).chain(routes))
-    )
+    let published = port.hostname.as_ref().map(|hostname| format!("as {hostname}"));
+    let absence = port.is_absent().then(|| "its Service is not in the rendering".to_owned());
+    let ways = reach.into_iter().chain(on_nodes).chain(pin).chain(super::tables::limits_of(port)).chain(published);
+    format!("{} ({})", name_of(port), joined(ways.chain(routes).chain(absence)))
 }
 
 /// What a reviewer must not miss, each with its verb: the ports, and removals that take other things along.

@@ -64,7 +64,8 @@ pub fn ports(ports: &[Port]) -> String {
         // A target matters where it decides what an outside caller gets.
         let target =
             Some(&port.target_port).filter(|target| port.is_open() && !target.is_null() && **target != port.port);
-        let no_nodes = (port.reach == Reach::LoadBalancer && !port.has_node_port).then(|| "no node port".to_owned());
+        let is_balanced_service = port.reach == Reach::LoadBalancer && port.service.is_some();
+        let no_nodes = (is_balanced_service && !port.has_node_port).then(|| "no node port".to_owned());
         let cells = [
             cell(port.namespace.as_ref()),
             cell(port.service.as_ref().or(port.workload.as_ref())),
@@ -111,6 +112,7 @@ pub(super) fn limits_of(port: &Port) -> impl Iterator<Item = String> {
         port.internal.then(|| "internal".to_owned()),
         listed("from", &port.source_ranges),
         listed("at", &port.external_ips),
+        listed("for", if port.listener_hosts == ["*"] { &[] } else { &port.listener_hosts }),
     ]
     .into_iter()
     .flatten()

@@ -28,14 +28,15 @@ const TENCENT_SUBNET: &str = "service.kubernetes.io/qcloud-loadbalancer-internal
 /// It wins over AWS's older mark.
 const AWS_SCHEME: &str = "service.beta.kubernetes.io/aws-load-balancer-scheme";
 
-impl<'a> Service<'a> {
-    pub fn is_marked_internal(self) -> bool {
-        let value = |key| self.resource.annotation(key).map_or("", Node::text);
-        let is_marked = INTERNAL_MARKS.iter().any(|(key, values)| values.contains(&value(key)))
-            || !value(TENCENT_SUBNET).is_empty();
-        is_marked && value(AWS_SCHEME) != "internet-facing"
-    }
+/// `annotation` gives one of the Service's.
+pub fn is_marked_internal<'a>(annotation: impl Fn(&str) -> Option<&'a Node>) -> bool {
+    let value = |key| annotation(key).map_or("", Node::text);
+    let is_marked =
+        INTERNAL_MARKS.iter().any(|(key, values)| values.contains(&value(key))) || !value(TENCENT_SUBNET).is_empty();
+    is_marked && value(AWS_SCHEME) != "internet-facing"
+}
 
+impl<'a> Service<'a> {
     /// Each with the value that holds it. None means any caller. The field wins over the annotation.
     pub fn source_ranges(self) -> Vec<(&'a str, &'a Node)> {
         let listed = self.items("loadBalancerSourceRanges");

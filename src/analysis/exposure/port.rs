@@ -6,15 +6,15 @@ use super::{Matching, Reach};
 use crate::base::secrets::conceal_fields;
 use crate::build::rendering::Attribution;
 
-/// A port of a Service, or one that a pod takes on its node.
+/// A port of a Service, a listener of a Gateway, or a port that a pod takes on its node.
 #[derive(Clone, Debug, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Port {
     /// The namespace, if the resource names one.
     pub namespace: Option<String>,
-    /// The Service's name; `None` for a host port.
+    /// The Service's name; `None` for a host port or a listener.
     pub service: Option<String>,
-    /// `Kind/name`, for a host port.
+    /// `Kind/name`, for those two.
     pub workload: Option<String>,
     /// The port's name.
     pub name: Option<String>,
@@ -22,7 +22,7 @@ pub struct Port {
     pub port: i64,
     /// TCP, UDP or SCTP.
     pub protocol: String,
-    /// The Service's type.
+    /// The Service's type, or [`Self::GATEWAY`] or [`Self::ABSENT`].
     #[serde(rename = "type")]
     pub service_type: Option<String>,
     /// The pinned node port.
@@ -49,6 +49,9 @@ pub struct Port {
     /// Whether it is open on every node too, as a load balancer is unless told otherwise.
     #[serde(skip)]
     pub(crate) has_node_port: bool,
+    /// The hosts that a listener takes.
+    #[serde(skip)]
+    pub(crate) listener_hosts: Vec<String>,
     /// The first few that it leads to, as `Kind/name`.
     #[serde(skip)]
     pub(crate) pods: Vec<String>,
@@ -84,7 +87,7 @@ pub struct Route {
 
 conceal_fields!(Port {
     namespace, service, workload, name, protocol, service_type, hostname, routes, source_ranges, external_ips,
-    target_port, pods, destination, build; port, node_port, reach, opened_by, pinned_by, internal, has_node_port
+    target_port, listener_hosts, pods, destination, build; port, node_port, reach, opened_by, pinned_by, internal, has_node_port
 });
 conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching });
 
@@ -118,6 +121,15 @@ impl fmt::Display for Route {
 }
 
 impl Port {
+    /// The type of a listener whose Service is not in the rendering.
+    pub const GATEWAY: &str = "Gateway";
+    /// The type of a route's backend whose Service is not in the rendering.
+    pub const ABSENT: &str = "absent";
+
+    pub(crate) fn is_absent(&self) -> bool {
+        self.service_type.as_deref() == Some(Self::ABSENT)
+    }
+
     /// Like `443/TCP`.
     pub(crate) fn number(&self) -> String {
         if self.port == 0 { format!("any/{}", self.protocol) } else { format!("{}/{}", self.port, self.protocol) }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::routes::ListenerHolder;
 use super::rows::Rows;
 use super::{Port, Routing, Service, Topology, Workload};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::unseen::Unseen;
+use crate::base::groups::grouped;
 use crate::base::secrets::Conceal;
 use crate::build::rendering::Rendering;
 use crate::server::custom::Definitions;
@@ -28,7 +30,7 @@ pub fn table(rendering: &Rendering) -> (Vec<Port>, Unseen) {
     (ports.concealed(secrets), Unseen { routes: not_followed.concealed(secrets), ..rendering.unseen() })
 }
 
-/// Every Service port and host port of a rendering, in its order.
+/// Every port of a rendering, in its order, and then the backends whose Services it lacks.
 pub fn survey(rendering: &Rendering) -> Survey {
     let mut survey = Survey::default();
     for cluster in ClusterView::all_of(rendering, &Definitions::default()) {
@@ -49,6 +51,13 @@ pub fn survey(rendering: &Rendering) -> Survey {
                 survey.ports.extend(rows.of_service(service, &routing, &pods[&Arc::as_ptr(resource)]));
             }
             survey.ports.extend(Workload::of(resource).iter().flat_map(|workload| rows.of_host_ports(workload)));
+            if let Some(holder) = ListenerHolder::of(resource, &cluster).filter(|own| !own.has_service_in(&cluster)) {
+                survey.ports.extend(rows.of_listeners(holder));
+            }
+        }
+        let by_port = grouped(routing.to_absent_services(), |(to, _)| (to.namespace, to.name, to.port, to.protocol));
+        for ways in by_port {
+            survey.ports.push(Rows { rendering, resource: ways[0].0.written.resource() }.of_absent_backend(&ways));
         }
         survey
             .not_followed

@@ -15,6 +15,8 @@ pub struct Routing<'a> {
     routes: Vec<Route<'a>>,
     /// For a Service, by its address in memory, and a port's position in it: the open ways to that port.
     open: FxHashMap<(*const Resource, usize), Vec<(usize, usize)>>,
+    /// The open ways to Services that are not in the rendering, in the order of the routes.
+    absent: Vec<(usize, usize)>,
     /// What may open something and was not followed, each with the reason.
     pub not_followed: Vec<(&'a Resource, String)>,
 }
@@ -73,7 +75,7 @@ fn key(service: Service<'_>, at: usize) -> PortKey {
 impl<'a> Routing<'a> {
     pub fn new(topology: &Topology<'a>) -> Self {
         let Reader { routes, not_followed } = Reader::read(topology);
-        let mut routing = Self { routes, open: FxHashMap::default(), not_followed };
+        let mut routing = Self { routes, open: FxHashMap::default(), absent: vec![], not_followed };
         if routing.routes.is_empty() {
             return routing;
         }
@@ -129,24 +131,32 @@ impl<'a> Routing<'a> {
                         .remove(&(backend.namespace.to_owned(), backend.name.to_owned(), number))
                         .unwrap_or_default(),
                 );
-                if ports.is_empty() && given_up.insert(route) {
-                    let what =
-                        if services.named(backend.namespace, backend.name).is_empty() { "Service" } else { "port" };
-                    self.not_followed.push((
-                        backend.written.resource(),
-                        format!("it leads to a {what} that is not in the rendering"),
-                    ));
+                if services.named(backend.namespace, backend.name).is_empty() {
+                    self.absent.push((route, way));
+                } else if ports.is_empty() && given_up.insert(route) {
+                    let reason = "it leads to a port that is not in the rendering";
+                    self.not_followed.push((backend.written.resource(), reason.to_owned()));
                 }
             }
         }
         for ways in self.open.values_mut() {
             ways.sort_unstable();
         }
+        self.absent.sort_unstable();
     }
 
     /// The open ways to the port at this position of a Service.
     pub fn to(&self, service: Service<'a>, at: usize) -> impl Iterator<Item = (&Backend<'a>, &Way<'a>)> {
         let ways = self.open.get(&(std::ptr::from_ref(service.resource), at)).into_iter().flatten();
-        ways.map(|&(route, way)| (&self.routes[route].backend, &self.routes[route].ways[way]))
+        ways.map(|position| self.way_at(*position))
+    }
+
+    /// The open ways to Services that no file holds, such as those of a chart that was not rendered.
+    pub fn to_absent_services(&self) -> impl Iterator<Item = (&Backend<'a>, &Way<'a>)> {
+        self.absent.iter().map(|position| self.way_at(*position))
+    }
+
+    fn way_at(&self, (route, way): (usize, usize)) -> (&Backend<'a>, &Way<'a>) {
+        (&self.routes[route].backend, &self.routes[route].ways[way])
     }
 }

@@ -2,6 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::clouds::is_marked_internal;
+use super::routes::{Backend, ListenerHolder, PortName, Way};
 use super::workloads::HostPort;
 use super::{Port, Reach, Route, Routing, Service, Workload};
 use crate::build::rendering::{Attribution, Rendering};
@@ -53,6 +55,7 @@ impl<'a> Rows<'a> {
             external_ips: vec![],
             target_port: serde_json::Value::Null,
             has_node_port: false,
+            listener_hosts: vec![],
             pods: vec![],
             destination: self.resource.destination().to_owned(),
             build: self.resource.deployed.owner.as_ref().map(|owner| owner.build.clone()),
@@ -94,8 +97,8 @@ impl<'a> Rows<'a> {
                 hostname: HOSTNAME_ANNOTATIONS.iter().find_map(|key| shown(resource.annotation(key))),
                 opened_by: opening(service, &port, &last_writes).map(|path| self.attribute(resource, &path)).or(routed),
                 pinned_by: port.node_port().map(|_| self.attribute(resource, &port.path.key("nodePort"))),
-                routes: self.routes(routing, service, at),
-                internal: is_balanced && service.is_marked_internal(),
+                routes: self.routes(routing.to(service, at)),
+                internal: is_balanced && is_marked_internal(|key| resource.annotation(key)),
                 source_ranges: ranges.clone(),
                 external_ips: service.items("externalIPs").iter().filter_map(|address| shown(Some(address))).collect(),
                 target_port: target.unwrap_or_default(),
@@ -118,9 +121,56 @@ impl<'a> Rows<'a> {
         rows
     }
 
-    fn routes(&self, routing: &Routing<'a>, service: Service<'a>, at: usize) -> Vec<Route> {
+    /// A row for each listener, in the place of the Service that the Gateway's controller will make.
+    pub fn of_listeners(&self, holder: ListenerHolder<'a>) -> Vec<Port> {
+        let reach = if holder.stays_inside() { Reach::Cluster } else { Reach::LoadBalancer };
+        let mut rows = vec![];
+        for listener in holder.listeners() {
+            let (Some(declaration), number) = (listener.node(), listener.get("port")) else { continue };
+            rows.push(Port {
+                workload: Some(self.resource.id().to_string()),
+                service_type: Some(Port::GATEWAY.to_owned()),
+                protocol: if listener.get("protocol").text() == "UDP" { "UDP" } else { "TCP" }.to_owned(),
+                listener_hosts: vec![listener.get("hostname").shown_text().unwrap_or("*").to_owned()],
+                opened_by: (reach != Reach::Cluster).then(|| self.attribute(self.resource, &number.path())),
+                internal: reach != Reach::Cluster && is_marked_internal(|key| holder.service_annotation(key)),
+                ..self.row(declaration, number.port_number().unwrap_or_default(), reach)
+            });
+        }
+        rows
+    }
+
+    /// `ways` all lead to one port of a Service that is not in the rendering. The first is this resource's.
+    pub fn of_absent_backend(&self, ways: &[(&Backend<'a>, &Way<'a>)]) -> Port {
+        let (backend, own) = (ways[0].0, self.resource.id());
+        let (number, name) = match backend.port {
+            PortName::Number(number) => (number, None),
+            PortName::Name(name) => (0, given(name)),
+            PortName::Any | PortName::Target(_) => (0, None),
+        };
+        let is_secret = backend.written.node().is_some_and(|written| written.secret);
+        Port {
+            namespace: given(if backend.namespace == own.stored_namespace() {
+                &own.namespace
+            } else {
+                backend.namespace
+            }),
+            service: given(if is_secret { MASK } else { backend.name }),
+            service_type: Some(Port::ABSENT.to_owned()),
+            name,
+            protocol: backend.protocol.to_owned(),
+            opened_by: Some(self.attribute(self.resource, &backend.written.path())),
+            routes: self.routes(ways.iter().copied()),
+            ..self.row(self.resource.body(), number, Reach::Route)
+        }
+    }
+
+    fn routes<'w>(&self, ways: impl Iterator<Item = (&'w Backend<'a>, &'w Way<'a>)>) -> Vec<Route>
+    where
+        'a: 'w,
+    {
         let mut seen = FxHashSet::default();
-        let routes = routing.to(service, at).map(|(backend, way)| {
+        let routes = ways.map(|(backend, way)| {
             let (id, Attribution { file, line, .. }) =
                 (backend.written.resource().id(), self.attribute(backend.written.resource(), &backend.written.path()));
             let (path, matching) = way.path.map(|(path, matching)| (path.to_owned(), matching)).unzip();

@@ -3,6 +3,7 @@
 use ipnet::IpNet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::routes::covers_host;
 use super::{Matching, Port, Reach, Route};
 use crate::base::secrets::conceal_fields;
 
@@ -26,13 +27,9 @@ pub struct PortChanges {
     pub narrowed: Vec<Shift>,
 }
 
-pub fn compare(mut before: Vec<Port>, mut after: Vec<Port>) -> PortChanges {
-    for ports in [&mut before, &mut after] {
-        ports.retain(Port::is_open);
-    }
-    let identity = |port: &Port| {
-        (port.destination.clone(), port.namespace.clone(), port.owner(), port.port, port.protocol.clone())
-    };
+pub fn compare(before: Vec<Port>, after: Vec<Port>) -> PortChanges {
+    let held = [&before, &after].map(|ports| ports.iter().filter(|port| !port.is_absent()).map(owner).collect());
+    let (before, after) = (comparable(before, &held[1]), comparable(after, &held[0]));
     let earlier: FxHashMap<_, _> = before.iter().map(|port| (identity(port), port)).collect();
     let is_open: FxHashSet<_> = after.iter().map(identity).collect();
     let mut changes = PortChanges::default();
@@ -52,6 +49,38 @@ pub fn compare(mut before: Vec<Port>, mut after: Vec<Port>) -> PortChanges {
     changes
 }
 
+/// The destination, the namespace and the resource.
+type Owner = (String, Option<String>, String);
+
+fn owner(port: &Port) -> Owner {
+    (port.destination.clone(), port.namespace.clone(), port.owner())
+}
+
+fn identity(port: &Port) -> (Owner, i64, String, Option<String>) {
+    let name = if port.port == 0 && port.is_absent() { port.name.clone() } else { None };
+    (owner(port), port.port, port.protocol.clone(), name)
+}
+
+/// The open ports, with the listeners that share a number as one. A Service that only the other side holds is
+/// deleted or new, so a route to it opens nothing on this side.
+fn comparable(mut ports: Vec<Port>, held_by_other_side: &FxHashSet<Owner>) -> Vec<Port> {
+    ports.retain(|port| port.is_open() && !(port.is_absent() && held_by_other_side.contains(&owner(port))));
+    let mut merged = Vec::<Port>::new();
+    let mut listeners = FxHashMap::default();
+    for port in ports {
+        let at = if port.listener_hosts.is_empty() {
+            merged.len()
+        } else {
+            *listeners.entry(identity(&port)).or_insert(merged.len())
+        };
+        match merged.get_mut(at) {
+            Some(first) => first.listener_hosts.extend(port.listener_hosts),
+            None => merged.push(port),
+        }
+    }
+    merged
+}
+
 /// The callers that can reach `port` and not `other`.
 fn surplus(port: &Port, other: &Port) -> Vec<String> {
     let mut found = vec![];
@@ -67,6 +96,11 @@ fn surplus(port: &Port, other: &Port) -> Vec<String> {
                 .into_iter()
                 .map(|range| format!("callers from {range}")),
         );
+    }
+    for host in &port.listener_hosts {
+        if !other.listener_hosts.iter().any(|known| covers_host(known, host)) {
+            found.push(if host == "*" { "any host".to_owned() } else { format!("the host {host}") });
+        }
     }
     let addresses: FxHashSet<_> = other.external_ips.iter().collect();
     found.extend(

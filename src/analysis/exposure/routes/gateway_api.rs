@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Backend, Field, Gate, Matching, PortName, Reader, Way, common_hosts};
+use super::{Backend, Field, Gate, ListenerHolder, Matching, PortName, Reader, Way, common_hosts};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::Topology;
 use crate::k8s::{Label, LabelSelector};
 use crate::resource::Resource;
-use crate::yaml::Node;
 
 const GROUP: &str = "gateway.networking.k8s.io";
 const KINDS: [&str; 5] = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"];
@@ -42,7 +41,8 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                 if reader.has_lists(&spec, "listeners listeners.allowedRoutes.kinds")
                     && spec.get("listeners").exists() =>
             {
-                known.parents.insert((&id.kind, spec.namespace(), &id.name), listeners(&spec));
+                let own = ListenerHolder::of(resource, topology.cluster).map(listeners).unwrap_or_default();
+                known.parents.insert((&id.kind, spec.namespace(), &id.name), own);
             }
             "ReferenceGrant" if reader.has_lists(&spec, "from to") => {
                 let services = spec
@@ -69,20 +69,14 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
     }
 }
 
-/// A Gateway gets a load balancer, unless Istio is told to give it a Service inside the cluster.
-fn listeners<'a>(spec: &Field<'a>) -> Vec<Listener<'a>> {
-    let (id, class) = (spec.resource().id(), spec.get("gatewayClassName").text());
-    let setting = spec
-        .resource()
-        .annotation("networking.istio.io/service-type")
-        .or(spec.get("infrastructure.annotations").node().and_then(|all| all.get("networking.istio.io/service-type")));
-    let is_inside = setting.map(Node::text) == Some("ClusterIP") || class.ends_with("waypoint");
-    let service = |port| vec![(spec.namespace().to_owned(), format!("{}-{class}", id.name), port)];
-    let listener = |settings: Field<'a>| {
-        let behind = if is_inside { settings.get("port").port_number().map(service) } else { None };
-        Listener { settings, gate: Gate::of(spec.resource(), behind) }
-    };
-    spec.get("listeners").items().map(listener).collect()
+fn listeners(holder: ListenerHolder<'_>) -> Vec<Listener<'_>> {
+    let mut listeners = vec![];
+    for settings in holder.listeners() {
+        let service = |port| vec![(settings.namespace().to_owned(), holder.service_name(), port)];
+        let behind = if holder.stays_inside() { settings.get("port").port_number().map(service) } else { None };
+        listeners.push(Listener { gate: Gate::of(settings.resource(), behind), settings });
+    }
+    listeners
 }
 
 impl<'a> Known<'a> {

@@ -7,6 +7,7 @@ mod field;
 mod gateway_api;
 mod ingress;
 mod istio;
+mod listeners;
 mod openshift;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use super::Topology;
 use crate::resource::Resource;
 use crate::yaml::Node;
 use field::Field;
+pub use listeners::ListenerHolder;
 
 /// Groups, and those of their kinds that expose something which we do not follow.
 const NOT_FOLLOWED: [(&str, &str); 13] = [
@@ -83,7 +85,7 @@ pub struct Way<'a> {
 }
 
 /// How a route names the port of a Service.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PortName<'a> {
     Any,
     Number(i64),
@@ -181,7 +183,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Whether `pattern`, which may be `*` or start with `*.`, takes in all that `host` does.
-fn covers_host(pattern: &str, host: &str) -> bool {
+pub fn covers_host(pattern: &str, host: &str) -> bool {
     let (pattern, host) = (pattern.to_ascii_lowercase(), host.to_ascii_lowercase());
     pattern == host || pattern.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix))
 }
