@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
-use super::printable;
 use super::sections::{self, Section};
-use crate::analysis::diff::{Change, Diff};
+use super::wrap::{LONGEST_LINE, wrapped};
+use crate::analysis::diff::Diff;
 use crate::review::changes::ChangeReport;
 
 const NO_CHANGES: &str = "No changes.\n";
@@ -14,17 +14,13 @@ const NONE_SHOWN: &str = "No changes in what could be compared. Some of the chan
 
 /// The diff of one build.
 pub fn diff(diff: &Diff, has_unshown_changes: bool) -> String {
-    with_loosened(diff, has_unshown_changes, || {
-        text(diff, &sections::by_resource(diff), |change| vec![sections::line(change)])
-    })
+    with_loosened(diff, has_unshown_changes, || text(diff, &sections::by_resource(diff)))
 }
 
 /// The changes of many builds, each edit once.
 pub fn changes(report: &ChangeReport) -> String {
     let diff = &report.diff;
-    with_loosened(diff, report.has_unshown_changes, || {
-        text(diff, &sections::by_edit(diff), |change| sections::lines(change, true))
-    })
+    with_loosened(diff, report.has_unshown_changes, || text(diff, &sections::by_edit(diff)))
 }
 
 /// What a diff says in the place of its changes, if it has none.
@@ -39,24 +35,29 @@ fn with_loosened(diff: &Diff, has_unshown_changes: bool, changes: impl FnOnce() 
     format!("{}{gap}{rest}", super::findings(&diff.loosened))
 }
 
-fn text(diff: &Diff, sections: &[Section<'_>], lines: impl Fn(&Change) -> Vec<(char, String)>) -> String {
+/// On as many lines as it needs, with those after the first indented further.
+fn paragraph(indent: &str, text: &str) -> String {
+    format!("{indent}{}", wrapped(text, LONGEST_LINE - 8).join(&format!("\n{indent}    ")))
+}
+
+fn text(diff: &Diff, sections: &[Section<'_>]) -> String {
     let bold = Style::new().bold();
     let mut text = format!("{bold}{}{bold:#}\n", sections::summary(diff));
     for (verb, what) in sections::headlines(diff).iter() {
-        _ = writeln!(text, "  {verb} {}", printable(what));
+        _ = writeln!(text, "{}", paragraph("  ", &format!("{verb} {what}")));
     }
     for section in sections {
-        _ = writeln!(text, "\n{bold}{}{bold:#}", printable(&section.resources));
+        _ = writeln!(text, "\n{bold}{}{bold:#}", paragraph("", &section.resources));
         if !section.builds.is_empty() {
-            _ = writeln!(text, "  in {}", printable(&section.builds));
+            _ = writeln!(text, "{}", paragraph("  ", &format!("in {}", section.builds)));
         }
-        for (sign, rest) in section.changes.iter().flat_map(|change| lines(change)) {
+        for (sign, rest) in section.lines() {
             let colour = match sign {
                 '+' => AnsiColor::Green,
                 '-' => AnsiColor::Red,
                 _ => AnsiColor::Yellow,
             };
-            _ = writeln!(text, "  {0}{sign} {1}{0:#}", colour.on_default(), printable(&rest));
+            _ = writeln!(text, "  {0}{sign} {rest}{0:#}", colour.on_default());
         }
     }
     text

@@ -9,6 +9,7 @@ mod changes;
 mod coverage;
 mod findings;
 mod gitlab;
+mod lines;
 mod markdown;
 mod picture;
 mod sarif;
@@ -16,6 +17,7 @@ mod sections;
 mod table;
 mod tables;
 mod unseen;
+mod wrap;
 
 pub use crate::base::finding::Finding;
 pub use annotations::github;

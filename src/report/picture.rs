@@ -10,14 +10,20 @@ use crate::analysis::exposure::{Port, Reach};
 /// Mermaid draws no more than 500 arrows or 50,000 characters, and nobody can read that many.
 const MOST_BYTES: usize = 30_000;
 const MOST_ARROWS: usize = 300;
-const LONGEST_LABEL: usize = 100;
+/// As it is written, with its entities.
+const LONGEST_LABEL: usize = 170;
 
 /// All but a few harmless characters become Mermaid's entities, so that a name can be nothing but text.
 fn label(text: &str) -> String {
     let safe = |c: char| {
         if c.is_ascii_alphanumeric() || " ./-".contains(c) { c.to_string() } else { format!("#{};", u32::from(c)) }
     };
-    text.chars().take(LONGEST_LABEL).map(safe).collect()
+    let mut length = 0;
+    let fits = |part: &String| {
+        length += part.len();
+        length <= LONGEST_LABEL
+    };
+    text.chars().map(safe).take_while(fits).collect()
 }
 
 #[derive(Default)]

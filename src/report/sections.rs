@@ -1,24 +1,32 @@
 //! A diff in the parts that text and Markdown both show: the ports, what is lost, and the changes.
 
-use crate::base::groups::grouped;
-use crate::base::sequence_diff::{self, Effort};
-use rustc_hash::FxHashSet;
-use similar::DiffableStr;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lines::{Line, lines, one_line};
 use crate::analysis::diff::lifecycle::holds_data;
 use crate::analysis::diff::{Change, ChangeKind, Diff};
 use crate::analysis::exposure::widening::Shift;
 use crate::analysis::exposure::{Port, Reach};
-
-/// A text with fewer lines than this is shown whole.
-const MANY_LINES: usize = 4;
+use crate::base::groups::grouped;
 
 /// Changes that reach the same resources in the same builds.
 pub struct Section<'a> {
     pub resources: String,
     /// Empty for a diff of one build.
     pub builds: String,
-    pub changes: Vec<&'a Change>,
+    changes: Vec<&'a Change>,
+    /// For an added resource: a copy of it in another build, which an earlier section shows in full.
+    model: Option<&'a Change>,
+}
+
+impl Section<'_> {
+    pub fn lines(&self) -> Vec<Line> {
+        self.changes.iter().flat_map(|change| lines(change, !self.builds.is_empty(), self.model)).collect()
+    }
+
+    pub fn is_addition(&self) -> bool {
+        self.changes.iter().all(|change| change.is_addition())
+    }
 }
 
 fn in_namespace(name: &str, namespace: Option<&String>) -> String {
@@ -86,16 +94,21 @@ pub fn by_resource(diff: &Diff) -> Vec<Section<'_>> {
     let groups = diff.changes.chunk_by(|a, b| (&a.resource, &a.namespace) == (&b.resource, &b.namespace));
     let section = |group: &'_ [Change]| in_namespace(&group[0].resource, group[0].namespace.as_ref());
     groups
-        .map(|group| Section { resources: section(group), builds: String::new(), changes: group.iter().collect() })
+        .map(|group| Section {
+            resources: section(group),
+            builds: String::new(),
+            changes: group.iter().collect(),
+            model: None,
+        })
         .collect()
 }
 
 /// One edit stands once, however many resources and builds it reaches.
 pub fn by_edit(diff: &Diff) -> Vec<Section<'_>> {
     let edits = grouped(&diff.changes, |change| {
-        let what =
-            if change.field.is_some() { line(change).1 } else { format!("{} {}", change.first_name, line(change).1) };
-        (&change.file, change.line, line(change).0, what)
+        let (sign, what) = one_line(change);
+        let of_whole = change.field.is_none().then_some((&change.first_name, &change.new));
+        (&change.file, change.line, sign, what, of_whole)
     });
     let reach = |edit: &[&Change]| {
         let has_one_namespace = edit.iter().all(|change| change.namespace == edit[0].namespace);
@@ -109,57 +122,20 @@ pub fn by_edit(diff: &Diff) -> Vec<Section<'_>> {
             joined(edit.iter().map(build)),
         )
     };
-    let sections = grouped(edits.iter().map(|edit| (reach(edit), edit[0])), |(reach, _)| reach.clone());
-    let section = |group: Vec<((String, String), _)>| {
-        let (resources, builds) = group[0].0.clone();
-        Section { resources, builds, changes: group.into_iter().map(|(_, change)| change).collect() }
-    };
-    sections.into_iter().map(section).collect()
-}
-
-/// A sign as in a unified diff, and the rest of the line.
-pub fn line(change: &Change) -> (char, String) {
-    let Change { old, new, .. } = change;
-    match (change.change, &change.field) {
-        (ChangeKind::Added, None) => ('+', "the whole resource is added".to_owned()),
-        (ChangeKind::Moved, None) => {
-            ('~', format!("moves from the build {old} to {new}, and may be pruned in between"))
+    let mut models = FxHashMap::default();
+    let mut sections = vec![];
+    let by_reach = grouped(edits.iter().map(|edit| (reach(edit), edit[0])), |(reach, edit)| {
+        (reach.clone(), edit.is_addition().then_some(&edit.new))
+    });
+    for group in by_reach {
+        let ((resources, builds), first) = group[0].clone();
+        let mut model = None;
+        if first.is_addition() {
+            let earliest =
+                *models.entry((&first.file, first.line, &first.template, &first.first_name)).or_insert(first);
+            model = Some(earliest).filter(|earliest| !std::ptr::eq(*earliest, first));
         }
-        (_, None) if let Some(why) = change.orphaned => {
-            ('-', format!("leaves git, and is orphaned in the cluster: {why}"))
-        }
-        (_, None) => ('-', "the whole resource is removed".to_owned()),
-        (ChangeKind::Added, Some(field)) => ('+', format!("{field}: {new}")),
-        (ChangeKind::Removed, Some(field)) => ('-', format!("{field}: {old}")),
-        (ChangeKind::Changed, Some(field)) => ('~', format!("{field}: {old} -> {new}")),
-        (ChangeKind::Moved, Some(field)) => ('~', format!("{field}: moved from position {old} to {new}")),
+        sections.push(Section { resources, builds, model, changes: group.into_iter().map(|(_, edit)| edit).collect() });
     }
-}
-
-/// Like [`line`], but of a long text only the lines that change. `has_place` adds the file and line.
-pub fn lines(change: &Change, has_place: bool) -> Vec<(char, String)> {
-    let through = change.template.as_ref().map(|template| format!(", through {template}")).unwrap_or_default();
-    let place = match (&change.file, change.line) {
-        (Some(file), Some(line)) if has_place => Some(format!("  ({file}:{line}{through})")),
-        _ => None,
-    };
-    let texts = change
-        .old
-        .as_str()
-        .zip(change.new.as_str())
-        .filter(|(old, new)| old.lines().count().max(new.lines().count()) >= MANY_LINES);
-    let (Some((old, new)), Some(field)) = (texts, &change.field) else {
-        let (sign, rest) = line(change);
-        return vec![(sign, rest + &place.unwrap_or_default())];
-    };
-    let mut lines = vec![('~', format!("{field}: these lines change{}", place.unwrap_or_default()))];
-    let (old, new) = (old.tokenize_lines(), new.tokenize_lines());
-    for run in sequence_diff::runs(&old, &new, Effort::Bounded).into_iter().filter(|run| !run.is_equal) {
-        for (sign, side, positions) in [('-', &old, run.old), ('+', &new, run.new)] {
-            for at in positions {
-                lines.push((sign, format!("  {}: {}", at + 1, side[at].trim_end_matches('\n'))));
-            }
-        }
-    }
-    lines
+    sections
 }

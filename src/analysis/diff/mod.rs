@@ -89,6 +89,11 @@ pub struct Change {
 conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, template, orphaned, path });
 
 impl Change {
+    /// Whether the whole resource is new.
+    pub fn is_addition(&self) -> bool {
+        self.change == ChangeKind::Added && self.field.is_none()
+    }
+
     /// Of the whole resource, until the caller says more.
     pub(crate) fn of(
         resource: &Resource,

@@ -1,79 +1,35 @@
-//! A diff as Markdown that fits in a pull request's comment. Users' text stands only inside code spans and blocks.
+//! A diff as Markdown.
 
-use super::changes::when_empty;
-use super::sections::{self, Section};
-use super::{count, picture, printable, unseen};
+use super::page::{MOST_BYTES, Page, at_its_line, code, fence, folded, heading};
 use crate::analysis::diff::Diff;
 use crate::base::finding::Finding;
+use crate::report::changes::when_empty;
+use crate::report::sections::{self, Section};
+use crate::report::{count, picture, unseen};
 use crate::review::changes::ChangeReport;
 
-/// GitHub takes 65,536 characters in a comment. The rest is for the closing lines, and for the user's own.
-const MOST_BYTES: usize = 60_000;
 const MOST_BYTES_OF_LOOSENED: usize = 10_000;
 const MOST_BYTES_OF_PORTS: usize = 35_000;
 const MOST_BYTES_OF_FINDINGS: usize = 45_000;
 const MOST_BYTES_OF_PICTURE: usize = 5_000;
-const LONGEST_LINE: usize = 400;
-const MOST_LINES_IN_A_SECTION: usize = 100;
+const MOST_LINES_IN_A_SECTION: usize = 300;
 const MOST_LINES_UNFOLDED: usize = 15;
 
-/// More backticks than `text` has in a row, and no fewer than `least`.
-fn fence(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or_default().max(least))
-}
-
-/// A long line keeps both its ends.
-fn shortened(text: &str) -> String {
-    let text = printable(text);
-    if text.len() <= LONGEST_LINE {
-        return text.into_owned();
-    }
-    let (head, tail) =
-        (text.floor_char_boundary(LONGEST_LINE / 2), text.ceil_char_boundary(text.len() - LONGEST_LINE / 3));
-    format!("{} [{} bytes cut] {}", &text[..head], tail - head, &text[tail..])
-}
-
-fn code(text: &str) -> String {
-    let (text, padding) = (shortened(text), if text.contains('`') { " " } else { "" });
-    format!("{0}{padding}{text}{padding}{0}", fence(&text, 1))
-}
-
-struct Page {
-    text: String,
-    cut: Vec<String>,
-}
-
-impl Page {
-    /// Adds the parts that fit in a page of `most_bytes`, and counts the others as `noun`.
-    fn add(&mut self, parts: impl Iterator<Item = String>, most_bytes: usize, noun: &str) {
-        let mut left_out = 0;
-        for part in parts {
-            if self.text.len() + part.len() <= most_bytes { self.text += &part } else { left_out += 1 }
-        }
-        self.cut.extend((left_out > 0).then(|| count(left_out, noun)));
-    }
-}
-
 fn section(section: &Section<'_>) -> String {
-    let has_places = !section.builds.is_empty();
-    let lines: Vec<_> = section.changes.iter().flat_map(|change| sections::lines(change, has_places)).collect();
-    let line =
-        |(sign, rest): &(char, String)| format!("{} {}\n", if *sign == '~' { '!' } else { *sign }, shortened(rest));
+    let lines = section.lines();
+    let line = |(sign, rest): &(char, String)| format!("{} {rest}\n", if *sign == '~' { '!' } else { *sign });
     let mut block: String = lines.iter().take(MOST_LINES_IN_A_SECTION).map(line).collect();
     if lines.len() > MOST_LINES_IN_A_SECTION {
         block += &format!("  [{} cut]\n", count(lines.len() - MOST_LINES_IN_A_SECTION, "more line"));
     }
     let mut block = format!("{0}diff\n{block}{0}\n", fence(&block, 3));
-    if lines.len() > MOST_LINES_UNFOLDED {
-        block = format!("<details><summary>{}</summary>\n\n{block}\n</details>\n", count(lines.len(), "line"));
+    if section.is_addition() {
+        block = folded(&format!("Added: {}", count(lines.len() - 1, "line")), &block);
+    } else if lines.len() > MOST_LINES_UNFOLDED {
+        block = folded(&count(lines.len(), "line"), &block);
     }
-    let builds = if has_places { format!("In {}\n\n", code(&section.builds)) } else { String::new() };
-    format!("\n#### {}\n\n{builds}{block}", code(&section.resources))
-}
-
-fn at_its_line(finding: &Finding) -> String {
-    let place = finding.file.as_ref().zip(finding.line).map(|(file, line)| format!("{file}:{line}: "));
-    code(&(place.unwrap_or_default() + &finding.message))
+    let builds = if section.builds.is_empty() { String::new() } else { format!("In {}\n\n", code(&section.builds)) };
+    format!("\n{}{builds}{block}", heading(&section.resources))
 }
 
 fn loosening(finding: &Finding) -> String {
@@ -83,7 +39,7 @@ fn loosening(finding: &Finding) -> String {
 
 /// `remarks` are lines of a list, which come after the ports.
 fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, has_unshown_changes: bool) -> String {
-    let mut page = Page { text: String::new(), cut: vec![] };
+    let mut page = Page::default();
     if !diff.loosened.is_empty() {
         page.text += "### This change loosens its own review\n\n";
         page.add(diff.loosened.iter().map(loosening), MOST_BYTES_OF_LOOSENED, "such edit");
@@ -103,14 +59,11 @@ fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, has_unshown
         let wider = diff.opened.iter().chain(diff.widened.iter().map(|shift| &shift.port));
         page.text += &format!("\n```mermaid\n{}```\n", picture::draw(wider, MOST_BYTES_OF_PICTURE));
     }
-    page.add(sections.iter().map(section), MOST_BYTES, "section");
-    if !page.cut.is_empty() {
-        page.text += &format!(
-            "\n**Cut to fit a comment:** {}. `--format text` and `--format json` show everything.\n",
-            page.cut.join(", ")
-        );
-    }
-    page.text
+    // Added resources are large, and must not push the edits off the page.
+    let (added, edited): (Vec<_>, Vec<_>) = sections.iter().partition(|section| section.is_addition());
+    page.add(edited.into_iter().map(section), MOST_BYTES, "section");
+    page.add(added.into_iter().map(section), MOST_BYTES, "added resource");
+    page.finish()
 }
 
 /// The diff of one build.
