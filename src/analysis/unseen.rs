@@ -8,38 +8,64 @@ use crate::base::secrets::{Conceal, conceal_fields};
 use crate::base::source::Sources;
 use crate::build::helm::ChartState;
 use crate::build::rendering::Rendering;
+use crate::resource::Resource;
 use crate::resource::deployed::VariableState;
 
 /// What lies behind the resources that were read, or beside them.
 #[derive(Clone, Debug, Default)]
 pub struct Unseen {
-    /// Builds that could not be made in full, each with the reason.
-    pub builds: BTreeSet<(String, String)>,
-    /// ApplicationSets that may make Applications for more clusters than git and the settings name.
-    pub partial_sets: BTreeSet<String>,
-    pub charts: BTreeSet<Unrendered>,
-    /// Flux variables whose values git does not hold.
-    pub variables: BTreeSet<String>,
-    /// Resources that SOPS has encrypted, as `Kind/name`.
-    pub encrypted: BTreeSet<String>,
-    /// Routes and gateways that may open something and were not followed, each with the reason.
-    pub routes: BTreeSet<(String, String)>,
-    /// Paths that `exclude` in `render.yaml` left out of the search.
-    pub excluded: BTreeSet<String>,
+    pub spots: BTreeSet<BlindSpot>,
     pub provisos: BTreeSet<Proviso>,
 }
 
-/// A chart whose resources are not in the rendering.
+/// One thing that was not looked at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unrendered {
+pub struct BlindSpot {
+    pub kind: SpotKind,
     pub name: String,
-    /// `None` if the cause lies with its values or its source, or no cluster deploys it.
-    pub lack: Option<Lack>,
-    pub is_helm_release: bool,
+    /// Tells apart the builds or charts that several clusters have under one name.
+    pub place: String,
+    /// Empty where the kind says it all.
+    pub reason: String,
+    /// Whether the change under review leaves it alone.
+    pub is_standing: bool,
 }
 
-conceal_fields!(Unrendered { name; lack, is_helm_release });
-conceal_fields!(Unseen { builds, partial_sets, charts, variables, encrypted, routes, provisos; excluded });
+/// What a blind spot is. Reports list them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SpotKind {
+    /// It could not be made in full.
+    Build,
+    /// An ApplicationSet that may make Applications for more clusters than git and the settings name.
+    PartialSet,
+    /// Its resources are not in the rendering. `lack` is `None` if the cause lies with its values or its source,
+    /// or no cluster deploys it.
+    Chart { lack: Option<Lack>, is_helm_release: bool },
+    /// One of Flux's, whose value git does not hold.
+    Variable,
+    /// A resource that SOPS has encrypted.
+    Encrypted,
+    /// A path that `exclude` in `render.yaml` left out of the search.
+    Excluded,
+    /// A route or gateway that may open something, and was not followed.
+    Route,
+    /// A resource whose images were not all listed.
+    Images,
+}
+
+conceal_fields!(BlindSpot { name, place, reason; kind, is_standing });
+conceal_fields!(Unseen { spots, provisos; });
+
+impl BlindSpot {
+    pub(crate) fn new(kind: SpotKind, name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self { kind, name: name.into(), place: String::new(), reason: reason.into(), is_standing: false }
+    }
+
+    /// Whether it is something that could have been checked, as against a part of something that was.
+    pub fn is_build_or_chart(&self) -> bool {
+        matches!(self.kind, SpotKind::Build | SpotKind::Chart { .. })
+    }
+}
 
 impl Unseen {
     /// What holds for all builds alike.
@@ -48,42 +74,77 @@ impl Unseen {
     }
 
     pub(crate) fn add(&mut self, other: Self) {
-        self.builds.extend(other.builds);
-        self.partial_sets.extend(other.partial_sets);
-        self.charts.extend(other.charts);
+        self.spots.extend(other.spots);
         self.provisos.extend(other.provisos);
-        self.variables.extend(other.variables);
-        self.encrypted.extend(other.encrypted);
-        self.routes.extend(other.routes);
-        self.excluded.extend(other.excluded);
     }
+
+    pub(crate) fn add_spot(&mut self, kind: SpotKind, name: impl Into<String>, reason: impl Into<String>) {
+        self.spots.insert(BlindSpot::new(kind, name, reason));
+    }
+
+    pub(crate) fn add_excluded(&mut self, paths: &[String]) {
+        self.spots.extend(paths.iter().map(|path| BlindSpot::new(SpotKind::Excluded, path, "")));
+    }
+
+    /// `routes` are names, each with the reason why it was not followed.
+    pub(crate) fn with_routes(mut self, routes: &BTreeSet<(String, String)>) -> Self {
+        self.spots.extend(routes.iter().map(|(name, reason)| BlindSpot::new(SpotKind::Route, name, reason)));
+        self
+    }
+
+    fn edited(self, edit: impl Fn(BlindSpot) -> BlindSpot) -> Self {
+        Self { spots: self.spots.into_iter().map(edit).collect(), ..self }
+    }
+
+    /// The same, so that its builds and charts count apart from those of other clusters.
+    pub(crate) fn in_cluster(self, cluster: &str) -> Self {
+        self.edited(|spot| match spot.kind {
+            SpotKind::Build | SpotKind::PartialSet | SpotKind::Chart { .. } => {
+                BlindSpot { place: format!("{cluster} {}", spot.place), ..spot }
+            }
+            _ => spot,
+        })
+    }
+
+    /// The same, under a change that bears only on the spots that it `touches`.
+    pub(crate) fn under_change(self, touches: impl Fn(&BlindSpot) -> bool) -> Self {
+        self.edited(|spot| BlindSpot { is_standing: !touches(&spot), ..spot })
+    }
+}
+
+/// The variables of a resource whose values git does not hold, as a report names them.
+pub fn unknown_variables(resource: &Resource) -> impl Iterator<Item = String> {
+    let unknown = resource.deployed.variables.iter().filter(|used| used.state == VariableState::Unknown);
+    unknown.map(|used| resource.shown_name(used).map_or_else(|| format!("those in {}", resource.id()), str::to_owned))
 }
 
 impl Rendering {
     /// What it stands for and does not hold.
     pub fn unseen(&self) -> Unseen {
-        let mut unseen = Unseen { builds: self.not_built.iter().cloned().collect(), ..Unseen::of_run(&self.sources) };
-        unseen.partial_sets.extend(self.partial_sets.iter().cloned());
+        let mut unseen = Unseen::of_run(&self.sources);
+        for (at, (name, reason)) in self.not_built.iter().enumerate() {
+            // Two destinations of one cluster may each have a build of one name.
+            unseen.spots.insert(BlindSpot { place: at.to_string(), ..BlindSpot::new(SpotKind::Build, name, reason) });
+        }
+        for name in &self.partial_sets {
+            unseen.add_spot(SpotKind::PartialSet, name, "");
+        }
         let tried: BTreeSet<_> = self.charts.iter().map(|chart| &*chart.name).collect();
         for chart in &self.charts {
             if let ChartState::NotRendered(lack) = chart.state {
-                unseen.charts.insert(Unrendered {
-                    name: chart.name.to_string(),
-                    lack,
-                    is_helm_release: chart.is_helm_release(),
-                });
+                let kind = SpotKind::Chart { lack, is_helm_release: chart.is_helm_release() };
+                unseen.add_spot(kind, &*chart.name, &chart.cause);
             }
         }
         for resource in &self.resources {
-            let id = resource.id();
             if resource.is_helm_release() && !tried.contains(&*resource.release_name()) {
-                unseen.charts.insert(Unrendered { name: resource.release_name(), lack: None, is_helm_release: true });
+                unseen.add_spot(SpotKind::Chart { lack: None, is_helm_release: true }, resource.release_name(), "");
             } else if resource.is_encrypted() {
-                unseen.encrypted.insert(id.in_full());
+                unseen.add_spot(SpotKind::Encrypted, resource.id().in_full(), "");
             }
-            let unknown = resource.deployed.variables.iter().filter(|used| used.state == VariableState::Unknown);
-            let name = |used| resource.shown_name(used).map_or_else(|| format!("those in {id}"), str::to_owned);
-            unseen.variables.extend(unknown.map(name));
+            for name in unknown_variables(resource) {
+                unseen.add_spot(SpotKind::Variable, name, "");
+            }
         }
         unseen.concealed(&self.sources.secrets)
     }

@@ -10,6 +10,7 @@ use super::flags::{Building, Checking, SELECTING, Selection};
 use super::hook::Staged;
 use super::workspace::Workspace;
 use super::{Reported, console, hook};
+use crate::analysis::unseen::BlindSpot;
 use crate::build::options::Options;
 use crate::report::{self, Finding, count};
 use crate::review::check::CheckReport;
@@ -112,7 +113,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let (workspace, outcome) = if args.staged { check_staged(args, root)? } else { check(args, root)? };
     let CheckReport { checked, findings, unseen, .. } = &outcome;
-    let is_empty = *checked == 0 && findings.is_empty() && unseen.builds.is_empty() && unseen.charts.is_empty();
+    let is_empty = *checked == 0 && findings.is_empty() && !unseen.spots.iter().any(BlindSpot::is_build_or_chart);
     if is_empty && !args.staged && args.rev.is_none() {
         bail!("there is nothing to check: no site, kustomization or manifest was found");
     }

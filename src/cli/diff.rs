@@ -9,7 +9,6 @@ use super::flags::{Building, SELECTING, Selection, Server, Unchecked};
 use super::workspace::{Workspace, print_findings};
 use super::{Reported, console, usage_error};
 use crate::analysis::diff::{Allowance, Diff};
-use crate::analysis::unseen::Unseen;
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::project::composition::Composition;
@@ -146,7 +145,7 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
         },
     )?;
     workspace.report(&diff.warnings)?;
-    console::diagnose(&report::unseen(&Unseen { routes: diff.routes_not_followed.clone(), ..new.unseen() }));
+    console::diagnose(&report::unseen(&new.unseen().with_routes(&diff.routes_not_followed)));
     judge(args, &diff, has_unshown_changes)
 }
 

@@ -9,7 +9,7 @@ use super::destination::Destination;
 use super::flags::{Building, ReportFormat, Selection, Unchecked};
 use super::workspace::Workspace;
 use crate::analysis::explain::explain;
-use crate::analysis::unseen::Unseen;
+use crate::analysis::unseen::SpotKind;
 use crate::report;
 
 #[derive(clap::Args)]
@@ -50,8 +50,9 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let workspace = Workspace::on_disk(root, args.building.for_table(args.destination.output.as_deref()))?;
     let rendering = workspace.render_unchecked(&workspace.composition(&args.selection)?)?;
-    let Unseen { charts, provisos, .. } = rendering.unseen();
-    console::diagnose(&report::unseen(&Unseen { charts, provisos, ..Unseen::default() }));
+    let mut unseen = rendering.unseen();
+    unseen.spots.retain(|spot| matches!(spot.kind, SpotKind::Chart { .. }));
+    console::diagnose(&report::unseen(&unseen));
     let explanation = explain(&rendering, &args.resource, args.namespace.as_deref(), args.field.as_deref());
     let explanation = workspace.accept(explanation)?;
     args.destination.deliver_report(

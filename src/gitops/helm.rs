@@ -141,7 +141,10 @@ impl Work<'_> {
         used.state = match &outcome {
             Ok(Some(_)) => ChartState::Rendered,
             Ok(None) => ChartState::PutOff,
-            Err(Stop::NotBuilt(_)) => ChartState::NotRendered(lack),
+            Err(Stop::NotBuilt(reason)) => {
+                used.cause.clone_from(reason);
+                ChartState::NotRendered(lack)
+            }
             Err(Stop::Fault(_)) => ChartState::Failed,
         };
         self.member.charts.push(used);

@@ -159,6 +159,11 @@ impl Build {
         if let Recipe::Cluster(cluster) = &self.recipe { Some(cluster) } else { None }
     }
 
+    /// Whether the user asked about the member of this name. A build that is no cluster has no others.
+    pub fn is_in_focus(&self, name: &str) -> bool {
+        self.cluster().is_none_or(|own| own.is_in_focus(name))
+    }
+
     /// Its charts, by the member of its cluster that has them.
     pub fn charts(&self) -> Vec<(Option<&str>, &[UsedChart])> {
         let Some(own) = self.cluster() else { return vec![(None, &self.summary().charts)] };

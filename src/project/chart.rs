@@ -39,7 +39,7 @@ impl Project {
             Err(fault)
                 if fault.lack().is_some() || Release::asks_for_values(&fault) || fault.is(RuleName::NotAResource) =>
             {
-                used.state = ChartState::NotRendered(fault.lack());
+                used.excuse(&fault);
                 Made::default()
             }
             Err(fault) => return Err(Diagnostic::into_warning(fault.or_at(place))).into(),

@@ -1,78 +1,104 @@
 //! What a report did not look at, as text for people.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use super::{count, printable};
-use crate::analysis::unseen::{Unrendered, Unseen};
+use super::{count, first_few, printable};
+use crate::analysis::unseen::{BlindSpot, SpotKind, Unseen};
 use crate::base::diagnostic::Lack;
+use crate::base::groups::grouped;
 use crate::base::provisos::{Proviso, ProvisoKind};
 
 const MOST_NAMED: usize = 8;
 
-fn row(noun: &str, rest: &str, names: Vec<&String>) -> Option<(String, String)> {
-    let shown: Vec<_> = names.iter().take(MOST_NAMED).map(|name| name.as_str()).collect();
-    let more = if names.len() > MOST_NAMED { format!(" and {} more", names.len() - MOST_NAMED) } else { String::new() };
-    (!names.is_empty()).then(|| (format!("{} {rest}", count(names.len(), noun)), shown.join(", ") + &more))
-}
+/// What to say of some things, and the first few of their names.
+type Row = (String, String);
 
-fn grouped<'a, K: Ord, V>(pairs: impl Iterator<Item = (K, &'a V)>) -> BTreeMap<K, Vec<&'a V>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    pairs.for_each(|(key, value)| groups.entry(key).or_default().push(value));
-    groups
+/// A name that comes several times in a row is given once, with their number.
+fn row(noun: &str, rest: &str, names: Vec<&String>) -> Row {
+    let shown = |same: &[&String]| match same {
+        [only] => (*only).clone(),
+        _ => format!("{} ({} times)", same[0], same.len()),
+    };
+    let distinct = names.chunk_by(|one, next| one == next).map(shown);
+    (format!("{} {rest}", count(names.len(), noun)), first_few(distinct, MOST_NAMED))
 }
 
 fn of_kind(unseen: &Unseen, kind: ProvisoKind) -> impl Iterator<Item = &Proviso> {
     unseen.provisos.iter().filter(move |proviso| proviso.kind == kind)
 }
 
-/// One row for each cause, so that a missing helm is said once.
-fn rows_of_charts(unseen: &Unseen) -> impl Iterator<Item = Option<(String, String)>> {
-    grouped(unseen.charts.iter().map(|chart| (chart.lack, chart))).into_iter().map(|(lack, charts)| {
-        let why = match lack {
-            Some(Lack::Download) => "a chart is not in the cache",
-            Some(Lack::Helm) => "helm is not installed, and --helm-command names no other",
-            Some(Lack::Permission) => "that takes --enable-helm here",
-            Some(Lack::Cluster) => "they ask about the cluster: see --helm-kube-version and --helm-api-versions",
-            None => "git does not hold the cluster, the source or the values",
-        };
-        let noun = if charts.iter().all(|chart| chart.is_helm_release) { "HelmRelease" } else { "chart" };
-        row(noun, &format!("not rendered ({why})"), charts.into_iter().map(|Unrendered { name, .. }| name).collect())
-    })
+/// Those that the change bears on, and the others. One that several builds have is among the first if any says so.
+fn touched_and_standing(unseen: &Unseen) -> (Vec<&BlindSpot>, Vec<&BlindSpot>) {
+    let (mut touched, mut standing): (Vec<_>, Vec<_>) = unseen.spots.iter().partition(|spot| !spot.is_standing);
+    let mut seen = BTreeSet::new();
+    for spots in [&mut touched, &mut standing] {
+        spots.retain(|spot| seen.insert((heading_of(spot), &spot.name, &spot.place)));
+    }
+    (touched, standing)
 }
 
-/// For each thing that was not looked at, what to say of it and the first few names.
-pub(super) fn rows(unseen: &Unseen) -> Vec<(String, String)> {
-    let routes = grouped(unseen.routes.iter().map(|(route, reason)| (reason, route)));
-    let unchecked = grouped(of_kind(unseen, ProvisoKind::UncheckedValues).map(|one| (&one.detail, &one.name)));
-    let missing = of_kind(unseen, ProvisoKind::Missing).map(|one| &one.name).collect();
-    [
-        row(
-            "build",
-            "that could not be made (`render builds` says why)",
-            unseen.builds.iter().map(|(name, _)| name).collect(),
-        ),
-        row(
-            "ApplicationSet",
-            "for clusters that git does not name (list those under `destinations` in render.yaml)",
-            unseen.partial_sets.iter().collect(),
-        ),
-    ]
-    .into_iter()
-    .chain(rows_of_charts(unseen))
-    .chain(
-        unchecked
-            .into_iter()
-            .map(|(why, names)| row("release", &format!("not held to the chart's schema ({why})"), names)),
-    )
-    .chain([
-        row("download", "that the cache lacks (run `render fetch`)", missing),
-        row("variable", "that git does not hold", unseen.variables.iter().collect()),
-        row("resource", "encrypted by SOPS", unseen.encrypted.iter().collect()),
-        row("path", "that `exclude` leaves out", unseen.excluded.iter().collect()),
-    ])
-    .chain(routes.into_iter().map(|(reason, names)| row("route", &format!("({reason})"), names)))
-    .flatten()
-    .collect()
+/// Spots that have the same one share a row, so that a missing helm is said once.
+fn heading_of(spot: &BlindSpot) -> String {
+    let why_not_rendered = |lack| match lack {
+        Some(Lack::Download) => "a chart is not in the cache",
+        Some(Lack::Helm) => "helm is not installed, and --helm-command names no other",
+        Some(Lack::Permission) => "that takes --enable-helm here",
+        Some(Lack::Cluster) => "they ask about the cluster: see --helm-kube-version and --helm-api-versions",
+        None => "git does not hold the cluster, the source or the values",
+    };
+    match spot.kind {
+        SpotKind::Build => "that could not be made (`render builds` says why)".to_owned(),
+        SpotKind::PartialSet => {
+            "for clusters that git does not name (list those under `destinations` in render.yaml)".to_owned()
+        }
+        SpotKind::Chart { lack, .. } => format!("not rendered ({})", why_not_rendered(lack)),
+        SpotKind::Variable => "that git does not hold".to_owned(),
+        SpotKind::Encrypted => "encrypted by SOPS".to_owned(),
+        SpotKind::Excluded => "that `exclude` leaves out".to_owned(),
+        SpotKind::Route => format!("({})", spot.reason),
+        SpotKind::Images => format!("whose images may be missing ({})", spot.reason),
+    }
+}
+
+fn noun_for(spots: &[&BlindSpot]) -> &'static str {
+    let is_release = |spot: &&BlindSpot| matches!(spot.kind, SpotKind::Chart { is_helm_release: true, .. });
+    match spots[0].kind {
+        SpotKind::Build => "build",
+        SpotKind::PartialSet => "ApplicationSet",
+        SpotKind::Chart { .. } if spots.iter().all(is_release) => "HelmRelease",
+        SpotKind::Chart { .. } => "chart",
+        SpotKind::Variable => "variable",
+        SpotKind::Encrypted | SpotKind::Images => "resource",
+        SpotKind::Excluded => "path",
+        SpotKind::Route => "route",
+    }
+}
+
+/// A row for each cause, of all that is not a standing blind spot.
+pub(super) fn rows(unseen: &Unseen) -> Vec<Row> {
+    let (touched, standing) = touched_and_standing(unseen);
+    let mut rows = vec![];
+    for spots in grouped(touched.iter().copied(), |spot| heading_of(spot)) {
+        rows.push(row(noun_for(&spots), &heading_of(spots[0]), spots.iter().map(|spot| &spot.name).collect()));
+    }
+    for releases in grouped(of_kind(unseen, ProvisoKind::UncheckedValues), |one| &one.detail) {
+        let rest = format!("not held to the chart's schema ({})", releases[0].detail);
+        rows.push(row("release", &rest, releases.iter().map(|one| &one.name).collect()));
+    }
+    let is_needed = |spots: &[&BlindSpot], name: &str| spots.iter().any(|spot| spot.reason.contains(name));
+    let mut missing: Vec<_> = of_kind(unseen, ProvisoKind::Missing).map(|one| &one.name).collect();
+    missing.retain(|name| !is_needed(&standing, name) || is_needed(&touched, name));
+    if !missing.is_empty() {
+        rows.push(row("download", "that the cache lacks (run `render fetch`)", missing));
+    }
+    rows
+}
+
+/// One sentence for all the blind spots that the change leaves alone. They are the same on every commit.
+pub(super) fn standing(unseen: &Unseen) -> Option<String> {
+    let number = touched_and_standing(unseen).1.len();
+    let spots = count(number, "standing blind spot");
+    (number > 0).then(|| format!("{spots} that this change does not touch; `render check .` and `ports` name them"))
 }
 
 /// Each thing that floats or that a local copy stands for, with what it was taken to be.
@@ -84,6 +110,7 @@ pub(super) fn revisions(unseen: &Unseen) -> Vec<String> {
 pub fn unseen(unseen: &Unseen) -> String {
     let block = |title: &str, lines: String| if lines.is_empty() { lines } else { format!("{title}:\n{lines}") };
     let used = revisions(unseen).iter().map(|line| format!("  {}\n", printable(line))).collect();
-    let rows = rows(unseen).iter().map(|(what, names)| format!("  {what}:\n    {}\n", printable(names))).collect();
-    block("revisions used", used) + &block("not looked at", rows)
+    let named = rows(unseen).into_iter().map(|(what, names)| format!("  {what}:\n    {}\n", printable(&names)));
+    let counted = standing(unseen).map(|sentence| format!("  {sentence}\n"));
+    block("revisions used", used) + &block("not looked at", named.chain(counted).collect())
 }

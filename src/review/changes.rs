@@ -95,14 +95,14 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     }
     // Also of a cluster that has not changed, so that "no changes" never reads as "all was seen".
     let clusters = sides.new.builds.iter().filter(|build| build.cluster().is_some());
-    for whole in clusters.filter_map(|build| build.render().rendering) {
-        all.unseen.add(whole.unseen());
+    for cluster in clusters {
+        all.unseen.add(listing::unseen(cluster, &cluster.render()));
     }
     let mut seen = FxHashSet::default();
     let place = |finding: &Finding| (!finding.is_of_whole_run).then(|| (finding.file.clone(), finding.line));
     all.findings.retain(|finding| seen.insert((place(finding), finding.message.clone())));
     all.unseen.add(Unseen::of_run(sides.now.loader().sources()));
-    all.unseen.excluded.extend(sides.new.excluded.iter().cloned());
+    all.unseen.add_excluded(&sides.new.excluded);
     all.diff.loosened = loosened::findings(sides, &pairs, given);
     let unread = sides.unread(&pairs, true);
     all.has_unshown_changes |= !unread.is_empty();
@@ -169,7 +169,7 @@ impl Review<'_> {
                 (change.build, change.cluster) = (Some(listed.name.clone()), listed.cluster.clone());
             }
             let findings = diff.warnings.drain(..).map(|warning| self.finding(self.build, &listed, warning)).collect();
-            self.report.add(ChangeReport { diff, findings, unseen: new.unseen(), ..ChangeReport::default() });
+            self.report.add(ChangeReport { diff, findings, ..ChangeReport::default() });
         }
     }
 
@@ -196,7 +196,7 @@ impl Review<'_> {
             ..first.new.clone()
         };
         self.report.diff.set_ports(&old, &new);
-        self.report.unseen.routes = std::mem::take(&mut self.report.diff.routes_not_followed);
+        self.report.unseen.add(Unseen::default().with_routes(&self.report.diff.routes_not_followed));
         for port in self.report.diff.ports_mut() {
             let name = port.build.take().unwrap_or_else(|| first.listed.name.clone());
             let cluster = first.listed.cluster.as_ref().filter(|cluster| names_cluster && **cluster != name);
@@ -259,7 +259,9 @@ impl Review<'_> {
             self.report.builds.push(part.listed.clone());
         }
         self.report.has_unshown_changes |= is_partial;
-        self.report.unseen.add(after.unseen());
+        if part.member.is_none() {
+            self.report.unseen.add(after.unseen());
+        }
         if has_same_output || new.is_some_and(Part::has_failed) {
             return None;
         } else if new.is_some_and(|new| new.rendering.is_none()) {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Progress;
 use super::identity::Occurrence;
 use super::settings::OptionsByProject;
+use super::{Progress, listing};
 use crate::analysis::check::{CheckOptions, Checked, Coverage, IfRemoved, Trait, check};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
@@ -50,7 +50,7 @@ impl CheckReport {
             all.coverage.add(report.coverage);
             all.unseen.add(report.unseen);
         }
-        all.unseen.excluded.extend(excluded.iter().cloned());
+        all.unseen.add_excluded(excluded);
         Self { findings: findings.in_order, ..all }
     }
 }
@@ -106,21 +106,19 @@ pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'
 
 /// What is wrong, and the rest of the report.
 fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport) {
-    let Outcome { rendering, mut problems } = build.render();
+    let outcome = build.render();
+    let unseen = listing::unseen(build, &outcome);
+    let Outcome { rendering, mut problems } = outcome;
     let is_left_out = build.unsearched().is_some() && build.unreadable().is_none();
-    let lacks: Vec<_> = problems.extract_if(.., |problem| problem.lack().is_some() && !problem.is_error()).collect();
+    problems.retain(|problem| problem.is_error() || !problem.stops_build());
     let has_output =
         rendering.as_ref().is_some_and(|own| !own.is_empty() || own.charts.iter().all(UsedChart::is_rendered));
     let is_build = (has_output || !problems.is_empty()) && !is_left_out;
-    let mut report = CheckReport { checked: usize::from(is_build), ..CheckReport::default() };
-    if let Some(lack) = lacks.first() {
-        report.unseen = Unseen::of_run(build.project.loader().sources());
-        report.unseen.builds.insert((build.name(), lack.as_reason()));
-    }
+    let mut report = CheckReport { checked: usize::from(is_build), unseen, ..CheckReport::default() };
     if let Some(rendering) = rendering {
         let Checked { findings, coverage, if_removed } = check(&rendering, options);
         problems.extend(findings);
-        (report.coverage, report.unseen, report.if_removed) = (coverage, rendering.unseen(), if_removed);
+        (report.coverage, report.if_removed) = (coverage, if_removed);
     }
     if let Some(cluster) = build.cluster() {
         let judged =

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Progress, check};
-use crate::analysis::unseen::Unseen;
+use crate::analysis::unseen::{SpotKind, Unseen};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
 use crate::base::secrets::conceal_fields;
@@ -109,9 +109,7 @@ pub fn parts(build: &Build) -> Vec<Part> {
         .filter(|name| !name.is_empty())
         .unwrap_or_else(|| if kind == BuildKind::Site { "bases" } else { "files" }.to_owned());
     let charts = rendering.as_ref().map(|rendering| rendering.charts.clone()).unwrap_or_default();
-    let reason =
-        |problem: &Diagnostic| if problem.lack().is_some() { problem.as_reason() } else { problem.message.clone() };
-    let not_built = problems.first().map(reason).or_else(|| charts.iter().find_map(UsedChart::reason));
+    let not_built = why_not_built(&problems, &charts);
     if rendering.is_none() && problems.is_empty() {
         return vec![];
     }
@@ -123,6 +121,30 @@ pub fn parts(build: &Build) -> Vec<Part> {
         charts,
         member: None,
     }]
+}
+
+/// For a build outside a cluster.
+fn why_not_built(problems: &[Diagnostic], charts: &[UsedChart]) -> Option<String> {
+    let reason =
+        |problem: &Diagnostic| if problem.lack().is_some() { problem.as_reason() } else { problem.message.clone() };
+    problems.first().map(reason).or_else(|| charts.iter().find_map(UsedChart::reason))
+}
+
+/// What the `outcome` of `build` lacks. It counts the builds that `builds` lists as not built, unless the user
+/// named just this one and sees its error.
+pub fn unseen(build: &Build, Outcome { rendering, problems }: &Outcome) -> Unseen {
+    let mut unseen =
+        rendering.as_ref().map_or_else(|| Unseen::of_run(build.project.loader().sources()), Rendering::unseen);
+    if build.cluster().is_some() {
+        return unseen.in_cluster(&build.name());
+    }
+    let was_named = build.was_named || matches!(build.recipe, Recipe::Files(_) | Recipe::Input(_));
+    let is_evident = was_named && problems.iter().any(Diagnostic::is_error);
+    let charts = rendering.as_ref().map_or(&[][..], |own| &own.charts);
+    if let Some(reason) = why_not_built(problems, charts).filter(|_| !is_evident) {
+        unseen.add_spot(SpotKind::Build, build.name(), reason);
+    }
+    unseen
 }
 
 fn part_of_cluster(build: &Build, cluster: &FollowedCluster, member: &Arc<Member>) -> Part {
@@ -164,22 +186,27 @@ pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) ->
     let (found, mut list) = (check::find(project, subjects, None, progress), BuildList::default());
     let listed = progress.each(&found.builds, |build| {
         let is_wanted = |part: &Part| {
-            part.member.as_ref().is_none_or(|member| member.is_listed())
-                && build.cluster().is_none_or(|own| own.is_in_focus(&part.listed.name))
+            part.member.as_ref().is_none_or(|member| member.is_listed()) && build.is_in_focus(&part.listed.name)
         };
-        let wanted = parts(build).into_iter().filter(is_wanted);
-        wanted.map(|part| (part.whole().unseen(), part.listed)).collect::<Vec<_>>()
+        let wanted: Vec<_> = parts(build).into_iter().filter(is_wanted).collect();
+        let mut unseen = Unseen::default();
+        for part in &wanted {
+            unseen.add(part.whole().unseen());
+        }
+        for member in build.cluster().iter().flat_map(|own| &own.cluster.members) {
+            if member.may_lack_destinations && build.is_in_focus(&member.task.name) {
+                unseen.add_spot(SpotKind::PartialSet, &member.task.name, "");
+            }
+        }
+        let unseen = if build.cluster().is_some() { unseen.in_cluster(&build.name()) } else { unseen };
+        (unseen, wanted.into_iter().map(|part| part.listed).collect::<Vec<_>>())
     });
-    for (unseen, build) in listed.into_iter().flatten() {
-        list.builds.push(build);
+    for (unseen, builds) in listed {
+        list.builds.extend(builds);
         list.unseen.add(unseen);
     }
-    for own in found.builds.iter().filter_map(Build::cluster) {
-        let partial = own.cluster.members.iter().filter(|member| member.may_lack_destinations);
-        list.unseen.partial_sets.extend(partial.map(|set| set.task.name.clone()).filter(|name| own.is_in_focus(name)));
-    }
     list.findings = found.builds.iter().flat_map(faults_of_search).collect();
-    list.unseen.excluded.extend(found.excluded);
+    list.unseen.add_excluded(&found.excluded);
     list.unseen.add(Unseen::of_run(project.loader().sources()));
     project.shown(list)
 }

@@ -47,9 +47,6 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
         for (at, finding) in std::mem::take(&mut report.findings).into_iter().enumerate() {
             if !known.contains(&at) {
                 report.findings.push(finding);
-            } else if finding.is_error() && finding.resource.is_none() {
-                // It failed before too, so nothing is known about what is new in it.
-                report.unseen.builds.extend(finding.builds.into_iter().map(|name| (name, finding.message.clone())));
             }
         }
         if let Some((old, new)) = old.zip(*new) {

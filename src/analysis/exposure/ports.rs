@@ -27,7 +27,7 @@ pub struct Survey {
 /// What `render ports` shows: the ports, and what was not looked at.
 pub fn table(rendering: &Rendering) -> (Vec<Port>, Unseen) {
     let (Survey { ports, not_followed }, secrets) = (survey(rendering), &rendering.sources.secrets);
-    (ports.concealed(secrets), Unseen { routes: not_followed.concealed(secrets), ..rendering.unseen() })
+    (ports.concealed(secrets), rendering.unseen().with_routes(&not_followed.concealed(secrets)))
 }
 
 /// Every port of a rendering, in its order, and then the backends whose Services it lacks.

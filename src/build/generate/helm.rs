@@ -32,7 +32,7 @@ pub fn generate(context: Context<'_>, entry: &HelmChart, namespace: &str) -> Res
     let mut generated = vec![];
     match inflation.render(&mut used) {
         Ok(made) => (used.state, generated) = (ChartState::Rendered, made),
-        Err(fault) if context.options.excuses(&fault) => used.state = ChartState::NotRendered(fault.lack()),
+        Err(fault) if context.options.excuses(&fault) => used.excuse(&fault),
         Err(fault) => return Err(fault),
     }
     if context.options.is_compared || !used.is_rendered() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::release::Release;
-use crate::base::diagnostic::Lack;
+use crate::base::diagnostic::{Diagnostic, Lack};
 use crate::base::source::{Source, Sources};
 use crate::resource::Resource;
 use crate::yaml::{Node, parse};
@@ -14,6 +14,8 @@ pub struct UsedChart {
     /// The same at every revision. Each resource that the chart has made carries it.
     pub name: Arc<str>,
     pub state: ChartState,
+    /// Why it is not rendered, if it is not.
+    pub cause: String,
     /// `None` if its chart or its values could not be had.
     pub release: Option<Arc<Release>>,
     /// Its resources go there, unless they name another namespace.
@@ -43,12 +45,18 @@ impl UsedChart {
         Self {
             name: name.into(),
             state: ChartState::NotRendered(None),
+            cause: String::new(),
             release: None,
             namespace: namespace.to_owned(),
             declaration: None,
             stand_ins: vec![],
             needs_new_version: false,
         }
+    }
+
+    /// Notes that only this run lacks what `fault` asks for.
+    pub fn excuse(&mut self, fault: &Diagnostic) {
+        (self.state, self.cause) = (ChartState::NotRendered(fault.lack()), fault.as_reason());
     }
 
     pub fn is_rendered(&self) -> bool {
