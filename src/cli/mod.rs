@@ -17,6 +17,7 @@ mod explain;
 mod fetch;
 mod flags;
 mod hook;
+mod images;
 mod init;
 mod list;
 mod localize;
@@ -82,6 +83,8 @@ enum Command {
     Check(check::Args),
     /// Show every port, who can reach it, and which line opened it
     Ports(ports::Args),
+    /// List the container images, or those that are new since a revision
+    Images(images::Args),
     /// Show every write to a field, or a resource with its patched lines marked
     Explain(explain::Args),
     /// Show what changes between two renderings, or in every build since a revision
@@ -161,6 +164,7 @@ fn run() -> Result<()> {
         Some(Command::Builds(args)) => builds::run(&args, root),
         Some(Command::Check(args)) => check::run(&args, root),
         Some(Command::Ports(args)) => ports::run(&args, root),
+        Some(Command::Images(args)) => images::run(&args, root),
         Some(Command::Explain(args)) => explain::run(&args, root),
         Some(Command::Diff(args)) => diff::run(&args, root),
         Some(Command::Fetch(args)) => fetch::run(&args, root),

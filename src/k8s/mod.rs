@@ -13,6 +13,7 @@ mod field_spec;
 pub mod flux;
 pub mod formats;
 mod id;
+pub mod images;
 mod kind_order;
 mod label_selector;
 mod merge_shape;

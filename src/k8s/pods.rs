@@ -1,5 +1,6 @@
-//! Where the built-in kinds keep a Pod's spec.
+//! Where resources keep a Pod's spec.
 
+use super::{Id, api};
 use crate::yaml::{FieldPath, Node, Step};
 
 pub const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
@@ -15,6 +16,35 @@ pub fn template_keys(kind: &str) -> Option<&'static [&'static str]> {
         }
         _ => None,
     }
+}
+
+/// For policies and templates, whose containers and images are patterns or run nowhere as they stand.
+pub fn only_speaks_of_pods(id: &Id) -> bool {
+    const GROUPS: [&str; 6] = [
+        "fluxcd.io",
+        "fluxcd.controlplane.io",
+        "gatekeeper.sh",
+        "kyverno.io",
+        "sigstore.dev",
+        "policy.open-cluster-management.io",
+    ];
+    GROUPS.iter().any(|group| id.group.ends_with(group)) || (id.group == "argoproj.io" && id.kind.starts_with("App"))
+}
+
+/// The spec of a workload's Pod or, in a custom resource, each map that lists containers.
+pub fn specs_in<'a>(id: &Id, body: &'a Node) -> Vec<&'a Node> {
+    if api::is_built_in_group(&id.group) {
+        return Pod::of(&id.kind, body).map(|pod| pod.spec).into_iter().collect();
+    }
+    let (mut unvisited, mut found) = (Vec::from_iter(body.get("spec").filter(|_| !only_speaks_of_pods(id))), vec![]);
+    while let Some(node) = unvisited.pop() {
+        if CONTAINER_LISTS.iter().any(|list| node.get(list).is_some_and(Node::is_list)) {
+            found.push(node);
+        } else {
+            unvisited.extend(node.children());
+        }
+    }
+    found
 }
 
 /// The Pod that a workload runs.

@@ -28,7 +28,7 @@ pub use gitlab::gitlab;
 pub use markdown::{changes_markdown, diff_markdown};
 pub use picture::mermaid;
 pub use sarif::sarif;
-pub use tables::{builds, explanation, listings, ports};
+pub use tables::{builds, explanation, images, listings, ports};
 pub use unseen::unseen;
 
 use std::borrow::Cow;

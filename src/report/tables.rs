@@ -1,4 +1,4 @@
-//! The tables of `list`, `ports` and `explain`.
+//! The tables of `list`, `builds`, `images`, `ports` and `explain`.
 
 use anstyle::{AnsiColor, Style};
 
@@ -7,6 +7,7 @@ use super::table::Table;
 use crate::analysis::explain::Explanation;
 use crate::analysis::exposure::{Port, Reach};
 use crate::project::listing::Listing;
+use crate::review::images::ListedImage;
 use crate::review::listing::ListedBuild;
 
 fn cell(value: Option<&impl ToString>) -> String {
@@ -38,6 +39,11 @@ pub fn builds(builds: &[ListedBuild]) -> String {
         table.push(style, [build.name.clone(), format!("{:?}", build.kind).to_lowercase(), path, cluster, reason]);
     }
     table.finish()
+}
+
+/// Only the names, so that a scanner can read them.
+pub fn images(images: &[ListedImage]) -> String {
+    images.iter().map(|listed| format!("{}\n", printable(&listed.image))).collect()
 }
 
 /// A row for each port, with the open ones in colour.

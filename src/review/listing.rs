@@ -105,22 +105,28 @@ pub fn parts(build: &Build) -> Vec<Part> {
         Recipe::Chart { .. } => (BuildKind::Chart, build.name()),
         _ => (BuildKind::Directory, build.name()),
     };
-    let name = Some(build.name())
-        .filter(|name| !name.is_empty())
-        .unwrap_or_else(|| if kind == BuildKind::Site { "bases" } else { "files" }.to_owned());
     let charts = rendering.as_ref().map(|rendering| rendering.charts.clone()).unwrap_or_default();
     let not_built = why_not_built(&problems, &charts);
     if rendering.is_none() && problems.is_empty() {
         return vec![];
     }
     vec![Part {
-        listed: ListedBuild { name, kind, path: Some(path), cluster: None, not_built },
+        listed: ListedBuild { name: name_of(build), kind, path: Some(path), cluster: None, not_built },
         unread: build.summary().unread.clone(),
         rendering,
         problems,
         charts,
         member: None,
     }]
+}
+
+/// Also for what the command line spells out in several parts.
+pub fn name_of(build: &Build) -> String {
+    match (build.name(), &build.recipe) {
+        (name, _) if !name.is_empty() => name,
+        (_, Recipe::Composition(_)) => "bases".to_owned(),
+        _ => "files".to_owned(),
+    }
 }
 
 /// For a build outside a cluster.
@@ -142,7 +148,7 @@ pub fn unseen(build: &Build, Outcome { rendering, problems }: &Outcome) -> Unsee
     let is_evident = was_named && problems.iter().any(Diagnostic::is_error);
     let charts = rendering.as_ref().map_or(&[][..], |own| &own.charts);
     if let Some(reason) = why_not_built(problems, charts).filter(|_| !is_evident) {
-        unseen.add_spot(SpotKind::Build, build.name(), reason);
+        unseen.add_spot(SpotKind::Build, name_of(build), reason);
     }
     unseen
 }

@@ -9,6 +9,7 @@ mod charts;
 pub mod check;
 pub mod fetch;
 mod identity;
+pub mod images;
 pub mod listing;
 mod loosened;
 mod moves;

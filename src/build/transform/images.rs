@@ -8,6 +8,7 @@ use crate::base::go::regex::{self, Regex};
 use crate::base::rule_name::RuleName;
 use crate::base::suggest;
 use crate::build::draft::Draft;
+use crate::k8s::images::{is_image_key, split};
 use crate::k8s::{FieldSpec, api};
 use crate::kustomization::invalid;
 use crate::kustomization::transformers::ImageEntry;
@@ -18,15 +19,6 @@ use crate::yaml::{FieldPath, Node, Step, Text};
 pub struct Images<'a> {
     pub entries: &'a [ImageEntry],
     pub specs: &'a [FieldSpec],
-}
-
-/// Name, tag and digest. A colon before the first slash belongs to a registry's port.
-fn split(image: &str) -> (&str, &str, &str) {
-    let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
-    let path = rest.find('/').unwrap_or(0);
-    rest[path..]
-        .find(':')
-        .map_or((rest, "", digest), |colon| (&rest[..path + colon], &rest[path + colon + 1..], digest))
 }
 
 /// The texts by which an entry may name `image`: with or without its tag and digest.
@@ -95,11 +87,11 @@ fn skipped_images<'a>(
     if api::is_built_in_group(&id.group) {
         return warnings;
     }
-    let is_image_key = |step: &Step| matches!(step, Step::Key(key) if key.ends_with("image") || key.ends_with("Image"));
+    let holds_image = |step: &Step| matches!(step, Step::Key(key) if is_image_key(key));
     resource.body().for_each_scalar(&mut FieldPath::default(), &mut |path, value| {
         let names_an_image = match &path[..] {
-            [.., parent, Step::Key(key)] if key == "repository" || key == "name" => is_image_key(parent),
-            [.., last] => is_image_key(last) || *last == Step::key("imageName"),
+            [.., parent, Step::Key(key)] if key == "repository" || key == "name" => holds_image(parent),
+            [.., last] => holds_image(last) || *last == Step::key("imageName"),
             [] => false,
         };
         if names_an_image
