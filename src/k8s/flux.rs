@@ -41,3 +41,9 @@ impl<'a> Installation<'a> {
         }
     }
 }
+
+/// The kind, namespace and name that `reference` means from a resource in `namespace`.
+pub fn named<'a>(reference: &'a Node, namespace: &'a str) -> (&'a str, &'a str, &'a str) {
+    let given = Some(reference.text_at(&["namespace"])).filter(|given| !given.is_empty());
+    (reference.text_at(&["kind"]), given.unwrap_or(namespace), reference.text_at(&["name"]))
+}

@@ -1,10 +1,11 @@
-//! A diff as text for a terminal. The ports come first.
+//! A diff as text for a terminal. The summary comes first.
 
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
 use super::sections::{self, Section};
+use super::summary;
 use super::wrap::{LONGEST_LINE, wrapped};
 use crate::analysis::diff::Diff;
 use crate::review::changes::ChangeReport;
@@ -14,25 +15,18 @@ const NONE_SHOWN: &str = "No changes in what could be compared. Some of the chan
 
 /// The diff of one build.
 pub fn diff(diff: &Diff, has_unshown_changes: bool) -> String {
-    with_loosened(diff, has_unshown_changes, || text(diff, &sections::by_resource(diff)))
+    text(diff, &sections::by_resource(diff), has_unshown_changes)
 }
 
 /// The changes of many builds, each edit once.
 pub fn changes(report: &ChangeReport) -> String {
-    let diff = &report.diff;
-    with_loosened(diff, report.has_unshown_changes, || text(diff, &sections::by_edit(diff)))
+    text(&report.diff, &sections::by_edit(&report.diff), report.has_unshown_changes)
 }
 
-/// What a diff says in the place of its changes, if it has none.
+/// What a diff says in the place of its headline, if it has no changes.
 pub(super) fn when_empty(diff: &Diff, has_unshown_changes: bool) -> Option<&'static str> {
     let is_all = !has_unshown_changes && diff.loosened.is_empty();
     diff.changes.is_empty().then_some(if is_all { NO_CHANGES } else { NONE_SHOWN })
-}
-
-fn with_loosened(diff: &Diff, has_unshown_changes: bool, changes: impl FnOnce() -> String) -> String {
-    let gap = if diff.loosened.is_empty() { "" } else { "\n" };
-    let rest = when_empty(diff, has_unshown_changes).map_or_else(changes, str::to_owned);
-    format!("{}{gap}{rest}", super::findings(&diff.loosened))
 }
 
 /// On as many lines as it needs, with those after the first indented further.
@@ -40,10 +34,16 @@ fn paragraph(indent: &str, text: &str) -> String {
     format!("{indent}{}", wrapped(text, LONGEST_LINE - 8).join(&format!("\n{indent}    ")))
 }
 
-fn text(diff: &Diff, sections: &[Section<'_>]) -> String {
-    let bold = Style::new().bold();
-    let mut text = format!("{bold}{}{bold:#}\n", sections::summary(diff));
-    for (verb, what) in sections::headlines(diff).iter() {
+fn text(diff: &Diff, sections: &[Section<'_>], has_unshown_changes: bool) -> String {
+    let (bold, mut text) = (Style::new().bold(), super::findings(&diff.loosened));
+    if !text.is_empty() {
+        text.push('\n');
+    }
+    match when_empty(diff, has_unshown_changes) {
+        Some(line) => text += line,
+        None => _ = writeln!(text, "{bold}{}{bold:#}", summary::headline(diff)),
+    }
+    for (verb, what) in summary::entries(diff) {
         _ = writeln!(text, "{}", paragraph("  ", &format!("{verb} {what}")));
     }
     for section in sections {

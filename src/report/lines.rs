@@ -29,6 +29,7 @@ pub fn one_line(change: &Change) -> Line {
     let Change { old, new, .. } = change;
     match (change.change, &change.field) {
         (ChangeKind::Added, None) => ('+', "the whole resource is added".to_owned()),
+        (ChangeKind::Moved, None) if change.cluster.is_none() => ('~', format!("moves from the build {old} to {new}")),
         (ChangeKind::Moved, None) => {
             ('~', format!("moves from the build {old} to {new}, and may be pruned in between"))
         }

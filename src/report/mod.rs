@@ -14,6 +14,7 @@ mod markdown;
 mod picture;
 mod sarif;
 mod sections;
+mod summary;
 mod table;
 mod tables;
 mod unseen;
@@ -36,16 +37,6 @@ use std::borrow::Cow;
 /// As in "1 build" and "2 builds".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// As in "a, b and 3 more". A name that comes again is left out.
-fn first_few(names: impl IntoIterator<Item = String>, most: usize) -> String {
-    let mut seen = rustc_hash::FxHashSet::default();
-    let names: Vec<_> = names.into_iter().filter(|name| seen.insert(name.clone())).collect();
-    match names.split_at_checked(most) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
 }
 
 /// Any report as one JSON value.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{count, first_few, printable};
+use super::{count, printable};
 use crate::analysis::unseen::{BlindSpot, SpotKind, Unseen};
 use crate::base::diagnostic::Lack;
-use crate::base::groups::grouped;
+use crate::base::groups::{first_few, grouped};
 use crate::base::provisos::{Proviso, ProvisoKind};
 
 const MOST_NAMED: usize = 8;

@@ -189,6 +189,11 @@ impl Resource {
         format!("{}/{}", self.id.stored_namespace(), self.id.name)
     }
 
+    /// Whether `diff` compares it in the place of a chart that was not rendered. No cluster gets it.
+    pub fn is_stand_in(&self) -> bool {
+        self.id.version.is_empty() && matches!(self.id.kind.as_str(), "Chart" | "HelmValues")
+    }
+
     pub fn is_helm_release(&self) -> bool {
         self.id.kind == "HelmRelease" && self.id.group == "helm.toolkit.fluxcd.io"
     }

@@ -13,7 +13,7 @@ use super::settings::OptionsByProject;
 use super::unread;
 use super::{Progress, loosened, moves};
 use crate::analysis::check::CheckOptions;
-use crate::analysis::diff::{Change, Diff};
+use crate::analysis::diff::{Change, Deletions, Diff};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::{Finding, Note};
@@ -52,6 +52,7 @@ impl ChangeReport {
         self.diff.closed.extend(other.diff.closed);
         self.diff.widened.extend(other.diff.widened);
         self.diff.narrowed.extend(other.diff.narrowed);
+        self.diff.highlights.extend(other.diff.highlights);
         self.diff.changes.extend(other.diff.changes);
         self.findings.extend(other.findings);
         self.has_unshown_changes |= other.has_unshown_changes;
@@ -160,8 +161,10 @@ impl Review<'_> {
             self.report.findings.extend(self.pair.1.into_iter().flat_map(listing::faults_of_search));
         }
         self.compare_ports(&comparisons, names_cluster, |resource| kept(resource).is_some());
+        let earlier = self.pair.0.and_then(|old| old.render().rendering).unwrap_or_default();
+        let deletions = Deletions::among(&earlier.resources);
         for Comparison { listed, old, new, moves, warnings } in comparisons {
-            let mut diff = Diff::of_resources(&old, &new, &options, kept);
+            let mut diff = Diff::of_resources(&old, &new, &options, &deletions, kept);
             diff.warnings.extend(warnings);
             diff.changes.retain(|change| moves.is_empty() || !moves::is_owners_mark(change));
             diff.changes.splice(..0, moves);

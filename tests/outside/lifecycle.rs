@@ -98,7 +98,7 @@ fn a_build_that_is_removed_takes_its_resources_along_only_if_it_says_so() {
 
 #[test]
 fn the_port_of_an_orphan_does_not_close() {
-    for (prunes, summary) in [("true", "0 opened, 1 closed"), ("false", "0 opened, 0 closed")] {
+    for (prunes, summary) in [("true", "0 opened, 1 closed"), ("false", "Orphaned: 1\n")] {
         let scratch = cluster(&flux("apps", "apps", "").replace("true", prunes), OPEN);
         let report = diff(scratch.write("apps/all.yaml", "")).succeeds();
         assert!(report.contains(summary) && report.contains("orphaned") == (prunes == "false"), "{report}");

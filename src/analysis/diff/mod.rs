@@ -2,22 +2,31 @@
 //!
 //! Resources are paired by their identity, and then `fields` compares each pair, with list items paired by their
 //! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse, and `lifecycle` what a
-//! controller does about that. It sees two renderings, and must not know which builds or revisions they are.
+//! controller does about that. `deletions`, `rights`, `images` and `touched` each give a part of the summary.
+//! It sees two renderings, and must not know which builds or revisions they are.
 
 mod causes;
 mod comparable;
+mod deletions;
 mod embedded;
 mod fields;
 mod hazards;
+mod highlight;
+mod images;
 mod immutable;
 pub mod lifecycle;
+mod rights;
 mod scope;
+mod touched;
 
 use crate::analysis::check::CheckOptions;
 use crate::build::transform::hash::without_hash;
 use crate::k8s::api::Releases;
 use crate::server::custom::Schemas;
+pub use deletions::Deletions;
+pub use highlight::{Highlight, Topic};
 pub use scope::Allowance;
+pub use touched::Touched;
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
@@ -135,15 +144,17 @@ pub struct Diff {
     pub widened: Vec<Shift>,
     /// Open ports that some callers can no longer reach. One can be widened as well.
     pub narrowed: Vec<Shift>,
-    /// Routes and gateways of the new side that may open more ports, each with the reason why it was not followed.
+    /// Routes and gateways of either side that may open more ports, each with the reason why it was not followed.
     pub routes_not_followed: BTreeSet<(String, String)>,
+    /// The rest of what a reviewer must not miss.
+    pub highlights: Vec<Highlight>,
     /// By resource, in the order of the new rendering, with removed resources last.
     pub changes: Vec<Change>,
     /// What a live cluster would refuse or ignore. The spans are the new rendering's.
     pub warnings: Vec<Diagnostic>,
 }
 
-conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, routes_not_followed, changes, warnings; });
+conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, routes_not_followed, highlights, changes, warnings; });
 
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 pub fn name_without_hash(id: &Id) -> Option<&str> {
@@ -165,8 +176,11 @@ fn pair_by<'a, K: Hash + Eq>(
 impl Diff {
     /// Compares two renderings. The release and the CRDs in `cluster` say which updates are refused.
     pub fn new(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
-        let mut diff = Self::of_resources(old, new, cluster, |_| None);
+        let mut diff = Self::of_resources(old, new, cluster, &Deletions::among(&old.resources), |_| None);
         diff.set_ports(old, new);
+        let mut unseen = new.unseen().with_routes(&diff.routes_not_followed);
+        unseen.add(old.unseen());
+        diff.highlights.extend(Touched::between(&old.resources, &new.resources).highlights(&unseen));
         diff.concealed(&old.sources.secrets).concealed(&new.sources.secrets)
     }
 
@@ -175,7 +189,14 @@ impl Diff {
         let (before, after) = (ports::survey(old), ports::survey(new));
         let PortChanges { opened, closed, widened, narrowed } = widening::compare(before.ports, after.ports);
         self.routes_not_followed = after.not_followed;
+        // One that is gone may have closed something.
+        self.routes_not_followed.extend(before.not_followed);
         (self.opened, self.closed, self.widened, self.narrowed) = (opened, closed, widened, narrowed);
+    }
+
+    /// Whether a port opens, closes, widens or narrows.
+    pub fn has_port_changes(&self) -> bool {
+        self.opened.len() + self.closed.len() + self.widened.len() + self.narrowed.len() > 0
     }
 
     /// Every port that it names.
@@ -189,6 +210,7 @@ impl Diff {
         old: &Rendering,
         new: &Rendering,
         cluster: &CheckOptions,
+        deletions: &Deletions<'_>,
         kept: impl Fn(&Resource) -> Option<lifecycle::Kept>,
     ) -> Self {
         let schemas = Schemas::new(&new.resources, &cluster.crds);
@@ -204,14 +226,22 @@ impl Diff {
         });
 
         let (mut diff, causes) = (Self::default(), causes::Causes::between(old, new));
+        let roles = new.resources.iter().filter(|resource| resource.id().kind == "Role");
+        let roles: FxHashMap<_, _> =
+            roles.map(|role| ((role.id().stored_namespace(), role.id().name.as_str()), &**role)).collect();
         for &(before, after) in &pairs {
             let count = diff.changes.len();
             fields::compare([before, Some(after)], [old, new], (&schemas, &causes), &mut diff.changes);
-            if let Some(before) = before
-                && diff.changes.len() > count
-            {
+            if diff.changes.len() == count {
+                continue;
+            }
+            if let Some(before) = before {
                 hazards::find(before, after, server, &mut diff.warnings);
             }
+            let find_role = |name: &str| roles.get(&(after.id().stored_namespace(), name)).copied();
+            let rights = rights::gained(before, after, find_role).map(|what| (Topic::Right, what));
+            let images = images::changed(before, after).into_iter().map(|what| (Topic::Image, what));
+            diff.highlights.extend(images.chain(rights).map(|(topic, what)| Highlight::of(after, topic, what)));
         }
         let removed: Vec<_> = unpaired.into_iter().flatten().collect();
         hazards::moved_pins(&pairs, &removed, &mut diff.warnings);
@@ -220,6 +250,9 @@ impl Diff {
             fields::compare([Some(gone), None], [old, new], (&schemas, &causes), &mut diff.changes);
             for change in &mut diff.changes[count..] {
                 change.orphaned = kept(gone);
+            }
+            if !gone.is_stand_in() {
+                diff.highlights.push(deletions.highlight(gone, kept(gone)));
             }
         }
         diff

@@ -92,6 +92,11 @@ conceal_fields!(Port {
 conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching });
 
 impl Route {
+    /// Like `https://shop.example.org/ at infra/public`.
+    pub(crate) fn with_gateway(&self) -> String {
+        self.gateway.as_ref().map_or_else(|| self.to_string(), |gateway| format!("{self} at {gateway}"))
+    }
+
     pub(super) fn shown_host(&self) -> String {
         self.host.clone().unwrap_or_else(|| {
             if self.kind == "Route" { format!("(the host of {})", self.name) } else { "*".to_owned() }

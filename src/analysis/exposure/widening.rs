@@ -114,9 +114,7 @@ fn surplus(port: &Port, other: &Port) -> Vec<String> {
         .iter()
         .map(|route| (route.gateway.as_deref(), host_of(route), route.path.as_deref(), route.matching, route.tls))
         .collect();
-    for route in port.routes.iter().filter(|route| !is_covered(route, &known)) {
-        found.push(route.gateway.as_ref().map_or_else(|| route.to_string(), |gateway| format!("{route} at {gateway}")));
-    }
+    found.extend(port.routes.iter().filter(|route| !is_covered(route, &known)).map(Route::with_gateway));
     found.dedup();
     found
 }

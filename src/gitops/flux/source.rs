@@ -10,7 +10,7 @@ use crate::gitops::editing::ensure_known;
 use crate::gitops::elsewhere;
 use crate::gitops::repositories::SourceTree;
 use crate::gitops::work::{Attempt, Stop, Work, not_built};
-use crate::k8s::flux::BOOTSTRAP;
+use crate::k8s::flux::{BOOTSTRAP, named};
 use crate::kustomization::invalid;
 use crate::resource::Resource;
 use crate::yaml::Node;
@@ -20,12 +20,6 @@ pub struct FluxSource {
     pub tree: SourceTree,
     /// The directories in it that Flux fills from repositories which we do not have.
     pub absent_parts: Vec<PathBuf>,
-}
-
-/// The kind, namespace and name that `reference` means from a resource in `namespace`.
-pub fn named<'a>(reference: &'a Node, namespace: &'a str) -> (&'a str, &'a str, &'a str) {
-    let given = Some(reference.text_at(&["namespace"])).filter(|given| !given.is_empty());
-    (reference.text_at(&["kind"]), given.unwrap_or(namespace), reference.text_at(&["name"]))
 }
 
 /// `within` are the artifacts and repositories that wait for this source.

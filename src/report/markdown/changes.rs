@@ -5,11 +5,11 @@ use crate::analysis::diff::Diff;
 use crate::base::finding::Finding;
 use crate::report::changes::when_empty;
 use crate::report::sections::{self, Section};
-use crate::report::{count, picture, unseen};
+use crate::report::{count, picture, summary, unseen};
 use crate::review::changes::ChangeReport;
 
 const MOST_BYTES_OF_LOOSENED: usize = 10_000;
-const MOST_BYTES_OF_PORTS: usize = 35_000;
+const MOST_BYTES_OF_SUMMARY: usize = 35_000;
 const MOST_BYTES_OF_FINDINGS: usize = 45_000;
 const MOST_BYTES_OF_PICTURE: usize = 5_000;
 const MOST_LINES_IN_A_SECTION: usize = 300;
@@ -37,7 +37,7 @@ fn loosening(finding: &Finding) -> String {
     format!("- {}\n{hidden}", at_its_line(finding))
 }
 
-/// `remarks` are lines of a list, which come after the ports.
+/// `remarks` are lines of a list, which come after the summary.
 fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, has_unshown_changes: bool) -> String {
     let mut page = Page::default();
     if !diff.loosened.is_empty() {
@@ -47,13 +47,14 @@ fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, has_unshown
     }
     match when_empty(diff, has_unshown_changes) {
         Some(line) => page.text += line,
-        None => page.text += &format!("### {}\n", sections::summary(diff)),
+        None => page.text += &format!("### {}\n", summary::headline(diff)),
     }
-    if !(diff.changes.is_empty() && remarks.is_empty()) {
+    let entries = summary::entries(diff);
+    if !(entries.is_empty() && remarks.is_empty()) {
         page.text.push('\n');
     }
-    let headlines = sections::headlines(diff).into_iter().map(|(verb, what)| format!("- **{verb}** {}\n", code(&what)));
-    page.add(headlines, MOST_BYTES_OF_PORTS, "summary line");
+    let entries = entries.into_iter().map(|(verb, what)| format!("- **{verb}** {}\n", code(&what)));
+    page.add(entries, MOST_BYTES_OF_SUMMARY, "summary line");
     page.add(remarks.into_iter(), MOST_BYTES_OF_FINDINGS, "finding");
     if !(diff.opened.is_empty() && diff.widened.is_empty()) {
         let wider = diff.opened.iter().chain(diff.widened.iter().map(|shift| &shift.port));

@@ -10,6 +10,7 @@ use crate::gitops::editing::{ensure_known, text_at};
 use crate::gitops::flux::source;
 use crate::gitops::helm::{ChartSource, no_such_file, values_in};
 use crate::gitops::work::{Attempt, Work};
+use crate::k8s::flux;
 use crate::resource::Resource;
 use crate::yaml::{Node, Spanned};
 
@@ -32,7 +33,7 @@ pub fn choose(work: &mut Work<'_>, own: &[Arc<Resource>], spec: &Node, namespace
     let Some(reference) = spec.get("chartRef") else {
         return of_template(work, own, spec.dig(&["chart", "spec"]).unwrap_or(spec), namespace);
     };
-    let wanted @ (kind, namespace, name) = source::named(reference, namespace);
+    let wanted @ (kind, namespace, name) = flux::named(reference, namespace);
     let plain = |source| Ok(Choice { source, values_files: vec![], needs_new_version: false });
     if kind == "ExternalArtifact" {
         let tree = source::find(work, reference, namespace, &[])?.tree;
@@ -58,7 +59,7 @@ fn of_template(work: &mut Work<'_>, own: &[Arc<Resource>], spec: &Node, namespac
     let (reference, name) = (spec.get("sourceRef").unwrap_or(spec), text_at(spec, &["chart"]));
     let paths = spec.items_at(&["valuesFiles"]).iter().map(|file| Spanned::new(file.text(), file.span));
     let is_optional = spec.is_true_at(&["ignoreMissingValuesFiles"]);
-    if let wanted @ ("HelmRepository", _, repository) = source::named(reference, namespace) {
+    if let wanted @ ("HelmRepository", _, repository) = flux::named(reference, namespace) {
         let found = find(work, own, wanted)?;
         ensure_known(&found, spec_of(&found), &["url"])?;
         let version = text_at(spec, &["version"]);
