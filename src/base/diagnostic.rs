@@ -26,6 +26,8 @@ pub enum Severity {
 pub enum Symptom {
     /// The file is there, and this run could not read it. Another run might.
     Unreadable,
+    /// A server could not be reached, or would not give it.
+    FailedDownload,
     /// The file is a template, or has a merge conflict, so none of its documents is what it seems.
     NotYamlYet,
     /// A strategic patch has a field that cannot be merged. kustomize ignores some of these.
@@ -188,9 +190,18 @@ impl Diagnostic {
         if let Some(Symptom::Lacks(lack)) = self.symptom { Some(lack) } else { None }
     }
 
+    pub(crate) fn is_failed_download(&self) -> bool {
+        self.symptom == Some(Symptom::FailedDownload)
+    }
+
     /// A report makes a warning of what only this run lacks, and has no rendering all the same.
     pub(crate) fn stops_build(&self) -> bool {
-        self.is_error() || self.lack().is_some()
+        self.is_error() || self.lack().is_some() || self.is_failed_download()
+    }
+
+    /// Whether it is such a warning.
+    pub(crate) fn is_excused(&self) -> bool {
+        self.stops_build() && !self.is_error()
     }
 
     /// The message and the hint on one line, as the reason why a build was not made.

@@ -62,7 +62,9 @@ impl Options {
     }
 
     /// Whether a build or a chart that stops at `fault` is only counted. Whoever asks for helm must have it.
+    /// A review decides itself whether a download that fails is the fault of the change.
     pub fn excuses(&self, fault: &Diagnostic) -> bool {
-        self.is_report && fault.lack().is_some_and(|lack| lack != Lack::Helm || self.enable_helm.is_none())
+        let is_lacking = fault.lack().is_some_and(|lack| lack != Lack::Helm || self.enable_helm.is_none());
+        self.is_report && (is_lacking || (self.revision.is_some() && fault.is_failed_download()))
     }
 }

@@ -16,7 +16,7 @@ use crate::yaml::Spanned;
 /// What the cache has of a source.
 pub enum Elsewhere {
     At(PathBuf),
-    NotFetched,
+    NotFetched(String),
     /// It is of a kind that cannot be fetched, or this run does not use the cache.
     OutOfReach,
 }
@@ -26,7 +26,9 @@ impl Elsewhere {
     pub fn or_say(self, why: String) -> Attempt<PathBuf> {
         match self {
             Self::At(directory) => Ok(directory),
-            Self::NotFetched => not_built(format!("{why}: {}", Lack::Download.remedy())),
+            Self::NotFetched(name) => {
+                not_built(format!("{why}, and {name} is not in the cache: {}", Lack::Download.remedy()))
+            }
             Self::OutOfReach => not_built(why),
         }
     }
@@ -96,8 +98,11 @@ fn look_for(run: &Composer, remote: &Remote, url: &Spanned, version: &str) -> El
     if !run.options().uses_cache {
         return Elsewhere::OutOfReach;
     }
-    run.loader().obtain(remote, url.span, IfMissing::Leave).map_or(Elsewhere::NotFetched, |directory| {
-        run.loader().sources().name_remote(directory.clone(), url.text(), version);
-        Elsewhere::At(directory)
-    })
+    run.loader().obtain(remote, url.span, IfMissing::Leave).map_or(
+        Elsewhere::NotFetched(remote.name.clone()),
+        |directory| {
+            run.loader().sources().name_remote(directory.clone(), url.text(), version);
+            Elsewhere::At(directory)
+        },
+    )
 }

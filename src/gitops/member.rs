@@ -29,6 +29,8 @@ pub struct Member {
     pub problems: Vec<Diagnostic>,
     /// Why it, or one of its sources, was not tried.
     pub not_built: Option<String>,
+    /// The fault behind that, if only this run has it.
+    pub excused: Option<Diagnostic>,
     /// For an ApplicationSet: Argo CD may know clusters that we do not, and make more Applications.
     pub may_lack_destinations: bool,
     /// What `diff` compares besides the rendering: a generated declaration.
@@ -97,6 +99,13 @@ impl Member {
         self.lookups
             .iter()
             .all(|(key, found)| index.get(key).map(|now| now.body()).eq(found.iter().map(|then| then.body())))
+    }
+
+    /// Whether it has found the same things in its cluster as `other`, which is its other side.
+    pub fn has_same_answers(&self, other: &Self) -> bool {
+        let [own, other] =
+            [self, other].map(|side| side.lookups.iter().flat_map(|(_, found)| found).map(|one| one.body()));
+        own.eq(other)
     }
 
     /// Whether it would have to be made anew for these to be rendered.

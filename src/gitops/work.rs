@@ -17,6 +17,7 @@ use crate::kustomization::Pairs;
 use crate::resource::Resource;
 use crate::resource::deployed::Owner;
 use crate::vfs::inputs::{Input, Inputs};
+use crate::vfs::loader::Directory;
 
 /// Why a build goes no further.
 pub enum Stop {
@@ -66,6 +67,7 @@ impl<'a> Work<'a> {
             rendering: None,
             problems: vec![],
             not_built: None,
+            excused: None,
             may_lack_destinations: false,
             stand_ins: if task.is_generated { Vec::from_iter(task.declaration.clone()) } else { vec![] },
             charts: vec![],
@@ -83,8 +85,12 @@ impl<'a> Work<'a> {
 
     /// Notes why an attempt stopped, so that the rest of the build can go on.
     pub fn settle<T>(&mut self, attempt: Attempt<T>) -> Option<T> {
-        if matches!(&attempt, Err(Stop::Fault(fault)) if self.repositories.composer().options().excuses(fault)) {
-            self.member.inputs.used().into_iter().for_each(|file| self.member.unread.add(Input::Used(file)));
+        if let Err(Stop::Fault(fault)) = &attempt {
+            if self.repositories.composer().options().excuses(fault) {
+                self.member.inputs.used().into_iter().for_each(|file| self.member.unread.add(Input::Used(file)));
+                self.member.excused.get_or_insert(fault.clone());
+            }
+            self.depend_on_the_rest();
         }
         match attempt.map_err(|stop| self.excuse(stop)) {
             Ok(value) => return Some(value),
@@ -92,6 +98,17 @@ impl<'a> Work<'a> {
             Err(Stop::Fault(fault)) => self.member.problems.push(fault.or_at(self.member.task.span())),
         }
         None
+    }
+
+    /// A kustomization that stops would have read more, and a change to that is a change to this build. None of it
+    /// counts as used, so that a search still judges on its own what can be built.
+    fn depend_on_the_rest(&self) {
+        let Some(path) = self.member.path.clone().filter(|_| self.member.rendering.is_none()) else { return };
+        let rest = Arc::default();
+        self.repositories.composer().recording_into(&rest).trace(Directory::local(path));
+        for file in rest.found() {
+            self.member.inputs.add(Input::File(file));
+        }
     }
 
     /// What only this run lacks is no fault of the build.

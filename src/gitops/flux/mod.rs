@@ -43,7 +43,9 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
         work.member.destination = format!("{} {}", declaration.id().namespace, json::compact(remote));
     }
     ensure_known(declaration, spec, &["sourceRef", "path", "components"])?;
-    let source = source::find(work, spec.get("sourceRef").unwrap_or(spec), declaration.id().stored_namespace(), &[])?;
+    let source = source::find(work, spec.get("sourceRef").unwrap_or(spec), declaration.id().stored_namespace(), &[]);
+    // It depends on its variables even if it cannot be made.
+    let source = source.inspect_err(|_| _ = variables::of(work, declaration, spec))?;
     let tree = work.open(&source.tree);
     let path = text_at(spec, &["path"]);
     let shown = paths::clean(&tree.root.join(path.text().trim_start_matches('/')));
@@ -52,7 +54,9 @@ pub fn build(work: &mut Work<'_>, declaration: &Resource) -> Attempt<()> {
     let built = directory
         .clone()
         .and_then(|directory| tree.composer.run(&kustomization(&tree, &directory, Some(spec))?, vec![]));
-    if built.as_ref().is_err_and(|fault| !fault.is(RuleName::Remote)) && source.absent_parts.is_empty() {
+    if built.as_ref().is_err_and(|fault| !(fault.is(RuleName::Remote) || fault.is_failed_download()))
+        && source.absent_parts.is_empty()
+    {
         let trace = |directory| unmade::trace(work.repositories.composer().loader(), &tree, &directory, spec);
         work.member.facts.unmade = Some(directory.clone().map_or(Unmade::NoDirectory, trace));
     }

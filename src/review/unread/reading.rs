@@ -102,8 +102,9 @@ impl Reading {
                 self.not_rendered.directories.insert(directory.clone());
             }
         });
-        // A build that stops before it meets any change is not reported.
-        if !member.problems.is_empty() && changes.affect(&member.inputs) {
+        // A build that has stopped is reported itself, if the change bears on it.
+        let has_stopped = !member.problems.is_empty() || (member.excused.is_some() && member.rendering.is_none());
+        if has_stopped && changes.affect(&member.inputs) {
             self.read.add_found(&member.inputs);
             if member.rendering.is_none() {
                 self.read.directories.extend(member.path.clone());

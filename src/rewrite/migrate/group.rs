@@ -47,7 +47,7 @@ fn may_work_elsewhere(unit: &Unit, error: &Diagnostic) -> bool {
     let is_unparsed = unit.document.is_null() && (error.is(RuleName::RepeatedKey) || error.is(RuleName::Syntax));
     is_unparsed
         || CIRCUMSTANCES.iter().any(|rule| error.is(*rule))
-        || matches!(error.symptom, Some(Symptom::Unreadable | Symptom::UnmergeableField))
+        || matches!(error.symptom, Some(Symptom::Unreadable | Symptom::FailedDownload | Symptom::UnmergeableField))
 }
 
 impl<'a> Group<'a> {

@@ -3,7 +3,7 @@
 use super::errors::unreadable;
 use super::{Directory, IfMissing, Loader};
 use crate::base::credentials;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result, Symptom};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Span};
 use crate::vfs::remote;
@@ -46,9 +46,11 @@ impl Loader {
     }
 
     pub fn fetch_url(&self, url: &Spanned, if_missing: IfMissing) -> Result<(Origin, Vec<u8>)> {
-        let bytes = self
-            .download(url.text(), url.span, if_missing)
-            .map_err(|error| unreadable(url.text(), url.span, &error))?;
+        let refuse = |error| match unreadable(url.text(), url.span, &error) {
+            fault if fault.symptom == Some(Symptom::Unreadable) => fault.with_symptom(Symptom::FailedDownload),
+            fault => fault,
+        };
+        let bytes = self.download(url.text(), url.span, if_missing).map_err(refuse)?;
         Ok((Origin::Named(credentials::redact(url.text()).into_owned()), bytes))
     }
 

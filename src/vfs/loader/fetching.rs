@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Directory, Loader, unreadable};
-use crate::base::diagnostic::{Diagnostic, Lack, Result};
+use crate::base::diagnostic::{Diagnostic, Lack, Result, Symptom};
 use crate::base::memo::{Memo, Once};
 use crate::base::provisos::ProvisoKind;
 use crate::base::rule_name::RuleName;
@@ -124,6 +124,7 @@ impl Loader {
     pub fn checkout(&self, url: &GitUrl, span: Span) -> Result<Directory> {
         let refuse = |cause: &dyn std::fmt::Display| {
             Diagnostic::error(RuleName::Remote, span, format!("cannot fetch {}: {cause}", url.repository))
+                .with_symptom(Symptom::FailedDownload)
         };
         let on_this_machine = if span == Span::NONE { None } else { url.repository.strip_prefix("file://") };
         if on_this_machine.is_some_and(|path| !self.may_clone(Path::new(path))) {
