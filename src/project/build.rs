@@ -164,6 +164,11 @@ impl Build {
         self.cluster().is_none_or(|own| own.is_in_focus(name))
     }
 
+    /// Like [`Self::is_in_focus`], but a focus that a hook has chosen narrows nothing.
+    pub fn was_asked_about(&self, name: &str) -> bool {
+        self.composition().is_none_or(|own| own.app.is_none()) || self.is_in_focus(name)
+    }
+
     /// Its charts, by the member of its cluster that has them.
     pub fn charts(&self) -> Vec<(Option<&str>, &[UsedChart])> {
         let Some(own) = self.cluster() else { return vec![(None, &self.summary().charts)] };
@@ -220,6 +225,20 @@ impl Build {
 
     pub fn summary(&self) -> &Summary {
         self.summary.get_or_init(|| Summary::of(&self.follow_recipe()))
+    }
+
+    /// Empty for any other kind of build.
+    pub fn plain_files(&self) -> &[PathBuf] {
+        if let Recipe::Directory { files, .. } | Recipe::Files(files) = &self.recipe { files } else { &[] }
+    }
+
+    /// For a directory of plain files.
+    pub fn add_files(&mut self, more: Vec<PathBuf>) {
+        if let Recipe::Directory { files, .. } = &mut self.recipe {
+            files.extend(more);
+            files.sort_unstable();
+            self.summary.take();
+        }
     }
 
     /// Leaves out the plain files that are not `wanted`.

@@ -23,7 +23,7 @@ pub struct FollowedCluster {
     pub cluster: Cluster,
     pub repositories: Arc<Repositories>,
     /// Where it was followed from. The cluster's own `start` may turn out to lie above that.
-    first: PathBuf,
+    pub(super) first: PathBuf,
     /// What asked for it. It is empty for one that a search found.
     pub composition: Composition,
     /// The names of the builds that matter, if not all do.

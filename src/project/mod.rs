@@ -11,6 +11,7 @@ mod chart;
 pub mod clusters;
 mod compose;
 pub mod composition;
+mod counterpart;
 mod definitions;
 mod discovery;
 pub mod listing;
@@ -163,6 +164,11 @@ impl Project {
     /// `diagnostic` with its file and line.
     pub(crate) fn finding(&self, diagnostic: &Diagnostic) -> Finding {
         Finding::locate(diagnostic, self.loader().sources())
+    }
+
+    /// Whether the run is about a change, and not about all that there is.
+    pub(crate) fn is_review(&self) -> bool {
+        self.shared.given.revision.is_some()
     }
 
     pub(crate) fn root(&self) -> &Path {

@@ -7,6 +7,7 @@
 pub mod changes;
 mod charts;
 pub mod check;
+mod counterparts;
 pub mod fetch;
 mod identity;
 pub mod images;
@@ -18,6 +19,7 @@ pub mod placement;
 mod progress;
 mod pruning;
 mod removed;
+mod renames;
 pub mod revision;
 pub mod settings;
 #[cfg(test)]

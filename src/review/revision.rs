@@ -5,11 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::charts::rendering::{Rendered, render_affected};
 use super::loosened::vanished;
-use super::{Progress, check, unread};
+use super::{Progress, check, counterparts, renames, unread};
+use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::parallel;
@@ -62,6 +63,10 @@ pub struct Sides {
     /// Files that a build of the old side had, and that a search now passes over.
     pub vanished: Vec<PathBuf>,
     pub(super) rendered: Rendered,
+    /// Builds that a cluster has taken over or let go of. They are neither deleted nor new.
+    regrouped: FxHashSet<PairingKey>,
+    /// For each new build that was there before, under this name or another: its position among the old ones.
+    earlier: FxHashMap<PairingKey, usize>,
 }
 
 /// One build on the old side and on the new.
@@ -108,16 +113,12 @@ impl Sides {
         may_deploy.retain(|file, _| !changes.touch(file));
 
         let subjects: Vec<_> = subjects.iter().filter_map(|subject| as_it_was(subject, &then)).collect();
-        let mut old = search::search(
-            &then,
-            &subjects,
-            FollowOptions {
-                reusable: Some(&reusable),
-                wanted_charts: Some(&WantedCharts::default()),
-                progress: &|| progress.count_unforeseen(),
-            },
-            may_deploy,
-        );
+        let following = FollowOptions {
+            reusable: Some(&reusable),
+            wanted_charts: Some(&WantedCharts::default()),
+            progress: &|| progress.count_unforeseen(),
+        };
+        let mut old = search::search(&then, &subjects, following, may_deploy);
         // A path that only one side has is new or deleted. One that neither has is still an error.
         let is_absent =
             |build: &Build| build.unreadable().is_some_and(|(path, _)| !build.project.loader().exists(path));
@@ -127,8 +128,40 @@ impl Sides {
         new.builds.retain(|build| !(is_absent(build) && was_there(build)));
         old.builds.retain(|build| !is_absent(build));
         let vanished = vanished::take_out(&mut old, &new);
+        let mut regrouped = counterparts::taken_over(&mut old, &new);
+        regrouped.extend(counterparts::add_released(&mut old, &new, &then, following));
         let rendered = render_affected([&mut old, &mut new], has_same_settings, &was_the_same);
-        Self { then, now: project.clone(), old, new, changed, scope, vanished, rendered }
+        let earlier = positions_among_old(&old, &new, &regrouped);
+        Self { then, now: project.clone(), old, new, changed, scope, vanished, rendered, regrouped, earlier }
+    }
+
+    /// The old side of a new build.
+    pub fn earlier(&self, new: &Build) -> Option<&Build> {
+        Some(&self.old.builds[*self.earlier.get(&pairing_key(new))?])
+    }
+
+    /// The old builds that have no new side.
+    pub fn gone(&self) -> impl Iterator<Item = &Build> {
+        let kept: FxHashSet<_> = self.earlier.values().collect();
+        self.old.builds.iter().enumerate().filter(move |(at, _)| !kept.contains(at)).map(|(_, build)| build)
+    }
+
+    /// Whether a build that is [gone](Self::gone) is only a part of a cluster now.
+    pub fn is_taken_over(&self, old: &Build) -> bool {
+        self.regrouped.contains(&pairing_key(old))
+    }
+
+    /// The builds that a cluster has taken over or let go of.
+    pub fn regrouped(&self) -> impl Iterator<Item = &Build> {
+        let builds = self.new.builds.iter().chain(self.gone());
+        builds.filter(|build| !self.regrouped.is_empty() && self.regrouped.contains(&pairing_key(build)))
+    }
+
+    /// What `exclude` leaves out, as standing blind spots. A change in there is named as a file that is not read.
+    pub fn excluded(&self) -> Unseen {
+        let mut unseen = Unseen::default();
+        unseen.add_excluded(&self.new.excluded);
+        unseen.under_change(|_| false)
     }
 
     /// Whether `path` lies in what the user asked about.
@@ -154,25 +187,18 @@ impl Sides {
 
     /// The builds whose two sides may differ, in the order of the new side, and then the deleted ones.
     pub fn pairs(&self) -> Vec<Pair<'_>> {
-        let mut unpaired: FxHashMap<_, _> = self.old.builds.iter().map(|build| (pairing_key(build), build)).collect();
-        let mut pairs: Vec<_> =
-            self.new.builds.iter().map(|build| (unpaired.remove(&pairing_key(build)), Some(build))).collect();
-        pairs.extend(
-            self.old
-                .builds
-                .iter()
-                .filter(|build| unpaired.contains_key(&pairing_key(build)))
-                .map(|build| (Some(build), None)),
-        );
+        let kept = self.new.builds.iter().map(|build| (self.earlier(build), Some(build)));
+        let pairs: Vec<_> = kept.chain(self.gone().map(|build| (Some(build), None))).collect();
         let changes = Changes::new(&self.changed);
         let may_differ = parallel::map(&pairs, parallel::has_started(), |pair| match pair {
             (Some(old), Some(new)) => {
                 // Deleting a cluster's file leaves no trace on the new side, and a cluster may have taken over plain files.
                 let is_traced_twice = matches!(new.recipe, Recipe::Cluster(_) | Recipe::Directory { .. });
-                old.may_be_for_flux() != new.may_be_for_flux()
+                old.name() != new.name()
+                    || old.may_be_for_flux() != new.may_be_for_flux()
                     || new.unreadable().is_some()
                     || matches!(new.recipe, Recipe::Input(_))
-                    || files_of(old) != files_of(new)
+                    || old.plain_files() != new.plain_files()
                     || changes.affect(&new.trace())
                     || (is_traced_twice && changes.affect(&old.trace()))
             }
@@ -180,6 +206,20 @@ impl Sides {
         });
         pairs.into_iter().zip(may_differ).filter(|(_, may_differ)| *may_differ).map(|(pair, _)| pair).collect()
     }
+}
+
+fn positions_among_old(old: &Found, new: &Found, taken_over: &FxHashSet<PairingKey>) -> FxHashMap<PairingKey, usize> {
+    let mut positions: FxHashMap<_, _> =
+        old.builds.iter().enumerate().map(|(at, own)| (pairing_key(own), at)).collect();
+    let new_keys: FxHashSet<_> = new.builds.iter().map(pairing_key).collect();
+    let is_gone = |key: PairingKey| !new_keys.contains(&key) && !taken_over.contains(&key);
+    let gone: Vec<_> = old.builds.iter().filter(|build| is_gone(pairing_key(build))).collect();
+    let come: Vec<_> = new.builds.iter().filter(|build| !positions.contains_key(&pairing_key(build))).collect();
+    for (before, after) in renames::among(&gone, &come) {
+        positions.insert(pairing_key(after), positions[&pairing_key(before)]);
+    }
+    positions.retain(|key, _| new_keys.contains(key));
+    positions
 }
 
 /// What two sides of one build have in common.
@@ -193,10 +233,6 @@ pub fn pairing_key(build: &Build) -> PairingKey {
         site.map(|name| (name, build.project.root().to_owned())),
         build.name(),
     )
-}
-
-fn files_of(build: &Build) -> &[PathBuf] {
-    if let Recipe::Directory { files, .. } | Recipe::Files(files) = &build.recipe { files } else { &[] }
 }
 
 /// `None` if it was not there yet.

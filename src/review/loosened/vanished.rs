@@ -7,12 +7,11 @@ use rustc_hash::FxHashSet;
 use super::{hidden_paths, warning};
 use crate::base::finding::Finding;
 use crate::base::source::Span;
-use crate::project::build::{Build, Recipe};
+use crate::project::build::Build;
 use crate::project::search::Found;
 use crate::review::revision::{Sides, pairing_key};
 use crate::review::unread::resemblance;
 use crate::vfs::inputs::Input;
-use crate::vfs::loader::{Directory, PROJECT_FILE};
 
 /// Takes all such out of the `old` side, and gives the files that `exclude` does not account for.
 pub fn take_out(old: &mut Found, new: &Found) -> Vec<PathBuf> {
@@ -22,7 +21,8 @@ pub fn take_out(old: &mut Found, new: &Found) -> Vec<PathBuf> {
     old.builds.retain(|build| kept.contains(&pairing_key(build)) || !lies_in(build, &unsearched));
     let mut suspects = FxHashSet::default();
     for build in &old.builds {
-        let files = if build.cluster().is_some() && kept.contains(&pairing_key(build)) { vec![] } else { roots(build) };
+        let files =
+            if build.cluster().is_some() && kept.contains(&pairing_key(build)) { vec![] } else { build.roots() };
         let is_new = |file: &PathBuf| new.passed_over.files.contains(file) && !old.passed_over.files.contains(file);
         suspects.extend(files.into_iter().filter(|file| is_excluded(file) || is_new(file)));
     }
@@ -40,8 +40,9 @@ pub fn take_out(old: &mut Found, new: &Found) -> Vec<PathBuf> {
     for build in &mut old.builds {
         build.retain_files(|file| !suspects.contains(file));
     }
-    old.builds
-        .retain(|build| kept.contains(&pairing_key(build)) || !roots(build).iter().any(|file| suspects.contains(file)));
+    old.builds.retain(|build| {
+        kept.contains(&pairing_key(build)) || !build.roots().iter().any(|file| suspects.contains(file))
+    });
     suspects.into_iter().filter(|file| !is_excluded(file)).collect()
 }
 
@@ -53,24 +54,7 @@ fn unsearched(found: &Found) -> FxHashSet<&Path> {
 
 fn lies_in(build: &Build, places: &FxHashSet<&Path>) -> bool {
     let is_inside = |path: &Path| path.ancestors().any(|above| places.contains(above));
-    !places.is_empty() && (is_inside(build.project.root()) || roots(build).iter().any(|file| is_inside(file)))
-}
-
-/// The files by which a search finds the build.
-fn roots(build: &Build) -> Vec<PathBuf> {
-    match &build.recipe {
-        Recipe::Directory { files, .. } => files.clone(),
-        Recipe::Kustomization { directory, .. } => {
-            let names = build.project.loader().kustomization_names(&Directory::local(directory.clone()));
-            names.into_iter().map(|name| directory.join(name)).collect()
-        }
-        _ if build.is_found_site() => vec![build.project.root().join(PROJECT_FILE)],
-        Recipe::Cluster(own) => {
-            let used = own.cluster.members.iter().take(1).flat_map(|start| start.inputs.used());
-            used.filter(|file| file.starts_with(&own.cluster.start)).collect()
-        }
-        _ => vec![],
-    }
+    !places.is_empty() && (is_inside(build.project.root()) || build.roots().iter().any(|file| is_inside(file)))
 }
 
 pub fn finding(sides: &Sides) -> Option<Finding> {
