@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(value_name = "PATH", conflicts_with_all = SELECTING)]
     paths: Vec<PathBuf>,
 
-    /// Check the builds that staged changes affect, as they are in the git index
+    /// Report only what the staged changes add, to the builds as they are in the git index
     #[arg(long, conflicts_with_all = SELECTING, conflicts_with_all = ["paths", "rev"])]
     staged: bool,
 
@@ -98,15 +98,21 @@ fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     Ok((workspace, outcome))
 }
 
-fn summary(outcome: &CheckReport, is_since_a_revision: bool) -> String {
-    let errors = outcome.findings.iter().filter(|finding| finding.is_error()).count();
-    let warnings = outcome.findings.len() - errors;
-    let [build, error, warning] = if is_since_a_revision {
-        ["affected build", "new error", "new warning"]
-    } else {
-        ["build", "error", "warning"]
+fn summary(outcome: &CheckReport, is_of_a_change: bool) -> String {
+    let tally = |findings: &[Finding], age: &str| {
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        format!(
+            "{}, {}",
+            count(errors, &format!("{age}error")),
+            count(findings.len() - errors, &format!("{age}warning"))
+        )
     };
-    format!("checked {}: {}, {}\n", count(outcome.checked, build), count(errors, error), count(warnings, warning))
+    let (build, age) = if is_of_a_change { ("affected build", "new ") } else { ("build", "") };
+    let mut text = format!("checked {}: {}\n", count(outcome.checked, build), tally(&outcome.findings, age));
+    if !outcome.old_findings.is_empty() {
+        text += &format!("there before: {} (`render check .` shows them)\n", tally(&outcome.old_findings, "old "));
+    }
+    text
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
@@ -127,7 +133,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
             Format::Sarif => report::sarif(&place_in_repository(&workspace.project, findings)),
         },
     )?;
-    console::diagnose(&summary(&outcome, args.rev.is_some()));
+    console::diagnose(&summary(&outcome, workspace.project.is_review()));
     if outcome.coverage.checked + outcome.coverage.not_checked() > 0 {
         console::diagnose(&report::coverage(&outcome.coverage));
     }

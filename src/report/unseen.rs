@@ -85,9 +85,8 @@ pub(super) fn rows(unseen: &Unseen) -> Vec<Row> {
         let rest = format!("not held to the chart's schema ({})", releases[0].detail);
         rows.push(row("release", &rest, releases.iter().map(|one| &one.name).collect()));
     }
-    let is_needed = |spots: &[&BlindSpot], name: &str| spots.iter().any(|spot| spot.reason.contains(name));
     let mut missing: Vec<_> = of_kind(unseen, ProvisoKind::Missing).map(|one| &one.name).collect();
-    missing.retain(|name| !is_needed(&standing, name) || is_needed(&touched, name));
+    missing.retain(|name| standing.is_empty() || touched.iter().any(|spot| spot.reason.contains(*name)));
     if !missing.is_empty() {
         rows.push(row("download", "that the cache lacks (run `render fetch`)", missing));
     }

@@ -9,7 +9,7 @@ use super::settings::OptionsByProject;
 use super::{Progress, listing};
 use crate::analysis::check::{CheckOptions, Checked, Coverage, IfRemoved, Trait, check};
 use crate::analysis::unseen::Unseen;
-use crate::base::diagnostic::Diagnostic;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
 use crate::base::secrets::conceal_fields;
@@ -27,6 +27,8 @@ use crate::vfs::loader::Directory;
 pub struct CheckReport {
     /// What was found, each once.
     pub findings: Vec<Finding>,
+    /// For the review of a change: those that were there before it.
+    pub old_findings: Vec<Finding>,
     /// How many builds were judged.
     pub checked: usize,
     /// Which of their resources were judged as the API server would.
@@ -37,21 +39,30 @@ pub struct CheckReport {
     pub(super) if_removed: Vec<IfRemoved>,
 }
 
-conceal_fields!(CheckReport { findings, unseen, coverage; checked, if_removed });
+conceal_fields!(CheckReport { findings, old_findings, unseen, coverage; checked, if_removed });
 
 impl CheckReport {
     pub(super) fn joined(reports: impl IntoIterator<Item = Self>, excluded: &[String]) -> Self {
-        let (mut all, mut findings) = (Self::default(), DistinctFindings::default());
+        let (mut all, mut findings, mut old_findings) = <(Self, DistinctFindings, DistinctFindings)>::default();
         for report in reports {
             for finding in report.findings {
                 findings.add(finding);
+            }
+            for finding in report.old_findings {
+                old_findings.add(finding);
             }
             all.checked += report.checked;
             all.coverage.add(report.coverage);
             all.unseen.add(report.unseen);
         }
         all.unseen.add_excluded(excluded);
-        Self { findings: findings.in_order, ..all }
+        Self { findings: findings.in_order, old_findings: old_findings.in_order, ..all }
+    }
+
+    /// Adds warnings that a change was not checked, which `--strict` makes errors.
+    pub(super) fn add_unchecked(&mut self, warnings: Vec<Finding>, options: &CheckOptions) {
+        let severity = if options.strict { Severity::Error } else { Severity::Warning };
+        self.findings.extend(warnings.into_iter().map(|warning| Finding { severity, ..warning }));
     }
 }
 
@@ -99,7 +110,9 @@ pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'
             let may_be_filled_in = !given.strict && (may_be_mended || matches!(build.recipe, Recipe::Chart { .. }));
             build.finding(&if may_be_filled_in { diagnostic.into_warning() } else { diagnostic })
         };
-        CheckReport { findings: diagnostics.into_iter().map(finding).collect(), ..report }
+        // What includes a base may teach kustomize to follow the name, and has the warning itself if it does not.
+        let holds = |diagnostic: &Diagnostic| !(is_base && diagnostic.is(RuleName::StaleReference));
+        CheckReport { findings: diagnostics.into_iter().filter(holds).map(finding).collect(), ..report }
     };
     builds.iter().zip(verdicts).map(locate).collect()
 }
@@ -110,7 +123,7 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
     let unseen = listing::unseen(build, &outcome);
     let Outcome { rendering, mut problems } = outcome;
     let is_left_out = build.unsearched().is_some() && build.unreadable().is_none();
-    problems.retain(|problem| problem.is_error() || !problem.stops_build());
+    problems.retain(|problem| !problem.is_excused());
     let has_output =
         rendering.as_ref().is_some_and(|own| !own.is_empty() || own.charts.iter().all(UsedChart::is_rendered));
     let is_build = (has_output || !problems.is_empty()) && !is_left_out;

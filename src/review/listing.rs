@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{Progress, check};
 use crate::analysis::unseen::{SpotKind, Unseen};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
 use crate::base::secrets::conceal_fields;
+use crate::base::source::Span;
 use crate::build::helm::UsedChart;
 use crate::build::rendering::Rendering;
 use crate::gitops::{Member, Role};
@@ -14,6 +17,7 @@ use crate::project::Project;
 use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::FollowedCluster;
 use crate::project::subject::Subject;
+use crate::resource::Resource;
 use crate::vfs::inputs::Inputs;
 use crate::vfs::loader::Directory;
 
@@ -73,6 +77,8 @@ pub struct Part {
     pub rendering: Option<Rendering>,
     pub problems: Vec<Diagnostic>,
     pub charts: Vec<UsedChart>,
+    /// What it depends on, as far as that is known.
+    pub inputs: Arc<Inputs>,
     /// Files that it uses, and whose effect the rendering lacks.
     pub unread: Arc<Inputs>,
     pub member: Option<Arc<Member>>,
@@ -92,6 +98,42 @@ impl Part {
     pub fn has_failed(&self) -> bool {
         self.problems.iter().any(Diagnostic::is_error)
     }
+
+    /// The download at which it has stopped, if a server would not give that.
+    pub fn failed_download(&self) -> Option<&Diagnostic> {
+        let excused = self.member.iter().flat_map(|member| &member.excused);
+        self.problems.iter().chain(excused).find(|fault| fault.is_failed_download() && !fault.is_error())
+    }
+
+    /// See [`Member::is_listed`].
+    pub fn is_listed(&self) -> bool {
+        self.member.as_ref().is_none_or(|member| member.is_listed())
+    }
+
+    /// Of its declaration, if it has one.
+    pub fn span(&self) -> Span {
+        self.member.as_ref().map_or(Span::NONE, |member| member.task.span())
+    }
+
+    /// `build` is the one that it is a part of.
+    pub fn finding(&self, build: &Build, diagnostic: Diagnostic) -> Finding {
+        build.finding(&if self.member.is_some() { diagnostic.in_build(&self.listed.name) } else { diagnostic })
+    }
+
+    /// The same at every revision. A start and a build outside a cluster have none, since a rename changes their names.
+    fn identity(&self) -> Option<(Role, String, String)> {
+        Some(self.member.as_ref()?.task.identity()).filter(|(role, ..)| *role != Role::Start)
+    }
+}
+
+/// For each of the `new` parts of a build, the position of its other side among the `old` ones.
+pub fn counterparts(old: &[Part], new: &[Part]) -> Vec<Option<usize>> {
+    let mut unpaired: FxHashMap<_, _> = old.iter().enumerate().map(|(at, part)| (part.identity(), at)).collect();
+    new.iter().map(|part| unpaired.remove(&part.identity())).collect()
+}
+
+pub fn resources_of(parts: &[Part]) -> Vec<Arc<Resource>> {
+    parts.iter().flat_map(|part| &part.rendering).flat_map(|rendering| &rendering.resources).cloned().collect()
 }
 
 pub fn parts(build: &Build) -> Vec<Part> {
@@ -112,6 +154,7 @@ pub fn parts(build: &Build) -> Vec<Part> {
     }
     vec![Part {
         listed: ListedBuild { name: name_of(build), kind, path: Some(path), cluster: None, not_built },
+        inputs: if problems.is_empty() { build.summary().inputs.clone() } else { build.trace() },
         unread: build.summary().unread.clone(),
         rendering,
         problems,
@@ -177,6 +220,7 @@ fn part_of_cluster(build: &Build, cluster: &FollowedCluster, member: &Arc<Member
         rendering: member.rendering.clone(),
         problems: member.problems.clone(),
         charts: member.charts.clone(),
+        inputs: member.inputs.clone(),
         unread: member.unread.clone(),
         member: Some(member.clone()),
     }
@@ -191,9 +235,7 @@ pub fn faults_of_search(build: &Build) -> Vec<Finding> {
 pub fn list(project: &Project, subjects: &[Subject], progress: &Progress<'_>) -> BuildList {
     let (found, mut list) = (check::find(project, subjects, None, progress), BuildList::default());
     let listed = progress.each(&found.builds, |build| {
-        let is_wanted = |part: &Part| {
-            part.member.as_ref().is_none_or(|member| member.is_listed()) && build.is_in_focus(&part.listed.name)
-        };
+        let is_wanted = |part: &Part| part.is_listed() && build.is_in_focus(&part.listed.name);
         let wanted: Vec<_> = parts(build).into_iter().filter(is_wanted).collect();
         let mut unseen = Unseen::default();
         for part in &wanted {

@@ -9,6 +9,7 @@ mod charts;
 pub mod check;
 mod counterparts;
 pub mod fetch;
+mod gaps;
 mod identity;
 pub mod images;
 pub mod listing;

@@ -1,15 +1,13 @@
-//! `check --staged`: the builds that a commit affects, and what it takes out of sight.
+//! `check --staged`: what a commit adds to the findings of the builds that it affects, and what it takes out of sight.
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::charts::{rendering, upgrades};
+use super::charts::rendering;
 use super::check::{self, CheckReport};
 use super::revision::{Sides, pairing_key};
-use super::{Progress, loosened, removed, unread};
+use super::{Progress, loosened, new_findings, removed, unread};
 use crate::analysis::check::CheckOptions;
 use crate::gitops::WantedCharts;
 use crate::project::Project;
@@ -50,17 +48,14 @@ pub fn check_commit(
     let builds: Vec<_> = found.builds.iter().collect();
     let mut reports = check::check_each(&builds, options, progress);
     let candidates = reports.iter().flat_map(|report| &report.if_removed);
-    if (builds.iter().any(|build| has_releases(build))
-        || removed::is_possible(candidates, changed, project.loader(), &old_files))
-        && let Some(sides) = &*sides
-    {
-        let old_builds: FxHashMap<_, _> = sides.old.builds.iter().map(|build| (pairing_key(build), build)).collect();
-        for (new, report) in builds.iter().zip(&mut reports) {
-            if let Some(old) = old_builds.get(&pairing_key(new)) {
-                report.findings.extend(removed::findings(old, new, &report.if_removed));
-                report.findings.extend(upgrades::findings(old, new, options));
-            }
-        }
+    let is_all_clear = reports.iter().all(|report| report.findings.is_empty() && report.unseen.spots.is_empty());
+    let needs_old_side = !is_all_clear
+        || builds.iter().any(|build| has_releases(build))
+        || removed::is_possible(candidates, changed, project.loader(), &old_files);
+    if needs_old_side && let Some(sides) = &*sides {
+        let kept = builds.iter().map(|&new| (sides.earlier(new), Some(new)));
+        let pairs: Vec<_> = kept.chain(sides.gone().map(|old| (Some(old), None))).collect();
+        new_findings::narrow_to_change(sides, &pairs, &mut reports, options, progress);
     }
     let mut report = CheckReport::joined(reports, &found.excluded);
     let unread = unread::findings(&unread::Question {
@@ -73,7 +68,7 @@ pub fn check_commit(
         old_builds: None,
         names_unrendered_builds: false,
     });
-    report.findings.extend(unread);
+    report.add_unchecked(unread, options);
     if loosened::is_possible(project, &old_files, changed, &builds)
         && let Some(sides) = &*sides
     {

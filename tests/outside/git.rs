@@ -36,14 +36,18 @@ pub fn repository() -> Scratch {
 #[test]
 fn staged_files_build_only_what_they_feed() {
     for (file, contents, summary) in [
-        ("base/a.env", Some("A=2"), "3 builds: 0 errors"),
-        ("base/a.env", None, "3 builds: 1 error"),
-        ("base/web.yaml", Some(&*SERVICE.replace("web", "www")), "3 builds: 1 error"),
-        ("prod/patch.yaml", Some(SERVICE), "1 build: 0 errors"),
-        ("overlays/mine/kustomization.yaml", Some("{kind: Component, namespace: Mine}"), "1 build: 2 errors"),
-        ("overlays/mine/kustomization.yaml", None, "1 build: 1 error"),
-        ("base/kustomization.yaml", None, "3 builds: 1 error"),
-        ("base/unused.yaml", Some("{not: [yaml"), "0 builds: 0 errors"),
+        ("base/a.env", Some("A=2"), "3 affected builds: 0 new errors"),
+        ("base/a.env", None, "3 affected builds: 1 new error"),
+        ("base/web.yaml", Some(&*SERVICE.replace("web", "www")), "3 affected builds: 1 new error"),
+        ("prod/patch.yaml", Some(SERVICE), "1 affected build: 0 new errors"),
+        (
+            "overlays/mine/kustomization.yaml",
+            Some("{kind: Component, namespace: Mine}"),
+            "1 affected build: 2 new errors",
+        ),
+        ("overlays/mine/kustomization.yaml", None, "1 affected build: 1 new error"),
+        ("base/kustomization.yaml", None, "3 affected builds: 1 new error"),
+        ("base/unused.yaml", Some("{not: [yaml"), "0 affected builds: 0 new errors"),
     ] {
         let scratch = repository();
         match contents {
@@ -55,7 +59,7 @@ fn staged_files_build_only_what_they_feed() {
         scratch.write("base/web.yaml", "{broken").write("prod/kustomization.yaml", "{broken");
         let outcome = scratch.run("render check --staged");
         assert!(outcome.stderr.contains(summary), "{file}: {outcome:?}");
-        assert_eq!(outcome.code, Some(i32::from(!summary.contains("0 errors"))), "{file}");
+        assert_eq!(outcome.code, Some(i32::from(!summary.contains("0 new errors"))), "{file}");
     }
 }
 

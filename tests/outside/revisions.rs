@@ -100,7 +100,7 @@ fn the_hook_judges_the_builds_that_a_change_reaches_as_they_are_deployed() {
     scratch.write("apps/db/service.yaml", WRONG).run(COMMIT).succeeds();
     edit(&scratch, "apps/web/service.yaml", "port: 80", "port: 81");
     scratch.run("git add --all").succeeds();
-    assert!(scratch.run("render check --staged").stderr.contains("checked 1 build: 0 errors"));
+    assert!(scratch.run("render check --staged").stderr.contains("checked 1 affected build: 0 new errors"));
     edit(&scratch, "prod/site.yaml", "ClusterIP", "Nodeport");
     scratch.run("git add --all").succeeds();
     assert!(
