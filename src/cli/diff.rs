@@ -8,7 +8,7 @@ use super::destination::Destination;
 use super::flags::{Building, SELECTING, Selection, Server, Unchecked};
 use super::workspace::{Workspace, print_findings};
 use super::{Reported, console, usage_error};
-use crate::analysis::diff::{Allowance, Diff};
+use crate::analysis::diff::{Allowance, Audience, Diff};
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
 use crate::project::composition::Composition;
@@ -174,18 +174,20 @@ fn many_builds(args: &Args, workspace: &Workspace, revision: &str, root: Option<
 /// The JSON is a list of changes, so what loosens the review goes to stderr, ahead of all else.
 fn json(diff: &Diff) -> String {
     console::diagnose(&report::findings(&diff.loosened));
-    report::json(&diff.changes)
+    report::json(&diff.changes_for(Audience::Programs).collect::<Vec<_>>())
 }
 
 /// Fails under `--exit-code` and `--only`.
-fn judge(args: &Args, Diff { changes, loosened, .. }: &Diff, has_unshown_changes: bool) -> Result<()> {
+fn judge(args: &Args, diff: &Diff, has_unshown_changes: bool) -> Result<()> {
+    let Diff { changes, loosened, .. } = diff;
     let mut has_failed = args.exit_code && !(changes.is_empty() && loosened.is_empty());
     if !args.only.is_empty() && !loosened.is_empty() {
         console::error("the change loosens its own review, and no --only allows that");
         has_failed = true;
     }
-    for change in
-        changes.iter().filter(|change| !args.only.is_empty() && !args.only.iter().any(|only| only.covers(change)))
+    for change in diff
+        .changes_for(Audience::Programs)
+        .filter(|change| !args.only.is_empty() && !args.only.iter().any(|only| only.covers(change)))
     {
         let field = change.field.as_ref().map(|field| format!(":{field}")).unwrap_or_default();
         console::error(&format!("{}{field} changes, and no --only allows that", change.resource));

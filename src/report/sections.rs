@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::lines::{Line, lines, one_line};
-use crate::analysis::diff::{Change, ChangeKind, Diff};
+use crate::analysis::diff::{Audience, Change, ChangeKind, Diff};
 use crate::base::groups::{grouped, joined};
 
 /// Changes that reach the same resources in the same builds.
@@ -45,7 +45,7 @@ pub fn by_resource(diff: &Diff) -> Vec<Section<'_>> {
 
 /// One edit stands once, however many resources and builds it reaches.
 pub fn by_edit(diff: &Diff) -> Vec<Section<'_>> {
-    let edits = grouped(&diff.changes, |change| {
+    let edits = grouped(diff.changes_for(Audience::People), |change| {
         let (sign, what) = one_line(change);
         let is_move = change.change == ChangeKind::Moved && change.field.is_none();
         let of_whole = change.field.is_none().then_some((&change.first_name, &change.new));

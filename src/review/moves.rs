@@ -10,6 +10,7 @@ use crate::analysis::diff::lifecycle::{holds_data, release_of};
 use crate::analysis::diff::{Change, ChangeKind};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
+use crate::base::source::Sources;
 use crate::build::rendering::Rendering;
 use crate::k8s::ObjectKey;
 use crate::resource::Resource;
@@ -53,6 +54,15 @@ pub fn settle(comparisons: &mut [Comparison], schemas: &Schemas, pruning: Option
     for (at, comparison) in comparisons.iter_mut().enumerate().filter(|(_, comparison)| !comparison.moves.is_empty()) {
         comparison.old.resources.retain(|resource| !moved.contains(&(at, identity(resource))));
     }
+}
+
+/// For a build whose name has gone from the first of `names` to the second.
+pub fn of_renamed(old: &Rendering, new: &Rendering, names: [&String; 2], sources: &Sources) -> Vec<Change> {
+    let had: FxHashSet<_> = old.resources.iter().map(|resource| resource.id()).collect();
+    let moved = |resource: &Arc<Resource>| {
+        Change::of(resource, ChangeKind::Moved, names.map(|name| name.clone().into()), sources.locate(resource.span()))
+    };
+    new.resources.iter().filter(|resource| had.contains(resource.id())).map(moved).collect()
 }
 
 /// The old build deletes what it still owns, and the new one may not have taken it over by then.

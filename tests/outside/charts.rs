@@ -72,7 +72,7 @@ fn a_changed_chart_is_shown_with_helm_and_named_without() {
             && !column(&changes, "resource").contains(&"Service/same".into())
     );
     scratch.run("git checkout apps").succeeds();
-    assert!(scratch.run("render diff --rev main --enable-helm=false").stderr.contains("2 HelmReleases not rendered"));
+    assert!(scratch.run("render diff --rev main --enable-helm=false").stderr.contains("2 standing blind spots"));
     scratch.write("charts/shop/values.yaml", "{type: LoadBalancer, port: 80, note: none}");
     let outcome = scratch.run("render diff --rev main --exit-code --enable-helm=false");
     assert!(outcome.code == Some(1) && outcome.stderr.contains("flux-system/apps has changed in ways"), "{outcome:?}");

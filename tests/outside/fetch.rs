@@ -170,7 +170,7 @@ fn an_upgrade_that_one_side_lacks_deletes_and_opens_nothing() {
         let outcome = scratch.run("render diff . --rev HEAD~1 --format json");
         assert_eq!(outcome.stderr.matches(why).count(), 3, "{outcome:?}");
         assert_eq!(column(&outcome.json(), "new"), [version; 3]);
-        assert!(scratch.run("render diff . --rev HEAD~1").succeeds().starts_with("Ports: 0 opened, 0 closed"));
+        assert!(scratch.run("render diff . --rev HEAD~1").succeeds().starts_with("Not seen: "));
     }
     let outcome = scratch.run("render diff --base own --rev HEAD~1 --only Service");
     assert!(outcome.code == Some(1) && outcome.stdout.contains(r#"version: "2.0.0" -> "1.0.0""#), "{outcome:?}");

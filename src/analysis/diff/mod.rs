@@ -59,6 +59,17 @@ pub enum ChangeKind {
     Moved,
 }
 
+/// To a program, a build that is renamed is one that is removed and one that is added. A person sees what differs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// Every report.
+    All,
+    /// Text and Markdown.
+    People,
+    /// JSON and `--only`.
+    Programs,
+}
+
 /// One difference. Secret values are masked.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Change {
@@ -88,6 +99,9 @@ pub struct Change {
     /// For a resource that is removed: why it stays in the cluster all the same, if it does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub orphaned: Option<&'static str>,
+    /// Which forms of the report have it.
+    #[serde(skip)]
+    pub audience: Audience,
     #[serde(skip)]
     path: FieldPath,
     /// The resource's kind and name before any prefix, which are the same in each build that has it.
@@ -95,7 +109,7 @@ pub struct Change {
     pub(crate) first_name: String,
 }
 
-conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, template, orphaned, path });
+conceal_fields!(Change { resource, namespace, field, old, new, build, first_name; change, cluster, file, line, template, orphaned, audience, path });
 
 impl Change {
     /// Whether the whole resource is new.
@@ -125,6 +139,7 @@ impl Change {
             line,
             template: None,
             orphaned: None,
+            audience: Audience::All,
             path: FieldPath::default(),
             first_name: format!("{kind}/{name}"),
         }
@@ -192,6 +207,11 @@ impl Diff {
         // One that is gone may have closed something.
         self.routes_not_followed.extend(before.not_followed);
         (self.opened, self.closed, self.widened, self.narrowed) = (opened, closed, widened, narrowed);
+    }
+
+    /// The changes that are for `audience`.
+    pub fn changes_for(&self, audience: Audience) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(move |change| change.audience == Audience::All || change.audience == audience)
     }
 
     /// Whether a port opens, closes, widens or narrows.

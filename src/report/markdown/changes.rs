@@ -1,11 +1,13 @@
 //! A diff as Markdown.
 
+use super::footer::footer;
 use super::page::{MOST_BYTES, Page, at_its_line, code, fence, folded, heading};
 use crate::analysis::diff::Diff;
 use crate::base::finding::Finding;
+use crate::base::rule_name::RuleName;
 use crate::report::changes::when_empty;
 use crate::report::sections::{self, Section};
-use crate::report::{count, picture, summary, unseen};
+use crate::report::{count, picture, summary};
 use crate::review::changes::ChangeReport;
 
 const MOST_BYTES_OF_LOOSENED: usize = 10_000;
@@ -73,19 +75,11 @@ pub fn diff_markdown(diff: &Diff, has_unshown_changes: bool) -> String {
     page(diff, &sections::by_resource(diff), warnings.collect(), has_unshown_changes)
 }
 
-/// The changes of many builds, each edit once, with what was not looked at.
+/// The changes of many builds, each edit once. The summary names what the change hides, and the rest is counted.
 pub fn changes_markdown(report: &ChangeReport) -> String {
-    let unseen = unseen::rows(&report.unseen)
-        .into_iter()
-        .map(|(what, names)| format!("- **not looked at** {what}: {}\n", code(&names)));
-    let findings =
-        report.findings.iter().map(|finding| format!("- **{}** {}\n", finding.severity, at_its_line(finding)));
-    let used =
-        unseen::revisions(&report.unseen).into_iter().map(|line| format!("- **revision used** {}\n", code(&line)));
-    page(
-        &report.diff,
-        &sections::by_edit(&report.diff),
-        unseen.chain(findings).chain(used).collect(),
-        report.has_unshown_changes,
-    )
+    let is_in_summary = |finding: &&Finding| finding.rule == RuleName::NotChecked.as_str();
+    let findings = report.findings.iter().filter(|finding| !is_in_summary(finding));
+    let remarks = findings.map(|finding| format!("- **{}** {}\n", finding.severity, at_its_line(finding))).collect();
+    let page = page(&report.diff, &sections::by_edit(&report.diff), remarks, report.has_unshown_changes);
+    page + &footer(&report.unseen)
 }
