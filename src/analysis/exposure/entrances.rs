@@ -49,6 +49,10 @@ impl<'a> Entrances<'a> {
         entrances
     }
 
+    pub fn routing(&self) -> &Routing<'a> {
+        &self.routing
+    }
+
     /// The ways to the port at this position of a Service. Each line that opens it stands once.
     pub fn to_port(&self, service: Service<'a>, at: usize) -> Vec<Entrance<'a>> {
         let mut found = Vec::from_iter(service.opening().map(|opening| Entrance {

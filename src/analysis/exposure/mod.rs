@@ -17,6 +17,7 @@ mod workloads;
 pub use crate::resource::service::{Pin, Reach, Service, ServiceType};
 pub use entrances::{Entrances, Reported};
 pub use port::{Port, Route};
+pub use routes::Backend;
 use routes::Matching;
 use routing::Routing;
 pub use topology::Topology;

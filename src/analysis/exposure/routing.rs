@@ -19,6 +19,8 @@ pub struct Routing<'a> {
     absent: Vec<(usize, usize)>,
     /// What may open something and was not followed, each with the reason.
     pub not_followed: Vec<(&'a Resource, String)>,
+    /// Backends in another namespace than their route, which no ReferenceGrant there allows.
+    pub not_granted: Vec<Backend<'a>>,
 }
 
 /// By namespace and name. One that names no namespace is under an empty one too, since it may be applied to any.
@@ -74,8 +76,8 @@ fn key(service: Service<'_>, at: usize) -> PortKey {
 
 impl<'a> Routing<'a> {
     pub fn new(topology: &Topology<'a>) -> Self {
-        let Reader { routes, not_followed } = Reader::read(topology);
-        let mut routing = Self { routes, open: FxHashMap::default(), absent: vec![], not_followed };
+        let Reader { routes, not_followed, not_granted } = Reader::read(topology);
+        let mut routing = Self { routes, open: FxHashMap::default(), absent: vec![], not_followed, not_granted };
         if routing.routes.is_empty() {
             return routing;
         }

@@ -35,6 +35,7 @@ rules! {
     host_port,
     unknown_target_port,
     broken_reference,
+    kind_as_resource,
     shared_resource,
     untrusted_role_label,
     phantom_node,

@@ -99,7 +99,10 @@ impl<'a> Known<'a> {
             let mut backends = vec![];
             for reference in references.iter().chain(&mirrors) {
                 match (reference.get("group").text(), reference.get("kind").text_or("Service")) {
-                    ("" | "core", "Service") => backends.extend(self.backend(reference, kind)),
+                    ("" | "core", "Service") => match backend(reference, kind) {
+                        backend if self.is_granted(&backend, kind) => backends.push(backend),
+                        backend => reader.not_granted.push(backend),
+                    },
                     _ if !ways.is_empty() => reader.give_up(spec.resource(), "a backend is no Service"),
                     _ => {}
                 }
@@ -108,20 +111,12 @@ impl<'a> Known<'a> {
         }
     }
 
-    /// `None` for one in another namespace, which no ReferenceGrant there allows.
-    fn backend(&self, reference: &Field<'a>, kind: &'a str) -> Option<Backend<'a>> {
-        let (written, own) = (reference.get("name"), reference.namespace());
-        let (namespace, name) = (reference.get("namespace").text_or(own), written.text());
-        let is_granted = ["", name].iter().any(|name| self.grants.contains(&[kind, own, namespace, name]));
-        let port = reference.get("port").port_number().map_or(PortName::Any, PortName::Number);
-        let protocol = if kind == "UDPRoute" { "UDP" } else { "TCP" };
-        (namespace == own || is_granted || reference.resource().deployed.has_unknowns).then_some(Backend {
-            written,
-            namespace,
-            name,
-            port,
-            protocol,
-        })
+    /// One in another namespace than its route needs a ReferenceGrant there.
+    fn is_granted(&self, Backend { written, namespace, name, .. }: &Backend<'a>, kind: &'a str) -> bool {
+        let own = written.namespace();
+        *namespace == own
+            || ["", name].iter().any(|name| self.grants.contains(&[kind, own, namespace, name]))
+            || written.resource().deployed.has_unknowns
     }
 
     fn ways(&self, spec: &Field<'a>, parent: &Field<'a>) -> Vec<Way<'a>> {
@@ -188,6 +183,13 @@ impl<'a> Known<'a> {
         };
         selector.node().is_none_or(|selector| LabelSelector::of(selector).matches(label))
     }
+}
+
+fn backend<'a>(reference: &Field<'a>, kind: &str) -> Backend<'a> {
+    let (written, namespace) = (reference.get("name"), reference.get("namespace").text_or(reference.namespace()));
+    let port = reference.get("port").port_number().map_or(PortName::Any, PortName::Number);
+    let protocol = if kind == "UDPRoute" { "UDP" } else { "TCP" };
+    Backend { namespace, name: written.text(), written, port, protocol }
 }
 
 fn is_chosen(parent: &Field<'_>, listener: &Field<'_>) -> bool {

@@ -117,6 +117,8 @@ pub struct Reader<'a> {
     pub routes: Vec<Route<'a>>,
     /// What may open something and was not followed, each with the reason.
     pub not_followed: Vec<(&'a Resource, String)>,
+    /// Backends in another namespace than their route, which no ReferenceGrant there allows.
+    pub not_granted: Vec<Backend<'a>>,
 }
 
 impl<'a> Reader<'a> {
