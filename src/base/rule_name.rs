@@ -80,6 +80,7 @@ rule_names! {
 
     // Reviewing
     NotChecked = "not-checked": "Something has changed, and its effect could not be read or compared.",
+    UnlistedFile = "unlisted-file": "A manifest, a patch or a directory lies beside a kustomization, and nothing reads it.",
     LoosenedGate = "loosened-gate": "The change edits the settings, an ignore file or a waiver, so that less is checked.",
     RefusedChange = "refused-change": "A live cluster would refuse this update.",
     IgnoredChange = "ignored-change": "A live cluster would take this update and not act on it.",
@@ -89,7 +90,7 @@ rule_names! {
 }
 
 impl RuleName {
-    /// The warnings of a build that leave its rendering whole, so that `render.yaml` can give them another level.
+    /// The warnings that leave a rendering whole, so that `render.yaml` can give them another level.
     pub const ADJUSTABLE: &[Self] = &[
         Self::BroadReject,
         Self::IgnoredValue,
@@ -101,6 +102,7 @@ impl RuleName {
         Self::SelectorAdded,
         Self::StaleReference,
         Self::TiedField,
+        Self::UnlistedFile,
         Self::UnversionedChart,
     ];
 }

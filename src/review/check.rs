@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::Occurrence;
+use super::revision::Sides;
 use super::settings::OptionsByProject;
-use super::{Progress, listing};
+use super::unlisted::Unlisted;
+use super::{Progress, listing, unlisted, unread};
 use crate::analysis::check::{CheckOptions, Checked, Coverage, IfRemoved, Trait, check};
 use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::{Diagnostic, Severity};
@@ -59,8 +61,25 @@ impl CheckReport {
         Self { findings: findings.in_order, old_findings: old_findings.in_order, ..all }
     }
 
-    /// Adds warnings that a change was not checked, which `--strict` makes errors.
-    pub(super) fn add_unchecked(&mut self, warnings: Vec<Finding>, options: &CheckOptions) {
+    /// `sides` tell which of them are old. A first commit has none.
+    pub(super) fn add_unlisted(
+        &mut self,
+        mut found: Vec<Unlisted>,
+        project: &Project,
+        sides: Option<&Sides>,
+        options: &CheckOptions,
+    ) {
+        let old = sides.map(|sides| unlisted::take_old(&mut found, sides)).unwrap_or_default();
+        self.old_findings.extend(unlisted::findings(&old, project, options));
+        self.findings.extend(unlisted::findings(&found, project, options));
+    }
+
+    /// Adds warnings that a change was not checked, which `--strict` makes errors. A file that has just been called
+    /// unlisted needs none.
+    pub(super) fn add_unchecked(&mut self, mut warnings: Vec<Finding>, options: &CheckOptions) {
+        let unlisted = self.findings.iter().filter(|finding| finding.rule == RuleName::UnlistedFile.as_str());
+        let unlisted: FxHashSet<_> = unlisted.map(|finding| finding.file.clone()).collect();
+        warnings.retain(|warning| !unlisted.contains(&warning.file));
         let severity = if options.strict { Severity::Error } else { Severity::Warning };
         self.findings.extend(warnings.into_iter().map(|warning| Finding { severity, ..warning }));
     }
@@ -92,7 +111,10 @@ pub fn check_all(
 ) -> CheckReport {
     let found = find(project, subjects, None, progress);
     let reports = check_each(&found.builds.iter().collect::<Vec<_>>(), options, progress);
-    project.shown(CheckReport::joined(reports, &found.excluded))
+    let mut report = CheckReport::joined(reports, &found.excluded);
+    let unlisted = unlisted::find(project, &found, &unread::scope(project, subjects), None);
+    report.findings.extend(unlisted::findings(&unlisted, project, options));
+    project.shown(report)
 }
 
 /// A report for each build.

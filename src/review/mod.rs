@@ -26,6 +26,7 @@ pub mod settings;
 #[cfg(test)]
 mod sight_tests;
 pub mod staged;
+mod unlisted;
 mod unread;
 
 pub use progress::Progress;

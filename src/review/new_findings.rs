@@ -9,7 +9,7 @@ use super::gaps::{Gap, Gaps};
 use super::identity::{Identity, Occurrence};
 use super::listing;
 use super::revision::{Pair, Sides};
-use super::{Progress, loosened, removed};
+use super::{Progress, loosened, removed, unlisted};
 use crate::analysis::check::CheckOptions;
 use crate::analysis::diff::Touched;
 use crate::base::diagnostic::Diagnostic;
@@ -26,6 +26,8 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
     let mut report = CheckReport::joined(reports, &[]);
     report.unseen.add(sides.excluded());
     report.findings.splice(..0, loosened::findings(sides, &pairs, options));
+    let unlisted = unlisted::find(&sides.now, &sides.new, &sides.scope, Some(&Changes::new(&sides.changed)));
+    report.add_unlisted(unlisted, &sides.now, Some(sides), options);
     report.add_unchecked(sides.unread(&pairs, false), options);
     sides.now.shown(report)
 }

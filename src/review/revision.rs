@@ -109,7 +109,7 @@ impl Sides {
                 reusable.remember(build.composition.site_name().unwrap_or_default(), member);
             }
         }
-        let mut may_deploy = std::mem::take(&mut new.may_deploy);
+        let mut may_deploy = new.may_deploy.clone();
         may_deploy.retain(|file, _| !changes.touch(file));
 
         let subjects: Vec<_> = subjects.iter().filter_map(|subject| as_it_was(subject, &then)).collect();

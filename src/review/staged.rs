@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::charts::rendering;
 use super::check::{self, CheckReport};
 use super::revision::{Sides, pairing_key};
-use super::{Progress, loosened, new_findings, removed, unread};
+use super::{Progress, loosened, new_findings, removed, unlisted, unread};
 use crate::analysis::check::CheckOptions;
 use crate::gitops::WantedCharts;
 use crate::project::Project;
@@ -16,6 +16,7 @@ use crate::project::clusters::FollowOptions;
 use crate::project::search;
 use crate::project::subject::Subject;
 use crate::vfs::GitSnapshot;
+use crate::vfs::inputs::Changes;
 
 /// A commit that is about to be made, or to be pushed.
 pub struct Commit {
@@ -58,6 +59,10 @@ pub fn check_commit(
         new_findings::narrow_to_change(sides, &pairs, &mut reports, options, progress);
     }
     let mut report = CheckReport::joined(reports, &found.excluded);
+    let unlisted = unlisted::find(project, &found, std::slice::from_ref(top), Some(&Changes::new(changed)));
+    if !unlisted.is_empty() {
+        report.add_unlisted(unlisted, project, sides.as_ref(), options);
+    }
     let unread = unread::findings(&unread::Question {
         project,
         scope: std::slice::from_ref(top),

@@ -28,6 +28,8 @@ use directories::SearchTop;
 #[derive(Default)]
 pub struct Found {
     pub builds: Vec<Build>,
+    /// For a search by what a change feeds: the other builds.
+    pub unaffected: Vec<Build>,
     /// The directories and files that `exclude` left out.
     pub excluded: Vec<String>,
     pub passed_over: PassedOver,
@@ -62,11 +64,12 @@ pub fn search(project: &Project, subjects: &[Subject], following: FollowOptions<
 
 /// The builds of the repository at `top` that one of the `changed` files feeds. The paths are absolute.
 pub fn fed_by(project: &Project, top: &Path, changed: &[PathBuf], following: FollowOptions<'_>) -> Found {
-    let Found { builds, passed_over, .. } =
+    let Found { builds, passed_over, may_deploy, .. } =
         search(project, &[Subject::Repository(top.to_owned())], following, MayDeploy::default());
     // Broken settings are all that such a search finds, and they concern every change.
-    let builds = if project.settings().is_ok() { affected(builds, &Changes::new(changed)) } else { builds };
-    Found { builds, passed_over, ..Found::default() }
+    let (builds, unaffected) =
+        if project.settings().is_ok() { by_whether_affected(builds, &Changes::new(changed)) } else { (builds, vec![]) };
+    Found { builds, unaffected, passed_over, may_deploy, excluded: vec![] }
 }
 
 /// Like [`search`], with what `exclude` names too. A cluster deploys that all the same.
@@ -226,15 +229,15 @@ pub fn is_chart(loader: &Loader, directory: &Path) -> bool {
     loader.peek(&directory.join(CHART_FILE)).is_some_and(|source| source.text.contains("name"))
 }
 
-/// The builds that `changes` can alter.
-fn affected(builds: Vec<Build>, changes: &Changes<'_>) -> Vec<Build> {
+/// The builds that `changes` can alter, and the others.
+fn by_whether_affected(builds: Vec<Build>, changes: &Changes<'_>) -> (Vec<Build>, Vec<Build>) {
     let verdicts = parallel::map(&builds, parallel::has_started(), |build| changes.affect(&build.trace()));
-    let mut builds: Vec<_> =
-        builds.into_iter().zip(verdicts).filter(|(_, is_affected)| *is_affected).map(|(build, _)| build).collect();
+    let mut verdicts = verdicts.into_iter();
+    let (mut builds, others): (Vec<_>, _) = builds.into_iter().partition(|_| verdicts.next() == Some(true));
     for build in builds.iter_mut().filter(|build| !changes.affect(&build.project.trace_settings())) {
         if let Recipe::Cluster(cluster) = &mut build.recipe {
             cluster.focus_on(changes);
         }
     }
-    builds
+    (builds, others)
 }

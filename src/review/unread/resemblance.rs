@@ -86,8 +86,12 @@ fn is_helmfile(text: &str) -> bool {
     text.lines().any(|line| line.starts_with("releases:")) && text.contains("chart:")
 }
 
+/// Whether this is a step of a JSON patch.
+pub fn is_operation(item: &Node) -> bool {
+    item.get("op").is_some() && item.get("path").is_some()
+}
+
 fn holds_manifests(source: &Source) -> bool {
-    let is_operation = |item: &Node| item.get("op").is_some() && item.get("path").is_some();
     let is_patch = |document: &Node| {
         document.items().iter().any(is_operation) || ["kind", "metadata"].iter().all(|key| document.get(key).is_some())
     };

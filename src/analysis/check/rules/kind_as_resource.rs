@@ -21,7 +21,8 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
             for (position, entry) in listed.iter().enumerate().filter(|(_, entry)| !entry.secret) {
                 let Some(meant) = resource_meant_by(entry.text(), rule) else { continue };
                 if listed.iter().all(|other| other.text() != meant && other.text() != "*") {
-                    let path = FieldPath::of(&["rules"]).join(Step::Index(at)).key("resources").join(Step::Index(position));
+                    let path =
+                        FieldPath::of(&["rules"]).join(Step::Index(at)).key("resources").join(Step::Index(position));
                     let problem = format!("\"{}\" is not the name of a resource, so it grants nothing", entry.text());
                     findings.add(role, &path, problem, format!("write \"{meant}\""));
                 }
@@ -38,7 +39,8 @@ fn resource_meant_by(written: &str, rule: &Node) -> Option<String> {
     }
     let lower = name.to_ascii_lowercase();
     let meant = plural(&lower);
-    let is_in_rule = |group: &str| rule.items_at(&["apiGroups"]).iter().any(|own| own.text() == group || own.text() == "*");
+    let is_in_rule =
+        |group: &str| rule.items_at(&["apiGroups"]).iter().any(|own| own.text() == group || own.text() == "*");
     let is_known_kind = || {
         let built_in = api::kinds().iter().map(|kind| (kind.name, kind.group()));
         let mut kinds = built_in.chain(ProjectKind::all().map(|kind| (kind.name, kind.group)));

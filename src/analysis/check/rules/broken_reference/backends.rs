@@ -19,21 +19,39 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
         by_name.entry(service.resource.id().name.as_str()).or_default().push(service);
     }
     let mut seen = FxHashSet::default();
-    absent.retain(|backend| is_placed(backend) && !may_have_more.contains(backend.namespace) && seen.insert(span_of(backend)));
+    absent.retain(|backend| {
+        is_placed(backend) && !may_have_more.contains(backend.namespace) && seen.insert(span_of(backend))
+    });
     for backend in absent {
-        let is_routed = |service: &&Service<'_>| (0..service.ports().count()).any(|at| routing.to(**service, at).next().is_some());
+        let is_routed =
+            |service: &&Service<'_>| (0..service.ports().count()).any(|at| routing.to(**service, at).next().is_some());
         let mut others = by_name.get(backend.name).into_iter().flatten().filter(|service| !is_routed(service));
         if let (Some(other), None) = (others.next(), others.next()) {
-            let problem = format!("it leads to the Service \"{}\", which is not in the namespace {}", backend.name, backend.namespace);
-            let hint = format!("the one in {} is out of its reach; put the two in one namespace", other.resource.id().namespace);
+            let problem = format!(
+                "it leads to the Service \"{}\", which is not in the namespace {}",
+                backend.name, backend.namespace
+            );
+            let hint = format!(
+                "the one in {} is out of its reach; put the two in one namespace",
+                other.resource.id().namespace
+            );
             report(findings, backend, other.resource, &problem, hint);
         }
     }
     // Outside a whole cluster, the grant may well be in another build.
     for backend in routing.not_granted.iter().filter(|_| cluster.is_whole_cluster && !cluster.lacks_builds) {
         if let Some(service) = cluster.find_built_in("Service", backend.namespace, backend.name) {
-            let problem = format!("the Service \"{}\" is in the namespace {}, where no ReferenceGrant allows this route", backend.name, backend.namespace);
-            report(findings, backend, service, &problem, "add a ReferenceGrant there, or put the two in one namespace".to_owned());
+            let problem = format!(
+                "the Service \"{}\" is in the namespace {}, where no ReferenceGrant allows this route",
+                backend.name, backend.namespace
+            );
+            report(
+                findings,
+                backend,
+                service,
+                &problem,
+                "add a ReferenceGrant there, or put the two in one namespace".to_owned(),
+            );
         }
     }
 }
@@ -62,11 +80,19 @@ fn namespaces_with_gaps(cluster: &ClusterView) -> FxHashSet<&str> {
     let declarations = releases.chain(cluster.unmade.iter().filter_map(|build| build.declaration.as_ref()));
     let mut namespaces: FxHashSet<_> = declarations.flat_map(|own| targets_of(own)).collect();
     let partial = cluster.unmade.iter().flat_map(|build| &build.resources);
-    namespaces.extend(partial.chain(cluster.resources.iter().filter(|_| cluster.lacks_builds && !cluster.is_whole_cluster)).map(|own| own.id().stored_namespace()));
+    namespaces.extend(
+        partial
+            .chain(cluster.resources.iter().filter(|_| cluster.lacks_builds && !cluster.is_whole_cluster))
+            .map(|own| own.id().stored_namespace()),
+    );
     namespaces
 }
 
 fn targets_of(declaration: &Resource) -> [&str; 3] {
     let text = |keys| declaration.body().text_at(keys);
-    [text(&["spec", "targetNamespace"]), text(&["spec", "destination", "namespace"]), declaration.id().stored_namespace()]
+    [
+        text(&["spec", "targetNamespace"]),
+        text(&["spec", "destination", "namespace"]),
+        declaration.id().stored_namespace(),
+    ]
 }

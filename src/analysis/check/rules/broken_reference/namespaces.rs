@@ -71,7 +71,9 @@ fn walk<'a>(node: &'a Node, path: &mut FieldPath, visit: &mut impl FnMut(&[Step]
     let is_collection = |child: &Node| child.as_scalar().is_none();
     let entries = node.entries().iter().filter(|(key, value)| is_collection(value) && !is_free_form(key));
     let items = node.items().iter().enumerate().filter(|(_, item)| is_collection(item));
-    let children = entries.map(|(key, value)| (Step::Key(key.clone()), value)).chain(items.map(|(at, item)| (Step::Index(at), item)));
+    let children = entries
+        .map(|(key, value)| (Step::Key(key.clone()), value))
+        .chain(items.map(|(at, item)| (Step::Index(at), item)));
     for (step, child) in children {
         path.push(step);
         walk(child, path, visit);

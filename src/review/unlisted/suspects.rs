@@ -1,0 +1,104 @@
+//! The files and directories beside a kustomization that no build of a search reads.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Unlisted;
+use crate::base::parallel;
+use crate::project::Project;
+use crate::project::build::{Build, Recipe};
+use crate::project::search::{Found, is_chart};
+use crate::vfs::inputs::{Input, Inputs};
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
+
+pub fn is_kustomization(file: &Path) -> bool {
+    KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name))
+}
+
+/// `is_wanted` is asked with a path and the kustomization that would list it.
+pub fn among(project: &Project, found: &Found, is_wanted: &dyn Fn(&Path, &Path) -> bool) -> Vec<Unlisted> {
+    let files = &found.passed_over.files;
+    let kustomizations: FxHashMap<_, _> =
+        files.iter().filter(|file| is_kustomization(file)).filter_map(|file| Some((file.parent()?, file))).collect();
+    let mut candidates = vec![];
+    for file in files {
+        // A kustomization stands for its directory, which may be one level down. So may a plain file.
+        let path = if is_kustomization(file) { file.parent().unwrap_or(file) } else { file };
+        let levels = if path == file { 2 } else { 1 };
+        let owner = path.ancestors().skip(1).take(levels).find_map(|above| kustomizations.get(above));
+        if let Some(&kustomization) = owner.filter(|kustomization| is_wanted(path, kustomization)) {
+            candidates.push(Unlisted {
+                path: path.to_owned(),
+                file: file.clone(),
+                kustomization: kustomization.clone(),
+            });
+        }
+    }
+    if candidates.is_empty() {
+        return candidates;
+    }
+    let read = Read::by(&found.builds.iter().chain(&found.unaffected).collect::<Vec<_>>());
+    let loader = project.loader().recording_into(&Arc::default());
+    candidates.retain(|one| !read.holds(one) && !one.file.parent().is_some_and(|own| is_chart(&loader, own)));
+    candidates
+}
+
+/// What the builds read, or would if they could be made.
+struct Read {
+    files: FxHashSet<PathBuf>,
+    /// The directories in which something else than their own build reads a file.
+    included: FxHashSet<PathBuf>,
+    /// For a chart or a plugin that was not run.
+    whole_directories: FxHashSet<PathBuf>,
+}
+
+impl Read {
+    fn by(builds: &[&Build]) -> Self {
+        let (all, of_others) = <(Arc<Inputs>, Arc<Inputs>)>::default();
+        let mut included = FxHashSet::default();
+        let traces = parallel::map(builds, parallel::has_started(), |build| (build.trace(), includes(build)));
+        for (build, (inputs, directories)) in builds.iter().zip(traces) {
+            included.extend(directories);
+            if !matches!(build.recipe, Recipe::Kustomization { .. }) && !is_parked_cluster(build) {
+                of_others.add_part(inputs.clone());
+            }
+            all.add_part(inputs);
+        }
+        included.extend(of_others.found().iter().filter_map(|file| Some(file.parent()?.to_owned())));
+        let mut whole_directories = FxHashSet::default();
+        for member in builds.iter().filter_map(|build| build.cluster()).flat_map(|own| &own.cluster.members) {
+            member.unread.for_each(|input| {
+                if let Input::Directory(directory) = input {
+                    whole_directories.insert(directory.clone());
+                }
+            });
+        }
+        Self { files: all.found(), included, whole_directories }
+    }
+
+    fn holds(&self, Unlisted { path, file, .. }: &Unlisted) -> bool {
+        let is_read = if path == file { self.files.contains(file) } else { self.included.contains(path) };
+        is_read || path.ancestors().any(|above| self.whole_directories.contains(above))
+    }
+}
+
+/// A directory with Flux Kustomizations that the real cluster beside it does not reach.
+fn is_parked_cluster(build: &Build) -> bool {
+    build.cluster().is_some() && build.is_beside_a_cluster()
+}
+
+/// The directories of the kustomizations that a build reads, but for its own.
+fn includes(build: &Build) -> FxHashSet<PathBuf> {
+    match &build.recipe {
+        Recipe::Kustomization { directory } => {
+            build.project.composer().recording_into(&Arc::default()).trace(Directory::local(directory.clone()))
+        }
+        Recipe::Cluster(own) if is_parked_cluster(build) => {
+            let files = own.cluster.inputs().found().into_iter().filter(|file| is_kustomization(file));
+            files.filter_map(|file| Some(file.parent()?.to_owned())).filter(|path| *path != own.cluster.start).collect()
+        }
+        _ => FxHashSet::default(),
+    }
+}
