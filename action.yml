@@ -1,6 +1,6 @@
 # This has not been tried on GitHub. The tests run its script on a repository of their own.
 name: render
-description: Checks a GitOps repository, and writes what a pull request changes to the job's summary.
+description: Checks a GitOps repository, and writes what a pull request changes and breaks to the job's summary.
 
 inputs:
   paths:
@@ -24,7 +24,7 @@ runs:
   steps:
   - name: Install render, unless it is on PATH
     shell: bash
-    run: command -v render || cargo install --locked --path "$GITHUB_ACTION_PATH"
+    run: '"$GITHUB_ACTION_PATH/scripts/install-for-action"'
   - name: Keep the downloads
     if: inputs.fetch == 'true'
     uses: actions/cache@v5

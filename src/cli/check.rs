@@ -12,7 +12,7 @@ use super::workspace::Workspace;
 use super::{Reported, console, hook};
 use crate::analysis::unseen::BlindSpot;
 use crate::build::options::Options;
-use crate::report::{self, Finding, count};
+use crate::report::{self, Finding};
 use crate::review::check::CheckReport;
 use crate::review::check::check_all;
 use crate::review::new_findings::check_since;
@@ -27,6 +27,7 @@ enum Format {
     Json,
     Github,
     Gitlab,
+    Markdown,
     Sarif,
 }
 
@@ -98,27 +99,11 @@ fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     Ok((workspace, outcome))
 }
 
-fn summary(outcome: &CheckReport, is_of_a_change: bool) -> String {
-    let tally = |findings: &[Finding], age: &str| {
-        let errors = findings.iter().filter(|finding| finding.is_error()).count();
-        format!(
-            "{}, {}",
-            count(errors, &format!("{age}error")),
-            count(findings.len() - errors, &format!("{age}warning"))
-        )
-    };
-    let (build, age) = if is_of_a_change { ("affected build", "new ") } else { ("build", "") };
-    let mut text = format!("checked {}: {}\n", count(outcome.checked, build), tally(&outcome.findings, age));
-    if !outcome.old_findings.is_empty() {
-        text += &format!("there before: {} (`render check .` shows them)\n", tally(&outcome.old_findings, "old "));
-    }
-    text
-}
-
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let (workspace, outcome) = if args.staged { check_staged(args, root)? } else { check(args, root)? };
     let CheckReport { checked, findings, unseen, .. } = &outcome;
+    let is_review = workspace.project.is_review();
     let is_empty = *checked == 0 && findings.is_empty() && !unseen.spots.iter().any(BlindSpot::is_build_or_chart);
     if is_empty && !args.staged && args.rev.is_none() {
         bail!("there is nothing to check: no site, kustomization or manifest was found");
@@ -130,10 +115,11 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
             Format::Json => report::json(findings),
             Format::Github => report::github(&place_in_repository(&workspace.project, findings)),
             Format::Gitlab => report::gitlab(&place_in_repository(&workspace.project, findings)),
+            Format::Markdown => report::check_markdown(&outcome, is_review),
             Format::Sarif => report::sarif(&place_in_repository(&workspace.project, findings)),
         },
     )?;
-    console::diagnose(&summary(&outcome, workspace.project.is_review()));
+    console::diagnose(&report::tally(&outcome, is_review));
     if outcome.coverage.checked + outcome.coverage.not_checked() > 0 {
         console::diagnose(&report::coverage(&outcome.coverage));
     }

@@ -17,6 +17,7 @@ mod sections;
 mod summary;
 mod table;
 mod tables;
+mod tally;
 mod unseen;
 mod wrap;
 
@@ -26,10 +27,11 @@ pub use changes::{changes, diff};
 pub use coverage::coverage;
 pub use findings::findings;
 pub use gitlab::gitlab;
-pub use markdown::{changes_markdown, diff_markdown};
+pub use markdown::{changes_markdown, check_markdown, diff_markdown};
 pub use picture::mermaid;
 pub use sarif::sarif;
 pub use tables::{builds, explanation, images, listings, ports};
+pub use tally::tally;
 pub use unseen::unseen;
 
 use std::borrow::Cow;

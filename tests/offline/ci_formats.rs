@@ -35,3 +35,17 @@ fn a_gitlab_fingerprint_outlasts_a_moved_line_and_is_never_shared() {
     let after = scratch.write("web.yaml", format!("# Moved.\n{two}")).run("render check . --format gitlab").json();
     assert_eq!(column(&after, "fingerprint"), column(&before, "fingerprint"));
 }
+
+#[test]
+fn markdown_has_every_error_before_any_warning_and_keeps_names_as_text() {
+    let scratch = Scratch::new();
+    for number in 0..12 {
+        let pinned = format!("{SERVICE}    nodePort: {}\n  type: NodePort\n", 30_000 + number);
+        scratch.write(&format!("a{number}/web.yaml"), pinned).write(&format!("b{number}/web.yaml"), wrong_service());
+    }
+    scratch.write("c/``` <img>\n# title.yaml", wrong_service());
+    let page = scratch.run("render check . --format markdown").stdout;
+    assert!(page.starts_with("### Checked 25 builds: 13 errors, 12 warnings\n"), "{page}");
+    assert!(page.rfind("**error**") < page.find("**warning**") && page.matches("**error**").count() == 13, "{page}");
+    assert!(page.contains("`` c/` ` ` <img>\\n# title.yaml:8: "), "{page}");
+}

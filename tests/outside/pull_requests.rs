@@ -20,8 +20,26 @@ fn the_actions_script_writes_the_summary_and_takes_its_inputs_as_data() {
     let outcome = review_pull_request(&scratch, "prod\n", "main...");
     assert!(outcome.code == Some(1) && outcome.stdout.starts_with("::error file=apps/db/service.yaml"), "{outcome:?}");
     assert!(scratch.read("summary.md").starts_with("### Ports: 1 opened"));
+    let finding = "1 new error, 0 new warnings\n\n- **error** `invalid-service`\n  `apps/db/service.yaml:1: ";
+    assert!(scratch.read("summary.md").contains(finding), "{}", scratch.read("summary.md"));
     assert_eq!(review_pull_request(&scratch, "$(touch made)\n--output=made", "`touch made`").code, Some(1));
     assert!(!scratch.path.join("made").exists());
+}
+
+#[test]
+fn the_action_builds_render_with_the_rust_that_it_needs() {
+    let scratch = Scratch::new();
+    scratch.write("tools/rustup", "#!/bin/sh\necho \"$PWD: $*\" >> \"$RUNNER_TEMP/calls\"\n");
+    scratch.run("chmod +x tools/rustup").succeeds();
+    let mut script = scratch.command(&format!("'{}'", project("scripts/install-for-action").display()));
+    script.env("PATH", format!("{}/tools:/usr/bin:/bin", scratch.path.display()));
+    run(script.env("RUNNER_TEMP", &scratch.path).env("GITHUB_PATH", scratch.path.join("path")), b"").succeeds();
+
+    let (calls, version) = (scratch.read("calls"), env!("CARGO_PKG_RUST_VERSION"));
+    let [install, build] = calls.lines().collect::<Vec<_>>()[..] else { panic!("{calls}") };
+    assert!(install.contains(&format!(": toolchain install {version} ")), "{calls}");
+    assert!(build.starts_with(&format!("{}: run {version} cargo install", env!("CARGO_MANIFEST_DIR"))), "{calls}");
+    assert!(scratch.read("path").ends_with("/render/bin\n"));
 }
 
 #[test]

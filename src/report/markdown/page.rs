@@ -50,7 +50,8 @@ pub fn folded(title: &str, contents: &str) -> String {
 }
 
 pub fn at_its_line(finding: &Finding) -> String {
-    let place = finding.file.as_ref().zip(finding.line).map(|(file, line)| format!("{file}:{line}: "));
+    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = finding.file.as_ref().map(|file| format!("{file}{line}: "));
     code(&(place.unwrap_or_default() + &finding.message))
 }
 
