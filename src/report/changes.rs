@@ -31,7 +31,9 @@ pub(super) fn when_empty(diff: &Diff, has_unshown_changes: bool) -> Option<&'sta
 
 /// On as many lines as it needs, with those after the first indented further.
 fn paragraph(indent: &str, text: &str) -> String {
-    format!("{indent}{}", wrapped(text, LONGEST_LINE - 8).join(&format!("\n{indent}    ")))
+    let pieces = wrapped(text, LONGEST_LINE - 8);
+    let pieces: Vec<_> = pieces.iter().map(|piece| piece.trim_end()).collect();
+    format!("{indent}{}", pieces.join(&format!("\n{indent}    ")))
 }
 
 fn text(diff: &Diff, sections: &[Section<'_>], has_unshown_changes: bool) -> String {

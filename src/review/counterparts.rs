@@ -61,7 +61,12 @@ pub fn taken_over(old: &mut Found, new: &Found) -> FxHashSet<PairingKey> {
             Some(now) if !has_other_files(build, now) => continue,
             _ if !build.roots().iter().any(is_deployed) => continue,
             Some(_) => build.retain_files(|file| !deployed.holds(file)),
-            None => {}
+            None if build.plain_files().iter().all(is_deployed) => {}
+            // Its other files are really gone.
+            None => {
+                build.retain_files(|file| !deployed.holds(file));
+                continue;
+            }
         }
         taken.insert(key);
     }

@@ -90,19 +90,20 @@ impl Part {
         Rendering { charts: self.charts.clone(), ..self.rendering.clone().unwrap_or_default() }
     }
 
-    /// Whether it has failed, or lacks a download.
-    pub fn has_stopped(&self) -> bool {
-        self.problems.iter().any(Diagnostic::stops_build)
+    /// Why it has failed, or what it lacks.
+    pub fn stopping_fault(&self) -> Option<&Diagnostic> {
+        let excused = self.member.as_ref().filter(|_| self.rendering.is_none()).and_then(|own| own.excused.as_ref());
+        self.problems.iter().find(|problem| problem.stops_build()).or(excused)
     }
 
     pub fn has_failed(&self) -> bool {
         self.problems.iter().any(Diagnostic::is_error)
     }
 
-    /// The download at which it has stopped, if a server would not give that.
+    /// The download that a server would not give, if a review has excused that.
     pub fn failed_download(&self) -> Option<&Diagnostic> {
         let excused = self.member.iter().flat_map(|member| &member.excused);
-        self.problems.iter().chain(excused).find(|fault| fault.is_failed_download() && !fault.is_error())
+        self.problems.iter().filter(|problem| problem.is_excused()).chain(excused).find(|one| one.is_failed_download())
     }
 
     /// See [`Member::is_listed`].

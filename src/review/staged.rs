@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::charts::rendering;
 use super::check::{self, CheckReport};
+use super::listing::{self, Part};
 use super::revision::{Sides, pairing_key};
 use super::{Progress, loosened, new_findings, removed, unlisted, unread};
 use crate::analysis::check::CheckOptions;
@@ -57,6 +58,12 @@ pub fn check_commit(
         let kept = builds.iter().map(|&new| (sides.earlier(new), Some(new)));
         let pairs: Vec<_> = kept.chain(sides.gone().map(|old| (Some(old), None))).collect();
         new_findings::narrow_to_change(sides, &pairs, &mut reports, options, progress);
+    } else if needs_old_side {
+        // The first commit has written every URL.
+        for (build, report) in builds.iter().zip(&mut reports) {
+            let error = |part: &Part| Some(part.finding(build, part.failed_download()?.clone().into_error()));
+            report.findings.extend(listing::parts(build).iter().filter_map(error));
+        }
     }
     let mut report = CheckReport::joined(reports, &found.excluded);
     let unlisted = unlisted::find(project, &found, std::slice::from_ref(top), Some(&Changes::new(changed)));

@@ -104,10 +104,10 @@ impl<'a> Touched<'a> {
             let name = if resource.is_helm_release() { resource.release_name() } else { resource.id().in_full() };
             let Some(spot) = by_name.get(&name) else { continue };
             let what = match spot.kind {
-                SpotKind::Chart { is_helm_release: true, .. } => {
+                SpotKind::Chart { is_helm_release: true, lack } => {
                     let change = self.what_changes(resource).unwrap_or_default();
                     let why = if spot.reason.is_empty() { "no cluster deploys it" } else { &spot.reason };
-                    format!("{change}, and was not rendered: {why}")
+                    format!("{change}, and was not rendered ({})", lack.map_or(why, |lack| lack.remedy()))
                 }
                 SpotKind::Encrypted => "it has changed, and is encrypted".to_owned(),
                 SpotKind::Route => format!("it has changed, and may open or close something: {}", spot.reason),

@@ -107,10 +107,10 @@ impl Review<'_> {
         let problems = new.iter().flat_map(|new| &new.problems).filter(|problem| !problem.is_excused());
         self.report.findings.extend(problems.clone().map(|problem| part.finding(self.build, problem.clone())));
         reasons.extend(problems.take(1).map(|problem| format!("it does not build: {}", problem.message)));
-        if let Some((old, build)) =
-            old.zip(self.pair.0).filter(|(old, _)| old.has_stopped() && !new.is_some_and(Part::has_stopped))
+        if let Some((old, build)) = old.zip(self.pair.0).filter(|_| new.and_then(Part::stopping_fault).is_none())
+            && let Some(fault) = old.stopping_fault()
         {
-            let mut finding = old.finding(build, old.problems[0].clone().into_warning());
+            let mut finding = old.finding(build, fault.clone().into_warning());
             let message =
                 format!("that is at the revision {}, so what the build lacked there is shown as added", self.revision);
             finding.related.push(Note { message, file: None, line: None });

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::{ChangeReport, Comparison};
 use crate::analysis::check::CheckOptions;
-use crate::analysis::diff::{Deletions, Diff, Topic, Touched};
+use crate::analysis::diff::{Deletions, Diff, Highlight, Topic, Touched};
+use crate::analysis::unseen::SpotKind;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
 use crate::build::rendering::Rendering;
@@ -51,6 +52,11 @@ impl Review<'_> {
         for Comparison { listed, old, new, moves, warnings } in comparisons {
             let mut diff = Diff::of_resources(&old, &new, &options, &deletions, kept);
             diff.warnings.extend(warnings);
+            let deletes = diff.highlights.iter().any(|one| matches!(one.topic, Topic::Deleted | Topic::LostData));
+            if deletes && gains_absent_chart(&old, &new) {
+                let doubt = "what is shown as deleted or closed may now come from a new chart, which was not rendered";
+                diff.highlights.push(Highlight::new(Topic::NotSeen, doubt));
+            }
             diff.changes.retain(|change| moves.is_empty() || !moves::is_owners_mark(change));
             diff.changes.splice(..0, moves);
             for change in &mut diff.changes {
@@ -119,4 +125,12 @@ impl Review<'_> {
     fn finding(&self, build: &Build, listed: &ListedBuild, diagnostic: Diagnostic) -> Finding {
         build.finding(&if listed.cluster.is_some() { diagnostic.in_build(&listed.name) } else { diagnostic })
     }
+}
+
+fn gains_absent_chart(old: &Rendering, new: &Rendering) -> bool {
+    let [before, after] = [old, new].map(|side| {
+        let charts = side.unseen().spots.into_iter().filter(|spot| matches!(spot.kind, SpotKind::Chart { .. }));
+        charts.map(|spot| spot.name).collect::<FxHashSet<_>>()
+    });
+    !after.is_subset(&before)
 }
