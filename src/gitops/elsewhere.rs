@@ -26,9 +26,7 @@ impl Elsewhere {
     pub fn or_say(self, why: String) -> Attempt<PathBuf> {
         match self {
             Self::At(directory) => Ok(directory),
-            Self::NotFetched(name) => {
-                not_built(format!("{why}, and {name} is not in the cache: {}", Lack::Download.remedy()))
-            }
+            Self::NotFetched(name) => not_built(format!("{why}: {} to get {name}", Lack::Download.remedy())),
             Self::OutOfReach => not_built(why),
         }
     }

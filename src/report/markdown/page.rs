@@ -25,7 +25,7 @@ fn shortened(text: &str, most: usize) -> String {
     format!("{} [{} bytes cut] {}", &text[..head], tail - head, &text[tail..])
 }
 
-/// Three backticks at the start of a line could open a block, so longer runs are broken up.
+/// Runs of backticks are broken up, since the fence around them would outgrow the line.
 fn span(text: &str) -> String {
     let (text, padding) = (text.trim().replace("``", "` ` "), if text.contains('`') { " " } else { "" });
     if text.is_empty() { text } else { format!("{0}{padding}{text}{padding}{0}", fence(&text, 1)) }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Context, Findings, is_near_miss};
 use crate::analysis::check::flux::is_of_flux;
 use crate::base::suggest::is_slip;
+use crate::k8s::syntax::DNS_LABEL;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, Step};
 
@@ -24,7 +25,8 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
     for resource in &cluster.resources {
         for_each_namespace(resource, &mut |path, written| {
             let name = written.text();
-            if name.is_empty() || written.secret || !judged.insert(name) {
+            // Some fields take patterns, such as `!kube-system`.
+            if written.secret || !judged.insert(name) || !(DNS_LABEL.accepts)(name) {
                 return;
             }
             let is_meant = |other: &&&str| is_near_miss(name, other) && is_slip(name, other);
