@@ -13,6 +13,7 @@ mod etcd;
 mod laws;
 mod layers;
 mod limits;
+mod long_values;
 mod manual;
 mod output;
 mod saved_files;
