@@ -25,6 +25,7 @@ mod lifecycle;
 mod live_catalogue;
 mod localize;
 mod migration;
+mod new_faults;
 mod plugins;
 mod pull_requests;
 mod random_service;
@@ -37,6 +38,7 @@ mod schemas;
 mod secrets;
 mod sight;
 mod sprig;
+mod summaries;
 mod updates;
 mod verdicts;
 

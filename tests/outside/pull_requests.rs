@@ -20,7 +20,7 @@ fn the_actions_script_writes_the_summary_and_takes_its_inputs_as_data() {
     let outcome = review_pull_request(&scratch, "prod\n", "main...");
     assert!(outcome.code == Some(1) && outcome.stdout.starts_with("::error file=apps/db/service.yaml"), "{outcome:?}");
     assert!(scratch.read("summary.md").starts_with("### Ports: 1 opened"));
-    let finding = "1 new error, 0 new warnings\n\n- **error** `invalid-service`\n  `apps/db/service.yaml:1: ";
+    let finding = "3 new errors, 0 new warnings\n\n- **error** `invalid-service`\n  `apps/db/service.yaml:1: ";
     assert!(scratch.read("summary.md").contains(finding), "{}", scratch.read("summary.md"));
     assert_eq!(review_pull_request(&scratch, "$(touch made)\n--output=made", "`touch made`").code, Some(1));
     assert!(!scratch.path.join("made").exists());
