@@ -76,7 +76,8 @@ fn place_of(change: &Change) -> String {
     change.file.as_ref().zip(change.line).map(|(file, line)| format!("  ({file}:{line}{through})")).unwrap_or_default()
 }
 
-fn fitted((sign, rest): Line) -> impl Iterator<Item = Line> {
+/// The line made printable, as several if it is too long.
+pub fn fitted((sign, rest): Line) -> impl Iterator<Item = Line> + use<> {
     let pieces = wrapped(&rest, WIDTH).into_iter().enumerate();
     pieces.map(move |(at, piece)| (sign, if at == 0 { piece } else { format!("    {piece}") }))
 }

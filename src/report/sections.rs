@@ -21,6 +21,10 @@ impl Section<'_> {
         self.changes.iter().flat_map(|change| lines(change, !self.builds.is_empty(), self.model)).collect()
     }
 
+    pub fn is_removal(&self) -> bool {
+        self.changes.iter().all(|change| change.change == ChangeKind::Removed && change.field.is_none())
+    }
+
     pub fn is_addition(&self) -> bool {
         self.changes.iter().all(|change| change.is_addition())
     }

@@ -22,6 +22,10 @@ pub fn headline(diff: &Diff) -> String {
         own.map(|one| (&one.resource, &one.namespace)).collect::<BTreeSet<_>>().len()
     };
     let lines = |topic| lines_of(diff, topic).len();
+    let not_seen = diff.highlights.iter().filter(|one| one.topic == Topic::NotSeen).map(|one| match one {
+        Highlight { resource: Some(name), namespace, .. } => (name, namespace),
+        Highlight { build, what, .. } => (build.as_ref().unwrap_or(what), &None),
+    });
     let with_data = match resources(&[Topic::LostData]) {
         0 => String::new(),
         number => format!(", {number} with data"),
@@ -30,7 +34,7 @@ pub fn headline(diff: &Diff) -> String {
         (resources(&[Topic::LostData, Topic::Deleted]), "Deleted", with_data.as_str()),
         (resources(&[Topic::Orphaned]), "Orphaned", ""),
         (lines(Topic::Right), "New rights", ""),
-        (lines(Topic::NotSeen), "Not seen", ""),
+        (not_seen.collect::<BTreeSet<_>>().len(), "Not seen", ""),
         (lines(Topic::Image), "Images", ""),
         (lines(Topic::Renamed), "Renamed", ""),
     ];
@@ -99,7 +103,8 @@ fn lines_of(diff: &Diff, topic: Topic) -> Vec<String> {
     };
     let sharing = grouped(copies, |copies| {
         let builds: Vec<_> = copies.iter().filter(|_| topic != Topic::Image).map(|one| &one.build).collect();
-        (&copies[0].what, builds, stands_alone(copies[0]).then_some((&copies[0].resource, &copies[0].namespace)))
+        let Highlight { what, resource, namespace, .. } = copies[0];
+        (what, builds, (topic != Topic::Image).then_some(namespace), stands_alone(copies[0]).then_some(resource))
     });
     sharing.into_iter().map(|same| line(topic, &same.concat())).collect()
 }

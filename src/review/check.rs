@@ -179,13 +179,24 @@ fn is_in_focus(cluster: &FollowedCluster, finding: &Diagnostic) -> bool {
 /// A directory beside a cluster may have been built as its controller would, which leaves no record here.
 fn included_directories(builds: &[&Build]) -> FxHashSet<PathBuf> {
     let projects: FxHashMap<_, _> = builds.iter().map(|build| (build.project.root(), &build.project)).collect();
-    let not_reached = builds.iter().filter_map(|build| match &build.recipe {
-        Recipe::Kustomization { directory } if build.summary().has_failed || build.is_beside_a_cluster() => Some(
-            build.project.composer().recording_into(&Default::default()).trace(Directory::local(directory.clone())),
-        ),
-        _ => None,
-    });
-    projects.values().flat_map(|project| project.composer().included()).chain(not_reached.flatten()).collect()
+    let trace = |build: &Build, directory: &PathBuf| {
+        build.project.composer().recording_into(&Default::default()).trace(Directory::local(directory.clone()))
+    };
+    let mut not_reached = vec![];
+    for build in builds {
+        match &build.recipe {
+            Recipe::Kustomization { directory } if build.summary().has_failed || build.is_beside_a_cluster() => {
+                not_reached.extend(trace(build, directory));
+            }
+            Recipe::Cluster(own) => {
+                let stopped = own.cluster.members.iter().filter(|member| member.rendering.is_none());
+                not_reached
+                    .extend(stopped.filter_map(|member| member.path.as_ref()).flat_map(|path| trace(build, path)));
+            }
+            _ => {}
+        }
+    }
+    projects.values().flat_map(|project| project.composer().included()).chain(not_reached).collect()
 }
 
 #[derive(Default)]

@@ -49,8 +49,13 @@ pub fn narrow_to_change(
             pairs.iter().map(|(old, _)| old.and_then(|_| old_reports.next()).unwrap_or_default().findings).collect();
         let elsewhere = Elsewhere::among(pairs, &earlier);
         let counterparts = pairs.iter().zip(&earlier).filter(|((_, new), _)| new.is_some());
-        for (report, ((old, _), earlier)) in reports.iter_mut().zip(counterparts) {
-            set_old_ones_aside(report, earlier, |finding| elsewhere.had(finding, old.is_none()));
+        for (report, ((old, new), earlier)) in reports.iter_mut().zip(counterparts) {
+            let is_renamed = old.zip(*new).is_some_and(|(old, new)| old.name() != new.name());
+            // A fault that no resource holds is known by its file, which a rename has moved.
+            let has_moved = |finding: &Finding| {
+                is_renamed && finding.about.is_none() && earlier.iter().any(|old| old.message == finding.message)
+            };
+            set_old_ones_aside(report, earlier, |finding| has_moved(finding) || elsewhere.had(finding, old.is_none()));
         }
     }
     let changes = Changes::new(&sides.changed);

@@ -119,3 +119,11 @@ fn a_file_is_unlisted_once_when_it_is_added_or_struck_from_the_list() {
     commit(scratch.write("other/kustomization.yaml", "resources: [web.yaml]"));
     assert_eq!(rules(scratch.write("other/kustomization.yaml", "configMapGenerator: [{name: a}]")), ["unlisted-file"]);
 }
+
+#[test]
+fn a_broken_build_that_is_renamed_has_no_new_error() {
+    let scratch = repository();
+    commit(scratch.write("old/kustomization.yaml", "resources: [gone.yaml]"));
+    scratch.run("git mv old new").succeeds();
+    assert_eq!(review(&scratch).code, Some(0));
+}

@@ -74,7 +74,10 @@ fn comparable(mut ports: Vec<Port>, held_by_other_side: &FxHashSet<Owner>) -> Ve
             *listeners.entry(identity(&port)).or_insert(merged.len())
         };
         match merged.get_mut(at) {
-            Some(first) => first.listener_hosts.extend(port.listener_hosts),
+            Some(first) => {
+                first.name = None;
+                first.listener_hosts.extend(port.listener_hosts);
+            }
             None => merged.push(port),
         }
     }

@@ -4,8 +4,10 @@ use super::footer::footer;
 use super::page::{MOST_BYTES, Page, at_its_line, code, fence, folded, heading};
 use crate::analysis::diff::Diff;
 use crate::base::finding::Finding;
+use crate::base::groups::grouped;
 use crate::base::rule_name::RuleName;
 use crate::report::changes::when_empty;
+use crate::report::lines::{Line, fitted};
 use crate::report::sections::{self, Section};
 use crate::report::{count, picture, summary};
 use crate::review::changes::ChangeReport;
@@ -17,21 +19,35 @@ const MOST_BYTES_OF_PICTURE: usize = 5_000;
 const MOST_LINES_IN_A_SECTION: usize = 300;
 const MOST_LINES_UNFOLDED: usize = 15;
 
-fn section(section: &Section<'_>) -> String {
-    let lines = section.lines();
-    let line = |(sign, rest): &(char, String)| format!("{} {rest}\n", if *sign == '~' { '!' } else { *sign });
+fn block(lines: &[Line]) -> String {
+    let line = |(sign, rest): &Line| format!("{} {rest}\n", if *sign == '~' { '!' } else { *sign });
     let mut block: String = lines.iter().take(MOST_LINES_IN_A_SECTION).map(line).collect();
     if lines.len() > MOST_LINES_IN_A_SECTION {
         block += &format!("  [{} cut]\n", count(lines.len() - MOST_LINES_IN_A_SECTION, "more line"));
     }
-    let mut block = format!("{0}diff\n{block}{0}\n", fence(&block, 3));
-    if section.is_addition() {
-        block = folded(&format!("Added: {}", count(lines.len() - 1, "line")), &block);
-    } else if lines.len() > MOST_LINES_UNFOLDED {
-        block = folded(&count(lines.len(), "line"), &block);
-    }
-    let builds = if section.builds.is_empty() { String::new() } else { format!("In {}\n\n", code(&section.builds)) };
-    format!("\n{}{builds}{block}", heading(&section.resources))
+    format!("{0}diff\n{block}{0}\n", fence(&block, 3))
+}
+
+fn builds_of(section: &Section<'_>) -> String {
+    if section.builds.is_empty() { String::new() } else { format!("In {}\n\n", code(&section.builds)) }
+}
+
+fn section(section: &Section<'_>) -> String {
+    let lines = section.lines();
+    let contents = match lines.len() {
+        length if section.is_addition() => folded(&format!("Added: {}", count(length - 1, "line")), &block(&lines)),
+        length if length > MOST_LINES_UNFOLDED => folded(&count(length, "line"), &block(&lines)),
+        _ => block(&lines),
+    };
+    format!("\n{}{}{contents}", heading(&section.resources), builds_of(section))
+}
+
+/// For sections of the same builds. The summary has named their resources, so they share one folded block.
+fn removals(sections: Vec<&Section<'_>>) -> String {
+    let with_name = |section: &&Section<'_>| fitted((' ', section.resources.clone())).chain(section.lines());
+    let lines: Vec<_> = sections.iter().flat_map(with_name).collect();
+    let contents = folded(&count(sections.len(), "resource"), &block(&lines));
+    format!("\n#### Removed\n\n{}{contents}", builds_of(sections[0]))
 }
 
 fn loosening(finding: &Finding) -> String {
@@ -63,9 +79,11 @@ fn page(diff: &Diff, sections: &[Section<'_>], remarks: Vec<String>, has_unshown
         page.text += &format!("\n```mermaid\n{}```\n", picture::draw(wider, MOST_BYTES_OF_PICTURE));
     }
     // Added resources are large, and must not push the edits off the page.
-    let (added, edited): (Vec<_>, Vec<_>) = sections.iter().partition(|section| section.is_addition());
+    let (added, others): (Vec<_>, Vec<_>) = sections.iter().partition(|section| section.is_addition());
+    let (removed, edited): (Vec<_>, Vec<_>) = others.into_iter().partition(|section| section.is_removal());
     page.add(edited.into_iter().map(section), MOST_BYTES, "section");
     page.add(added.into_iter().map(section), MOST_BYTES, "added resource");
+    page.add(grouped(removed, |section| &section.builds).into_iter().map(removals), MOST_BYTES, "removal list");
     page.finish()
 }
 
