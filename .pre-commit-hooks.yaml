@@ -3,7 +3,7 @@
 - &check
   id: render-check
   name: render check
-  description: Checks the builds that staged changes affect, as they will be deployed.
+  description: Fails on what staged changes add to the faults of the builds that they affect.
   entry: render check --staged
   language: python
   pass_filenames: false
