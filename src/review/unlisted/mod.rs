@@ -1,10 +1,11 @@
 //! `unlisted-file`: a manifest, a patch or a directory beside a kustomization that nothing reads.
 //!
-//! `suspects` finds what no build of the search reads. `excuses` then drops what may be meant that way, or may be
-//! read by something that the search did not follow. Neither renders anything.
+//! `suspects` finds what no build of the search reads. `excuses` then drops what may be meant that way, and
+//! `unfollowed` what something else may read. None of them renders anything.
 
 mod excuses;
 mod suspects;
+mod unfollowed;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use super::settings;
 use crate::analysis::check::CheckOptions;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::{Finding, Note};
+use crate::base::paths;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::project::Project;
@@ -28,13 +30,18 @@ pub struct Unlisted {
     kustomization: PathBuf,
 }
 
+fn is_in_a_name(c: char) -> bool {
+    c.is_alphanumeric() || "-_.".contains(c)
+}
+
 /// `scope` holds the directories that the search went through. With `changes`, only what those touch is looked at.
 pub fn find(project: &Project, found: &Found, scope: &[PathBuf], changes: Option<&Changes<'_>>) -> Vec<Unlisted> {
     let is_wanted = |path: &Path, kustomization: &Path| {
         changes.is_none_or(|changes| changes.touch(path) || changes.touch(kustomization))
     };
     let mut unlisted = suspects::among(project, found, &is_wanted);
-    excuses::take_out(&mut unlisted, project, found, scope);
+    excuses::take_out(&mut unlisted, project);
+    unfollowed::take_out(&mut unlisted, project, found, scope);
     unlisted.sort_unstable_by(|one, other| one.path.cmp(&other.path));
     unlisted
 }
@@ -55,7 +62,7 @@ pub fn take_old(unlisted: &mut Vec<Unlisted>, sides: &Sides) -> Vec<Unlisted> {
 pub fn findings(unlisted: &[Unlisted], project: &Project, given: &CheckOptions) -> Vec<Finding> {
     let (loader, options) = (project.loader(), settings::with_rules_and_crds(project, given));
     let finding = |Unlisted { path, file, kustomization }: &Unlisted| {
-        let name = crate::base::paths::display(path, kustomization.parent()?);
+        let name = paths::display(path, kustomization.parent()?);
         let what = if path == file { name } else { format!("the directory {name}") };
         let warning = Diagnostic::warning(
             RuleName::UnlistedFile,
