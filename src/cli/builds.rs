@@ -51,8 +51,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.validate()?;
     let options = args.building.for_review(args.destination.output.as_deref(), args.rev.as_deref());
     let workspace = Workspace::around(&args.paths, root, Options { is_compared: args.rev.is_some(), ..options })?;
-    let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
-    let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
+    let (subjects, revision) = workspace.subjects_since(&args.paths, &args.selection, args.rev.as_deref(), root)?;
     let (builds, findings, unseen) = workspace.accept(console::ProgressLine::during(|progress| match &revision {
         Some(revision) => {
             let mut changed = changes::since(

@@ -88,8 +88,7 @@ fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckRep
 
 fn check(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {
     let workspace = Workspace::around(&args.paths, root, building(args, args.rev.as_deref()))?;
-    let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
-    let subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
+    let (subjects, revision) = workspace.subjects_since(&args.paths, &args.selection, args.rev.as_deref(), root)?;
     let options = args.checking.options();
     let outcome = workspace.accept(console::ProgressLine::during(|progress| match &revision {
         Some(revision) => Sides::find(&workspace.project, &subjects, revision, progress)

@@ -53,8 +53,7 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     let crds = std::mem::take(&mut options.crds);
     let workspace =
         Workspace::around(&args.paths, root, Options { downloads: Downloads::Listed(errands.clone()), ..options })?;
-    let revision = args.rev.as_ref().map(|name| workspace.revision(name, &args.paths, root)).transpose()?;
-    let mut subjects = workspace.subjects(&args.paths, &args.selection, revision.as_ref())?;
+    let (mut subjects, revision) = workspace.subjects_since(&args.paths, &args.selection, args.rev.as_deref(), root)?;
     subjects.extend(crds.into_iter().map(Subject::Path));
     let (project, options) = (&workspace.project, &args.server.options());
     let fetch = Fetch { project, subjects: &subjects, revision: revision.as_ref(), options, errands: &errands };

@@ -134,6 +134,18 @@ impl Workspace {
         })])
     }
 
+    /// The subjects, with the revision of this name if there is one.
+    pub fn subjects_since(
+        &self,
+        paths: &[PathBuf],
+        selection: &Selection,
+        revision: Option<&str>,
+        root: Option<&Path>,
+    ) -> Result<(Vec<Subject>, Option<Revision>)> {
+        let revision = revision.map(|name| self.revision(name, paths, root)).transpose()?;
+        Ok((self.subjects(paths, selection, revision.as_ref())?, revision))
+    }
+
     /// In the repository of the first path, or of `--root`, or of the working directory.
     pub fn revision(&self, name: &str, paths: &[PathBuf], root: Option<&Path>) -> Result<Revision> {
         let here = root.map_or_else(working_directory, |_| Ok(self.project.root().to_owned()))?;

@@ -21,11 +21,13 @@ const CUSTOM_HOLDERS: [(&str, &str, &str); 6] = [
 ];
 const MOST_NAMED: usize = 5;
 
+/// A destination, and then a CRD's group and kind, or no group and the name of a Namespace.
+type Holder<'a> = (&'a str, &'a str, &'a str);
+
 /// All that a cluster had before the change.
 pub struct Deletions<'a> {
     resources: &'a [Arc<Resource>],
-    /// By destination, and by the name of the Namespace or the group and kind that each one needs.
-    dependants: OnceCell<FxHashMap<(&'a str, &'a str, &'a str), Vec<&'a Resource>>>,
+    dependants: OnceCell<FxHashMap<Holder<'a>, Vec<&'a Resource>>>,
 }
 
 impl<'a> Deletions<'a> {
