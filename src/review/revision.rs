@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::charts::rendering::{Rendered, render_affected};
+use super::charts::rendering::render_affected;
 use super::loosened::vanished;
 use super::{Progress, check, counterparts, renames, unread};
 use crate::analysis::unseen::Unseen;
@@ -62,7 +62,6 @@ pub struct Sides {
     pub scope: Vec<PathBuf>,
     /// Files that a build of the old side had, and that a search now passes over.
     pub vanished: Vec<PathBuf>,
-    pub(super) rendered: Rendered,
     /// Builds that a cluster has taken over or let go of. They are neither deleted nor new.
     regrouped: FxHashSet<PairingKey>,
     /// For each new build that was there before, under this name or another: its position among the old ones.
@@ -130,9 +129,9 @@ impl Sides {
         let vanished = vanished::take_out(&mut old, &new);
         let mut regrouped = counterparts::taken_over(&mut old, &new);
         regrouped.extend(counterparts::add_released(&mut old, &new, &then, following));
-        let rendered = render_affected([&mut old, &mut new], has_same_settings, &was_the_same);
+        render_affected([&mut old, &mut new], has_same_settings, &was_the_same);
         let earlier = positions_among_old(&old, &new, &regrouped);
-        Self { then, now: project.clone(), old, new, changed, scope, vanished, rendered, regrouped, earlier }
+        Self { then, now: project.clone(), old, new, changed, scope, vanished, regrouped, earlier }
     }
 
     /// The old side of a new build.

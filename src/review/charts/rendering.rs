@@ -8,17 +8,14 @@ use super::affected;
 use crate::gitops::{Member, MemberCache, WantedCharts};
 use crate::project::build::Build;
 use crate::project::search::Found;
-use crate::review::revision::{PairingKey, pairing_key};
-
-/// For each cluster, the releases that were put off at first and have been rendered since.
-pub type Rendered = FxHashMap<PairingKey, WantedCharts>;
+use crate::review::revision::pairing_key;
 
 /// `is_same_on_old_side` says which of the new side's members the old one may take over.
 pub fn render_affected(
     [old, new]: [&mut Found; 2],
     has_same_settings: bool,
     is_same_on_old_side: &dyn Fn(&Member) -> bool,
-) -> Rendered {
+) {
     let mut pairs = FxHashMap::<_, [Option<&mut Build>; 2]>::default();
     for (side, found) in [old, new].into_iter().enumerate() {
         for build in found.builds.iter_mut().filter(|build| build.cluster().is_some()) {
@@ -26,7 +23,7 @@ pub fn render_affected(
             pairs.entry(key).or_default()[side] = Some(build);
         }
     }
-    let settle = |(key, mut sides): (_, [Option<&mut Build>; 2])| {
+    for mut sides in pairs.into_values() {
         let mut wanted = WantedCharts::default();
         while add_affected(&mut wanted, &sides, has_same_settings) {
             let [old, new] = &mut sides;
@@ -40,9 +37,7 @@ pub fn render_affected(
                 render(old, &wanted, &shared);
             }
         }
-        (key, wanted)
-    };
-    pairs.into_iter().map(settle).collect()
+    }
 }
 
 /// True if there were more.

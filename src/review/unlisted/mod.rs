@@ -7,6 +7,7 @@ mod excuses;
 mod suspects;
 mod unfollowed;
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::revision::Sides;
@@ -60,7 +61,7 @@ pub fn take_old(unlisted: &mut Vec<Unlisted>, sides: &Sides) -> Vec<Unlisted> {
 
 /// Each at the level that the settings give the rule.
 pub fn findings(unlisted: &[Unlisted], project: &Project, given: &CheckOptions) -> Vec<Finding> {
-    let (loader, options) = (project.loader(), settings::with_rules_and_crds(project, given));
+    let (loader, options) = (project.loader(), LazyCell::new(|| settings::with_rules_and_crds(project, given)));
     let finding = |Unlisted { path, file, kustomization }: &Unlisted| {
         let name = paths::display(path, kustomization.parent()?);
         let what = if path == file { name } else { format!("the directory {name}") };
