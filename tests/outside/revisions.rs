@@ -147,7 +147,10 @@ fn another_revision_is_not_built_and_its_change_is_not_passed_over() {
     commit_all(scratch.write("web/service.yaml", SERVICE));
     scratch.run("git remote add origin git@git.example.org:shop.git").succeeds();
     let reasons = column(&scratch.run("render builds --format json").json(), "notBuilt");
-    assert_eq!(reasons, ["null", "null", "it follows another revision, v1: run `render fetch`"]);
+    assert_eq!(
+        reasons,
+        ["null", "null", "it follows another revision, v1: run `render fetch` to get https://git.example.org/shop v1"]
+    );
     edit(&scratch, "root/apps.yaml", "v1}", "v2}");
     assert_eq!(changed(&scratch), ["root", "argocd/then"]);
     assert!(

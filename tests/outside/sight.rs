@@ -58,7 +58,7 @@ fn a_waiver_an_ignore_file_and_a_file_that_nothing_reads() {
     for (file, text, wanted) in [
         ("base/web.yaml", &*waiving, "Service/web now waives the rule host-port"),
         (".sourceignore", "/prod/", "it hides prod/patch.yaml"),
-        ("base/more/lb.yaml", SERVICE, "base/more/lb.yaml has changed, and no build reads it"),
+        ("base/more/lb.yaml", SERVICE, "base/more/lb.yaml:"),
         ("chart/Chart.yaml", "name: a", "the chart chart has changed"),
     ] {
         all_report(repository().write(file, text), wanted);

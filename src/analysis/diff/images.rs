@@ -39,7 +39,8 @@ fn references(resource: &Resource) -> Vec<String> {
     let has_values = (resource.is_helm_release() && !resource.deployed.chart_is_rendered)
         || resource.is_application()
         || resource.is_stand_in();
-    let named = if has_values { images::in_fields(body) } else { images::of_resource(id, body) };
+    let values = has_values.then(|| resource.masked(&[], body));
+    let named = values.as_ref().map_or_else(|| images::of_resource(id, body), images::in_fields);
     let shown = |image: NamedImage<'_>| if image.is_secret { MASK.to_owned() } else { image.reference };
     let mut references: Vec<_> = named.into_iter().map(shown).collect();
     references.sort_unstable();
