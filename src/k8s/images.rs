@@ -34,6 +34,23 @@ pub fn can_be_pulled(reference: &str) -> bool {
 
 /// The images of its pods and, for a kind that we know, those in fields of its own.
 pub fn of_resource<'a>(id: &Id, body: &'a Node) -> Vec<NamedImage<'a>> {
+    if is_known_custom_kind(id) { with_likely_ones(id, body) } else { of_pods(id, body) }
+}
+
+/// The same for any kind, though its field `image` may then hold something else, such as a machine's disk.
+pub fn with_likely_ones<'a>(id: &Id, body: &'a Node) -> Vec<NamedImage<'a>> {
+    let (mut found, mut others) = (of_pods(id, body), in_own_fields(id, body));
+    others.retain(|image| found.iter().all(|known| known.reference != image.reference));
+    found.extend(others);
+    found
+}
+
+/// Whether a kind that we do not know has a field that may hold an image, besides those of its pods.
+pub fn may_have_more(id: &Id, body: &Node) -> bool {
+    !is_known_custom_kind(id) && with_likely_ones(id, body).len() > of_pods(id, body).len()
+}
+
+fn of_pods<'a>(id: &Id, body: &'a Node) -> Vec<NamedImage<'a>> {
     let mut found = vec![];
     for pod in pods::specs_in(id, body) {
         let containers = pods::CONTAINER_LISTS.iter().flat_map(|list| pod.items_at(&[list]));
@@ -42,21 +59,7 @@ pub fn of_resource<'a>(id: &Id, body: &'a Node) -> Vec<NamedImage<'a>> {
         let own = containers.filter_map(|container| container.get("image")).filter(|image| image.text() != "auto");
         found.extend(own.chain(volumes).filter_map(whole));
     }
-    if is_known_custom_kind(id) {
-        let is_listed = |image: &NamedImage<'_>| found.iter().any(|known| known.reference == image.reference);
-        let unlisted: Vec<_> = in_own_fields(id, body).into_iter().filter(|image| !is_listed(image)).collect();
-        found.extend(unlisted);
-    }
     found
-}
-
-/// Whether a kind that we do not know has a field that may hold an image, besides those of its pods.
-pub fn may_have_more(id: &Id, body: &Node) -> bool {
-    let has_more = || {
-        let listed = of_resource(id, body);
-        in_own_fields(id, body).iter().any(|image| listed.iter().all(|known| known.reference != image.reference))
-    };
-    !is_known_custom_kind(id) && has_more()
 }
 
 fn is_known_custom_kind(id: &Id) -> bool {

@@ -40,7 +40,7 @@ fn references(resource: &Resource) -> Vec<String> {
         || resource.is_application()
         || resource.is_stand_in();
     let values = has_values.then(|| resource.masked(&[], body));
-    let named = values.as_ref().map_or_else(|| images::of_resource(id, body), images::in_fields);
+    let named = values.as_ref().map_or_else(|| images::with_likely_ones(id, body), images::in_fields);
     let shown = |image: NamedImage<'_>| if image.is_secret { MASK.to_owned() } else { image.reference };
     let mut references: Vec<_> = named.into_iter().map(shown).collect();
     references.sort_unstable();
