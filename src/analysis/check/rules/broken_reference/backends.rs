@@ -20,7 +20,7 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
     }
     let mut seen = FxHashSet::default();
     absent.retain(|backend| {
-        is_placed(backend) && !may_have_more.contains(backend.namespace) && seen.insert(span_of(backend))
+        is_placed(backend) && !may_have_more.contains(backend.namespace) && seen.insert(place_of(backend))
     });
     for backend in absent {
         let is_routed =
@@ -58,7 +58,7 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
     }
 }
 
-fn span_of(backend: &Backend<'_>) -> (*const Resource, String) {
+fn place_of(backend: &Backend<'_>) -> (*const Resource, String) {
     (backend.written.resource(), backend.written.path().to_string())
 }
 
