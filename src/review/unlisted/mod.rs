@@ -1,9 +1,10 @@
 //! `unlisted-file`: a manifest, a patch or a directory beside a kustomization that nothing reads.
 //!
-//! `suspects` finds what no build of the search reads. `excuses` then drops what may be meant that way, and
-//! `unfollowed` what something else may read. None of them renders anything.
+//! `suspects` finds what no build of the search reads. `excuses` then drops what may be meant that way,
+//! `unfollowed` what something else may read, and `saved_output` what the kustomization itself made. Only that renders.
 
 mod excuses;
+mod saved_output;
 mod suspects;
 mod unfollowed;
 
@@ -43,6 +44,7 @@ pub fn find(project: &Project, found: &Found, scope: &[PathBuf], changes: Option
     let mut unlisted = suspects::among(project, found, &is_wanted);
     excuses::take_out(&mut unlisted, project);
     unfollowed::take_out(&mut unlisted, project, found, scope);
+    saved_output::take_out(&mut unlisted, project);
     unlisted.sort_unstable_by(|one, other| one.path.cmp(&other.path));
     unlisted
 }
