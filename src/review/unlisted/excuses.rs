@@ -72,12 +72,26 @@ fn holds_manifest(loader: &Loader, file: &Path) -> bool {
     documents.is_some_and(|documents| documents.iter().any(is_for_cluster))
 }
 
-/// A Component is an option, and an overlay of something beside it is a variant. Neither is meant to be listed.
+/// A Component is an option. An overlay of something beside it, or of a base that the kustomization lists too, is a
+/// variant. Neither is meant to be listed.
 fn is_part(composer: &Composer, Unlisted { path, kustomization, .. }: &Unlisted) -> bool {
     let (directory, owner) = (Directory::local(path.clone()), kustomization.parent().unwrap_or(path));
     let is_beside = |included: &PathBuf| included.starts_with(owner) && !included.starts_with(path);
     composer.open(&directory, Span::NONE).is_ok_and(|own| !own.is_component && !own.named_inputs().is_empty())
+        && bases_of(composer, path).is_disjoint(&bases_of(composer, owner))
         && !composer.trace(directory).iter().any(is_beside)
+}
+
+/// The directories that a kustomization itself lists, but for Components.
+fn bases_of(composer: &Composer, directory: &Path) -> FxHashSet<PathBuf> {
+    let directory = Directory::local(directory.to_owned());
+    let Ok(own) = composer.open(&directory, Span::NONE) else { return FxHashSet::default() };
+    let listed = own.named_inputs().into_iter().filter_map(|input| match input {
+        NamedInput::Included(entry) => composer.loader().local_directory(&directory, entry),
+        _ => None,
+    });
+    let is_base = |listed: &Directory| composer.open(listed, Span::NONE).is_ok_and(|base| !base.is_component);
+    listed.filter(is_base).map(|base| base.path).collect()
 }
 
 /// What a kustomization says of the files beside it, without listing them.
