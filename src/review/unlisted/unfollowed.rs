@@ -15,6 +15,11 @@ use crate::vfs::loader::Loader;
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, origin};
 
+/// Files of commands, which may hand a manifest to `kubectl apply -f`.
+const SCRIPT_NAMES: [&str; 6] =
+    [".gitlab-ci.yml", ".justfile", "Makefile", "Taskfile.yaml", "Taskfile.yml", "justfile"];
+const SCRIPT_DIRECTORIES: [&str; 4] = [".forgejo", ".gitea", ".github", ".taskfiles"];
+
 pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project, found: &Found, scope: &[PathBuf]) {
     if unlisted.is_empty() {
         return;
@@ -49,8 +54,8 @@ fn may_read(guess: &Guess, top: &Path, one: &Unlisted) -> bool {
         || matches(&guess.values_files, &one.file)
 }
 
-/// Those whose path ends as one does that is spelt in a deployer or a file outside the search, which we may not have
-/// followed, or in the comment of another kustomization.
+/// Those whose path ends as one does that is spelt in a deployer, a script or a file outside the search, which we may
+/// not have followed, or in the comment of another kustomization.
 fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope: &[PathBuf]) -> FxHashSet<PathBuf> {
     let ending =
         |path: &Path| Some(format!("{}/{}", path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?));
@@ -61,7 +66,8 @@ fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope:
     }
     let Ok(finder) = AhoCorasick::new(endings.iter().map(|(ending, _)| ending)) else { return FxHashSet::default() };
     let deployers = found.may_deploy.iter().filter(|(_, may_deploy)| **may_deploy).map(|(file, _)| file.clone());
-    let whole = deployers.chain(files_outside(loader, scope)).filter_map(|file| Some((loader.skim_text(&file)?, file)));
+    let whole =
+        deployers.chain(unsearched_files(loader, scope)).filter_map(|file| Some((loader.skim_text(&file)?, file)));
     let comments = |file: &PathBuf| {
         let text = loader.skim_text(file)?;
         Some((
@@ -82,19 +88,32 @@ fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope:
     named
 }
 
-/// The manifests of the repository that lie outside the directories that were searched.
-fn files_outside(loader: &Loader, scope: &[PathBuf]) -> Vec<PathBuf> {
+/// The scripts of the repository, and its manifests that lie outside the directories that were searched.
+fn unsearched_files(loader: &Loader, scope: &[PathBuf]) -> Vec<PathBuf> {
     let Some(top) = scope.first().and_then(|first| origin::top_above(first)) else { return vec![] };
-    let (mut walk, mut files) = (Walk::without_hidden(loader, top), vec![]);
-    let ignored = if scope.iter().any(|directory| directory == top) { return files } else { loader.ignored(top) };
+    let (mut walk, mut files, ignored) = (Walk::new(loader, top), vec![], loader.ignored(top));
+    let is_passed_over = |path: &PathBuf| {
+        ignored.contains(path) || (path != top && vfs::is_hidden(path) && !is_named(path, &SCRIPT_DIRECTORIES))
+    };
+    let is_manifest_outside = |file: &Path| {
+        vfs::is_manifest_name(file) && !vfs::is_hidden(file) && !scope.iter().any(|searched| file.starts_with(searched))
+    };
     while let Some(visit) = walk.next() {
         match visit {
-            Visit::Enter(directory) if scope.contains(&directory) || ignored.contains(&directory) => {
-                walk.skip_directory()
-            }
-            Visit::File(file) if vfs::is_manifest_name(&file) => files.push(file),
+            Visit::Enter(directory) if is_passed_over(&directory) => walk.skip_directory(),
+            Visit::File(file) if is_script(&file) || is_manifest_outside(&file) => files.push(file),
             _ => {}
         }
     }
     files
+}
+
+fn is_named(path: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| path.ends_with(name))
+}
+
+fn is_script(file: &Path) -> bool {
+    is_named(file, &SCRIPT_NAMES)
+        || file.extension().is_some_and(|ending| ending == "sh" || ending == "just")
+        || (vfs::is_manifest_name(file) && file.ancestors().any(|above| is_named(above, &SCRIPT_DIRECTORIES)))
 }
