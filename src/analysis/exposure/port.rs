@@ -83,13 +83,16 @@ pub struct Route {
     pub line: Option<usize>,
     #[serde(skip)]
     pub(crate) matching: Matching,
+    /// Its gateway is not in the rendering, so callers may speak TLS although `tls` is false.
+    #[serde(skip)]
+    pub(crate) lacks_gateway: bool,
 }
 
 conceal_fields!(Port {
     namespace, service, workload, name, protocol, service_type, hostname, routes, source_ranges, external_ips,
     target_port, listener_hosts, pods, destination, build; port, node_port, reach, opened_by, pinned_by, internal, has_node_port
 });
-conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching });
+conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching, lacks_gateway });
 
 impl Route {
     /// Like `https://shop.example.org/ at infra/public`.
@@ -109,6 +112,7 @@ impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scheme = match (&self.path, self.tls) {
             (Some(_), true) => "https",
+            (Some(_), false) if self.lacks_gateway => "http(s)",
             (Some(_), false) => "http",
             (None, true) => "tls",
             (None, false) if self.kind == "UDPRoute" => "udp",

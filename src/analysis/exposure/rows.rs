@@ -176,7 +176,8 @@ impl<'a> Rows<'a> {
             let (path, matching) = way.path.map(|(path, matching)| (path.to_owned(), matching)).unzip();
             let (kind, name, host, gateway) =
                 (id.kind.to_string(), id.name.to_string(), way.host.clone(), way.gate.name.clone());
-            Route { kind, name, host, path, tls: way.tls, gateway, file, line, matching: matching.unwrap_or_default() }
+            let (tls, lacks_gateway, matching) = (way.tls, way.gate.is_absent, matching.unwrap_or_default());
+            Route { kind, name, host, path, tls, gateway, file, line, matching, lacks_gateway }
         });
         routes.filter(|route| seen.insert(route.clone())).collect()
     }
