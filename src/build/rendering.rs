@@ -13,7 +13,7 @@ use crate::base::source::{Sources, Span};
 use crate::resource::kustomize_view::{KustomizeView, NO_NAMESPACE};
 use crate::resource::{Author, Resource};
 use crate::vfs::inputs::{Input, Inputs};
-use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
+use crate::vfs::loader::{Loader, is_kustomization_file};
 use crate::yaml::{Node, emit, json};
 
 /// With fewer resources than this, and none of them large, threads cost more than they save.
@@ -88,7 +88,7 @@ impl Rendering {
             let mut files = self.inputs.used();
             for (file, _) in self.resources.iter().filter_map(|resource| self.sources.file_offset(resource.span())) {
                 // A generator stands in the kustomization, beside the chart's entry.
-                if !KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name)) {
+                if !is_kustomization_file(&file) {
                     files.remove(&file);
                 }
             }

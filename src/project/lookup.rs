@@ -13,7 +13,7 @@ use crate::project::Project;
 use crate::project::composition::Composition;
 use crate::resource::Pattern;
 use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Target};
-use crate::vfs::remote::{self, GitUrl};
+use crate::vfs::remote::{GitUrl, is_remote};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Entry};
 use crate::yaml::Spanned;
@@ -31,10 +31,6 @@ pub struct Lookup<'a> {
 enum BasePart {
     File(PathBuf),
     Kustomization(PathBuf),
-}
-
-fn is_remote(name: &str) -> bool {
-    remote::is_http(name) || GitUrl::parse(name).is_some()
 }
 
 impl<'a> Lookup<'a> {

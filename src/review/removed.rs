@@ -11,7 +11,7 @@ use crate::base::finding::Finding;
 use crate::gitops::{Cluster, Member, may_deploy};
 use crate::project::build::Build;
 use crate::vfs::is_manifest_name;
-use crate::vfs::loader::{KUSTOMIZATION_NAMES, Loader};
+use crate::vfs::loader::{Loader, is_kustomization_file};
 
 /// The errors among the `candidates` of the cluster `new`, whose other side is `old`.
 pub fn findings(old: &Build, new: &Build, candidates: &[IfRemoved]) -> Vec<Finding> {
@@ -51,13 +51,12 @@ pub fn is_possible<'a, 'l>(
         let text = |loader: &Loader| loader.skim_text(file);
         let Some(old) = then().and_then(text) else { return false };
         let Some(new) = text(now) else { return true };
-        KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name))
+        is_kustomization_file(file)
             || may_deploy(&old)
             || identifying_lines(&old).ne(identifying_lines(&new))
             || names.iter().any(|name| old.matches(name).count() > new.matches(name).count())
     };
-    let may_matter =
-        |file: &&PathBuf| is_manifest_name(file) || KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name));
+    let may_matter = |file: &&PathBuf| is_manifest_name(file) || is_kustomization_file(file);
     !names.is_empty() && changed.iter().filter(may_matter).any(|file| may_remove(&file))
 }
 

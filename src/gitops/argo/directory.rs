@@ -13,7 +13,7 @@ use crate::gitops::work::{Attempt, Work, not_built};
 use crate::kustomization::glob;
 use crate::resource::read::Expected;
 use crate::vfs::inputs::Input;
-use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
+use crate::vfs::loader::{Directory, is_kustomization_file};
 use crate::vfs::walk::{Visit, Walk};
 use crate::yaml::escapes::may_spell;
 use crate::yaml::{Node, Spanned, parse};
@@ -53,7 +53,7 @@ pub fn render(work: &mut Work<'_>, source: &Node, (tree, directory): (&SourceTre
             let Some(file) = found.map(|file| loader.source_at(&file)).transpose()? else { continue };
             if file.text.contains(SKIP_MARK) || !is_taken_for_manifests(&file, ending == "json") {
                 continue;
-            } else if KUSTOMIZATION_NAMES.iter().any(|known| path.ends_with(known)) {
+            } else if is_kustomization_file(&path) {
                 files.problems.push(kustomization_among_files(&file, source));
             } else {
                 files.add(Ok(file))?;

@@ -21,7 +21,7 @@ use crate::base::{parallel, paths};
 use crate::build::helm::CHART_FILE;
 use crate::vfs::Entry;
 use crate::vfs::inputs::Changes;
-use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, Loader, PROJECT_FILE};
+use crate::vfs::loader::{Directory, Loader, PROJECT_FILE, is_kustomization_file};
 use directories::SearchTop;
 
 /// What a search has found.
@@ -177,7 +177,7 @@ impl<'a> Search<'a> {
         match loader.resolve(&here, written) {
             Ok((path, Entry::Directory)) => self.walk(&path, SearchTop::Named),
             Ok((path, _)) => match path.parent() {
-                Some(directory) if KUSTOMIZATION_NAMES.iter().any(|name| written.ends_with(name)) => {
+                Some(directory) if is_kustomization_file(written) => {
                     self.add_named(self.first, Recipe::Kustomization { directory: directory.to_owned() });
                 }
                 Some(directory) if path.ends_with(PROJECT_FILE) => {

@@ -125,8 +125,8 @@ impl Remarks {
         for input in owner.named_inputs() {
             match input {
                 NamedInput::Included(entry) | NamedInput::File(entry) => {
-                    let is_remote = remote::is_http(entry.text()) || remote::GitUrl::parse(entry.text()).is_some();
-                    remarks.is_at_fault |= !is_remote && loader.resolve(&directory, Path::new(entry.text())).is_err();
+                    remarks.is_at_fault |= !remote::is_remote(entry.text())
+                        && loader.resolve(&directory, Path::new(entry.text())).is_err();
                 }
                 NamedInput::Generators(entries) | NamedInput::Transformers(entries) => {
                     let local = entries.iter().filter(|entry| !remote::is_http(entry.text()));

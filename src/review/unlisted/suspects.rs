@@ -11,21 +11,20 @@ use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::search::{Found, is_chart};
 use crate::vfs::inputs::{Input, Inputs};
-use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
-
-pub fn is_kustomization(file: &Path) -> bool {
-    KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name))
-}
+use crate::vfs::loader::{Directory, is_kustomization_file};
 
 /// `is_wanted` is asked with a path and the kustomization that would list it.
 pub fn among(project: &Project, found: &Found, is_wanted: &dyn Fn(&Path, &Path) -> bool) -> Vec<Unlisted> {
     let files = &found.passed_over.files;
-    let kustomizations: FxHashMap<_, _> =
-        files.iter().filter(|file| is_kustomization(file)).filter_map(|file| Some((file.parent()?, file))).collect();
+    let kustomizations: FxHashMap<_, _> = files
+        .iter()
+        .filter(|file| is_kustomization_file(file))
+        .filter_map(|file| Some((file.parent()?, file)))
+        .collect();
     let mut candidates = vec![];
     for file in files {
         // A kustomization stands for its directory, which may be one level down. So may a plain file.
-        let path = if is_kustomization(file) { file.parent().unwrap_or(file) } else { file };
+        let path = if is_kustomization_file(file) { file.parent().unwrap_or(file) } else { file };
         let levels = if path == file { 2 } else { 1 };
         let owner = path.ancestors().skip(1).take(levels).find_map(|above| kustomizations.get(above));
         if let Some(&kustomization) = owner.filter(|kustomization| is_wanted(path, kustomization)) {
@@ -96,7 +95,7 @@ fn includes(build: &Build) -> FxHashSet<PathBuf> {
             build.project.composer().recording_into(&Arc::default()).trace(Directory::local(directory.clone()))
         }
         Recipe::Cluster(own) if is_parked_cluster(build) => {
-            let files = own.cluster.inputs().found().into_iter().filter(|file| is_kustomization(file));
+            let files = own.cluster.inputs().found().into_iter().filter(|file| is_kustomization_file(file));
             files.filter_map(|file| Some(file.parent()?.to_owned())).filter(|path| *path != own.cluster.start).collect()
         }
         _ => FxHashSet::default(),

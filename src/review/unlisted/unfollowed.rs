@@ -6,12 +6,11 @@ use std::sync::Arc;
 use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashSet;
 
-use super::suspects::is_kustomization;
 use super::{Unlisted, is_in_a_name};
 use crate::gitops::guess::Guess;
 use crate::project::Project;
 use crate::project::search::Found;
-use crate::vfs::loader::Loader;
+use crate::vfs::loader::{Loader, is_kustomization_file};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, origin};
 
@@ -75,7 +74,7 @@ fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope:
             file.clone(),
         ))
     };
-    let parked = found.passed_over.files.iter().filter(|file| is_kustomization(file)).filter_map(comments);
+    let parked = found.passed_over.files.iter().filter(|file| is_kustomization_file(file)).filter_map(comments);
     let mut named = FxHashSet::default();
     for (text, file) in whole.chain(parked) {
         for place in finder.find_overlapping_iter(&text) {

@@ -13,7 +13,7 @@ use crate::kustomization::Kustomization;
 use crate::kustomization::form::Form;
 use crate::project::Project;
 use crate::rewrite::edit::kustomization_file;
-use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES};
+use crate::vfs::loader::{Directory, KUSTOMIZATION_NAMES, is_kustomization_file};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{Entry, origin};
 use crate::yaml::{Node, Spanned};
@@ -148,7 +148,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn is_chosen(&self, file: &Path) -> bool {
-        let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name));
+        let is_kustomization = is_kustomization_file(file);
         // A sparse checkout may lack it.
         self.project.loader().is_on_disk(file)
             && !file.parent().is_some_and(|directory| self.is_ignored(directory))

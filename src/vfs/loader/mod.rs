@@ -39,6 +39,10 @@ use crate::yaml::{Node, parse};
 pub const PROJECT_FILE: &str = "render.yaml";
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+pub fn is_kustomization_file(path: &Path) -> bool {
+    KUSTOMIZATION_NAMES.iter().any(|name| path.ends_with(name))
+}
+
 /// A directory, free of symbolic links, from which paths are followed.
 #[derive(Clone)]
 pub struct Directory {

@@ -60,7 +60,7 @@ impl Loader {
         let name = reference.text();
         let found = self.resolve(from, Path::new(name));
         let path = match found {
-            _ if remote::is_http(name) || GitUrl::parse(name).is_some() => return None,
+            _ if remote::is_remote(name) => return None,
             Ok((path, Entry::Directory)) => self.own_copy(&path).unwrap_or(path),
             Ok(_) => return None,
             Err(_) => self.shipped(&paths::clean(&from.path.join(name)))?,

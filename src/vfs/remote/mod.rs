@@ -17,7 +17,7 @@ pub use checkout::Revision;
 pub use download::FILE_NAME;
 pub use errands::Errands;
 pub use mapping::{Mapping, normalised};
-pub use url::{GitUrl, is_http};
+pub use url::{GitUrl, is_http, is_remote};
 
 use std::path::Path;
 use std::sync::Arc;

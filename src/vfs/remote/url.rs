@@ -30,6 +30,11 @@ pub fn is_http(text: &str) -> bool {
     ["http://", "https://"].iter().any(|scheme| strip_prefix_ignoring_case(text, scheme).is_some())
 }
 
+/// Whether an entry names a download or a repository, and so no local path.
+pub fn is_remote(text: &str) -> bool {
+    is_http(text) || GitUrl::parse(text).is_some()
+}
+
 impl GitUrl {
     /// `None` if `text` is not a repository URL, and so is a local path.
     pub fn parse(text: &str) -> Option<Self> {

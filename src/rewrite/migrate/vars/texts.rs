@@ -13,7 +13,7 @@ use crate::base::source::Span;
 use crate::build::transform::vars::{self, Token};
 use crate::rewrite::Rewrite;
 use crate::rewrite::migrate::group::Group;
-use crate::vfs::loader::KUSTOMIZATION_NAMES;
+use crate::vfs::loader::is_kustomization_file;
 use crate::yaml::{FieldPath, Node, Step, Text, parse};
 
 /// How far an attempt goes in changing the text of the files.
@@ -180,7 +180,7 @@ fn change_file(
             texts_at.insert(node.span, Text::from(node.text()));
         });
     }
-    let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name));
+    let is_kustomization = is_kustomization_file(file);
     let mut raw = vec![];
     for (offset, change) in changes {
         let written = &change.usage.written;
