@@ -57,6 +57,13 @@ pub struct ListedBuild {
     pub not_built: Option<String>,
 }
 
+impl ListedBuild {
+    /// `build` is the one that it is a part of.
+    pub(super) fn finding(&self, build: &Build, diagnostic: Diagnostic) -> Finding {
+        build.finding(&if self.cluster.is_some() { diagnostic.in_build(&self.name) } else { diagnostic })
+    }
+}
+
 /// The outcome of a search for builds.
 #[derive(Default)]
 pub struct BuildList {
@@ -114,11 +121,6 @@ impl Part {
     /// Of its declaration, if it has one.
     pub fn span(&self) -> Span {
         self.member.as_ref().map_or(Span::NONE, |member| member.task.span())
-    }
-
-    /// `build` is the one that it is a part of.
-    pub fn finding(&self, build: &Build, diagnostic: Diagnostic) -> Finding {
-        build.finding(&if self.member.is_some() { diagnostic.in_build(&self.listed.name) } else { diagnostic })
     }
 
     /// The same at every revision. A start and a build outside a cluster have none, since a rename changes their names.

@@ -131,7 +131,7 @@ fn mind_blind_spots(
         let (name, gap) = (&part.listed.name, gaps.of(earlier.map(|at| &before[at]), Some(part)));
         let why = match gap.filter(|_| new.was_asked_about(name)) {
             Some(Gap::NewDownload(error)) => {
-                report.findings.push(part.finding(new, error));
+                report.findings.push(part.listed.finding(new, error));
                 continue;
             }
             Some(Gap::Fault(message)) if !new_faults.contains(&message) => format!("it was broken already: {message}"),
@@ -141,7 +141,7 @@ fn mind_blind_spots(
         };
         let message = format!("{name} has changed, and was not checked in full: {why}");
         let warning = Diagnostic::warning(RuleName::NotChecked, part.span(), message);
-        report.add_unchecked(vec![part.finding(new, warning)], options);
+        report.add_unchecked(vec![part.listed.finding(new, warning)], options);
     }
     let [before, after] = [before, after].map(|parts| listing::resources_of(&parts));
     let touches = Touched::between(&before, &after).spots();

@@ -152,6 +152,6 @@ impl Hook<'_> {
 }
 
 fn failed_downloads(build: &Build) -> Vec<Finding> {
-    let error = |part: &Part| Some(part.finding(build, part.failed_download()?.clone().into_error()));
+    let error = |part: &Part| Some(part.listed.finding(build, part.failed_download()?.clone().into_error()));
     listing::parts(build).iter().filter_map(error).collect()
 }

@@ -71,8 +71,7 @@ impl Review<'_> {
             .eq(after.resources.iter().map(|resource| resource.body()));
         let is_partial = self.report_blind_spots(old, new, has_same_output);
         let moves = old.zip(new).map(|(old, new)| self.rename(old, new)).unwrap_or_default();
-        let is_listed =
-            members.iter().flatten().any(|member| member.is_listed()) || members[0].or(members[1]).is_none();
+        let is_listed = [old, new].into_iter().flatten().any(Part::is_listed);
         if is_listed && (!has_same_output || is_partial || old.is_none() || new.is_none()) {
             self.report.builds.push(part.listed.clone());
         }
@@ -105,12 +104,12 @@ impl Review<'_> {
         let mut reasons = vec![];
         let gap = self.gaps.of(old, new);
         let problems = new.iter().flat_map(|new| &new.problems).filter(|problem| !problem.is_excused());
-        self.report.findings.extend(problems.clone().map(|problem| part.finding(self.build, problem.clone())));
+        self.report.findings.extend(problems.clone().map(|problem| part.listed.finding(self.build, problem.clone())));
         reasons.extend(problems.take(1).map(|problem| format!("it does not build: {}", problem.message)));
         if let Some((old, build)) = old.zip(self.pair.0).filter(|_| new.and_then(Part::stopping_fault).is_none())
             && let Some(fault) = old.stopping_fault()
         {
-            let mut finding = old.finding(build, fault.clone().into_warning());
+            let mut finding = old.listed.finding(build, fault.clone().into_warning());
             let message =
                 format!("that is at the revision {}, so what the build lacked there is shown as added", self.revision);
             finding.related.push(Note { message, file: None, line: None });
@@ -124,7 +123,7 @@ impl Review<'_> {
             Some(Gap::Unmade(why) | Gap::UnreadFile(why)) => Some(why),
             Some(Gap::NewDownload(error)) => {
                 reasons.push(format!("it does not build: {}", error.message));
-                self.report.findings.push(part.finding(self.build, error));
+                self.report.findings.push(part.listed.finding(self.build, error));
                 None
             }
             _ => None,
@@ -132,7 +131,7 @@ impl Review<'_> {
         if let Some(why) = of_charts.or(unmade).or(of_own_values) {
             let message = format!("{} has changed in ways that are not shown: {why}", part.listed.name);
             let warning = Diagnostic::warning(RuleName::NotChecked, part.span(), message);
-            self.report.findings.push(part.finding(self.build, warning));
+            self.report.findings.push(part.listed.finding(self.build, warning));
             reasons.push(why);
         }
         let highlight =

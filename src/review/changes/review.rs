@@ -8,14 +8,12 @@ use super::{ChangeReport, Comparison};
 use crate::analysis::check::CheckOptions;
 use crate::analysis::diff::{Deletions, Diff, Highlight, Topic, Touched};
 use crate::analysis::unseen::SpotKind;
-use crate::base::diagnostic::Diagnostic;
-use crate::base::finding::Finding;
 use crate::build::rendering::Rendering;
 use crate::project::build::Build;
 use crate::resource::Resource;
 use crate::review::charts::comparable::Absent;
 use crate::review::gaps::Gaps;
-use crate::review::listing::{self, ListedBuild};
+use crate::review::listing;
 use crate::review::moves;
 use crate::review::pruning::Pruning;
 use crate::review::revision::Pair;
@@ -65,7 +63,7 @@ impl Review<'_> {
             for highlight in &mut diff.highlights {
                 highlight.build = Some(listed.name.clone());
             }
-            let findings = diff.warnings.drain(..).map(|warning| self.finding(self.build, &listed, warning)).collect();
+            let findings = diff.warnings.drain(..).map(|warning| listed.finding(self.build, warning)).collect();
             self.report.add(ChangeReport { diff, findings, ..ChangeReport::default() });
         }
         self.name_builds(names_cluster);
@@ -120,10 +118,6 @@ impl Review<'_> {
         self.report.unseen.add(unseen.clone().under_change(|spot| self.gaps.hold(spot) || touches(spot)));
         unseen.spots = whole.unseen().spots.into_iter().filter(|spot| touches(spot)).chain(unseen.spots).collect();
         self.report.diff.highlights.extend(touched.highlights(&unseen));
-    }
-
-    fn finding(&self, build: &Build, listed: &ListedBuild, diagnostic: Diagnostic) -> Finding {
-        build.finding(&if listed.cluster.is_some() { diagnostic.in_build(&listed.name) } else { diagnostic })
     }
 }
 
