@@ -22,7 +22,6 @@ use crate::project::build::{Build, Outcome, Recipe};
 use crate::project::clusters::{FollowOptions, FollowedCluster};
 use crate::project::search::{self, Found};
 use crate::project::subject::Subject;
-use crate::vfs::loader::Directory;
 
 /// The outcome of a check.
 #[derive(Default)]
@@ -179,19 +178,18 @@ fn is_in_focus(cluster: &FollowedCluster, finding: &Diagnostic) -> bool {
 /// A directory beside a cluster may have been built as its controller would, which leaves no record here.
 fn included_directories(builds: &[&Build]) -> FxHashSet<PathBuf> {
     let projects: FxHashMap<_, _> = builds.iter().map(|build| (build.project.root(), &build.project)).collect();
-    let trace = |build: &Build, directory: &PathBuf| {
-        build.project.composer().recording_into(&Default::default()).trace(Directory::local(directory.clone()))
-    };
     let mut not_reached = vec![];
     for build in builds {
+        let composer = build.project.composer();
         match &build.recipe {
             Recipe::Kustomization { directory } if build.summary().has_failed || build.is_beside_a_cluster() => {
-                not_reached.extend(trace(build, directory));
+                not_reached.extend(composer.included_by(directory));
             }
             Recipe::Cluster(own) => {
                 let stopped = own.cluster.members.iter().filter(|member| member.rendering.is_none());
-                not_reached
-                    .extend(stopped.filter_map(|member| member.path.as_ref()).flat_map(|path| trace(build, path)));
+                not_reached.extend(
+                    stopped.filter_map(|member| member.path.as_ref()).flat_map(|path| composer.included_by(path)),
+                );
             }
             _ => {}
         }

@@ -25,6 +25,11 @@ impl Composer {
         Ok(self.plugin_configs(owner, entries, &Frame::top(&spent, false))?.set.into_resources())
     }
 
+    /// The directories that the kustomization in `directory` includes. Nothing is recorded as an input.
+    pub fn included_by(&self, directory: &Path) -> FxHashSet<PathBuf> {
+        self.recording_into(&Arc::default()).trace(Directory::local(directory.to_owned()))
+    }
+
     /// Records at least the inputs of the kustomization in `directory` and of all that it includes.
     /// It goes on past faults, which the build itself will report. Gives the directories that it includes.
     pub fn trace(&self, directory: Directory) -> FxHashSet<PathBuf> {

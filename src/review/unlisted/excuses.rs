@@ -42,7 +42,7 @@ pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project) {
     let mut owners = FxHashMap::default();
     unlisted.retain(|one| {
         let looks_deployable =
-            || if one.path == one.file { holds_manifest(loader, &one.file) } else { is_part(&composer, one) };
+            || if one.path == one.file { holds_manifest(loader, one) } else { is_part(&composer, one) };
         let remarks = || Remarks::of(&composer, &one.kustomization);
         !is_set_apart(one)
             && looks_deployable()
@@ -61,15 +61,14 @@ fn is_set_apart(one: &Unlisted) -> bool {
     steps(one).any(|step| step.starts_with(['.', '_']) || SET_APART.contains(&step) || has_mark(step))
 }
 
-fn holds_manifest(loader: &Loader, file: &Path) -> bool {
+fn holds_manifest(loader: &Loader, one: &Unlisted) -> bool {
     let is_for_cluster = |document: &Node| {
         let id = Id::of(document);
         let is_of_tool = TOOLS.contains(&id.group.as_str())
             || document.dig(&["metadata", "annotations", "config.kubernetes.io/local-config"]).is_some();
         document.items().iter().any(is_operation) || (!id.kind.is_empty() && !id.name.is_empty() && !is_of_tool)
     };
-    let documents = loader.peek(file).and_then(|source| parse::documents(&source).ok());
-    documents.is_some_and(|documents| documents.iter().any(is_for_cluster))
+    one.documents(loader).is_some_and(|documents| documents.iter().any(is_for_cluster))
 }
 
 /// A Component is an option. An overlay of something beside it, or of a base that the kustomization lists too, is a

@@ -22,6 +22,8 @@ use crate::base::source::Span;
 use crate::project::Project;
 use crate::project::search::Found;
 use crate::vfs::inputs::Changes;
+use crate::vfs::loader::Loader;
+use crate::yaml::{Node, parse};
 
 /// One file or directory.
 pub struct Unlisted {
@@ -30,6 +32,18 @@ pub struct Unlisted {
     file: PathBuf,
     /// The file that would list it.
     kustomization: PathBuf,
+}
+
+impl Unlisted {
+    /// The directory of its file, unless that is the kustomization's too.
+    fn own_directory(&self) -> Option<&Path> {
+        self.file.parent().filter(|directory| Some(*directory) != self.kustomization.parent())
+    }
+
+    /// `None` if its file cannot be read or parsed.
+    fn documents(&self, loader: &Loader) -> Option<Vec<Node>> {
+        parse::documents(&*loader.peek(&self.file)?).ok()
+    }
 }
 
 fn is_in_a_name(c: char) -> bool {

@@ -11,7 +11,7 @@ use crate::k8s::Id;
 use crate::kustomization::NamedInput;
 use crate::project::Project;
 use crate::vfs::loader::Directory;
-use crate::yaml::{Node, parse};
+use crate::yaml::Node;
 
 pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project) {
     let composer = project.composer().recording_into(&Arc::default());
@@ -19,9 +19,10 @@ pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project) {
 }
 
 fn is_output(composer: &Composer, one: &Unlisted) -> bool {
-    let documents = composer.loader().peek(&one.file).and_then(|source| parse::documents(&source).ok());
     // Most unlisted files hold one document, and those are not worth a build.
-    let Some(documents) = documents.filter(|documents| documents.len() > 1) else { return false };
+    let Some(documents) = one.documents(composer.loader()).filter(|documents| documents.len() > 1) else {
+        return false;
+    };
     let directory = Directory::local(one.kustomization.with_file_name(""));
     (documents.iter().any(is_from_helm) && has_chart(composer, &directory))
         || is_mostly_built(&documents, composer, &directory)

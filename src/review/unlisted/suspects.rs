@@ -11,7 +11,7 @@ use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::search::{Found, is_chart};
 use crate::vfs::inputs::{Input, Inputs};
-use crate::vfs::loader::{Directory, is_kustomization_file};
+use crate::vfs::loader::is_kustomization_file;
 
 /// `is_wanted` is asked with a path and the kustomization that would list it.
 pub fn among(project: &Project, found: &Found, is_wanted: &dyn Fn(&Path, &Path) -> bool) -> Vec<Unlisted> {
@@ -91,9 +91,7 @@ fn is_parked_cluster(build: &Build) -> bool {
 /// The directories of the kustomizations that a build reads, but for its own.
 fn includes(build: &Build) -> FxHashSet<PathBuf> {
     match &build.recipe {
-        Recipe::Kustomization { directory } => {
-            build.project.composer().recording_into(&Arc::default()).trace(Directory::local(directory.clone()))
-        }
+        Recipe::Kustomization { directory } => build.project.composer().included_by(directory),
         Recipe::Cluster(own) if is_parked_cluster(build) => {
             let files = own.cluster.inputs().found().into_iter().filter(|file| is_kustomization_file(file));
             files.filter_map(|file| Some(file.parent()?.to_owned())).filter(|path| *path != own.cluster.start).collect()

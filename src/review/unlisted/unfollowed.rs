@@ -46,10 +46,9 @@ fn guesses(found: &Found) -> Vec<(&Path, Guess)> {
 }
 
 fn may_read(guess: &Guess, top: &Path, one: &Unlisted) -> bool {
-    let own_directory = one.file.parent().filter(|directory| Some(*directory) != one.kustomization.parent());
     let matches =
         |patterns: &globset::GlobSet, path: &Path| path.strip_prefix(top).is_ok_and(|inside| patterns.is_match(inside));
-    own_directory.is_some_and(|directory| matches(&guess.directories, directory))
+    one.own_directory().is_some_and(|directory| matches(&guess.directories, directory))
         || matches(&guess.values_files, &one.file)
 }
 
@@ -60,7 +59,7 @@ fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope:
         |path: &Path| Some(format!("{}/{}", path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?));
     let mut endings = vec![];
     for one in unlisted {
-        let folder = one.file.parent().filter(|directory| Some(*directory) != one.kustomization.parent());
+        let folder = one.own_directory();
         endings.extend(folder.into_iter().chain([&*one.path]).filter_map(|path| Some((ending(path)?, one))));
     }
     let Ok(finder) = AhoCorasick::new(endings.iter().map(|(ending, _)| ending)) else { return FxHashSet::default() };
