@@ -24,6 +24,8 @@ const PROCEDURE: [&str; 11] = [
     "uninstall",
     "upgrade",
 ];
+/// These do say what it makes, though they stand under `install` and `upgrade`.
+const OF_ACTIONS: [&str; 4] = ["crds", "createNamespace", "disableHooks", "skipCRDs"];
 
 /// The destination, group, kind, namespace and name.
 type Key<'a> = [&'a str; 5];
@@ -139,7 +141,7 @@ fn version(resource: &Resource) -> Option<&str> {
 }
 
 /// The parts of a release, a source, a ConfigMap or a Secret that decide what a chart makes.
-fn decisive(resource: &Resource) -> Vec<(&str, &Node)> {
+fn decisive(resource: &Resource) -> impl PartialEq {
     let parts = ["spec", "data", "stringData", "binaryData"].map(|key| resource.body().entries_at(&[key]));
     let is_procedure = |key: &str| resource.body().get("spec").is_some() && PROCEDURE.contains(&key);
     let mut entries: Vec<_> = parts
@@ -149,5 +151,6 @@ fn decisive(resource: &Resource) -> Vec<(&str, &Node)> {
         .filter(|(key, _)| !is_procedure(key))
         .collect();
     entries.sort_by_key(|(key, _)| *key);
-    entries
+    let of_action = |action| OF_ACTIONS.map(|key| resource.body().dig(&["spec", action, key]));
+    (entries, ["install", "upgrade"].map(of_action))
 }
