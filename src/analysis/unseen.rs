@@ -47,6 +47,8 @@ pub enum SpotKind {
     Encrypted,
     /// A path that `exclude` in `render.yaml` left out of the search.
     Excluded,
+    /// A file that no build reads, and that a script or another tool may apply.
+    AppliedApart,
     /// A route or gateway that may open something, and was not followed.
     Route,
     /// A resource whose images were not all listed.

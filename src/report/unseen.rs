@@ -55,6 +55,9 @@ fn heading_of(spot: &BlindSpot) -> String {
         SpotKind::Variable => "that git does not hold".to_owned(),
         SpotKind::Encrypted => "encrypted by SOPS".to_owned(),
         SpotKind::Excluded => "that `exclude` leaves out".to_owned(),
+        SpotKind::AppliedApart => {
+            "that no build reads, and something else may apply (give its path to check it)".to_owned()
+        }
         SpotKind::Route => format!("({})", spot.reason),
         SpotKind::Images => format!("whose images may be missing ({})", spot.reason),
     }
@@ -70,6 +73,7 @@ fn noun_for(spots: &[&BlindSpot]) -> &'static str {
         SpotKind::Variable => "variable",
         SpotKind::Encrypted | SpotKind::Images => "resource",
         SpotKind::Excluded => "path",
+        SpotKind::AppliedApart => "file",
         SpotKind::Route => "route",
     }
 }

@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::identity::Occurrence;
 use super::revision::Sides;
 use super::settings::OptionsByProject;
-use super::unlisted::Unlisted;
+use super::unlisted::{Leftovers, Unlisted};
 use super::{Progress, listing, unlisted, unread};
 use crate::analysis::check::{CheckOptions, Checked, Coverage, IfRemoved, Trait, check};
-use crate::analysis::unseen::Unseen;
+use crate::analysis::unseen::{SpotKind, Unseen};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::finding::Finding;
 use crate::base::rule_name::RuleName;
@@ -111,8 +111,12 @@ pub fn check_all(
     let found = find(project, subjects, None, progress);
     let reports = check_each(&found.builds.iter().collect::<Vec<_>>(), options, progress);
     let mut report = CheckReport::joined(reports, &found.excluded);
-    let unlisted = unlisted::find(project, &found, &unread::scope(project, subjects), None);
+    let Leftovers { unlisted, applied_apart } =
+        unlisted::find(project, &found, &unread::scope(project, subjects), None);
     report.findings.extend(unlisted::findings(&unlisted, project, options));
+    for file in applied_apart {
+        report.unseen.add_spot(SpotKind::AppliedApart, project.loader().display_path(&file), "");
+    }
     project.shown(report)
 }
 

@@ -26,7 +26,7 @@ pub fn check_since(sides: &Sides, options: &CheckOptions, progress: &Progress<'_
     let mut report = CheckReport::joined(reports, &[]);
     report.unseen.add(sides.excluded());
     report.findings.splice(..0, loosened::findings(sides, &pairs, options));
-    let unlisted = unlisted::find(&sides.now, &sides.new, &sides.scope, Some(&Changes::new(&sides.changed)));
+    let unlisted = unlisted::find(&sides.now, &sides.new, &sides.scope, Some(&Changes::new(&sides.changed))).unlisted;
     report.add_unlisted(unlisted, &sides.now, Some(sides), options);
     report.add_unchecked(sides.unread(&pairs, false), options);
     sides.now.shown(report)

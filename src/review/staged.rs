@@ -44,7 +44,7 @@ pub fn check_commit(
     project.loader().admit_with_repository(top);
     let (wanted_charts, count) = (Some(&WantedCharts::default()), &|| progress.count_unforeseen());
     let found = search::fed_by(project, top, changed, FollowOptions { reusable: None, wanted_charts, progress: count });
-    let unlisted = unlisted::find(project, &found, std::slice::from_ref(top), Some(&Changes::new(changed)));
+    let unlisted = unlisted::find(project, &found, std::slice::from_ref(top), Some(&Changes::new(changed))).unlisted;
     // Most commits raise no question about the old side, and opening it would double the time of the hook.
     let then = LazyCell::new(|| Some(project.among(Arc::new(GitSnapshot::revision(top, parent).ok()?))));
     let hook = Hook { project, commit, options, progress, old_files: &|| then.as_ref().map(Project::loader) };

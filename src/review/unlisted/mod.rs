@@ -46,21 +46,28 @@ impl Unlisted {
     }
 }
 
+/// What no build reads.
+pub struct Leftovers {
+    pub unlisted: Vec<Unlisted>,
+    /// Files that are no slip, as a script names them or they are saved output. They may be deployed unchecked.
+    pub applied_apart: Vec<PathBuf>,
+}
+
 fn is_in_a_name(c: char) -> bool {
     c.is_alphanumeric() || "-_.".contains(c)
 }
 
 /// `scope` holds the directories that the search went through. With `changes`, only what those touch is looked at.
-pub fn find(project: &Project, found: &Found, scope: &[PathBuf], changes: Option<&Changes<'_>>) -> Vec<Unlisted> {
+pub fn find(project: &Project, found: &Found, scope: &[PathBuf], changes: Option<&Changes<'_>>) -> Leftovers {
     let is_wanted = |path: &Path, kustomization: &Path| {
         changes.is_none_or(|changes| changes.touch(path) || changes.touch(kustomization))
     };
     let mut unlisted = suspects::among(project, found, &is_wanted);
     excuses::take_out(&mut unlisted, project);
-    unfollowed::take_out(&mut unlisted, project, found, scope);
-    saved_output::take_out(&mut unlisted, project);
+    let mut applied_apart = unfollowed::take_out(&mut unlisted, project, found, scope);
+    applied_apart.extend(saved_output::take_out(&mut unlisted, project));
     unlisted.sort_unstable_by(|one, other| one.path.cmp(&other.path));
-    unlisted
+    Leftovers { unlisted, applied_apart }
 }
 
 /// Takes those that were unlisted at the revision too out of `unlisted`, and gives them.
@@ -68,7 +75,7 @@ pub fn take_old(unlisted: &mut Vec<Unlisted>, sides: &Sides) -> Vec<Unlisted> {
     if unlisted.is_empty() {
         return vec![];
     }
-    let earlier = find(&sides.then, &sides.old, &sides.scope, Some(&Changes::new(&sides.changed)));
+    let earlier = find(&sides.then, &sides.old, &sides.scope, Some(&Changes::new(&sides.changed))).unlisted;
     let has_moved = |old: &Unlisted, new: &Unlisted| {
         old.path.file_name() == new.path.file_name() && !sides.now.loader().exists(&old.kustomization)
     };

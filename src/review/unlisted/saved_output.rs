@@ -1,5 +1,6 @@
 //! Whether a file is the output of the kustomization beside it, saved for another tool to apply.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -13,9 +14,10 @@ use crate::project::Project;
 use crate::vfs::loader::Directory;
 use crate::yaml::Node;
 
-pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project) {
+/// Gives the files that it takes out.
+pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project) -> Vec<PathBuf> {
     let composer = project.composer().recording_into(&Arc::default());
-    unlisted.retain(|one| one.path != one.file || !is_output(&composer, one));
+    unlisted.extract_if(.., |one| one.path == one.file && is_output(&composer, one)).map(|one| one.file).collect()
 }
 
 fn is_output(composer: &Composer, one: &Unlisted) -> bool {

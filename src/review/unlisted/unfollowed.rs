@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::{Unlisted, is_in_a_name};
 use crate::gitops::guess::Guess;
@@ -19,14 +19,16 @@ const SCRIPT_NAMES: [&str; 6] =
     [".gitlab-ci.yml", ".justfile", "Makefile", "Taskfile.yaml", "Taskfile.yml", "justfile"];
 const SCRIPT_DIRECTORIES: [&str; 4] = [".forgejo", ".gitea", ".github", ".taskfiles"];
 
-pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project, found: &Found, scope: &[PathBuf]) {
+/// Of what it takes out, it gives the files that a script names. A directory is a build of its own.
+pub fn take_out(unlisted: &mut Vec<Unlisted>, project: &Project, found: &Found, scope: &[PathBuf]) -> Vec<PathBuf> {
     if unlisted.is_empty() {
-        return;
+        return vec![];
     }
     let guesses = guesses(found);
     unlisted.retain(|one| !guesses.iter().any(|(top, guess)| may_read(guess, top, one)));
     let named = named_elsewhere(unlisted, &project.loader().recording_into(&Arc::default()), found, scope);
-    unlisted.retain(|one| !named.contains(&one.path));
+    let taken = unlisted.extract_if(.., |one| named.contains_key(&one.path));
+    taken.filter(|one| one.path == one.file && named[&one.path]).map(|one| one.file).collect()
 }
 
 /// For the builds that could not be made, or whose files came from a copy of some repository. Each has its top.
@@ -53,8 +55,13 @@ fn may_read(guess: &Guess, top: &Path, one: &Unlisted) -> bool {
 }
 
 /// Those whose path ends as one does that is spelt in a deployer, a script or a file outside the search, which we may
-/// not have followed, or in the comment of another kustomization.
-fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope: &[PathBuf]) -> FxHashSet<PathBuf> {
+/// not have followed, or in the comment of another kustomization. Each has whether a script is among those.
+fn named_elsewhere(
+    unlisted: &[Unlisted],
+    loader: &Loader,
+    found: &Found,
+    scope: &[PathBuf],
+) -> FxHashMap<PathBuf, bool> {
     let ending =
         |path: &Path| Some(format!("{}/{}", path.parent()?.file_name()?.to_str()?, path.file_name()?.to_str()?));
     let mut endings = vec![];
@@ -62,7 +69,7 @@ fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope:
         let folder = one.own_directory();
         endings.extend(folder.into_iter().chain([&*one.path]).filter_map(|path| Some((ending(path)?, one))));
     }
-    let Ok(finder) = AhoCorasick::new(endings.iter().map(|(ending, _)| ending)) else { return FxHashSet::default() };
+    let Ok(finder) = AhoCorasick::new(endings.iter().map(|(ending, _)| ending)) else { return FxHashMap::default() };
     let deployers = found.may_deploy.iter().filter(|(_, may_deploy)| **may_deploy).map(|(file, _)| file.clone());
     let whole =
         deployers.chain(unsearched_files(loader, scope)).filter_map(|file| Some((loader.skim_text(&file)?, file)));
@@ -74,12 +81,12 @@ fn named_elsewhere(unlisted: &[Unlisted], loader: &Loader, found: &Found, scope:
         ))
     };
     let parked = found.passed_over.files.iter().filter(|file| is_kustomization_file(file)).filter_map(comments);
-    let mut named = FxHashSet::default();
+    let mut named = FxHashMap::default();
     for (text, file) in whole.chain(parked) {
         for place in finder.find_overlapping_iter(&text) {
             let (rest, one) = (text[place.end()..].trim_start_matches('/'), endings[place.pattern()].1);
             if !rest.starts_with(is_in_a_name) && !file.starts_with(&one.path) {
-                named.insert(one.path.clone());
+                *named.entry(one.path.clone()).or_default() |= is_script(&file);
             }
         }
     }
