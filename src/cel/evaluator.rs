@@ -2,54 +2,65 @@
 
 use std::sync::{Arc, OnceLock};
 
+use cel_runtime::Context;
 use cel_runtime::common::value::CowVal;
 use cel_runtime::context::VariableResolver;
-use cel_runtime::{Context, ExecutionError};
 
-use super::{Budget, Program, Unparsed, Value, library};
+use super::failure::{TOO_COSTLY, UNSUPPORTED};
+use super::fields::Failed;
+use super::notes::{self, Notes};
+use super::{Budget, Failure, Program, Value, library};
 use crate::base::go::regex::Patterns;
-use crate::base::memo::Once;
+use crate::yaml::FieldPath;
 
-/// Parses each text, and compiles each pattern, once in a run.
+/// Compiles each pattern once in a run.
 #[derive(Default)]
 pub struct Evaluator {
-    programs: Once<String, Result<Arc<Program>, Unparsed>>,
     functions: OnceLock<Context<'static, 'static>>,
     pub patterns: Arc<Patterns>,
 }
 
-/// Why a program gave no value.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Failure {
-    /// It reads a field or key that is not there. The server fails on that too.
-    MissingField,
-    /// It is too costly, or failed in a way that may be ours alone, such as a function that we lack.
-    Unknown,
+/// What a program gave, and what it read last.
+pub struct Outcome {
+    pub result: Result<Value, Failure>,
+    notes: Notes,
 }
 
 struct Bindings<'a>(&'a [(&'a str, &'a Value)]);
 
 impl VariableResolver for Bindings<'_> {
     fn resolve<'b>(&'b self, variable: &str) -> Option<CowVal<'b, 'b>> {
-        self.0.iter().find(|(name, _)| *name == variable).map(|(_, value)| CowVal::Borrowed(&*value.inner))
+        let (_, value) = self.0.iter().find(|(name, _)| *name == variable)?;
+        if let Some(unknown) = Failed::of(&*value.inner) {
+            notes::asked_for(unknown);
+            return None;
+        }
+        Some(CowVal::Borrowed(&*value.inner))
+    }
+}
+
+impl Outcome {
+    /// The last few fields that it read from maps that have a place. A loop ends at the item that decides it.
+    pub fn last_reads(&self) -> impl DoubleEndedIterator<Item = FieldPath> {
+        self.notes.reads()
     }
 }
 
 impl Evaluator {
-    pub fn program(&self, text: &str) -> Result<Arc<Program>, Unparsed> {
-        self.programs.get_or_make(text.to_owned(), || Program::parse(text).map(Arc::new))
-    }
-
-    pub fn run(&self, program: &Program, bindings: &[(&str, &Value)], budget: &mut Budget) -> Result<Value, Failure> {
-        let sizes = bindings.iter().map(|(name, value)| (*name, value.bounds)).collect();
-        let bounds = budget.spend_on(&program.expression, sizes).ok_or(Failure::Unknown)?;
+    pub fn run(&self, program: &Program, bindings: &[(&str, &Value)], budget: &mut Budget) -> Outcome {
+        if !budget.spend_on(program, bindings) {
+            return Outcome { result: Err(TOO_COSTLY), notes: Notes::default() };
+        }
         let bindings = Bindings(bindings);
         let mut scope = self.functions.get_or_init(|| library::context(&self.patterns)).new_inner_scope();
         scope.set_variable_resolver(&bindings);
-        match cel_runtime::Value::resolve_val(&program.expression, &scope) {
-            Ok(value) => Ok(Value { inner: library::detached(value.as_ref()).ok_or(Failure::Unknown)?, bounds }),
-            Err(ExecutionError::NoSuchKey(_)) => Err(Failure::MissingField),
-            Err(_) => Err(Failure::Unknown),
-        }
+        let (result, mut notes) = notes::during(|| cel_runtime::Value::resolve_val(&program.expression, &scope));
+        let result = match (result, notes.used.take()) {
+            (_, Some(unknown)) => Err(unknown),
+            (Ok(value), _) => library::detached(value.as_ref()).map(Value::of).ok_or(UNSUPPORTED),
+            // Of two errors, the crate gives one. The unknown value might have made the other harmless.
+            (Err(error), _) => Err(notes.asked_for.take().unwrap_or_else(|| error.into())),
+        };
+        Outcome { result, notes }
     }
 }

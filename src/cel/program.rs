@@ -1,9 +1,12 @@
 //! A parsed expression, and what can be said of it without running it.
 
+use std::sync::{Arc, LazyLock};
+
 use cel_runtime::IdedExpr;
 use cel_runtime::common::ast::{EntryExpr, Expr, LiteralValue};
 
 use super::library;
+use crate::base::memo::Once;
 
 const LONGEST_TEXT: usize = 16 << 10;
 
@@ -26,19 +29,14 @@ pub enum Unparsed {
     TooLarge,
 }
 
-/// What an expression is on its outside.
-pub enum Shape<'a> {
-    Number,
-    Text,
-    /// A variable, or a field of one.
-    Path {
-        variable: &'a str,
-    },
-    Other,
-}
-
 impl Program {
-    pub fn parse(text: &str) -> Result<Self, Unparsed> {
+    /// Each text is parsed once in a run.
+    pub fn of(text: &str) -> Result<Arc<Self>, Unparsed> {
+        static PARSED: LazyLock<Once<String, Result<Arc<Program>, Unparsed>>> = LazyLock::new(Once::default);
+        PARSED.get_or_make(text.to_owned(), || Self::parse(text).map(Arc::new))
+    }
+
+    fn parse(text: &str) -> Result<Self, Unparsed> {
         if is_too_large(text) {
             return Err(Unparsed::TooLarge);
         }
@@ -49,11 +47,7 @@ impl Program {
         Ok(Self { expression, variables })
     }
 
-    /// The names that it reads and does not bind itself. Those of libraries, such as `sets`, are among them.
-    pub fn variables(&self) -> &[String] {
-        &self.variables
-    }
-
+    /// Whether it reads a name that it does not bind itself.
     pub fn reads(&self, variable: &str) -> bool {
         self.variables.iter().any(|name| name == variable)
     }
@@ -66,6 +60,13 @@ impl Program {
                 Expr::Select(select) if matches!(&select.operand.expr, Expr::Ident(name) if name == variable) => {
                     fields.push(select.field.as_str());
                 }
+                Expr::Call(call)
+                    if let [holder, key] = &call.args[..]
+                        && call.func_name == "_?._"
+                        && matches!(&holder.expr, Expr::Ident(name) if name == variable) =>
+                {
+                    fields.extend(literal_text(key));
+                }
                 // Inside, the name stands for an item.
                 Expr::Comprehension(each)
                     if each.iter_var == variable || each.iter_var2.as_deref() == Some(variable) =>
@@ -77,19 +78,10 @@ impl Program {
         }
         fields
     }
+}
 
-    pub fn shape(&self) -> Shape<'_> {
-        let mut innermost = &self.expression.expr;
-        while let Expr::Select(select) = innermost {
-            innermost = &select.operand.expr;
-        }
-        match innermost {
-            Expr::Ident(variable) => Shape::Path { variable },
-            Expr::Literal(LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_)) => Shape::Number,
-            Expr::Literal(LiteralValue::String(_)) => Shape::Text,
-            _ => Shape::Other,
-        }
-    }
+pub(super) fn literal_text(expression: &IdedExpr) -> Option<&str> {
+    if let Expr::Literal(LiteralValue::String(text)) = &expression.expr { Some(text.inner()) } else { None }
 }
 
 fn parts_of(expression: &Expr) -> Vec<&IdedExpr> {

@@ -1,18 +1,20 @@
-//! What Kubernetes adds to lists: `isSorted`, `sum`, `min`, `max`, `indexOf` and `lastIndexOf`.
+//! What Kubernetes adds to lists: `isSorted`, `sum`, `min`, `max`, `first`, `last`, `indexOf` and `lastIndexOf`.
 
 use std::cmp::Ordering;
 
 use cel_runtime::Env;
 use cel_runtime::common::functions::Function;
-use cel_runtime::common::types::{CelBool, CelInt, CelList, DYN_TYPE, LIST_TYPE};
+use cel_runtime::common::types::{CelBool, CelInt, CelList, CelOptional, DYN_TYPE, LIST_TYPE};
 use cel_runtime::common::value::{CowVal, Val};
 
 use super::{Declared, Result, failure};
 
 pub fn declare(environment: &mut Env) -> Declared {
-    let of_a_list: [(&str, Function); 4] = [
+    let of_a_list: [(&str, Function); 6] = [
         ("isSorted", is_sorted),
         ("sum", sum),
+        ("first", |arguments| Ok(optional(items(&arguments).first().map(Box::as_ref)))),
+        ("last", |arguments| Ok(optional(items(&arguments).last().map(Box::as_ref)))),
         ("min", |arguments| extreme(&arguments, Ordering::Less)),
         ("max", |arguments| extreme(&arguments, Ordering::Greater)),
     ];
@@ -44,6 +46,10 @@ fn compare(left: &dyn Val, right: &dyn Val) -> Result<Ordering> {
 
 fn index<'b, 'v>(position: Option<usize>) -> CowVal<'b, 'v> {
     CowVal::owned(CelInt::from(position.map_or(-1, |at| at as i64)))
+}
+
+fn optional<'b, 'v>(item: Option<&(dyn Val + 'v)>) -> CowVal<'b, 'v> {
+    CowVal::owned(CelOptional::from(item.map(Val::clone_as_boxed)))
 }
 
 fn is_sorted<'b, 'v>(arguments: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>> {

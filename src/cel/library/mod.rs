@@ -5,6 +5,7 @@
 
 mod formats;
 mod lists;
+mod optionals;
 mod order;
 mod patterns;
 mod quantities;
@@ -15,10 +16,11 @@ mod versions;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use cel_runtime::common::types::{CelList, CelMap, CelOptional, CelString};
+use cel_runtime::common::types::{CelList, CelMap, CelNull, CelOptional, CelString};
 use cel_runtime::common::value::Val;
 use cel_runtime::{Context, DeclarationError, Env, ExecutionError, extensions};
 
+use super::fields::{Fields, Null};
 use crate::base::go::regex::Patterns;
 
 type Declared = Result<(), DeclarationError>;
@@ -26,7 +28,7 @@ type Result<T, E = ExecutionError> = std::result::Result<T, E>;
 
 pub fn environment() -> &'static Arc<Env> {
     static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
-        let libraries: [fn(&mut Env) -> Declared; 11] = [
+        let libraries: [fn(&mut Env) -> Declared; 12] = [
             extensions::lists,
             extensions::network,
             extensions::sets,
@@ -34,6 +36,7 @@ pub fn environment() -> &'static Arc<Env> {
             extensions::two_var_comprehensions,
             formats::declare,
             lists::declare,
+            optionals::declare,
             quantities::declare,
             time::declare,
             urls::declare,
@@ -56,7 +59,11 @@ pub fn context(patterns: &Arc<Patterns>) -> Context<'static, 'static> {
 
 /// A copy of a result that borrows nothing from the expression or its bindings.
 pub fn detached(value: &dyn Val) -> Option<Box<dyn Val>> {
-    if let Some(list) = value.downcast_ref::<CelList<'_>>() {
+    if let Some(fields) = value.downcast_ref::<Fields>() {
+        Some(Box::new(fields.clone()))
+    } else if value.downcast_ref::<CelNull>().is_some() {
+        Some(Box::new(Null))
+    } else if let Some(list) = value.downcast_ref::<CelList<'_>>() {
         let items: Option<Vec<_>> = list.inner().iter().map(|item| detached(&**item)).collect();
         Some(Box::new(CelList::from(items?)))
     } else if let Some(map) = value.downcast_ref::<CelMap<'_>>() {

@@ -5,20 +5,24 @@ use rustc_hash::FxHashMap;
 use super::definitions::Compiled;
 use super::typed_values;
 use super::{is_on, schema_of_key};
-use crate::cel::{Budget, Failure, Value};
+use crate::cel::{Budget, Failure, Program, Value};
 use crate::server::field::Field;
 use crate::yaml::{Node, json};
 
 /// Runs the rules for a new resource. False if some could not be evaluated.
 pub fn check_new(body: Field<'_>, schema: &Node, compiled: &Compiled) -> bool {
-    let mut run = Run { compiled, is_update: false, is_complete: true, budget: Budget::default() };
+    let mut run = Run { compiled, is_update: false, is_complete: true, budget: Budget::for_rules_of_schema() };
     run.value(body, None, schema);
     run.is_complete
 }
 
 /// Runs the rules that name `oldSelf`.
 pub fn check_update(body: Field<'_>, old: &Node, schema: &Node, compiled: &Compiled) {
-    Run { compiled, is_update: true, is_complete: true, budget: Budget::default() }.value(body, Some(old), schema);
+    Run { compiled, is_update: true, is_complete: true, budget: Budget::for_rules_of_schema() }.value(
+        body,
+        Some(old),
+        schema,
+    );
 }
 
 struct Run<'a> {
@@ -66,7 +70,7 @@ impl Run<'_> {
 
     fn rule(&mut self, field: Field<'_>, rule: &Node, new: &Value, old: Option<&Value>) {
         let (text, is_old_optional) = (rule.text_at(&["rule"]), is_on(rule, "optionalOldSelf"));
-        let Ok(program) = self.compiled.evaluator.program(text) else { return self.is_complete = false };
+        let Ok(program) = Program::of(text) else { return self.is_complete = false };
         let applies = if program.reads("oldSelf") { old.is_some() || is_old_optional } else { !self.is_update };
         if !applies {
             return;
@@ -81,16 +85,17 @@ impl Run<'_> {
             .strip_prefix('.')
             .filter(|path| !path.contains('['))
             .map_or(field, |path| field.get(path));
-        match self.compiled.evaluator.run(&program, &bindings, &mut self.budget).map(|value| value.as_boolean()) {
+        match self.compiled.evaluator.run(&program, &bindings, &mut self.budget).result.map(|value| value.as_boolean())
+        {
             Ok(Some(true)) => {}
             Ok(Some(false)) => target.refuse(
                 format!("breaks a rule of its CRD: {}", message.unwrap_or(&written)),
                 format!("make this true: {written}"),
             ),
-            Err(Failure::MissingField) => {
+            Err(Failure::MissingField(_)) => {
                 target.refuse("lacks a field that a rule of its CRD reads", format!("make this true: {written}"))
             }
-            Ok(None) | Err(Failure::Unknown) => self.is_complete = false,
+            Ok(None) | Err(Failure::Error(_) | Failure::Unknown(_)) => self.is_complete = false,
         }
     }
 }
