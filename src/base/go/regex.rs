@@ -24,6 +24,18 @@ pub fn fixed(pattern: &'static str) -> Regex {
     compile(pattern).expect("our own patterns are valid")
 }
 
+/// True only for the faults that Go surely finds too.
+pub fn is_malformed(pattern: &str) -> bool {
+    use ErrorKind::{ClassUnclosed, GroupUnclosed, GroupUnopened, RepetitionMissing, UnsupportedLookAround};
+    let parsed = regex_syntax::ast::parse::ParserBuilder::new().octal(true).build().parse(&translate(pattern));
+    parsed.is_err_and(|error| {
+        matches!(
+            error.kind(),
+            ClassUnclosed | GroupUnclosed | GroupUnopened | RepetitionMissing | UnsupportedLookAround
+        )
+    })
+}
+
 /// The crate's own message quotes the translation, which the user did not write.
 fn complaint(translated: &str) -> String {
     match regex_syntax::ParserBuilder::new().octal(true).build().parse(translated) {

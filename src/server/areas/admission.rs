@@ -3,11 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::common::{self, PORTS};
-use crate::cel::{Program, Shape, Unparsed};
+use super::expressions::Expressions;
 use crate::k8s::syntax::{self, C_IDENTIFIER, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, SUBDOMAIN};
 use crate::server::field::Field;
-
-const VARIABLES: [&str; 7] = ["object", "oldObject", "request", "params", "namespaceObject", "variables", "authorizer"];
 
 pub fn webhooks(resource: Field<'_>) {
     for webhook in resource.get("webhooks").unique_by("name").items() {
@@ -18,7 +16,7 @@ pub fn webhooks(resource: Field<'_>) {
         );
         webhook.get("rules").each(rule);
         matching(webhook);
-        failure_and_conditions(webhook);
+        failure_and_conditions(webhook, &Expressions::new(false));
         webhook.get("sideEffects").required().one_of(&["None", "NoneOnDryRun"]);
         webhook.get("timeoutSeconds").within(1..=30);
         review_versions(webhook.get("admissionReviewVersions"));
@@ -57,12 +55,12 @@ fn matching(holder: Field<'_>) {
     common::label_selector(holder.get("objectSelector"));
 }
 
-fn failure_and_conditions(holder: Field<'_>) {
+fn failure_and_conditions(holder: Field<'_>, expressions: &Expressions<'_>) {
     holder.get("failurePolicy").even_if_empty().one_of(&["Ignore", "Fail"]);
     holder.get("reinvocationPolicy").even_if_empty().one_of(&["Never", "IfNeeded"]);
     for condition in holder.get("matchConditions").at_most_items(64).unique_by("name").items() {
         condition.get("name").required().is(&QUALIFIED_NAME);
-        test(condition.get("expression"));
+        expressions.match_condition(condition.get("expression").required());
     }
 }
 
@@ -91,44 +89,6 @@ fn rule(rule: Field<'_>) {
     rule.get("resourceNames").unique_by("").all_are(&PATH_SEGMENT);
 }
 
-/// Without the server's type checker, only the syntax and the simplest expressions can be judged.
-pub fn expression(field: Field<'_>, variables: &[&str]) -> Option<Program> {
-    let program = match field.is_set().then(|| Program::parse(field.text()))? {
-        Ok(program) => program,
-        Err(Unparsed::TooLarge) => return None,
-        Err(Unparsed::Malformed) => {
-            field.refuse("is not valid CEL", "check its quotes, brackets and operators");
-            return None;
-        }
-    };
-    let mut unknown = program.variables().iter().filter(|name| !variables.contains(&name.as_str()));
-    if matches!(program.shape(), Shape::Path { variable } if !variables.contains(&variable)) {
-        field.refuse("uses a variable that does not exist", format!("start from one of {}", variables.join(", ")));
-    } else if let Some(meant) = unknown.find_map(|name| variables.iter().find(|known| is_slip_of(name, known))) {
-        field.refuse("uses a variable that does not exist", format!("did you mean \"{meant}\"?"));
-    }
-    Some(program)
-}
-
-fn is_slip_of(written: &str, known: &str) -> bool {
-    strsim::osa_distance(&written.to_lowercase(), &known.to_lowercase()) <= 1
-}
-
-fn test(field: Field<'_>) {
-    if matches!(
-        expression(field.required(), &VARIABLES).as_ref().map(Program::shape),
-        Some(Shape::Number | Shape::Text)
-    ) {
-        field.refuse("is neither true nor false", "write a condition");
-    }
-}
-
-fn message(field: Field<'_>) {
-    if matches!(expression(field, &VARIABLES).as_ref().map(Program::shape), Some(Shape::Number)) {
-        field.refuse("gives no text", "write an expression that gives a string");
-    }
-}
-
 fn match_resources(matched: Field<'_>) {
     matching(matched);
     matched.get("resourceRules").each(rule);
@@ -136,7 +96,7 @@ fn match_resources(matched: Field<'_>) {
 }
 
 pub fn policy(spec: Field<'_>, kind: &str) {
-    failure_and_conditions(spec);
+    let mut expressions = Expressions::new(spec.get("paramKind").is_set());
     match_resources(spec.get("matchConstraints").required().requires(&["resourceRules"]));
     spec.get("paramKind").then(|parameters| {
         let (version, name) = (parameters.get("apiVersion").required(), parameters.get("kind").required());
@@ -147,17 +107,10 @@ pub fn policy(spec: Field<'_>, kind: &str) {
         );
         name.expect((SERVICE_NAME.accepts)(&name.text().to_lowercase()), "use letters and digits");
     });
-    let mut declared = vec![];
     for variable in spec.get("variables").items() {
-        expression(variable.get("expression").required(), &VARIABLES);
-        uses_only(variable.get("expression"), &declared, spec);
-        declared.push(variable.get("name").required().is(&C_IDENTIFIER).text());
+        expressions.variable(variable.get("name").required().is(&C_IDENTIFIER), variable.get("expression").required());
     }
-    for entry in spec.get("validations").items().chain(spec.get("auditAnnotations").items()) {
-        for key in ["expression", "messageExpression", "valueExpression"] {
-            uses_only(entry.get(key), &declared, spec);
-        }
-    }
+    failure_and_conditions(spec, &expressions);
     if kind == "MutatingAdmissionPolicy" {
         for mutation in spec.requires(&["reinvocationPolicy"]).get("mutations").required().items() {
             let form = mutation.get("patchType").required().one_of(&["ApplyConfiguration", "JSONPatch"]);
@@ -165,35 +118,25 @@ pub fn policy(spec: Field<'_>, kind: &str) {
             mutation.get("applyConfiguration").set_exactly_if(form.text() == "ApplyConfiguration", form);
         }
     } else {
-        validations(spec);
+        validations(spec, &expressions);
     }
 }
 
-/// `params` and each of `variables` exist only if the policy declares them.
-fn uses_only(field: Field<'_>, declared: &[&str], policy: Field<'_>) {
-    let Some(Ok(program)) = field.is_set().then(|| Program::parse(field.text())) else { return };
-    if !policy.get("paramKind").is_set() && !program.fields_of("params").is_empty() {
-        field.refuse("uses `params`, which needs a paramKind", "add spec.paramKind");
-    } else if let Some(name) = program.fields_of("variables").into_iter().find(|name| !declared.contains(name)) {
-        field.refuse(format!("uses variables.{name}, which is not declared before it"), "add it to spec.variables");
-    }
-}
-
-fn validations(spec: Field<'_>) {
+fn validations(spec: Field<'_>, expressions: &Expressions<'_>) {
     let (validations, annotations) = (spec.get("validations"), spec.get("auditAnnotations"));
     if annotations.is_empty() {
         validations.required_by(annotations);
     }
     for validation in validations.items() {
-        test(validation.get("expression"));
-        message(validation.get("messageExpression"));
+        expressions.condition(validation.get("expression").required());
+        expressions.message(validation.get("messageExpression"));
         let text = validation.get("message");
         text.expect(!text.text().trim().is_empty() && !text.text().trim().contains('\n'), "write one line");
         validation.get("reason").even_if_empty().one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
     }
     for annotation in annotations.at_most_items(20).unique_by("key").items() {
         annotation.get("key").required().is(&LABEL_VALUE);
-        message(annotation.get("valueExpression").required().at_most_bytes(5 << 10));
+        expressions.annotation(annotation.get("valueExpression").required().at_most_bytes(5 << 10));
     }
 }
 

@@ -3,8 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::pod::scheduling;
-use super::{admission, metadata};
-use crate::cel::{Program, Shape};
+use super::{expressions, metadata};
 use crate::k8s::syntax::{self, C_IDENTIFIER, DNS_LABEL, DRIVER_NAME, SUBDOMAIN};
 use crate::server::field::Field;
 
@@ -13,12 +12,7 @@ const MOST_ENTRIES: usize = 32;
 fn selectors(list: Field<'_>) {
     for selector in list.at_most_items(MOST_ENTRIES).items() {
         let expression = selector.get("cel").required().get("expression").required().at_most_bytes(10 << 10);
-        if matches!(
-            admission::expression(expression, &["device"]).as_ref().map(Program::shape),
-            Some(Shape::Number | Shape::Text)
-        ) {
-            expression.refuse("is neither true nor false", "write a condition");
-        }
+        expressions::device_selector(expression);
     }
 }
 

@@ -13,6 +13,7 @@ mod config;
 mod definitions;
 mod devices;
 mod endpoints;
+mod expressions;
 mod flow_control;
 mod jobs;
 pub mod metadata;
