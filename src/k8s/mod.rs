@@ -20,6 +20,7 @@ mod merge_shape;
 pub mod named_things;
 #[rustfmt::skip]
 mod openapi_tables;
+mod plural;
 pub mod pods;
 mod projects;
 pub mod quantity;
@@ -36,6 +37,7 @@ pub use id::{Id, ObjectKey};
 pub use kind_order::{DEFAULT_FIRST, DEFAULT_LAST, kind_rank};
 pub use label_selector::{Label, LabelSelector};
 pub use merge_shape::{MergeKey, Shape};
+pub use plural::plural;
 pub use projects::ProjectKind;
 pub use scope::Scope;
 pub use value_types::{holds_only_text, is_integer_or_string};

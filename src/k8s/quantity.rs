@@ -3,6 +3,9 @@
 use crate::yaml::Node;
 use crate::yaml::scalar::Resolved;
 
+const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+
 /// In thousandths, rounded away from zero as the API server does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Quantity(pub i128);
@@ -45,12 +48,42 @@ impl Quantity {
     pub fn is_whole(self) -> bool {
         self.0 % 1000 == 0
     }
+
+    /// As the server prints it, with the kind of suffix that `sample` has: `1000m` is `1`, and `1.5Gi` is `1536Mi`.
+    pub fn written_like(self, sample: &str) -> String {
+        let (mut number, mut steps) = (self.0, 0);
+        if sample.ends_with('i') && self.is_whole() && number.abs() >= 1024 * 1000 {
+            number /= 1000;
+            while number % 1024 == 0 && steps < BINARY.len() {
+                (number, steps) = (number / 1024, steps + 1);
+            }
+            return format!("{number}{}", steps.checked_sub(1).map_or("", |at| BINARY[at]));
+        } else if number == 0 {
+            return "0".to_owned();
+        }
+        let suffixes = &DECIMAL[2..];
+        while number % 1000 == 0 && steps + 1 < suffixes.len() {
+            (number, steps) = (number / 1000, steps + 1);
+        }
+        let has_exponent = sample.contains(['e', 'E']) && sample.ends_with(|c: char| c.is_ascii_digit());
+        if has_exponent && steps != 1 {
+            format!("{number}e{}", 3 * steps as i32 - 3)
+        } else {
+            format!("{number}{}", suffixes[steps])
+        }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
+    pub fn times(self, count: i64) -> Self {
+        Self(self.0.saturating_mul(count.into()))
+    }
 }
 
 /// A factor, and a power of ten.
 fn scale(suffix: &str) -> Option<(i128, i32)> {
-    const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
-    const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
     if let Some(at) = DECIMAL.iter().position(|known| *known == suffix) {
         Some((1, 3 * at as i32 - 9))
     } else if let Some(at) = BINARY.iter().position(|known| *known == suffix) {
@@ -73,6 +106,15 @@ mod tests {
         }
         for text in ["", "1Gb", "1K", "1 Gi", "1.2.3", "1e", "ten", "1mi"] {
             assert_eq!(Quantity::parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn each_is_printed_as_the_server_does() {
+        let cases = "1000m=1 0.25=250m 1.5Gi=1536Mi 1024Mi=1Gi 0.5Ki=512 1.0001Ki=1024103m 1000M=1G 1500=1500 2000=2k \
+                     12e6=12e6 1e2=100 0Gi=0 -1.5=-1500m";
+        for (text, printed) in cases.split(' ').filter_map(|case| case.split_once('=')) {
+            assert_eq!(Quantity::parse(text).unwrap().written_like(text), printed);
         }
     }
 }

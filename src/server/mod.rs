@@ -19,7 +19,7 @@ mod unknowns;
 mod unserved;
 
 pub use refusal::{Problem, Refusal};
-pub use stored::as_stored;
+pub use stored::{as_stored, built_in as with_defaults};
 
 use crate::base::diagnostic::Diagnostic;
 use crate::k8s::api::{Kind, Releases};

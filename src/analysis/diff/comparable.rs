@@ -2,12 +2,7 @@
 
 use crate::k8s::api::{Form, Type};
 use crate::k8s::quantity::Quantity;
-use crate::yaml::{Map, Node, Step};
-
-/// The types in which the server tells `false`, `0` and `""` from a field that is not there.
-const KEEP_ZEROS: [&str; 2] = ["SecurityContext", "PodSecurityContext"];
-const KEPT_ZEROS: [&str; 5] =
-    ["automountServiceAccountToken", "backoffLimitPerIndex", "completions", "optional", "storageClassName"];
+use crate::yaml::{Map, Node};
 
 /// `None` if nothing is left.
 pub fn comparable(node: &Node, of_type: Type) -> Option<Node> {
@@ -30,7 +25,8 @@ pub fn comparable(node: &Node, of_type: Type) -> Option<Node> {
 fn fields(node: &Node, of_type: Type) -> Map {
     let mut fields = Map::default();
     for (key, value) in node.entries() {
-        let Some(mut value) = of_type.child(&Step::key(key)).and_then(|inner| comparable(value, inner)) else {
+        let field = of_type.field(key).filter(|field| !field.is_unset_by(value));
+        let Some(mut value) = field.and_then(|field| comparable(value, field.value)) else {
             continue;
         };
         if (of_type.name(), key.as_str()) == ("ResourceQuotaSpec", "scopes")
@@ -38,11 +34,7 @@ fn fields(node: &Node, of_type: Type) -> Map {
         {
             scopes.sort_by(|a, b| a.text().cmp(b.text()));
         }
-        let is_zero =
-            value.as_scalar() == Some("") || value.as_integer() == Some(0) || value.as_boolean() == Some(false);
-        if !is_zero || KEEP_ZEROS.contains(&of_type.name()) || KEPT_ZEROS.contains(&key.as_str()) {
-            fields.insert(key.clone(), value);
-        }
+        fields.insert(key.clone(), value);
     }
     fields
 }

@@ -55,7 +55,7 @@ fn as_approximate_float(amount: &Quantity) -> CelDouble {
 }
 
 fn add(left: &Quantity, right: &Quantity) -> Quantity {
-    Quantity(left.0.saturating_add(right.0))
+    left.plus(*right)
 }
 
 fn sub(left: &Quantity, right: &Quantity) -> Quantity {

@@ -6,6 +6,9 @@
 //! - `kinds.txt`: kind, apiVersion, type, and the first and last minor release that have it.
 //! - `objects.txt`: a type, then `name=type` for each field, with `@first-last` unless the field is as
 //!   old as the type and still there. `[` before a type makes a list of it, and `{` a map.
+//!
+//! `scripts/generate_api_encoding.py` writes `encoding.txt`: a type, then `*name` for each field that is
+//! [`Encoding::KeptIfSet`] and `!name` for each that is [`Encoding::Always`].
 
 mod releases;
 
@@ -16,7 +19,7 @@ use std::sync::{LazyLock, OnceLock};
 use super::sorted_table::rows;
 use super::{Id, Scope};
 use crate::base::memo::Once;
-use crate::yaml::Step;
+use crate::yaml::{Node, Step};
 
 /// One version of a built-in kind.
 pub struct Kind {
@@ -56,7 +59,19 @@ pub struct TypeField {
     pub name: &'static str,
     pub value: Type,
     pub releases: Releases,
+    pub encoding: Encoding,
     form: OnceLock<Form>,
+}
+
+/// When the server's own JSON has a field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Encoding {
+    /// `false`, `0`, empty text and an empty list or map all mean "not set".
+    OmittedIfZero,
+    /// Whatever is written stays. That is also assumed of the types that the table lacks.
+    KeptIfSet,
+    /// It is there even if it was not written.
+    Always,
 }
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
@@ -69,22 +84,41 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
 });
 
 const OBJECTS: &str = include_str!("objects.txt");
+const ENCODING: &str = include_str!("encoding.txt");
 
 fn fields_of(name: &'static str) -> Option<&'static [TypeField]> {
     static DECODED: LazyLock<Once<&str, Option<&[TypeField]>>> = LazyLock::new(Once::default);
-    let field = |word: &'static str| {
+    let field = |word: &'static str, marks: Option<&str>| {
         let (name, rest) = word.split_once('=')?;
         let (value, releases) = rest.split_once('@').unwrap_or((rest, ""));
         let releases = Releases::from_table(releases).unwrap_or(Releases::ALL);
-        Some(TypeField { name, value: Type(value), releases, form: OnceLock::new() })
+        let encoding = match marks.map(|marks| marks.split(' ').find(|mark| mark.get(1..) == Some(name))) {
+            Some(None) => Encoding::OmittedIfZero,
+            Some(Some(mark)) if mark.starts_with('!') => Encoding::Always,
+            _ => Encoding::KeptIfSet,
+        };
+        Some(TypeField { name, value: Type(value), releases, encoding, form: OnceLock::new() })
     };
     DECODED.get_or_make(name, || {
         let (_, fields) = rows(OBJECTS, name).next()?;
-        Some(&*fields.split(' ').filter_map(field).collect::<Vec<_>>().leak())
+        let marks = rows(ENCODING, name).next().map(|(_, marks)| marks);
+        Some(&*fields.split(' ').filter_map(|word| field(word, marks)).collect::<Vec<_>>().leak())
     })
 }
 
 impl TypeField {
+    /// Whether the server reads `value` in it as it would read nothing.
+    pub fn is_unset_by(&self, value: &Node) -> bool {
+        let is_zero = || match self.form() {
+            Form::Boolean | Form::Int32 | Form::Int64 | Form::IntOrString => {
+                value.as_boolean() == Some(false) || value.as_integer() == Some(0)
+            }
+            Form::List(_) | Form::Map(_) => value.is_empty_collection() && self.encoding == Encoding::OmittedIfZero,
+            _ => value.as_scalar() == Some(""),
+        };
+        value.is_null() || (self.encoding != Encoding::KeptIfSet && is_zero())
+    }
+
     /// The form of its value.
     pub fn form(&self) -> Form {
         *self.form.get_or_init(|| self.value.form())
@@ -150,13 +184,15 @@ impl Type {
         }
     }
 
+    /// As the newest release that has it.
+    pub fn field(self, key: &str) -> Option<&'static TypeField> {
+        if let Form::Object(known_fields) = self.form() { newest_named(known_fields, key) } else { None }
+    }
+
     /// The type of what `step` leads to, in the newest release that has it.
     pub fn child(self, step: &Step) -> Option<Self> {
         match (self.form(), step) {
-            (Form::Object(known_fields), Step::Key(key)) => fields_named(known_fields, key)
-                .iter()
-                .max_by_key(|field| field.releases.newest)
-                .map(|field| field.value),
+            (Form::Object(known_fields), Step::Key(key)) => newest_named(known_fields, key).map(|field| field.value),
             (Form::Map(inner), Step::Key(_)) | (Form::List(inner), Step::Index(_) | Step::Where(_)) => Some(inner),
             _ => None,
         }
@@ -165,6 +201,10 @@ impl Type {
     pub fn at(self, path: &[Step]) -> Option<Self> {
         path.iter().try_fold(self, Self::child)
     }
+}
+
+pub fn newest_named(known_fields: &'static [TypeField], name: &str) -> Option<&'static TypeField> {
+    fields_named(known_fields, name).iter().max_by_key(|field| field.releases.newest)
 }
 
 /// Several, if the field's type has changed between releases.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::definitions::{Compiled, Definitions, Index, add_to};
 use super::is_on;
 use crate::base::diagnostic::Diagnostic;
+use crate::cel::Evaluator;
 use crate::k8s::{Id, ObjectKey, ProjectKind, Scope, api};
 use crate::resource::Resource;
 use crate::yaml::Node;
@@ -121,6 +122,10 @@ impl Schemas {
         &self.given.compiled
     }
 
+    pub fn evaluator(&self) -> &Evaluator {
+        &self.compiled().evaluator
+    }
+
     pub fn is_sound(&self, spec: &Node) -> bool {
         self.compiled().sound.lock().is_ok_and(|sound| sound.get(&spec.span).is_some_and(|known| known.shares(spec)))
     }
@@ -132,7 +137,7 @@ impl Schemas {
     }
 
     /// The build's own goes first, since applying the build installs it.
-    fn definition(&self, id: &Id) -> Option<&Resource> {
+    pub fn definition(&self, id: &Id) -> Option<&Resource> {
         let key = (id.group.clone(), id.kind.clone());
         let found = self.own.get(&key).or_else(|| self.given.index.get(&key))?;
         found

@@ -6,13 +6,17 @@ use crate::base::source::Span;
 use crate::k8s::api::{Form, Type};
 use crate::yaml::{Map, Node, Step, parse};
 
-/// A type, a field, and the default that it has whatever else is set. An object that is always there has `{}`.
+/// A type, a field, and the default that it has whatever else is set.
 const FIXED: &[(&str, &str, &str)] = &[
-    ("CSIDriver", "spec", "{}"),
     ("CSIDriverSpec", "attachRequired", "true"),
+    ("CSIDriverSpec", "fsGroupPolicy", "ReadWriteOnceWithFSType"),
+    ("CSIDriverSpec", "podInfoOnMount", "false"),
+    ("CSIDriverSpec", "requiresRepublish", "false"),
+    ("CSIDriverSpec", "seLinuxMount", "false"),
+    ("CSIDriverSpec", "storageCapacity", "false"),
     ("CSIDriverSpec", "volumeLifecycleModes", "[Persistent]"),
+    ("ClientIPConfig", "timeoutSeconds", "10800"),
     ("ConfigMapVolumeSource", "defaultMode", "420"),
-    ("Container", "resources", "{}"),
     ("Container", "terminationMessagePath", "/dev/termination-log"),
     ("Container", "terminationMessagePolicy", "File"),
     ("ContainerPort", "protocol", "TCP"),
@@ -21,29 +25,33 @@ const FIXED: &[(&str, &str, &str)] = &[
     ("CronJobSpec", "successfulJobsHistoryLimit", "3"),
     ("CronJobSpec", "suspend", "false"),
     ("DaemonSetSpec", "revisionHistoryLimit", "10"),
-    ("DaemonSetSpec", "updateStrategy", "{}"),
     ("DaemonSetUpdateStrategy", "type", "RollingUpdate"),
     ("DeploymentSpec", "progressDeadlineSeconds", "600"),
     ("DeploymentSpec", "replicas", "1"),
     ("DeploymentSpec", "revisionHistoryLimit", "10"),
-    ("DeploymentSpec", "strategy", "{}"),
     ("DeploymentStrategy", "type", "RollingUpdate"),
     ("DeviceSubRequest", "allocationMode", "ExactCount"),
     ("DeviceSubRequest", "count", "1"),
     ("DownwardAPIVolumeSource", "defaultMode", "420"),
+    ("EndpointPort", "protocol", "TCP"),
     ("ExactDeviceRequest", "allocationMode", "ExactCount"),
     ("ExactDeviceRequest", "count", "1"),
+    ("GRPCAction", "service", ""),
     ("HTTPGetAction", "path", "/"),
     ("HTTPGetAction", "scheme", "HTTP"),
     ("HorizontalPodAutoscalerSpec", "minReplicas", "1"),
+    ("HostPathVolumeSource", "type", ""),
+    ("IngressClassParametersReference", "scope", "Cluster"),
+    ("NamespaceStatus", "phase", "Active"),
     ("NetworkPolicyPort", "protocol", "TCP"),
     ("ObjectFieldSelector", "apiVersion", "v1"),
     ("PersistentVolumeClaim", "apiVersion", "v1"),
     ("PersistentVolumeClaim", "kind", "PersistentVolumeClaim"),
-    ("PersistentVolumeClaim", "status", "{}"),
     ("PersistentVolumeClaimSpec", "volumeMode", "Filesystem"),
     ("PersistentVolumeClaimStatus", "phase", "Pending"),
+    ("PersistentVolumeSpec", "persistentVolumeReclaimPolicy", "Retain"),
     ("PersistentVolumeSpec", "volumeMode", "Filesystem"),
+    ("PersistentVolumeStatus", "phase", "Pending"),
     ("PodFailurePolicyOnPodConditionsPattern", "status", "True"),
     ("PodSpec", "dnsPolicy", "ClusterFirst"),
     ("PodSpec", "restartPolicy", "Always"),
@@ -64,19 +72,21 @@ const FIXED: &[(&str, &str, &str)] = &[
     ("RollingUpdateDeployment", "maxSurge", "25%"),
     ("RollingUpdateDeployment", "maxUnavailable", "25%"),
     ("RollingUpdateStatefulSetStrategy", "partition", "0"),
+    ("RuleWithOperations", "scope", "*"),
     ("Secret", "type", "Opaque"),
     ("SecretVolumeSource", "defaultMode", "420"),
     ("ServiceAccountTokenProjection", "expirationSeconds", "3600"),
     ("ServicePort", "protocol", "TCP"),
+    ("ServiceReference", "port", "443"),
     ("ServiceSpec", "sessionAffinity", "None"),
     ("ServiceSpec", "type", "ClusterIP"),
+    ("SessionAffinityConfig", "clientIP", "{}"),
     ("StatefulSetPersistentVolumeClaimRetentionPolicy", "whenDeleted", "Retain"),
     ("StatefulSetPersistentVolumeClaimRetentionPolicy", "whenScaled", "Retain"),
     ("StatefulSetSpec", "persistentVolumeClaimRetentionPolicy", "{}"),
     ("StatefulSetSpec", "podManagementPolicy", "OrderedReady"),
     ("StatefulSetSpec", "replicas", "1"),
     ("StatefulSetSpec", "revisionHistoryLimit", "10"),
-    ("StatefulSetSpec", "updateStrategy", "{}"),
     ("StorageClass", "reclaimPolicy", "Delete"),
     ("StorageClass", "volumeBindingMode", "Immediate"),
 ];
@@ -105,7 +115,23 @@ impl Object<'_> {
                 self.default("type", "RollingUpdate");
                 self.default("rollingUpdate", "{}");
             }
+            "HorizontalPodAutoscalerSpec" => {
+                self.default(
+                    "metrics",
+                    "[{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 80}}}]",
+                );
+            }
+            "ImageVolumeSource" => self.default("pullPolicy", pull_policy(self.text("reference"))),
             "Job" => self.within("spec", |spec| spec.job()),
+            "LimitRangeItem" if self.text("type") == "Container" => {
+                for (from, to) in [("max", "default"), ("default", "defaultRequest"), ("min", "defaultRequest")] {
+                    self.copy_entries(from, to);
+                }
+            }
+            "MutatingWebhook" | "ValidatingWebhook" => self.webhook(),
+            "NetworkPolicySpec" => {
+                self.default("policyTypes", if self.is_set("egress") { "[Ingress, Egress]" } else { "[Ingress]" });
+            }
             "Namespace" => self.within("metadata", |metadata| metadata.name_label()),
             "NodeSpec" => self.pod_ranges(),
             "Pod" => self.within("spec", |spec| spec.pod()),
@@ -113,6 +139,9 @@ impl Object<'_> {
             "Secret" => self.string_data(),
             "ServicePort" => self.copy("port", "targetPort"),
             "ServiceSpec" => self.service(),
+            "Subject" if matches!(self.text("kind"), "User" | "Group") => {
+                self.default("apiGroup", "rbac.authorization.k8s.io")
+            }
             _ => {}
         }
     }
@@ -122,7 +151,8 @@ impl Object<'_> {
     }
 
     fn is_set(&self, key: &str) -> bool {
-        self.fields.get(key).is_some_and(|value| !value.is_null() && value.as_scalar() != Some(""))
+        let Some((value, field)) = self.fields.get(key).zip(self.of_type.field(key)) else { return false };
+        value.as_scalar() != Some("") && !field.is_unset_by(value)
     }
 
     fn default(&mut self, key: &str, written: &str) {
@@ -189,7 +219,7 @@ impl Object<'_> {
         let is_on_host = self.fields.get("hostNetwork").is_some_and(Node::is_true);
         for list in ["containers", "initContainers"] {
             self.within(list, |container| {
-                container.within("resources", |resources| resources.requests_from_limits());
+                container.within("resources", |resources| resources.copy_entries("limits", "requests"));
                 if is_on_host {
                     container.within("ports", |port| port.copy("containerPort", "hostPort"));
                 }
@@ -197,14 +227,23 @@ impl Object<'_> {
         }
     }
 
-    fn requests_from_limits(&mut self) {
-        let Some(limits) = self.fields.get("limits").cloned() else { return };
-        self.default("requests", "{}");
-        self.within("requests", |requests| {
-            for (name, amount) in limits.entries() {
-                requests.fields.get_or_insert(name, || amount.clone());
+    /// For a map whose entries default to those of another.
+    fn copy_entries(&mut self, from: &str, to: &str) {
+        let Some(source) = self.fields.get(from).cloned() else { return };
+        self.default(to, "{}");
+        self.within(to, |target| {
+            for (name, value) in source.entries() {
+                target.fields.get_or_insert(name, || value.clone());
             }
         });
+    }
+
+    fn webhook(&mut self) {
+        let defaults = [("failurePolicy", "Fail"), ("matchPolicy", "Equivalent"), ("timeoutSeconds", "10")];
+        for (key, value) in defaults.into_iter().chain([("namespaceSelector", "{}"), ("objectSelector", "{}")]) {
+            self.default(key, value);
+        }
+        self.default("reinvocationPolicy", "Never");
     }
 
     fn name_label(&mut self) {
@@ -230,6 +269,9 @@ impl Object<'_> {
             || (service_type == "ClusterIP" && has_addresses)
         {
             self.default("externalTrafficPolicy", "Cluster");
+        }
+        if self.text("sessionAffinity") == "ClientIP" {
+            self.default("sessionAffinityConfig", "{}");
         }
         if service_type == "LoadBalancer" {
             self.default("allocateLoadBalancerNodePorts", "true");

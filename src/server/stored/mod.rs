@@ -1,16 +1,18 @@
-//! A resource as the server stores it: without unknown fields and nulls, and with its defaults.
+//! A resource as the server stores it: with its defaults, and with just the fields and spellings of its own JSON.
 //!
-//! A custom kind has the defaults of its CRD. Of the built-in kinds, `defaults` knows those of workloads, Pods and
-//! Services, and of every field that may not change. What the server allocates, such as a cluster IP, and what an
+//! A custom kind has the defaults of its CRD. Of the built-in kinds, `defaults` knows those that people commonly
+//! write, and those of every field that may not change. What the server allocates, such as a cluster IP, and what an
 //! admission plugin adds are left out. Nothing here judges the resource.
 
 mod defaults;
 
 use super::custom::{self, Schemas};
 use super::judge::Judge;
-use crate::k8s::api::{Form, Kind, Releases, Type};
+use crate::base::source::Span;
+use crate::k8s::api::{Encoding, Form, Kind, Releases, Type, newest_named};
+use crate::k8s::quantity::Quantity;
 use crate::resource::Resource;
-use crate::yaml::{Map, Node, Step};
+use crate::yaml::{Map, Node};
 use defaults::Object;
 
 /// `None` for a kind or version that has no schema here.
@@ -23,7 +25,8 @@ pub fn as_stored(resource: &Resource, schemas: &Schemas) -> Option<Node> {
     }
 }
 
-fn built_in(mut node: Node, of_type: Type) -> Node {
+/// For a value of a built-in type.
+pub fn built_in(mut node: Node, of_type: Type) -> Node {
     let span = node.span;
     match of_type.form() {
         Form::List(inner) if node.is_list() => {
@@ -32,17 +35,33 @@ fn built_in(mut node: Node, of_type: Type) -> Node {
         Form::Map(inner) if node.is_map() => {
             Node::map_of(node.entries().iter().map(|(key, value)| (key.clone(), built_in(value.clone(), inner))), span)
         }
-        Form::Object(_) => {
+        Form::Object(known_fields) => {
             let Some(fields) = node.as_map_mut() else { return node };
             Object { fields, of_type, span }.fill_defaults();
             let mut stored = Map::default();
-            for (key, value) in fields.entries().iter().filter(|(_, value)| !value.is_null()) {
-                if let Some(inner) = of_type.child(&Step::key(key)) {
-                    stored.insert(key.clone(), built_in(value.clone(), inner));
+            for (key, value) in fields.entries() {
+                if let Some(field) = newest_named(known_fields, key).filter(|field| !field.is_unset_by(value)) {
+                    stored.insert(key.clone(), built_in(value.clone(), field.value));
                 }
+            }
+            for field in known_fields.iter().filter(|field| field.encoding == Encoding::Always) {
+                stored.get_or_insert(field.name, || built_in(zero(field.form(), span), field.value));
             }
             Node::map(stored, span)
         }
+        Form::Quantity if let Some(amount) = Quantity::of(&node) => {
+            Node { secret: node.secret, ..Node::string(amount.written_like(node.text()), span) }
+        }
         _ => node,
+    }
+}
+
+fn zero(form: Form, span: Span) -> Node {
+    match form {
+        Form::Object(_) => Node::map(Map::default(), span),
+        Form::String => Node::string("", span),
+        Form::Boolean => Node::plain("false", span),
+        Form::Int32 | Form::Int64 | Form::IntOrString | Form::Number | Form::Quantity => Node::plain("0", span),
+        _ => Node::null(span),
     }
 }

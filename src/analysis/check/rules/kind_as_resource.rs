@@ -2,7 +2,7 @@
 
 use super::{Context, Findings, Rule, Trait};
 use crate::base::diagnostic::Severity;
-use crate::k8s::{ProjectKind, api};
+use crate::k8s::{ProjectKind, api, plural};
 use crate::yaml::{FieldPath, Node, Step};
 
 pub const RULE: Rule = Rule {
@@ -47,14 +47,4 @@ fn resource_meant_by(written: &str, rule: &Node) -> Option<String> {
         kinds.any(|(kind, group)| kind.eq_ignore_ascii_case(name) && is_in_rule(group))
     };
     (meant != name && (lower != name || is_known_kind())).then(|| meant + subresource)
-}
-
-/// A name that ends in a single `s`, such as `endpoints`, is taken for a plural already.
-fn plural(kind: &str) -> String {
-    match kind.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
-        Some(stem) => format!("{stem}ies"),
-        None if ["ss", "us", "x", "ch", "sh"].iter().any(|ending| kind.ends_with(ending)) => format!("{kind}es"),
-        None if kind.ends_with('s') => kind.to_owned(),
-        None => format!("{kind}s"),
-    }
 }
