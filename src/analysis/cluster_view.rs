@@ -90,6 +90,11 @@ impl ClusterView {
         self.last_of(self.named(&key.kind, &key.namespace)?.get(&key.name)?, |group| group == key.group)
     }
 
+    /// Whether no later resource is the same object, and would overwrite it.
+    pub fn is_last_copy(&self, resource: &Resource) -> bool {
+        self.find(&self.key(resource)).is_some_and(|last| std::ptr::eq(last, resource))
+    }
+
     /// Like [`Self::find`], for a reference that names no group. The namespace is empty for a kind that has none.
     pub fn find_built_in(&self, kind: &str, namespace: &str, name: &str) -> Option<&Resource> {
         self.last_of(self.named(kind, namespace)?.get(name)?, api::is_built_in_group)

@@ -25,6 +25,7 @@ pub mod pods;
 mod projects;
 pub mod quantity;
 pub mod references;
+pub mod resource_names;
 mod scope;
 mod sorted_table;
 pub mod syntax;

@@ -1,9 +1,30 @@
-//! Where resources keep a Pod's spec.
+//! Where resources keep a Pod's spec, and what Kubernetes adds to it.
 
 use super::{Id, api};
 use crate::yaml::{FieldPath, Node, Step};
 
 pub const CONTAINER_LISTS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
+
+/// The PriorityClasses that every cluster has.
+pub const SYSTEM_PRIORITIES: [(&str, i64); 2] =
+    [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
+
+pub const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+pub const JOB_NAMES: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
+
+/// The labels that controllers add to pods, so that no template shows them, each with the kinds that get it.
+pub const ADDED_LABELS: [(&str, &[&str]); 10] = [
+    ("apps.kubernetes.io/pod-index", &["StatefulSet"]),
+    ("batch.kubernetes.io/controller-uid", &["Job", "CronJob"]),
+    ("batch.kubernetes.io/job-completion-index", &["Job", "CronJob"]),
+    ("controller-revision-hash", &["DaemonSet", "StatefulSet"]),
+    ("controller-uid", &["Job", "CronJob"]),
+    ("pod-template-generation", &["DaemonSet"]),
+    ("pod-template-hash", &["Deployment"]),
+    (JOB_NAMES[0], &["Job"]),
+    (JOB_NAMES[1], &["Job"]),
+    (POD_NAME, &["StatefulSet"]),
+];
 
 /// The keys that lead to the Pod or Pod template inside a resource of this kind.
 pub fn template_keys(kind: &str) -> Option<&'static [&'static str]> {

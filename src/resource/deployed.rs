@@ -184,6 +184,28 @@ impl Resource {
             || self.has_switch("kustomize.toolkit.fluxcd.io/ssa", "Ignore")
     }
 
+    /// Its own sync option for Argo CD, or else that of its Application.
+    pub fn sync_option<'a>(&'a self, application: Option<&'a Self>, name: &str) -> Option<&'a str> {
+        let own = self.annotation("argocd.argoproj.io/sync-options").map_or("", Node::text).split(',');
+        let shared = application.iter().flat_map(|one| one.body().items_at(&["spec", "syncPolicy", "syncOptions"]));
+        own.chain(shared.map(Node::text)).find_map(|option| option.trim().strip_prefix(name)?.strip_prefix('='))
+    }
+
+    /// When Argo CD or Helm runs it, if it is a hook.
+    pub fn hook(&self) -> Option<&str> {
+        self.annotation("argocd.argoproj.io/hook").or(self.annotation("helm.sh/hook")).map(Node::text)
+    }
+
+    /// False if it never reaches a cluster.
+    pub fn is_applied(&self) -> bool {
+        let is_skipped = match self.deployed.owner.as_ref().map(|owner| owner.applier) {
+            Some(Applier::Flux { .. }) => self.is_skipped_by_flux(),
+            Some(Applier::ArgoCd) => self.hook() == Some("Skip"),
+            _ => false,
+        };
+        !is_skipped && !self.is_stand_in()
+    }
+
     /// For a HelmRelease: the name under which its build has its chart.
     pub fn release_name(&self) -> String {
         format!("{}/{}", self.id.stored_namespace(), self.id.name)

@@ -18,6 +18,7 @@ mod structure;
 mod unknowns;
 mod unserved;
 
+pub use areas::POLICY_NAMES;
 pub use refusal::{Problem, Refusal};
 pub use stored::{as_stored, built_in as with_defaults};
 

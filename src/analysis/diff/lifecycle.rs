@@ -3,7 +3,6 @@
 use crate::k8s::argo::FINALIZER;
 use crate::resource::Resource;
 use crate::resource::deployed::Applier;
-use crate::yaml::Node;
 
 /// With these go the things in them, or their data.
 const HOLDERS: [&str; 4] = ["Namespace", "PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition"];
@@ -28,13 +27,6 @@ pub type Kept = &'static str;
 
 pub fn holds_data(kind: &str) -> bool {
     HOLDERS.contains(&kind)
-}
-
-/// The resource's own sync option, or else its Application's.
-fn sync_option<'a>(resource: &'a Resource, application: Option<&'a Resource>, name: &str) -> Option<&'a str> {
-    let own = resource.annotation("argocd.argoproj.io/sync-options").map_or("", Node::text).split(',');
-    let shared = application.iter().flat_map(|one| one.body().items_at(&["spec", "syncPolicy", "syncOptions"]));
-    own.chain(shared.map(Node::text)).find_map(|option| option.trim().strip_prefix(name)?.strip_prefix('='))
 }
 
 /// The name and namespace of the HelmRelease whose chart made it. Helm applies that, and not the release's own build.
@@ -79,8 +71,8 @@ fn by_flux(resource: &Resource, kustomization: Option<&Resource>) -> Update {
 }
 
 fn by_argo(resource: &Resource, application: Option<&Resource>) -> Update {
-    let has = |name| sync_option(resource, application, name) == Some("true");
-    match resource.annotation("argocd.argoproj.io/hook").or(resource.annotation("helm.sh/hook")).map(Node::text) {
+    let has = |name| resource.sync_option(application, name) == Some("true");
+    match resource.hook() {
         Some("Skip") => Update::Never,
         Some(hook) if hook != "crd-install" => Update::Recreated,
         _ if has("Force") => Update::Recreated,
@@ -97,7 +89,7 @@ pub fn kept_when_removed(resource: &Resource, declaration: &Resource) -> Option<
     }
     let automated = declaration.body().dig(&["spec", "syncPolicy", "automated"]);
     let setting = |key| automated.and_then(|own| own.get(key)?.as_boolean());
-    if sync_option(resource, Some(declaration), "Prune") == Some("false") {
+    if resource.sync_option(Some(declaration), "Prune") == Some("false") {
         Some("it has the sync option Prune=false")
     } else if setting("prune") != Some(true) || setting("enabled") == Some(false) {
         Some("its Application prunes only if someone asks for that in a sync")
@@ -112,7 +104,7 @@ pub fn kept_when_deleted(resource: &Resource, declaration: &Resource) -> Option<
         let finalizers = declaration.body().items_at(&["metadata", "finalizers"]);
         return if !finalizers.iter().any(|own| own.text().split('/').next() == Some(FINALIZER)) {
             Some("its Application is deleted without its resources")
-        } else if sync_option(resource, Some(declaration), "Delete") == Some("false") || is_kept_by_helm(resource) {
+        } else if resource.sync_option(Some(declaration), "Delete") == Some("false") || is_kept_by_helm(resource) {
             Some("it is marked to outlive its Application")
         } else {
             (resource.id().kind == "CustomResourceDefinition").then_some("Argo CD deletes no CRD with its Application")

@@ -21,4 +21,4 @@ pub use routes::Backend;
 use routes::Matching;
 use routing::Routing;
 pub use topology::Topology;
-pub use workloads::{ADDED_LABELS, Workload};
+pub use workloads::Workload;

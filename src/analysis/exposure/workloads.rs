@@ -2,26 +2,9 @@
 
 use std::net::IpAddr;
 
-use crate::k8s::pods::Pod;
+use crate::k8s::pods::{ADDED_LABELS, JOB_NAMES, POD_NAME, Pod};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node};
-
-const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
-const JOB_NAMES: [&str; 2] = ["batch.kubernetes.io/job-name", "job-name"];
-
-/// The labels that controllers add to pods, so that no template shows them, each with the kinds that get it.
-pub const ADDED_LABELS: [(&str, &[&str]); 10] = [
-    ("apps.kubernetes.io/pod-index", &["StatefulSet"]),
-    ("batch.kubernetes.io/controller-uid", &["Job", "CronJob"]),
-    ("batch.kubernetes.io/job-completion-index", &["Job", "CronJob"]),
-    ("controller-revision-hash", &["DaemonSet", "StatefulSet"]),
-    ("controller-uid", &["Job", "CronJob"]),
-    ("pod-template-generation", &["DaemonSet"]),
-    ("pod-template-hash", &["Deployment"]),
-    (JOB_NAMES[0], &["Job"]),
-    (JOB_NAMES[1], &["Job"]),
-    (POD_NAME, &["StatefulSet"]),
-];
 
 /// What all the values that one workload's pods may have under `key` have in common.
 pub fn label_family<'a>(key: &str, value: &'a str) -> &'a str {

@@ -2,12 +2,11 @@
 
 use super::pod::{resources, scheduling};
 use super::{common, metadata};
+use crate::k8s::pods::SYSTEM_PRIORITIES;
 use crate::k8s::syntax::{DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME, SUBDOMAIN};
 use crate::server::field::Field;
 
 const HIGHEST_USER_PRIORITY: i64 = 1_000_000_000;
-const SYSTEM_PRIORITIES: [(&str, i64); 2] =
-    [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
 
 pub fn namespace(spec: Field<'_>) {
     spec.get("finalizers").all_are(&QUALIFIED_NAME).each(metadata::finalizer_prefix);

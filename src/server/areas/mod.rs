@@ -25,6 +25,8 @@ mod service;
 mod storage;
 mod workloads;
 
+pub use expressions::POLICY_NAMES;
+
 use super::Gap;
 use super::field::Field;
 use crate::k8s::api::Kind;

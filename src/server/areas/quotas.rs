@@ -1,8 +1,9 @@
 //! ResourceQuotas and LimitRanges.
 
 use super::common;
-use super::pod::resources::{self, CONTAINER_RESOURCE};
+use super::pod::resources::CONTAINER_RESOURCE;
 use crate::k8s::quantity::Quantity;
+use crate::k8s::resource_names::{can_overcommit, is_extended, is_huge_pages};
 use crate::k8s::syntax::{QUALIFIED_NAME, Syntax};
 use crate::server::field::Field;
 
@@ -31,7 +32,7 @@ const SCOPES: [&str; 7] = [
 ];
 
 fn is_standard(name: &str) -> bool {
-    let is_huge_pages = resources::is_huge_pages(name.strip_prefix("requests.").unwrap_or(name));
+    let is_huge_pages = is_huge_pages(name.strip_prefix("requests.").unwrap_or(name));
     is_huge_pages || COMPUTE.contains(&name) || STORAGE.contains(&name) || COUNTS.contains(&name)
 }
 
@@ -49,7 +50,7 @@ pub fn quota(spec: Field<'_>) {
     let hard = spec.get("hard");
     for (name, amount) in hard.entries() {
         common::not_negative(amount.has_key(name, &QUOTA_RESOURCE));
-        let is_count = COUNTS.contains(&name) || resources::is_extended(name);
+        let is_count = COUNTS.contains(&name) || is_extended(name);
         amount.expect(!is_count || amount.quantity().is_none_or(Quantity::is_whole), "use a whole number");
     }
     let expressions = spec.get("scopeSelector.matchExpressions");
@@ -116,7 +117,7 @@ fn bounds(limit: Field<'_>, name: &str) {
     }
     let [least, request, default, most] = rising;
     let default = if default.exists() { default } else { most };
-    if !resources::can_overcommit(name) && default.exists() {
+    if !can_overcommit(name) && default.exists() {
         request.expect(request.quantity() == default.quantity(), "make it equal to the default limit");
     }
     let ratio = limit.get("maxLimitRequestRatio").key(name);

@@ -2,29 +2,12 @@
 
 use super::common;
 use crate::k8s::quantity::Quantity;
+use crate::k8s::resource_names::{can_overcommit, is_extended, is_huge_pages, is_native};
 use crate::k8s::syntax::{DNS_LABEL, QUALIFIED_NAME, Syntax};
 use crate::server::field::Field;
 
 /// The minor release from which resource claims are on.
 pub const CLAIMS: u8 = 34;
-
-pub fn is_huge_pages(name: &str) -> bool {
-    name.starts_with("hugepages-")
-}
-
-fn is_native(name: &str) -> bool {
-    !name.contains('/') || name.contains("kubernetes.io/")
-}
-
-/// Such as nvidia.com/gpu.
-pub fn is_extended(name: &str) -> bool {
-    !is_native(name) && !name.starts_with("requests.") && (QUALIFIED_NAME.accepts)(&format!("requests.{name}"))
-}
-
-/// Whether a request may be lower than its limit.
-pub fn can_overcommit(name: &str) -> bool {
-    is_native(name) && !is_huge_pages(name)
-}
 
 pub const CONTAINER_RESOURCE: Syntax = Syntax {
     accepts: |name| {
