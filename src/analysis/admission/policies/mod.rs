@@ -1,0 +1,153 @@
+//! ValidatingAdmissionPolicies, and Kyverno's ValidatingPolicies that need nothing else.
+//!
+//! `set` finds them among resources, and `policy` reads one. This file takes a request through each binding of each:
+//! it matches, `params` finds the parameters, `inputs` makes the values, and `evaluation` runs the expressions.
+
+mod evaluation;
+mod inputs;
+mod params;
+mod policy;
+mod set;
+
+pub use evaluation::may_hold;
+pub use inputs::Inputs;
+pub use policy::Expression;
+pub use set::PolicySet;
+
+use rustc_hash::FxHashSet;
+
+use super::matching::Match;
+use super::request::Request;
+use super::{Guards, Objection, Verdicts, default_classes};
+use crate::analysis::unseen::{BlindSpot, SpotKind};
+use crate::base::source::Span;
+use crate::cel::Budget;
+use crate::k8s::api;
+use crate::yaml::{FieldPath, Step};
+use evaluation::{Breach, Evaluation};
+use inputs::RequestValues;
+use params::Lookup;
+use policy::{Action, Binding, Policy};
+
+/// Kyverno is set up to leave these alone, unless its settings say otherwise.
+const SPARED_BY_KYVERNO: [&str; 2] = ["kube-system", "kyverno"];
+
+/// What the requests of one resource share.
+pub struct Session {
+    budget: Budget,
+    /// The policies that have refused one. What they have against the later ones only repeats that.
+    refused_by: FxHashSet<*const Policy>,
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self { budget: Budget::for_policies(), refused_by: FxHashSet::default() }
+    }
+}
+
+pub fn check<'a>(request: &Request<'a>, guards: &Guards<'_>, session: &mut Session, verdicts: &mut Verdicts<'a>) {
+    // No policy may keep anyone from mending the policies.
+    if request.id.group == set::ADMISSION_GROUP && request.id.kind.contains("AdmissionPolicy") {
+        return;
+    }
+    let values = RequestValues::new(request, guards);
+    for set in guards.policy_sets() {
+        for policy in
+            set.policies.iter().filter(|policy| policy.namespace.as_ref().is_none_or(|own| *own == request.namespace))
+        {
+            let by_policy = policy.matching.test(request, guards);
+            if by_policy == Match::No || session.refused_by.contains(&std::ptr::from_ref(policy)) {
+                continue;
+            }
+            for binding in &policy.bindings {
+                let matched = by_policy.min(binding.matching.test(request, guards));
+                let trial = Trial { request, guards, set, policy, binding, matched };
+                if matched != Match::No && trial.run(&values, &mut session.budget, verdicts) {
+                    session.refused_by.insert(policy);
+                    break;
+                }
+            }
+        }
+    }
+}
+
+/// One request under one binding of one policy.
+struct Trial<'t, 'a> {
+    request: &'t Request<'a>,
+    guards: &'t Guards<'t>,
+    set: &'t PolicySet,
+    policy: &'t Policy,
+    binding: &'t Binding,
+    matched: Match,
+}
+
+impl<'a> Trial<'_, 'a> {
+    /// True if the policy has something against the request.
+    fn run(&self, values: &RequestValues<'_>, budget: &mut Budget, verdicts: &mut Verdicts<'a>) -> bool {
+        let Self { request, guards, set, policy, binding, matched } = *self;
+        let (mut breaches, mut gaps) = (vec![], vec![]);
+        match &*guards.inputs.params(policy, binding, &request.namespace, || {
+            params::find(policy, binding, &request.namespace, set, guards)
+        }) {
+            _ if matched == Match::Converted => gaps.push("it is for another version of the kind"),
+            Lookup::Unseen => gaps.push("its params are not in the files"),
+            Lookup::Misconfigured(_) if policy.ignores_failures => {}
+            Lookup::Misconfigured(why) => breaches.push(Breach::of_set_up(why, binding.span)),
+            Lookup::Found(all) => {
+                for params in all {
+                    Evaluation::new(policy, values, params, budget).judge(&mut breaches, &mut gaps);
+                }
+            }
+        }
+        breaches.retain(|breach| binding.action != Action::Audit || breach.always_denies);
+        if matched == Match::Perhaps && !std::mem::take(&mut breaches).is_empty() {
+            gaps.push("it selects by labels that git does not hold");
+        }
+        for why in gaps {
+            let reason = format!("{} was not evaluated ({why})", policy.resource.id());
+            verdicts.unjudged.insert(BlindSpot::new(SpotKind::Undecided, request.resource.id().in_full(), reason));
+        }
+        for breach in &breaches {
+            verdicts.add(self.objection(breach));
+        }
+        !breaches.is_empty()
+    }
+
+    fn objection(&self, breach: &Breach) -> Objection<'a> {
+        let Self { request, policy, binding, .. } = *self;
+        let denies = breach.always_denies || binding.action == Action::Deny;
+        let make = if denies { Objection::new } else { Objection::warning };
+        let objection = make(request, policy.resource.id(), &breach.path, &breach.reason)
+            .of_own_policy(self.set.is_own)
+            .note(breach.span, "the policy asks for it here")
+            .fix(&breach.fix);
+        match self.doubt(&breach.path).filter(|_| denies) {
+            Some((span, why)) => objection.doubt(span, why),
+            None => objection,
+        }
+    }
+
+    /// Why the cluster may take the request all the same. `path` is the field that the policy read last.
+    fn doubt(&self, path: &FieldPath) -> Option<(Span, &'static str)> {
+        let Self { request, policy, guards, .. } = *self;
+        let is_absent = request.object.at(path).is_none() && path.first() == Some(&Step::key("spec"));
+        let lacks_crd =
+            !api::is_built_in_group(&request.id.group) && guards.cluster.schemas.definition(&request.id).is_none();
+        let is_class = matches!(path.last(), Some(Step::Key(key)) if default_classes::may_set(key));
+        let why = match self.matched {
+            _ if let Some(exception) = policy.exception => return Some((exception, "this may exempt it")),
+            Match::Probably => "that holds unless it or its namespace has a label that git does not hold",
+            _ if is_absent && lacks_crd && request.resource.body().at(path).is_some() => {
+                "our schema of the kind lacks that field"
+            }
+            _ if self.set.is_own => return None,
+            _ if is_absent && lacks_crd => "its CRD, which is not in the files, may give that field a default",
+            _ if is_absent && is_class => "the cluster may have a default class",
+            _ if policy.is_of_kyverno && SPARED_BY_KYVERNO.contains(&request.namespace.as_str()) => {
+                "Kyverno usually spares this namespace"
+            }
+            _ => return None,
+        };
+        Some((Span::NONE, why))
+    }
+}
