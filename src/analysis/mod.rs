@@ -4,6 +4,7 @@
 //! `exposure` hold what several of them need. They must not know how builds are found, or what git or `render.yaml`
 //! say.
 
+pub mod admission;
 pub mod check;
 pub mod cluster_view;
 pub mod diff;

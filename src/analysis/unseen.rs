@@ -53,6 +53,10 @@ pub enum SpotKind {
     Route,
     /// A resource whose images were not all listed.
     Images,
+    /// An admission policy or binding that was not evaluated at all.
+    Policy,
+    /// A resource on which a policy gave no answer.
+    Undecided,
 }
 
 conceal_fields!(BlindSpot { name, place, reason; kind, is_standing });

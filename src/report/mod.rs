@@ -38,7 +38,11 @@ use std::borrow::Cow;
 
 /// As in "1 build" and "2 builds".
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    match noun.strip_suffix("cy") {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}cies"),
+        None => format!("{number} {noun}s"),
+    }
 }
 
 /// Any report as one JSON value.

@@ -60,6 +60,8 @@ fn heading_of(spot: &BlindSpot) -> String {
         }
         SpotKind::Route => format!("({})", spot.reason),
         SpotKind::Images => format!("whose images may be missing ({})", spot.reason),
+        SpotKind::Policy => format!("not evaluated ({})", spot.reason),
+        SpotKind::Undecided => format!("on which {}", spot.reason),
     }
 }
 
@@ -71,7 +73,8 @@ fn noun_for(spots: &[&BlindSpot]) -> &'static str {
         SpotKind::Chart { .. } if spots.iter().all(is_release) => "HelmRelease",
         SpotKind::Chart { .. } => "chart",
         SpotKind::Variable => "variable",
-        SpotKind::Encrypted | SpotKind::Images => "resource",
+        SpotKind::Encrypted | SpotKind::Images | SpotKind::Undecided => "resource",
+        SpotKind::Policy => "policy",
         SpotKind::Excluded => "path",
         SpotKind::AppliedApart => "file",
         SpotKind::Route => "route",

@@ -154,8 +154,9 @@ fn judge(build: &Build, options: &CheckOptions) -> (Vec<Diagnostic>, CheckReport
     let is_build = (has_output || !problems.is_empty()) && !is_left_out;
     let mut report = CheckReport { checked: usize::from(is_build), unseen, ..CheckReport::default() };
     if let Some(rendering) = rendering {
-        let Checked { findings, coverage, if_removed } = check(&rendering, options);
+        let Checked { findings, coverage, unseen, if_removed } = check(&rendering, options);
         problems.extend(findings);
+        report.unseen.add(unseen);
         (report.coverage, report.if_removed) = (coverage, if_removed);
     }
     if let Some(cluster) = build.cluster() {

@@ -7,6 +7,7 @@ use super::urls::{self, Mention};
 use super::{CheckOptions, Coverage, dex};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::{Entrances, Topology};
+use crate::analysis::unseen::Unseen;
 
 /// One cluster, and the options under which it is checked.
 pub struct Context<'a> {
@@ -14,6 +15,7 @@ pub struct Context<'a> {
     pub topology: &'a Topology<'a>,
     pub options: &'a CheckOptions,
     pub coverage: RefCell<Coverage>,
+    pub unseen: RefCell<Unseen>,
     entrances: OnceCell<Entrances<'a>>,
     mentions: OnceCell<Vec<Mention<'a>>>,
     dex_instances: OnceCell<Vec<dex::Instance<'a>>>,
@@ -22,12 +24,13 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(topology: &'a Topology<'a>, options: &'a CheckOptions) -> Self {
-        let (coverage, entrances, mentions, dex_instances, flux_targets) = Default::default();
+        let (coverage, unseen, entrances, mentions, dex_instances, flux_targets) = Default::default();
         Self {
             cluster: topology.cluster,
             topology,
             options,
             coverage,
+            unseen,
             entrances,
             mentions,
             dex_instances,

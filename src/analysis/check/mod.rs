@@ -16,7 +16,9 @@ mod rule;
 mod rules;
 mod urls;
 
+use crate::analysis::admission::PolicySet;
 use crate::analysis::cluster_view::ClusterView;
+use crate::analysis::unseen::Unseen;
 use crate::base::source::Sources;
 use crate::k8s::api::KubeVersion;
 use crate::server::custom::Definitions;
@@ -49,6 +51,8 @@ pub struct CheckOptions {
     pub kube_version: Option<KubeVersion>,
     /// CustomResourceDefinitions besides those in each build.
     pub crds: Definitions,
+    /// The admission policies that every build is held to, though none deploys them.
+    pub policies: Arc<PolicySet>,
     /// For a command whose job is to print the manifests: see [`Trait::StopsMainCommand`].
     pub is_advisory: bool,
     /// The `rules` of `render.yaml`, where `None` is off.
@@ -61,6 +65,8 @@ pub struct Checked {
     /// The warnings of the build, and then what the rules find.
     pub findings: Vec<Diagnostic>,
     pub coverage: Coverage,
+    /// The policies that gave no answer.
+    pub unseen: Unseen,
     pub if_removed: Vec<IfRemoved>,
 }
 
@@ -122,4 +128,5 @@ fn run_rules(cluster: &ClusterView, sources: &Arc<Sources>, options: &CheckOptio
         checked.if_removed.extend(if_removed);
     }
     checked.coverage.add(context.coverage.into_inner());
+    checked.unseen.add(context.unseen.into_inner());
 }

@@ -52,6 +52,15 @@ pub fn report_generated(context: &Context<'_>, findings: &mut Findings) {
     }
 }
 
+/// For the user's own policies, which are in no build.
+pub fn report_own_policies(context: &Context<'_>, findings: &mut Findings) {
+    for policy in &context.options.policies.refused {
+        for refusal in server::judge(policy, Releases::ALL, &context.cluster.schemas).refusals {
+            report(policy, refusal, findings);
+        }
+    }
+}
+
 /// Flux reads such labels as none at all, and then writes its own over them.
 fn makes_flux_drop_labels(resource: &Resource, refusal: &Refusal) -> bool {
     let applier = resource.deployed.owner.as_ref().map(|owner| owner.applier);

@@ -93,7 +93,9 @@ impl<'a> Touched<'a> {
         move |spot| match spot.kind {
             SpotKind::Chart { is_helm_release: true, .. } => releases.contains(&spot.name),
             SpotKind::Variable => variables.contains(&spot.name),
-            SpotKind::Encrypted | SpotKind::Route | SpotKind::Images => names.contains(&spot.name),
+            SpotKind::Encrypted | SpotKind::Route | SpotKind::Images | SpotKind::Policy | SpotKind::Undecided => {
+                names.contains(&spot.name)
+            }
             _ => false,
         }
     }

@@ -21,6 +21,7 @@ rules! {
     invalid_resource,
     node_port_range,
     node_port_clash,
+    refused_by_admission,
     etcd_exposed,
     broken_dependency,
     unresolved_reference,
