@@ -5,6 +5,7 @@ use cel_runtime::IdedExpr;
 use cel_runtime::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, SelectExpr};
 
 use super::Program;
+use super::library::optionals::{IS_NONE, UNWRAPPED};
 use super::program::literal_text;
 use crate::base::go::regex;
 
@@ -241,7 +242,8 @@ impl<'a> Compiler<'a> {
             ("_+_", [left, right]) | ("_?_:_", [_, left, right]) if left == right => *left,
             ("_?_:_", [_, Dynamic, _] | [_, _, Dynamic]) | ("_[_]", [Dynamic, _]) => Dynamic,
             ("_?._" | "_[?_]", [Dynamic | OptionalDynamic, _]) => OptionalDynamic,
-            ("value" | "orValue", [OptionalDynamic, ..]) => Dynamic,
+            ("value" | UNWRAPPED, [OptionalDynamic]) => Dynamic,
+            (IS_NONE | UNWRAPPED, _) => Unsure,
             _ if name.starts_with(['_', '-']) => Unsure,
             _ => return None,
         })

@@ -5,6 +5,7 @@ use cel_runtime::IdedExpr;
 use cel_runtime::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue};
 
 use super::bounds::{Bounds, Sizes};
+use super::library::optionals::IS_NONE;
 use super::program::literal_text;
 use super::{Program, Value};
 
@@ -136,6 +137,7 @@ fn call_cost(function: &str, arguments: &[Bounds]) -> Option<(u64, Bounds)> {
         // Its size is a number that the rule works out.
         "range" | "repeat" => return None,
         "_+_" => Bounds { count: sum(|bounds| bounds.count), text: sum(|bounds| bounds.text), ..all },
+        "_?_:_" => arguments.iter().copied().fold(SCALAR, Bounds::or),
         "_[_]" | "_[?_]" | "first" | "last" | "min" | "max" => all.part(),
         "split" | "findAll" => pieces,
         "getQuery" => Bounds { inner_count: all.text, has_new_map: true, ..pieces },
@@ -145,7 +147,7 @@ fn call_cost(function: &str, arguments: &[Bounds]) -> Option<(u64, Bounds)> {
         "flatten" => Bounds { count: all.weight, ..all },
         "encode" | "quote" | "getEscapedPath" => Bounds::of_text(all.text.saturating_mul(3)),
         "_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_" | "_&&_" | "_||_" | "!_" | "@in" | "size" | "matches"
-        | "startsWith" | "endsWith" | "contains" | "hasValue" => SCALAR,
+        | "startsWith" | "endsWith" | "contains" | "hasValue" | IS_NONE => SCALAR,
         _ => all,
     };
     let compares_all_pairs = matches!(function, "contains" | "intersects" | "equivalent" | "distinct");

@@ -46,6 +46,7 @@ impl From<ExecutionError> for Failure {
             ExecutionError::UnsupportedBinaryOperator(..) | ExecutionError::ValuesNotComparable(..) => {
                 Self::Error("an operator on values of the wrong types".to_owned())
             }
+            ExecutionError::UnexpectedType { .. } => Self::Error("a value of the wrong type".to_owned()),
             ExecutionError::FunctionError { function, message } if function.is_empty() => Self::Error(message),
             ExecutionError::FunctionError { function, .. } if !PARTLY_KNOWN.contains(&function.as_str()) => {
                 Self::Error(format!("a value that `{function}` does not take"))

@@ -154,7 +154,7 @@ impl Iterable for Fields {
 }
 
 impl Failed {
-    pub fn of<'a>(value: &'a dyn Val) -> Option<&'a Failure> {
+    pub fn of(value: &dyn Val) -> Option<&Failure> {
         let is_failed = std::ptr::eq(value.get_type(), Self::cel_type());
         is_failed.then(|| Some(&notes::aside(|| value.as_any())?.downcast_ref::<Self>()?.0)).flatten()
     }

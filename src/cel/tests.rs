@@ -90,6 +90,7 @@ fn our_maps_and_nulls_act_as_those_of_the_server() {
         "items[0] == {'other': 0} && {'other': 0} == items[0] && items[0] != items[1] && type(items[0]) == map",
         "items[0].size() == 1 && items[0].transformMap(key, value, value + 1) == {'other': 1}",
         "partly.map(key, key) == ['b', 'a'] && '%s'.format([items[0]]).contains('other')",
+        "items[0].orValue(1).other == 0",
         "nothing == null && null == nothing && !has(nothing.a) && nothing.?a.b.orValue(true)",
     ] {
         assert_eq!(truth(text), Ok(true), "{text}");

@@ -6,7 +6,7 @@ use super::Guards;
 use super::request::{Field, Request};
 use super::storage::UNKNOWN;
 use crate::k8s::api::Kind;
-use crate::k8s::pods::ADDED_LABELS;
+use crate::k8s::pods::{ADDED_LABELS, POD_NAME};
 use crate::yaml::{FieldPath, Node, Step};
 
 const HASH: &str = "xxxxxxxxxx";
@@ -99,7 +99,12 @@ fn pod<'a>(owner: &Request<'a>, guards: &Guards<'_>) -> Request<'a> {
     pod.set_text(&["metadata", "generateName"], &format!("{}-", owner.get("metadata.name").text()));
     // Those of a Job and of a Deployment are in the template by now.
     for (key, _) in ADDED_LABELS.iter().filter(|(_, kinds)| kind != "Job" && kinds.contains(&kind)) {
-        pod.set_text(&["metadata", "labels", key], UNKNOWN);
+        let value = match *key {
+            POD_NAME => pod.id.name.clone(),
+            _ if key.ends_with("-hash") => HASH.into(),
+            _ => "0".into(),
+        };
+        pod.set_text(&["metadata", "labels", key], &value);
     }
     pod
 }

@@ -11,6 +11,8 @@ use crate::yaml::{FieldPath, Node, Step, parse};
 
 /// Stands for a value that only the cluster knows.
 pub const UNKNOWN: &str = "${known to the cluster}";
+/// Stands for one that only has to be the same in a selector and in the labels that it selects.
+const SOME_UID: &str = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 
 const WITH_GENERATION: [&str; 11] = [
     "CronJob",
@@ -119,11 +121,11 @@ impl Object {
         if !self.0.is_true_at(&["spec", "manualSelector"]) {
             let name = self.0.text_at(&["metadata", "name"]).to_owned();
             for prefix in ["", "batch.kubernetes.io/"] {
-                for (key, value) in [("job-name", name.as_str()), ("controller-uid", UNKNOWN)] {
+                for (key, value) in [("job-name", name.as_str()), ("controller-uid", SOME_UID)] {
                     self.set(&["spec", "template", "metadata", "labels", &format!("{prefix}{key}")], value);
                 }
             }
-            self.set(&["spec", "selector", "matchLabels", "batch.kubernetes.io/controller-uid"], UNKNOWN);
+            self.set(&["spec", "selector", "matchLabels", "batch.kubernetes.io/controller-uid"], SOME_UID);
         }
         if let Some(labels) = self.0.dig(&["spec", "template", "metadata", "labels"]).cloned() {
             self.set_if_absent(&FieldPath::of(&["metadata", "labels"]), labels);

@@ -5,7 +5,7 @@
 
 mod formats;
 mod lists;
-mod optionals;
+pub mod optionals;
 mod order;
 mod patterns;
 mod quantities;

@@ -142,6 +142,9 @@ impl Object<'_> {
             "Subject" if matches!(self.text("kind"), "User" | "Group") => {
                 self.default("apiGroup", "rbac.authorization.k8s.io")
             }
+            "Volume" if self.fields.entries().iter().all(|(key, value)| key == "name" || value.is_null()) => {
+                self.default("emptyDir", "{}");
+            }
             _ => {}
         }
     }
@@ -302,5 +305,7 @@ fn pull_policy(image: &str) -> &'static str {
     let last = image.rsplit('/').next().unwrap_or_default();
     let is_latest =
         !last.contains([':', '@']) || last.split('@').next().is_some_and(|named| named.ends_with(":latest"));
-    if is_latest { "Always" } else { "IfNotPresent" }
+    // The server cannot parse such a name, and so finds no tag in it.
+    let has_capitals = last.split([':', '@']).next().is_some_and(|name| name.contains(char::is_uppercase));
+    if is_latest && !has_capitals { "Always" } else { "IfNotPresent" }
 }
