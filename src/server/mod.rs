@@ -17,10 +17,13 @@ mod stored;
 mod structure;
 mod unknowns;
 mod unserved;
+mod warnings;
 
 pub use areas::POLICY_NAMES;
+pub use areas::metadata::ANNOTATION_BYTES;
 pub use refusal::{Problem, Refusal};
 pub use stored::{as_stored, built_in as with_defaults};
+pub use warnings::warnings;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::k8s::api::{Kind, Releases};

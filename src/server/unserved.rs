@@ -3,7 +3,7 @@
 use super::field::Field;
 use crate::base::suggest;
 use crate::k8s::Id;
-use crate::k8s::api::{self, Kind};
+use crate::k8s::api::{self, Kind, Releases};
 
 /// Refuses the resource if its type must be a slip. False if it may be one that we do not know.
 pub fn refuse(resource: Field<'_>, id: &Id) -> bool {
@@ -13,9 +13,7 @@ pub fn refuse(resource: Field<'_>, id: &Id) -> bool {
         version.required();
     } else if !api::is_built_in_group(&id.group) {
         return false;
-    } else if let Some(best) =
-        api::kinds_named(&id.kind).iter().filter(is_served).max_by_key(|kind| preference(kind, id))
-    {
+    } else if let Some(best) = best_version(id, releases) {
         let problem = match Kind::of(id) {
             Some(known) => {
                 format!("{} has this kind in Kubernetes {}, and not in {releases}", version.shown(), known.releases)
@@ -42,6 +40,12 @@ pub fn refuse(resource: Field<'_>, id: &Id) -> bool {
         resource.get("kind").refuse_value(format!("did you mean \"{meant}\"?"));
     }
     true
+}
+
+/// The one to use in the place of `id`'s, among those that one of `releases` serves.
+pub fn best_version(id: &Id, releases: Releases) -> Option<&'static Kind> {
+    let served = api::kinds_named(&id.kind).iter().filter(|kind| kind.releases.overlap(releases));
+    served.max_by_key(|kind| preference(kind, id))
 }
 
 /// Stable before beta before alpha, then the group that was asked for, then the newest.

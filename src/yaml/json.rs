@@ -30,6 +30,27 @@ pub fn compact(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect(INFALLIBLE)
 }
 
+/// The bytes of it as Go writes it, which are counted without writing them.
+pub fn length(node: &Node) -> usize {
+    let of_text = |text: &str| {
+        let escapes = |byte: u8| match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 1,
+            b'<' | b'>' | b'&' | ..b' ' => 5,
+            _ => 0,
+        };
+        text.len() + 2 + text.bytes().map(escapes).sum::<usize>()
+    };
+    match node.resolve() {
+        Some(Resolved::String) => of_text(node.text()),
+        Some(Resolved::Null) => "null".len(),
+        Some(_) => node.text().len(),
+        None => {
+            let keys: usize = node.entries().iter().map(|(key, _)| of_text(key) + 1).sum();
+            1 + (keys + node.children().map(|child| length(child) + 1).sum::<usize>()).max(1)
+        }
+    }
+}
+
 pub fn pretty(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect(INFALLIBLE)
 }
@@ -59,4 +80,17 @@ pub fn escape_like_go(json: String) -> String {
     ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(json, |json, c| {
         if json.contains(c) { json.replace(c, &format!("\\u{:04x}", u32::from(c))) } else { json }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_length_is_that_of_the_text() {
+        for text in ["{}", "[[], {a: }]", r#"{"a<b": [1, true, "é\"\n\u0001&"], c: {d: 1.5}}"#] {
+            let node = crate::yaml::parse::embedded(text).unwrap();
+            assert_eq!(length(&node), escape_like_go(compact(&node)).len(), "{text}");
+        }
+    }
 }

@@ -33,7 +33,7 @@ regarding: {kind: Pod, name: shop, namespace: default}
 apiVersion: v1
 kind: ResourceQuota
 metadata: {name: all}
-spec: {hard: {requests.cpu: "8", limits.memory: 8Gi, requests.storage: 1Ti, services.nodeports: "0", count/jobs.batch: "9", requests.example.com/gpu: "2"}}
+spec: {hard: {requests.cpu: "8", limits.memory: 64Gi, requests.storage: 1Ti, services.nodeports: "0", count/jobs.batch: "9", requests.example.com/gpu: "2"}}
 ---
 apiVersion: v1
 kind: ResourceQuota

@@ -4,6 +4,7 @@
 //! what they find at the line that wrote the value. Waivers and levels are applied here, so that no rule needs to
 //! know of them. The files beside `rules` hold what several rules share.
 
+mod applying;
 mod container;
 mod context;
 mod coverage;
@@ -12,6 +13,7 @@ mod findings;
 mod flux;
 mod refusals;
 mod removed;
+mod repeated_keys;
 mod rule;
 mod rules;
 mod urls;
@@ -22,10 +24,11 @@ use crate::analysis::unseen::Unseen;
 use crate::base::source::Sources;
 use crate::k8s::api::KubeVersion;
 use crate::server::custom::Definitions;
+pub use applying::Apply;
 pub use coverage::Coverage;
 pub use removed::IfRemoved;
 pub use rule::{Rule, Trait, adjustable_rules};
-pub use rules::RULES;
+pub use rules::{ADMISSION_RULE, RULES};
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -53,6 +56,12 @@ pub struct CheckOptions {
     pub crds: Definitions,
     /// The admission policies that every build is held to, though none deploys them.
     pub policies: Arc<PolicySet>,
+    /// How the builds that no controller deploys are applied, if the user has said so.
+    pub apply: Option<Apply>,
+    /// What is taken for that otherwise.
+    pub assumed_apply: Apply,
+    /// Whether the resources are printed as one stream, which goes to `kubectl apply`.
+    pub is_piped: bool,
     /// For a command whose job is to print the manifests: see [`Trait::StopsMainCommand`].
     pub is_advisory: bool,
     /// The `rules` of `render.yaml`, where `None` is off.

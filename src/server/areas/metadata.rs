@@ -7,7 +7,8 @@ use crate::k8s::syntax::{DNS_LABEL, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME, 
 use crate::server::field::Field;
 use crate::server::refusal::Problem;
 
-const ANNOTATION_BYTES: usize = 256 << 10;
+/// Of all the annotations of one object, with their keys.
+pub const ANNOTATION_BYTES: usize = 256 << 10;
 /// From this minor release on, a Service's name may start with a digit.
 const RELAXED_SERVICE_NAMES: u8 = 36;
 /// The groups whose finalizers, like a custom resource's, need no prefix.

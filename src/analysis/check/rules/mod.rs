@@ -5,6 +5,9 @@
 
 use super::{Context, Findings, Rule, Trait};
 
+/// `diff` runs its policies too, and minds its waiver.
+pub const ADMISSION_RULE: &str = refused_by_admission::RULE.name;
+
 macro_rules! rules {
     ($($file:ident,)*) => {
         $(mod $file;)*
@@ -22,12 +25,15 @@ rules! {
     node_port_range,
     node_port_clash,
     refused_by_admission,
+    refused_by_apply,
     etcd_exposed,
     broken_dependency,
     unresolved_reference,
     refused_by_flux,
     refused_by_argocd,
     not_decrypted,
+    apply_order,
+    server_warning,
     hardcoded_node_port,
     unpinned_url,
     dex_without_tls,

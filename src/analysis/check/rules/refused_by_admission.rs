@@ -17,7 +17,8 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     let options = context.options;
     let verdicts = Guards::new(context.cluster, &options.policies, Releases::of(options.kube_version)).judge_all();
     for objection in &verdicts.objections {
-        findings.add_with(objection.resource, &objection.path, &objection.problem, |finding| objection.complete(finding));
+        findings
+            .add_with(objection.resource, &objection.path, &objection.problem, |finding| objection.complete(finding));
     }
     context.unseen.borrow_mut().spots.extend(verdicts.unjudged);
 }

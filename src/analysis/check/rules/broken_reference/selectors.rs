@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Context, Findings, is_near_miss};
-use crate::analysis::exposure::{Workload};
+use crate::analysis::exposure::Workload;
 use crate::k8s::pods::ADDED_LABELS;
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node, Text};
