@@ -1,7 +1,7 @@
 //! What changes between two renderings, as data.
 //!
 //! Resources are paired by their identity, and then `fields` compares each pair, with list items paired by their
-//! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse, and `lifecycle` what a
+//! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse, `policies` which its admission would, and `lifecycle` what a
 //! controller does about that. `deletions`, `rights`, `images` and `touched` each give a part of the summary.
 //! It sees two renderings, and must not know which builds or revisions they are.
 
@@ -15,6 +15,7 @@ mod highlight;
 mod images;
 mod immutable;
 pub mod lifecycle;
+mod policies;
 mod rights;
 mod scope;
 mod touched;
@@ -25,6 +26,7 @@ use crate::k8s::api::Releases;
 use crate::server::custom::Schemas;
 pub use deletions::Deletions;
 pub use highlight::{Highlight, Topic};
+pub use policies::{GuardedClusters, Policies};
 pub use scope::Allowance;
 pub use touched::Touched;
 
@@ -35,6 +37,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::exposure::widening::{self, PortChanges, Shift};
 use crate::analysis::exposure::{Port, ports};
+use crate::analysis::unseen::BlindSpot;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::finding::Finding;
 use crate::base::secrets::{Conceal, conceal_fields};
@@ -161,6 +164,8 @@ pub struct Diff {
     pub narrowed: Vec<Shift>,
     /// Routes and gateways of either side that may open more ports, each with the reason why it was not followed.
     pub routes_not_followed: BTreeSet<(String, String)>,
+    /// The changed resources on which an admission policy gave no answer.
+    pub undecided: BTreeSet<BlindSpot>,
     /// The rest of what a reviewer must not miss.
     pub highlights: Vec<Highlight>,
     /// By resource, in the order of the new rendering, with removed resources last.
@@ -169,7 +174,7 @@ pub struct Diff {
     pub warnings: Vec<Diagnostic>,
 }
 
-conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, routes_not_followed, highlights, changes, warnings; });
+conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, routes_not_followed, undecided, highlights, changes, warnings; });
 
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 pub fn name_without_hash(id: &Id) -> Option<&str> {
@@ -191,7 +196,14 @@ fn pair_by<'a, K: Hash + Eq>(
 impl Diff {
     /// Compares two renderings. The release and the CRDs in `cluster` say which updates are refused.
     pub fn new(old: &Rendering, new: &Rendering, cluster: &CheckOptions) -> Self {
-        let mut diff = Self::of_resources(old, new, cluster, &Deletions::among(&old.resources), |_| None);
+        let clusters = GuardedClusters::of(new, cluster);
+        let mut diff = Self::of_resources(
+            old,
+            new,
+            (cluster, &clusters.policies(cluster)),
+            &Deletions::among(&old.resources),
+            |_| None,
+        );
         diff.set_ports(old, new);
         let mut unseen = new.unseen().with_routes(&diff.routes_not_followed);
         unseen.add(old.unseen());
@@ -229,7 +241,7 @@ impl Diff {
     pub(crate) fn of_resources(
         old: &Rendering,
         new: &Rendering,
-        cluster: &CheckOptions,
+        (cluster, policies): (&CheckOptions, &Policies<'_>),
         deletions: &Deletions<'_>,
         kept: impl Fn(&Resource) -> Option<lifecycle::Kept>,
     ) -> Self {
@@ -257,6 +269,7 @@ impl Diff {
             }
             if let Some(before) = before {
                 hazards::find(before, after, server, &mut diff.warnings);
+                policies.judge(before, Some(after), &mut diff);
             }
             let find_role = |name: &str| roles.get(&(after.id().stored_namespace(), name)).copied();
             let rights = rights::gained(before, after, find_role).map(|what| (Topic::Right, what));
@@ -270,6 +283,9 @@ impl Diff {
             fields::compare([Some(gone), None], [old, new], (&schemas, &causes), &mut diff.changes);
             for change in &mut diff.changes[count..] {
                 change.orphaned = kept(gone);
+            }
+            if kept(gone).is_none() {
+                policies.judge(gone, None, &mut diff);
             }
             if !gone.is_stand_in() {
                 diff.highlights.push(deletions.highlight(gone, kept(gone)));

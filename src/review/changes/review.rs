@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{ChangeReport, Comparison};
 use crate::analysis::check::CheckOptions;
-use crate::analysis::diff::{Deletions, Diff, Highlight, Topic, Touched};
+use crate::analysis::diff::{Deletions, Diff, GuardedClusters, Highlight, Topic, Touched};
 use crate::analysis::unseen::SpotKind;
 use crate::build::rendering::Rendering;
 use crate::project::build::Build;
@@ -36,8 +36,8 @@ impl Review<'_> {
         let [before, after] = [self.pair.0, self.pair.1].map(|side| side.and_then(Build::cluster));
         let pruning = before.zip(after).map(|(before, after)| Pruning::new(&before.cluster, &after.cluster));
         let kept = |resource: &Resource| pruning.as_ref()?.kept(resource);
-        if let Some(cluster) = self.build.cluster() {
-            let whole = cluster.outcome(&self.build.project, false).rendering.unwrap_or_default();
+        let of_cluster = self.build.cluster().and_then(|cluster| cluster.outcome(&self.build.project, false).rendering);
+        if let Some((cluster, whole)) = self.build.cluster().zip(of_cluster.as_ref()) {
             options.crds.add(&whole.resources);
             moves::settle(&mut comparisons, &Schemas::new(&[], &options.crds), pruning.as_ref());
             comparisons.retain(|comparison| cluster.is_in_focus(&comparison.listed.name));
@@ -47,8 +47,15 @@ impl Review<'_> {
         let earlier = self.pair.0.and_then(|old| old.render().rendering).unwrap_or_default();
         self.compare_wholes(&comparisons, &earlier, |resource| kept(resource).is_some());
         let deletions = Deletions::among(&earlier.resources);
+        let whole = of_cluster.as_ref().or(comparisons.first().map(|only| &only.new));
+        let clusters = whole
+            .filter(|_| self.pair.1.is_some() && !comparisons.is_empty())
+            .map(|own| GuardedClusters::of(own, &options))
+            .unwrap_or_default();
+        let policies = clusters.policies(&options);
         for Comparison { listed, old, new, moves, warnings } in comparisons {
-            let mut diff = Diff::of_resources(&old, &new, &options, &deletions, kept);
+            let mut diff = Diff::of_resources(&old, &new, (&options, &policies), &deletions, kept);
+            self.report.unseen.spots.append(&mut diff.undecided);
             diff.warnings.extend(warnings);
             let deletes = diff.highlights.iter().any(|one| matches!(one.topic, Topic::Deleted | Topic::LostData));
             if deletes && gains_absent_chart(&old, &new) {
