@@ -31,6 +31,15 @@ pub use verdicts::{Objection, Verdicts};
 use crate::resource::Resource;
 use request::{Operation, Request};
 
+/// Whether it may have admission refuse other resources than itself.
+pub fn is_guard(resource: &Resource) -> bool {
+    let id = resource.id();
+    id.is_core("LimitRange")
+        || id.is_core("ResourceQuota")
+        || pod_security::has_labels(resource)
+        || PolicySet::is_validating(resource)
+}
+
 impl<'a> Guards<'a> {
     /// Judges every resource of the cluster as a new one.
     pub fn judge_all(&self) -> Verdicts<'a> {

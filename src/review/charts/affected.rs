@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::guarded::Guarded;
 use crate::build::helm::{Chart, ChartState, Release, UsedChart};
 use crate::gitops::{Cluster, Member, WantedCharts};
 use crate::k8s::api;
@@ -28,14 +29,17 @@ pub fn between(old: &Cluster, new: &Cluster) -> WantedCharts {
             .collect::<Vec<_>>()
     });
     let (was, is) = (releases_in(&before), releases_in(&after));
-    let mut reach = Reach::default();
+    let (mut reach, mut guarded) = (Reach::default(), Guarded::of(new));
     for (own, other) in [(&before, &after), (&after, &before)] {
         let others: FxHashMap<_, _> =
             resources_in(other).map(|one| ((one.destination(), one.id()), one.body())).collect();
         for resource in resources_in(own) {
             match others.get(&(resource.destination(), resource.id())) {
                 Some(body) if *body == resource.body() => {}
-                counterpart => reach.add(resource, counterpart.is_none()),
+                counterpart => {
+                    reach.add(resource, counterpart.is_none());
+                    guarded.add(resource, counterpart.copied());
+                }
             }
         }
     }
@@ -43,12 +47,15 @@ pub fn between(old: &Cluster, new: &Cluster) -> WantedCharts {
     let mut by_chart = FxHashMap::default();
     let mut is_reached = |release: &Release| {
         reach.covers_values(&release.values.tree)
-            || *by_chart.entry(Arc::as_ptr(&release.chart)).or_insert_with(|| reach.covers_chart(&release.chart))
+            || *by_chart
+                .entry(Arc::as_ptr(&release.chart))
+                .or_insert_with(|| reach.covers_chart(&release.chart) || guarded.covers_chart(&release.chart))
     };
     let matters = |chart: &&UsedChart| {
         was.get(&chart.name) != is.get(&chart.name)
             || reach.is_everything
             || reach.namespaces.contains(&*chart.namespace)
+            || guarded.covers_namespace(&chart.namespace)
             || chart.release.as_deref().is_some_and(&mut is_reached)
     };
     put_off(old).chain(put_off(new)).filter(matters).map(|chart| chart.name.clone()).collect()

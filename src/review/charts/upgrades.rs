@@ -46,7 +46,7 @@ pub fn findings(old: &Build, new: &Build, given: &CheckOptions) -> Vec<Finding> 
             );
         }
     }
-    let options = (!found.is_empty()).then(|| settings::with_rules_and_crds(&new.project, given).ok()).flatten();
+    let options = (!found.is_empty()).then(|| settings::with_project(&new.project, given).ok()).flatten();
     let at_its_level = |warning| options.as_ref().unwrap_or(given).at_its_level(warning);
     found.into_iter().filter_map(at_its_level).map(|finding| new.finding(&finding)).collect()
 }

@@ -1,4 +1,6 @@
 //! Pod Security: the level that a namespace's labels ask for, and what a Pod must change to meet it.
+//!
+//! `baseline` and `restricted` hold the controls. Without a known release, a Pod is judged by the oldest and the newest.
 
 mod baseline;
 mod restricted;

@@ -59,8 +59,14 @@ fn role_of(id: &Id) -> Option<Role> {
 }
 
 impl PolicySet {
+    /// In any language, and mutating ones too.
     pub fn is_policy(resource: &Resource) -> bool {
         role_of(resource.id()).is_some()
+    }
+
+    /// Whether it is a policy that can refuse here, or decides where one does.
+    pub fn is_validating(resource: &Resource) -> bool {
+        role_of(resource.id()).is_some_and(|role| !matches!(role, Role::Mutating | Role::Foreign))
     }
 
     pub fn own(resources: Vec<Arc<Resource>>) -> Self {
