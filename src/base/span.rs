@@ -23,7 +23,8 @@ impl Span {
         Self { source: index as u32 + 1, ..Self::NONE }
     }
 
-    pub(super) fn source_index(self) -> Option<usize> {
+    /// The same for all spans in one text.
+    pub fn source_index(self) -> Option<usize> {
         (self.source as usize).checked_sub(1)
     }
 

@@ -1,9 +1,12 @@
 //! The settings of one run.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::helm::HelmOptions;
 use crate::base::diagnostic::{Diagnostic, Lack};
+use crate::resource::Resource;
 use crate::server::custom::LazyDefinitions;
 use crate::vfs::remote::{Downloads, Mapping};
 
@@ -49,10 +52,26 @@ pub struct Options {
     pub schemas: Vec<String>,
     /// What those two and `render.yaml` give. The project sets it.
     pub definitions: LazyDefinitions,
+    /// What `--policies` names.
+    pub policies: Vec<NamedPolicies>,
     /// `sources` in `render.yaml`. The project sets it.
     pub sources: Mapping,
     /// When the network is asked.
     pub downloads: Downloads,
+}
+
+/// One path with admission policies.
+#[derive(Clone, Default)]
+pub struct NamedPolicies {
+    pub path: PathBuf,
+    /// What it holds in the files that the run starts with. The project sets it.
+    pub at_start: Vec<Arc<Resource>>,
+}
+
+impl fmt::Debug for NamedPolicies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
 }
 
 impl Options {

@@ -71,7 +71,7 @@ pub struct Args {
 }
 
 fn building(args: &Args, revision: Option<&str>) -> Options {
-    args.checking.server.added_to(args.building.for_review(args.destination.output.as_deref(), revision))
+    args.checking.added_to(args.building.for_review(args.destination.output.as_deref(), revision))
 }
 
 fn check_staged(args: &Args, root: Option<&Path>) -> Result<(Workspace, CheckReport)> {

@@ -9,7 +9,11 @@ use super::destination::ManifestDestination;
 use super::flags::{Building, Checking, ManifestFormat, SELECTING, Selection};
 use super::workspace::Workspace;
 use super::{Reported, console, destination, hook};
-use crate::analysis::check::CheckOptions;
+use crate::analysis::check::{CheckOptions, Checked, check};
+use crate::analysis::unseen::Unseen;
+use crate::build::options::Options;
+use crate::build::rendering::Rendering;
+use crate::project::composition::Composition;
 use crate::project::sites::Site;
 use crate::report;
 use crate::rewrite::output::Output;
@@ -38,11 +42,15 @@ pub struct Args {
     building: Building,
 }
 
+fn building(args: &Args) -> Options {
+    args.checking.added_to(args.building.options())
+}
+
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     if args.staged {
         return verify_staged(args, root);
     } else if args.all {
-        let workspace = Workspace::on_disk(root, args.building.options())?;
+        let workspace = Workspace::on_disk(root, building(args))?;
         let sites = workspace.accept(workspace.project.sites())?;
         if sites.is_empty() {
             bail!("--all needs a render.yaml with `sites`, in this directory or one above it, or under --root");
@@ -50,24 +58,33 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
         return all_sites(args, &workspace, &sites);
     }
     args.destination.validate()?;
-    let workspace = Workspace::on_disk(root, args.building.options())?;
+    let workspace = Workspace::on_disk(root, building(args))?;
     let composition = workspace.composition(&args.selection)?;
     let rendering = workspace.render(&composition)?;
-    let options =
-        workspace.with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options() })?;
-    workspace.report(&rendering.check(&options))?;
-    if composition.is_cluster() {
-        console::diagnose(&report::unseen(&rendering.unseen()));
-    } else if rendering.is_empty() {
+    let is_piped = args.destination.common.output.is_none();
+    let options = CheckOptions { is_advisory: true, is_piped, ..args.checking.options() };
+    let Checked { findings, unseen, .. } = check(&rendering, &workspace.with_settings(&composition, &options)?);
+    workspace.report(&findings)?;
+    print_unseen(&workspace, &composition, &rendering, unseen);
+    if rendering.is_empty() && !composition.is_cluster() {
         console::warning("the bases hold no resources");
     }
     args.destination.deliver(&workspace.project, &rendering)
 }
 
+/// `of_policies` are the policies that gave no answer. The user has asked for an answer only from their own.
+fn print_unseen(workspace: &Workspace, composition: &Composition, rendering: &Rendering, of_policies: Unseen) {
+    let mut unseen = if composition.is_cluster() { rendering.unseen() } else { Unseen::default() };
+    if workspace.project.policies().is_ok_and(|own| !own.resources.is_empty()) {
+        unseen.add(workspace.project.shown(of_policies));
+    }
+    console::diagnose(&report::unseen(&unseen));
+}
+
 /// A hook runs at the top of the repository, so with no sites there it looks for those further down.
 fn verify_staged(args: &Args, root: Option<&Path>) -> Result<()> {
     let index = Arc::new(hook::index(root)?);
-    let open = |root| Workspace::new(index.clone(), root, args.building.options());
+    let open = |root| Workspace::new(index.clone(), root, building(args));
     let mut workspaces = vec![open(root)?];
     if root.is_none() && workspaces[0].project.sites().is_ok_and(|sites| sites.is_empty()) {
         workspaces =
@@ -94,15 +111,16 @@ fn all_sites(args: &Args, workspace: &Workspace, sites: &[Site]) -> Result<()> {
     for site in sites {
         let options = workspace.with_settings(&site.composition, &options)?;
         let rendered = workspace.project.compose(&site.composition);
-        let found = rendered.as_ref().map_or_else(|error| vec![error.clone()], |rendering| rendering.check(&options));
-        has_failed |= workspace.report_for_site(&found, &site.name).is_err();
+        let Checked { findings, unseen, .. } = match &rendered {
+            Ok(rendering) => check(rendering, &options),
+            Err(error) => Checked { findings: vec![error.clone()], ..Checked::default() },
+        };
+        has_failed |= workspace.report_for_site(&findings, &site.name).is_err();
         if let (Ok(rendering), Some(path)) = (&rendered, &site.output) {
             for note in rendering.notes().iter() {
                 console::note(note);
             }
-            if site.composition.is_cluster() {
-                console::diagnose(&report::unseen(&rendering.unseen()));
-            }
+            print_unseen(workspace, &site.composition, rendering, unseen);
             let is_json = path.extension().is_some_and(|extension| extension == "json");
             let format = if is_json { ManifestFormat::Json } else { ManifestFormat::Yaml };
             let is_directory = site.output_is_directory || path.is_dir();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::destination::Destination;
-use super::flags::{Building, SELECTING, Selection, Server, Unchecked};
+use super::flags::{Building, OwnPolicies, SELECTING, Selection, Server, Unchecked};
 use super::workspace::{Workspace, print_findings};
 use super::{Reported, console, usage_error};
 use crate::analysis::diff::{Allowance, Audience, Diff};
@@ -76,6 +76,9 @@ pub struct Args {
     server: Server,
 
     #[command(flatten)]
+    policies: OwnPolicies,
+
+    #[command(flatten)]
     unchecked: Unchecked,
 }
 
@@ -102,10 +105,10 @@ fn old_side(args: &Args, workspace: &Workspace, composition: &Composition) -> Re
 fn building(args: &Args) -> Options {
     let has_earlier_output = args.from_file.is_some() || (args.selection.site.is_some() && args.from.is_empty());
     if has_earlier_output && args.rev.is_none() {
-        return args.building.options();
+        return args.policies.added_to(args.building.options());
     }
     let options = args.building.for_review(args.destination.output.as_deref(), args.rev.as_deref());
-    Options { is_compared: true, ..args.server.added_to(options) }
+    Options { is_compared: true, ..args.policies.added_to(args.server.added_to(options)) }
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
@@ -145,7 +148,9 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
         },
     )?;
     workspace.report(&diff.warnings)?;
-    console::diagnose(&report::unseen(&new.unseen().with_routes(&diff.routes_not_followed)));
+    let mut unseen = new.unseen().with_routes(&diff.routes_not_followed);
+    unseen.spots.append(&mut diff.undecided);
+    console::diagnose(&report::unseen(&unseen));
     judge(args, &diff, has_unshown_changes)
 }
 

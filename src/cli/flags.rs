@@ -4,9 +4,9 @@ use clap::{Args, ValueEnum};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::check::CheckOptions;
+use crate::analysis::check::{Apply, CheckOptions};
 use crate::build::helm::HelmOptions;
-use crate::build::options::Options;
+use crate::build::options::{NamedPolicies, Options};
 use crate::k8s::api::KubeVersion;
 use crate::vfs::remote::Downloads;
 
@@ -182,8 +182,16 @@ pub struct Checking {
     /// The cluster's node ports [default: 30000-32767]
     #[arg(long, value_name = "FIRST-LAST", value_parser = crate::project::settings::node_port_range)]
     node_port_range: Option<RangeInclusive<u16>>,
+
+    /// How what no controller deploys is applied: client-side or server-side [default: assume client-side]
+    #[arg(long, value_name = "HOW")]
+    apply: Option<Apply>,
+
     #[command(flatten)]
-    pub server: Server,
+    server: Server,
+
+    #[command(flatten)]
+    policies: OwnPolicies,
 }
 
 #[derive(Args)]
@@ -192,6 +200,21 @@ pub struct Server {
     /// The cluster's release, such as 1.34 [default: refuse only what 1.30 to 1.37 all refuse]
     #[arg(long, value_name = "VERSION")]
     kube_version: Option<KubeVersion>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Checks")]
+pub struct OwnPolicies {
+    /// A file, directory or kustomization with admission policies to hold every build to; repeatable
+    #[arg(long, value_name = "PATH")]
+    policies: Vec<PathBuf>,
+}
+
+impl OwnPolicies {
+    pub fn added_to(&self, options: Options) -> Options {
+        let named = self.policies.iter().map(|path| NamedPolicies { path: path.clone(), at_start: vec![] });
+        Options { policies: named.collect(), ..options }
+    }
 }
 
 impl Server {
@@ -207,11 +230,16 @@ impl Server {
 }
 
 impl Checking {
+    pub fn added_to(&self, options: Options) -> Options {
+        self.policies.added_to(self.server.added_to(options))
+    }
+
     pub fn options(&self) -> CheckOptions {
         CheckOptions {
             skip_rules: self.no_check,
             strict: self.strict,
             node_port_range: self.node_port_range.clone(),
+            apply: self.apply,
             ..self.server.options()
         }
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::console;
 use super::flags::{Building, Checking};
 use super::workspace::Workspace;
-use crate::analysis::check::CheckOptions;
+use crate::analysis::check::{Apply, CheckOptions};
 use crate::project::composition::Composition;
 
 #[derive(clap::Args)]
@@ -25,12 +25,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
-    let workspace = Workspace::on_disk(root, args.building.options())?;
+    let workspace = Workspace::on_disk(root, args.checking.added_to(args.building.options()))?;
     let composition = Composition::new(&["-".into()], &args.overlays);
     let composition = composition.read_input(std::io::stdin().lock()).context("cannot read standard input")?;
     let renderings = workspace.accept(workspace.project.post_render(&composition))?;
-    let options =
-        workspace.with_settings(&composition, &CheckOptions { is_advisory: true, ..args.checking.options() })?;
+    let options = CheckOptions { is_advisory: true, assumed_apply: Apply::Whole, ..args.checking.options() };
+    let options = workspace.with_settings(&composition, &options)?;
     workspace.report(&renderings.iter().flat_map(|rendering| rendering.check(&options)).collect::<Vec<_>>())?;
     let texts: Vec<_> =
         renderings.iter().filter(|rendering| !rendering.is_empty()).map(|rendering| rendering.to_yaml()).collect();

@@ -72,7 +72,7 @@ impl Workspace {
 
     fn of(project: Project) -> Result<Self> {
         let mut workspace = Self { project: ManuallyDrop::new(project) };
-        *workspace.project = workspace.accept(workspace.project.with_named_schemas())?;
+        *workspace.project = workspace.accept(workspace.project.with_named_files())?;
         Ok(workspace)
     }
 

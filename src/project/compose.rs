@@ -71,9 +71,17 @@ impl Project {
         let inputs = Arc::<Inputs>::default();
         let composer = self.composer.recording_into(&inputs);
         _ = composer.loader().resolve_file(&self.root_directory(), PROJECT_FILE.as_ref());
-        for path in self.settings().iter().flat_map(|settings| &settings.crds) {
-            inputs.add(Input::Directory(path.value.clone()));
-            composer.trace(Directory::local(path.value.clone()));
+        let here = composer.loader().working_directory();
+        let named = self
+            .shared
+            .given
+            .policies
+            .iter()
+            .filter_map(|own| Some(composer.loader().resolve(&here, &own.path).ok()?.0));
+        let listed = self.settings().into_iter().flat_map(|settings| settings.crds.iter().chain(&settings.policies));
+        for path in listed.map(|path| path.value.clone()).chain(named) {
+            inputs.add(Input::Directory(path.clone()));
+            composer.trace(Directory::local(path));
         }
         for location in self.settings().iter().flat_map(|settings| &settings.schemas) {
             if let Some(folder) = SchemaCatalogue::folder(location.text(), &self.root) {

@@ -13,14 +13,15 @@ use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::options::Options;
+use crate::resource::Resource;
 use crate::server::custom::{Definitions, LazyDefinitions, SchemaCatalogue};
 use crate::vfs::loader::Loader;
 
 impl Project {
-    /// The same project with what `--crds` and `--schemas` name, which then holds at every revision.
-    pub fn with_named_schemas(&self) -> Result<Self> {
+    /// The same project with what `--crds`, `--schemas` and `--policies` name. The first two then hold at every revision.
+    pub fn with_named_files(&self) -> Result<Self> {
         let (loader, given) = (self.loader(), &self.shared.given);
-        if given.crds.is_empty() && given.schemas.is_empty() {
+        if given.crds.is_empty() && given.schemas.is_empty() && given.policies.is_empty() {
             return Ok(self.clone());
         }
         let here = loader.working_directory().path;
@@ -32,7 +33,11 @@ impl Project {
         for location in &given.schemas {
             named.catalogues.push(Arc::new(SchemaCatalogue::open(loader, location, &here, Span::NONE)?));
         }
-        let given = Options { definitions: LazyDefinitions::new(move || Ok(named.clone())), ..given.clone() };
+        let mut given = Options { definitions: LazyDefinitions::new(move || Ok(named.clone())), ..given.clone() };
+        for policies in &mut given.policies {
+            loader.admit(&policies.path);
+            policies.at_start = self.policies_at(&policies.path)?;
+        }
         Ok(Self::new(&self.root, loader.clone(), given, self.shared.settings.clone()))
     }
 
@@ -60,8 +65,7 @@ pub(super) fn with_those_of_settings(
         let mut definitions = given.definitions.get()?;
         for path in &settings.crds {
             let read = read_crds(&reader, &[loader.display_path(&path.value).into()]);
-            definitions = definitions
-                .and(&read.map_err(|error| if error.span == Span::NONE { error.at(path.span) } else { error })?);
+            definitions = definitions.and(&read.map_err(|error| error.or_at(path.span))?);
         }
         for location in &settings.schemas {
             definitions.catalogues.push(Arc::new(SchemaCatalogue::open(
@@ -75,24 +79,28 @@ pub(super) fn with_those_of_settings(
     })
 }
 
-/// Each path is a file, a kustomization, or a directory to search for both.
+/// `path` is a file, a kustomization, or a directory to search for both.
+pub(super) fn resources_at(project: &Project, path: &Path) -> Result<Vec<Arc<Resource>>> {
+    let mut builds = search::find_builds(project, &[Subject::Path(path.to_owned())]);
+    builds.retain(|build| !matches!(build.recipe, Recipe::Chart { .. }));
+    // A kustomization says which of the files below it count.
+    if let Some(at) = builds.iter().position(|build| build.was_named) {
+        builds = vec![builds.swap_remove(at)];
+    }
+    let mut resources = vec![];
+    for outcome in parallel::map(&builds, builds.len() > 1, Build::render) {
+        if let Some(error) = outcome.problems.into_iter().find(Diagnostic::is_error) {
+            return Err(error);
+        }
+        resources.extend(outcome.rendering.into_iter().flat_map(|rendering| rendering.resources));
+    }
+    Ok(resources)
+}
+
 fn read_crds(project: &Project, paths: &[PathBuf]) -> Result<Definitions> {
     let mut definitions = Definitions::default();
     for path in paths {
-        let mut builds = search::find_builds(project, &[Subject::Path(path.clone())]);
-        builds.retain(|build| !matches!(build.recipe, Recipe::Chart { .. }));
-        // A kustomization says which of the files below it count.
-        if let Some(at) = builds.iter().position(|build| build.was_named) {
-            builds = vec![builds.swap_remove(at)];
-        }
-        let mut count = 0;
-        for outcome in parallel::map(&builds, builds.len() > 1, Build::render) {
-            if let Some(error) = outcome.problems.into_iter().find(Diagnostic::is_error) {
-                return Err(error);
-            }
-            count += outcome.rendering.map_or(0, |rendering| definitions.add(&rendering.resources));
-        }
-        if count == 0 {
+        if definitions.add(&resources_at(project, path)?) == 0 {
             let message = format!("\"{}\" holds no CustomResourceDefinition", path.display());
             return Err(Diagnostic::error(RuleName::MissingFile, Span::NONE, message)
                 .hint("`kubectl get crds -o yaml` prints a cluster's"));

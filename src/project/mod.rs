@@ -16,6 +16,7 @@ mod definitions;
 mod discovery;
 pub mod listing;
 mod lookup;
+mod policies;
 mod post_render;
 pub mod search;
 pub mod settings;
@@ -23,8 +24,9 @@ pub mod sites;
 pub mod subject;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use crate::analysis::admission::PolicySet;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::memo::Once;
@@ -51,6 +53,7 @@ struct Shared {
     /// The caller's, without what `render.yaml` adds.
     given: Options,
     settings: Result<Arc<Settings>>,
+    policies: OnceLock<Result<Arc<PolicySet>>>,
     /// By the switches of a site's `options`.
     composers: Once<Switches, Composer>,
     /// By the top of the repository, and by those.
@@ -91,7 +94,13 @@ impl Project {
         (given, options): (Options, Options),
         settings: Result<Arc<Settings>>,
     ) -> Self {
-        let shared = Shared { given, settings, composers: Once::default(), repositories: Once::default() };
+        let shared = Shared {
+            given,
+            settings,
+            policies: OnceLock::new(),
+            composers: Once::default(),
+            repositories: Once::default(),
+        };
         Self { root: root.into(), composer: Composer::new(loader, options), shared: Arc::new(shared) }
     }
 

@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::{Value, json};
 
 use super::sites::{self, Site};
-use crate::analysis::check::adjustable_rules;
+use crate::analysis::check::{Apply, adjustable_rules};
 use crate::base::diagnostic::{Diagnostic, Result, Severity};
 use crate::base::rule_name::RuleName;
 use crate::base::{paths, suggest};
@@ -20,8 +20,9 @@ use crate::vfs::loader::{Directory, Loader, PROJECT_FILE};
 use crate::vfs::remote::Mapping;
 use crate::yaml::{Node, Spanned, parse};
 
-const KEYS: [&str; 8] = ["sites", "options", "exclude", "crds", "schemas", "rules", "sources", "destinations"];
-const OPTIONS: [&str; 5] = ["enableHelm", "legacyVars", "mergeCustomLists", "kubeVersion", "nodePortRange"];
+const KEYS: [&str; 9] =
+    ["sites", "options", "exclude", "crds", "schemas", "policies", "rules", "sources", "destinations"];
+const OPTIONS: [&str; 6] = ["enableHelm", "legacyVars", "mergeCustomLists", "kubeVersion", "nodePortRange", "apply"];
 const LEVELS: [&str; 3] = ["off", "warning", "error"];
 
 /// All that a project's `render.yaml` says.
@@ -35,6 +36,7 @@ pub struct Settings {
     pub crds: Vec<Spanned<PathBuf>>,
     /// As they are written. A path starts at the root.
     pub schemas: Vec<Spanned>,
+    pub policies: Vec<Spanned<PathBuf>>,
     /// `None` switches a rule off.
     pub rules: Vec<(&'static str, Option<Severity>)>,
     pub sources: Vec<(String, PathBuf)>,
@@ -49,6 +51,7 @@ pub struct ProjectOptions {
     pub merge_custom_lists: Option<bool>,
     pub kube_version: Option<KubeVersion>,
     pub node_port_range: Option<RangeInclusive<u16>>,
+    pub apply: Option<Apply>,
 }
 
 /// The options that change what is built.
@@ -95,6 +98,7 @@ impl ProjectOptions {
             merge_custom_lists: flag("mergeCustomLists")?,
             kube_version: parsed(options, "kubeVersion", str::parse)?,
             node_port_range: parsed(options, "nodePortRange", node_port_range)?,
+            apply: parsed(options, "apply", str::parse)?,
         })
     }
 
@@ -106,6 +110,7 @@ impl ProjectOptions {
             merge_custom_lists: self.merge_custom_lists.or(others.merge_custom_lists),
             kube_version: self.kube_version.or(others.kube_version),
             node_port_range: self.node_port_range.clone().or(others.node_port_range.clone()),
+            apply: self.apply.or(others.apply),
         }
     }
 
@@ -146,17 +151,21 @@ impl Settings {
             let path = paths::clean(&root.join(path));
             loader.resolve(&Directory::local(root.to_owned()), &path).map_or(path, |(path, _)| path)
         };
+        let paths = |key| -> Result<Vec<_>> {
+            Ok(fields
+                .strings(key)?
+                .iter()
+                .map(|path| Spanned { value: from_root(path.text()), span: path.span })
+                .collect())
+        };
         let settings = Self {
             sites: sites::decode(fields, root)?,
             options: ProjectOptions::decode(fields)?,
             exclude: patterns(root, &fields.strings("exclude")?)?,
             written: Some(document.clone()),
-            crds: fields
-                .strings("crds")?
-                .iter()
-                .map(|path| Spanned { value: from_root(path.text()), span: path.span })
-                .collect(),
+            crds: paths("crds")?,
             schemas: fields.strings("schemas")?,
+            policies: paths("policies")?,
             rules: levels(fields)?,
             destinations: Destinations::decode(fields)?,
             sources: fields
@@ -216,6 +225,7 @@ pub fn schema() -> String {
             flag("As --merge-custom-lists"),
             json!({"type": ["string", "number"], "description": "As --kube-version"}),
             json!({"type": "string", "pattern": "^[0-9]+ *- *[0-9]+$", "description": "As --node-port-range"}),
+            json!({"enum": Apply::NAMES, "description": "As --apply"}),
         ],
     );
     let mut destination = object(
@@ -250,6 +260,7 @@ pub fn schema() -> String {
             texts("Patterns, as in .gitignore, for what searches leave out"),
             texts("As --crds"),
             texts("As --schemas"),
+            texts("As --policies"),
             object(adjustable_rules(), std::iter::repeat(json!({"enum": LEVELS}))),
             map_of(json!({"type": "string"}), "A source's URL or KIND/NAME, and where it is checked out"),
             destinations,

@@ -60,6 +60,8 @@ pub struct CheckOptions {
     pub apply: Option<Apply>,
     /// What is taken for that otherwise.
     pub assumed_apply: Apply,
+    /// Whether the build is the loose files of a directory, of which some may be alternatives to each other.
+    pub may_hold_alternatives: bool,
     /// Whether the resources are printed as one stream, which goes to `kubectl apply`.
     pub is_piped: bool,
     /// For a command whose job is to print the manifests: see [`Trait::StopsMainCommand`].

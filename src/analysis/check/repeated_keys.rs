@@ -13,6 +13,7 @@ pub struct Repeat<'a> {
     pub path: FieldPath,
     pub item: &'a Node,
     pub earlier: &'a Node,
+    pub is_in_pod: bool,
 }
 
 pub fn find(resource: &Resource) -> Vec<Repeat<'_>> {
@@ -26,7 +27,7 @@ pub fn find(resource: &Resource) -> Vec<Repeat<'_>> {
             if let Some(earlier) = seen.insert((name.text(), protocol), item) {
                 let mut path = FieldPath::from(holder).key(list).join(Step::Index(at));
                 path.extend((!key.is_empty()).then(|| Step::key(key)));
-                found.push(Repeat { path, item, earlier });
+                found.push(Repeat { path, item, earlier, is_in_pod: holder.contains(&Step::key("spec")) });
             }
         }
     };

@@ -1,9 +1,10 @@
 //! Edits that take something out of the gate's sight, each with what it hides.
 //!
-//! Each file compares one thing between the two sides: settings, ignore files, waivers, or builds that are no
+//! Each file compares one thing between the two sides: settings, policies, ignore files, waivers, or builds that are no
 //! longer found. They report an edit, and never undo it: the rest of the review runs under the new side's settings.
 
 mod ignore_files;
+mod policies;
 mod settings;
 pub mod vanished;
 mod waivers;

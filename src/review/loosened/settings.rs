@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{hidden_paths, warning};
-use crate::analysis::check::{CheckOptions, RULES, adjustable_rules, check};
+use crate::analysis::check::{Apply, CheckOptions, RULES, adjustable_rules, check};
 use crate::base::diagnostic::Severity;
 use crate::base::finding::{Finding, Note};
 use crate::base::source::Span;
@@ -32,6 +32,7 @@ pub fn findings(sides: &Sides, pairs: &[Pair<'_>], given: &CheckOptions) -> Vec<
         let builds = pairs.iter().filter_map(|(_, new)| *new).filter(|build| build.project.root() == now.root());
         let edit = Edit { sides, root, now: &now, old: old.unwrap_or(&none), new, builds: builds.collect(), given };
         found.extend(edit.findings());
+        found.extend(edit.looser_policies(&then));
     }
     found
 }
@@ -43,10 +44,11 @@ fn project_over(any: &Project, directory: &Path) -> Project {
     if root == any.root() { any.clone() } else { any.at(root) }
 }
 
-struct Edit<'a> {
+/// The two sides of the settings of one project.
+pub(super) struct Edit<'a> {
     sides: &'a Sides,
     root: &'a Path,
-    now: &'a Project,
+    pub now: &'a Project,
     old: &'a Settings,
     new: &'a Settings,
     /// Those that the new settings hold for, and that the change can have altered.
@@ -57,8 +59,18 @@ struct Edit<'a> {
 impl Edit<'_> {
     fn findings(&self) -> Vec<Finding> {
         // Every key is named, so that a new one cannot be forgotten here.
-        let Settings { sites, options, exclude: _, written: _, crds, schemas, rules: _, sources, destinations } =
-            self.new;
+        let Settings {
+            sites,
+            options,
+            exclude: _,
+            written: _,
+            crds,
+            schemas,
+            policies: _,
+            rules: _,
+            sources,
+            destinations,
+        } = self.new;
         let mut found = self.lowered_rules();
         found.extend(self.wider_exclusion());
         let names = |list: &[(String, _)]| list.iter().map(|(name, _)| name.clone()).collect::<BTreeSet<_>>();
@@ -96,7 +108,7 @@ impl Edit<'_> {
     }
 
     /// At the line of `keys`, or of the nearest of them that is there.
-    fn finding(&self, keys: &[&str], message: String) -> Finding {
+    pub fn finding(&self, keys: &[&str], message: String) -> Finding {
         let line = |file: &Node| (0..=keys.len()).rev().find_map(|count| Some(file.dig(&keys[..count])?.span));
         let span = self.new.written.as_ref().and_then(line).unwrap_or(Span::NONE);
         let (loader, file) = (self.now.loader(), self.root.join(PROJECT_FILE));
@@ -107,27 +119,25 @@ impl Edit<'_> {
     fn lowered_rules(&self) -> Vec<Finding> {
         let is_lowered = |rule: &&str| rank(level(self.new, rule)) < rank(level(self.old, rule));
         let lowered: Vec<_> = adjustable_rules().into_iter().filter(is_lowered).collect();
-        let spared = if lowered.is_empty() { vec![] } else { self.findings_under_old_rules() };
+        let spared = if lowered.is_empty() {
+            vec![]
+        } else {
+            self.findings_under(|options| options.levels.clone_from(&self.old.rules))
+        };
         let finding = |rule: &str| {
             let now = if level(self.new, rule).is_none() { "off" } else { "only a warning" };
             let finding = self.finding(&["rules", rule], format!("the rule {rule} is now {now}"));
-            let own = spared.iter().filter(|spared| spared.rule == rule);
-            let places: BTreeSet<_> = own.map(|spared| (&spared.file, spared.line, &spared.message)).collect();
-            let note = |(file, line, message): (&Option<_>, _, _)| Note {
-                message: format!("it hides: {message}"),
-                file: file.clone(),
-                line,
-            };
-            finding.with_first_notes(places.into_iter().map(note).collect())
+            hiding(finding, spared.iter().filter(|spared| spared.rule == rule))
         };
         lowered.into_iter().map(finding).collect()
     }
 
-    fn findings_under_old_rules(&self) -> Vec<Finding> {
+    /// Those of the new side, under options that `restore` has given something back.
+    pub fn findings_under(&self, restore: impl Fn(&mut CheckOptions)) -> Vec<Finding> {
         let (by_project, mut found) = (OptionsByProject::new(&self.builds, self.given), vec![]);
         for build in &self.builds {
             if let Some((mut options, rendering)) = by_project.of(build).ok().zip(build.render().rendering) {
-                options.levels.clone_from(&self.old.rules);
+                restore(&mut options);
                 found.extend(check(&rendering, &options).findings.iter().map(|diagnostic| build.finding(diagnostic)));
             }
         }
@@ -184,7 +194,7 @@ impl Edit<'_> {
     }
 
     fn looser_options(&self, holder: &[&str], old: &ProjectOptions, new: &ProjectOptions) -> Vec<Finding> {
-        let ProjectOptions { enable_helm, legacy_vars, merge_custom_lists, kube_version, node_port_range } = new;
+        let ProjectOptions { enable_helm, legacy_vars, merge_custom_lists, kube_version, node_port_range, apply } = new;
         let usual = CheckOptions::default().node_ports();
         let [before, after] = [&old.node_port_range, node_port_range].map(|range| range.as_ref().unwrap_or(&usual));
         let is_on = |switch: &Option<bool>| *switch == Some(true);
@@ -207,12 +217,28 @@ impl Edit<'_> {
                 "resources are no longer judged for the same release",
             ),
             ("nodePortRange", after.start() < before.start() || after.end() > before.end(), "more node ports pass"),
+            (
+                "apply",
+                old.apply != *apply && (old.apply.is_some() || *apply != Some(Apply::ClientSide)),
+                "resources are no longer judged for the same way of applying",
+            ),
         ];
         let finding = |(key, _, effect): (&str, bool, &str)| {
             self.finding(&[holder, &["options", key]].concat(), format!("`{key}` has changed, so {effect}"))
         };
         edits.into_iter().filter(|(_, is_looser, _)| *is_looser).map(finding).collect()
     }
+}
+
+/// `finding`, with a note for each of the first few that the edit has `spared`.
+pub(super) fn hiding<'a>(finding: Finding, spared: impl Iterator<Item = &'a Finding>) -> Finding {
+    let places: BTreeSet<_> = spared.map(|own| (&own.file, own.line, &own.message)).collect();
+    let note = |(file, line, message): (&Option<_>, _, _)| Note {
+        message: format!("it hides: {message}"),
+        file: file.clone(),
+        line,
+    };
+    finding.with_first_notes(places.into_iter().map(note).collect())
 }
 
 /// `None` for a rule that is off.

@@ -84,7 +84,7 @@ pub fn take_old(unlisted: &mut Vec<Unlisted>, sides: &Sides) -> Vec<Unlisted> {
 
 /// Each at the level that the settings give the rule.
 pub fn findings(unlisted: &[Unlisted], project: &Project, given: &CheckOptions) -> Vec<Finding> {
-    let (loader, options) = (project.loader(), LazyCell::new(|| settings::with_rules_and_crds(project, given)));
+    let (loader, options) = (project.loader(), LazyCell::new(|| settings::with_project(project, given)));
     let finding = |Unlisted { path, file, kustomization }: &Unlisted| {
         let name = paths::display(path, kustomization.parent()?);
         let what = if path == file { name } else { format!("the directory {name}") };

@@ -27,7 +27,8 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
                 &warning.fix,
             );
         }
-        for repeat in repeated_keys::find(resource).iter().filter(|repeat| !extends_earlier(repeat)) {
+        for repeat in repeated_keys::find(resource).iter().filter(|repeat| repeat.is_in_pod && !extends_earlier(repeat))
+        {
             let problem = format!(
                 "{} repeats an earlier one, and an apply may drop either",
                 labelled(resource.body(), &repeat.path)

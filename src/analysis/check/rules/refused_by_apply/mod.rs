@@ -38,7 +38,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
             repeats(resource, way, findings);
         }
     }
-    pairs::check(&applied, context.cluster, findings);
+    pairs::check(&applied, context, findings);
 }
 
 fn repeats(resource: &Resource, way: Way, findings: &mut Findings) {

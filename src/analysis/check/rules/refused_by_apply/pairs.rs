@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Findings;
-use crate::analysis::cluster_view::ClusterView;
+use super::{Context, Findings};
 use crate::k8s::{Id, api};
 use crate::resource::Resource;
 use crate::yaml::FieldPath;
 
-pub fn check(applied: &[&Resource], cluster: &ClusterView, findings: &mut Findings) {
-    defined_twice(applied, cluster, findings);
+pub fn check(applied: &[&Resource], context: &Context<'_>, findings: &mut Findings) {
+    let cluster = context.cluster;
+    defined_twice(applied, context, findings);
     let mut holders = FxHashMap::<_, &Resource>::default();
     for &resource in applied {
         let Some((keys, what)) = claim_of(resource).filter(|_| cluster.is_last_copy(resource)) else { continue };
@@ -36,11 +36,12 @@ fn claim_of(resource: &Resource) -> Option<(&'static [&'static str], &'static st
 }
 
 /// Nothing refuses that, so it is a warning. Two builds that apply one resource have a rule of their own.
-fn defined_twice(applied: &[&Resource], cluster: &ClusterView, findings: &mut Findings) {
+fn defined_twice(applied: &[&Resource], context: &Context<'_>, findings: &mut Findings) {
     let mut first_copies = FxHashMap::default();
     for &resource in applied.iter().filter(|own| Id::name_key(own.body()) == "name" && own.hook().is_none()) {
         let build = resource.deployed.owner.as_ref().map(|owner| &owner.build);
-        let first = *first_copies.entry((build, cluster.key(resource))).or_insert(resource);
+        let file = context.options.may_hold_alternatives.then(|| resource.span().source_index());
+        let first = *first_copies.entry((build, file, context.cluster.key(resource))).or_insert(resource);
         if first.body() != resource.body() {
             let problem = "is defined twice in one build, so the later one overwrites the earlier";
             findings.add_with(resource, &FieldPath::of(&["metadata", "name"]), problem, |finding| {
