@@ -8,9 +8,10 @@ use render::{Disk, Options, Project};
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
+use crate::support::seeds;
 
 /// What the server allocates, or an admission plugin adds.
-const NOT_DEFAULTS: [&str; 10] = [
+const NOT_DEFAULTS: [&str; 12] = [
     "/spec/clusterIP",
     "/spec/ipFamil",
     "/nodePort",
@@ -21,15 +22,23 @@ const NOT_DEFAULTS: [&str; 10] = [
     "job-name",
     "creationTimestamp",
     "/spec/serviceAccount",
+    "/spec/dataSource",
+    "/template/metadata",
 ];
 
-fn leaves(value: &Value, path: String, found: &mut BTreeMap<String, Value>) {
+/// Kinds of seeds that admission changes or refuses, or whose defaults we lack, by the start of their names.
+const NOT_COMPARED: [&str; 6] = ["Cart", "Event", "Node", "Pod", "ResourceClaimTemplate", "ValidatingAdmissionPolicy"];
+
+/// As `has()` in a policy would find them: an empty map, a null and a zero each count.
+fn shape(value: &Value, path: String, found: &mut BTreeMap<String, Value>) {
     match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, inner)| leaves(inner, format!("{path}/{key}"), found)),
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| leaves(item, format!("{path}/{at}"), found))
-        }
         _ if NOT_DEFAULTS.iter().any(|part| path.contains(part)) => {}
+        Value::Object(fields) if !fields.is_empty() => {
+            fields.iter().for_each(|(key, inner)| shape(inner, format!("{path}/{key}"), found))
+        }
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().enumerate().for_each(|(at, item)| shape(item, format!("{path}/{at}"), found))
+        }
         _ => _ = found.insert(path, value.clone()),
     }
 }
@@ -68,22 +77,24 @@ fn bare_resources() -> Vec<(&'static str, &'static str, Value)> {
 }
 
 #[test]
-fn workloads_and_services_get_the_defaults_that_the_server_gives() {
+fn resources_are_stored_as_the_server_stores_them() {
     let cluster = Cluster::take();
     // No controller runs here to make the account that a Pod needs.
     cluster.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}").succeeds();
-    for (version, kind, spec) in bare_resources() {
-        let resource = json!({"apiVersion": version, "kind": kind, "metadata": {"name": "bare"}, "spec": spec});
+    let bare = |(version, kind, spec)| json!({"apiVersion": version, "kind": kind, "metadata": {"name": "bare"}, "spec": spec});
+    let is_compared = |seed: &Value| !NOT_COMPARED.iter().any(|kind| seed["kind"].as_str().unwrap().starts_with(kind));
+    for resource in bare_resources().into_iter().map(bare).chain(seeds().into_iter().filter(is_compared)) {
         cluster.scratch.write("bare.json", resource.to_string());
         let options = Options { reads_any_file: true, ..Options::default() };
         let project = Project::without_catalogue(Arc::new(Disk), cluster.scratch.path.clone(), options);
         let ours = project.read_output(Path::new("bare.json")).unwrap().as_stored().remove(0);
         let theirs = cluster.kubectl("create --dry-run=server -o json -f bare.json").json();
-        let [ours, theirs] = [ours, theirs].map(|stored| {
+        let [ours, theirs] = [ours, theirs].map(|mut stored| {
+            stored.as_object_mut().unwrap().retain(|key, _| key != "metadata" && key != "status");
             let mut found = BTreeMap::new();
-            leaves(&stored["spec"], "/spec".to_owned(), &mut found);
+            shape(&stored, String::new(), &mut found);
             found
         });
-        assert_eq!(ours, theirs, "{kind}");
+        assert_eq!(ours, theirs, "{}", resource["kind"]);
     }
 }

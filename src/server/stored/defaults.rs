@@ -8,6 +8,10 @@ use crate::yaml::{Map, Node, Step, parse};
 
 /// A type, a field, and the default that it has whatever else is set.
 const FIXED: &[(&str, &str, &str)] = &[
+    ("AzureDiskVolumeSource", "cachingMode", "ReadWrite"),
+    ("AzureDiskVolumeSource", "fsType", "ext4"),
+    ("AzureDiskVolumeSource", "kind", "Shared"),
+    ("AzureDiskVolumeSource", "readOnly", "false"),
     ("CSIDriverSpec", "attachRequired", "true"),
     ("CSIDriverSpec", "fsGroupPolicy", "ReadWriteOnceWithFSType"),
     ("CSIDriverSpec", "podInfoOnMount", "false"),
@@ -24,6 +28,8 @@ const FIXED: &[(&str, &str, &str)] = &[
     ("CronJobSpec", "failedJobsHistoryLimit", "1"),
     ("CronJobSpec", "successfulJobsHistoryLimit", "3"),
     ("CronJobSpec", "suspend", "false"),
+    ("CustomResourceConversion", "strategy", "None"),
+    ("CustomResourceDefinitionSpec", "conversion", "{}"),
     ("DaemonSetSpec", "revisionHistoryLimit", "10"),
     ("DaemonSetUpdateStrategy", "type", "RollingUpdate"),
     ("DeploymentSpec", "progressDeadlineSeconds", "600"),
@@ -37,10 +43,15 @@ const FIXED: &[(&str, &str, &str)] = &[
     ("ExactDeviceRequest", "allocationMode", "ExactCount"),
     ("ExactDeviceRequest", "count", "1"),
     ("GRPCAction", "service", ""),
+    ("HPAScalingRules", "selectPolicy", "Max"),
     ("HTTPGetAction", "path", "/"),
     ("HTTPGetAction", "scheme", "HTTP"),
+    ("HorizontalPodAutoscalerBehavior", "scaleDown", "{}"),
+    ("HorizontalPodAutoscalerBehavior", "scaleUp", "{}"),
     ("HorizontalPodAutoscalerSpec", "minReplicas", "1"),
     ("HostPathVolumeSource", "type", ""),
+    ("ISCSIPersistentVolumeSource", "iscsiInterface", "default"),
+    ("ISCSIVolumeSource", "iscsiInterface", "default"),
     ("IngressClassParametersReference", "scope", "Cluster"),
     ("NamespaceStatus", "phase", "Active"),
     ("NetworkPolicyPort", "protocol", "TCP"),
@@ -107,6 +118,11 @@ impl Object<'_> {
         }
         match name {
             "Container" => self.default("imagePullPolicy", pull_policy(self.text("image"))),
+            "CustomResourceDefinitionNames" => {
+                let kind = self.text("kind").to_owned();
+                self.default("singular", &kind.to_lowercase());
+                self.default("listKind", &format!("{kind}List"));
+            }
             "DaemonSetUpdateStrategy" | "DeploymentStrategy" if self.text("type") == "RollingUpdate" => {
                 self.default("rollingUpdate", "{}");
             }
@@ -115,6 +131,7 @@ impl Object<'_> {
                 self.default("type", "RollingUpdate");
                 self.default("rollingUpdate", "{}");
             }
+            "HorizontalPodAutoscalerBehavior" => self.scaling(),
             "HorizontalPodAutoscalerSpec" => {
                 self.default(
                     "metrics",
@@ -238,6 +255,15 @@ impl Object<'_> {
             for (name, value) in source.entries() {
                 target.fields.get_or_insert(name, || value.clone());
             }
+        });
+    }
+
+    fn scaling(&mut self) {
+        const DOUBLING: &str = "{type: Percent, value: 100, periodSeconds: 15}";
+        self.within("scaleDown", |rules| rules.default("policies", &format!("[{DOUBLING}]")));
+        self.within("scaleUp", |rules| {
+            rules.default("stabilizationWindowSeconds", "0");
+            rules.default("policies", &format!("[{{type: Pods, value: 4, periodSeconds: 15}}, {DOUBLING}]"));
         });
     }
 

@@ -9,7 +9,7 @@ mod defaults;
 use super::custom::{self, Schemas};
 use super::judge::Judge;
 use crate::base::source::Span;
-use crate::k8s::api::{Encoding, Form, Kind, Releases, Type, newest_named};
+use crate::k8s::api::{Encoding, Form, Kind, Releases, Type, TypeField, newest_named};
 use crate::k8s::quantity::Quantity;
 use crate::resource::Resource;
 use crate::yaml::{Map, Node};
@@ -44,7 +44,9 @@ pub fn built_in(mut node: Node, of_type: Type) -> Node {
                     stored.insert(key.clone(), built_in(value.clone(), field.value));
                 }
             }
-            for field in known_fields.iter().filter(|field| field.encoding == Encoding::Always) {
+            let is_always_there =
+                |field: &&TypeField| field.encoding == Encoding::Always && field.releases == Releases::ALL;
+            for field in known_fields.iter().filter(is_always_there) {
                 stored.get_or_insert(field.name, || built_in(zero(field.form(), span), field.value));
             }
             Node::map(stored, span)
