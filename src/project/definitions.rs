@@ -36,7 +36,7 @@ impl Project {
         let mut given = Options { definitions: LazyDefinitions::new(move || Ok(named.clone())), ..given.clone() };
         for policies in &mut given.policies {
             loader.admit(&policies.path);
-            policies.at_start = self.policies_at(&policies.path)?;
+            policies.at_start = self.recording().policies_at(&policies.path)?;
         }
         Ok(Self::new(&self.root, loader.clone(), given, self.shared.settings.clone()))
     }
@@ -80,6 +80,7 @@ pub(super) fn with_those_of_settings(
 }
 
 /// `path` is a file, a kustomization, or a directory to search for both.
+/// What is read goes on the record of `project`.
 pub(super) fn resources_at(project: &Project, path: &Path) -> Result<Vec<Arc<Resource>>> {
     let mut builds = search::find_builds(project, &[Subject::Path(path.to_owned())]);
     builds.retain(|build| !matches!(build.recipe, Recipe::Chart { .. }));
@@ -92,7 +93,10 @@ pub(super) fn resources_at(project: &Project, path: &Path) -> Result<Vec<Arc<Res
         if let Some(error) = outcome.problems.into_iter().find(Diagnostic::is_error) {
             return Err(error);
         }
-        resources.extend(outcome.rendering.into_iter().flat_map(|rendering| rendering.resources));
+        if let Some(rendering) = outcome.rendering {
+            project.loader().inputs().add_part(rendering.inputs);
+            resources.extend(rendering.resources);
+        }
     }
     Ok(resources)
 }

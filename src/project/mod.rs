@@ -26,7 +26,6 @@ pub mod subject;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::analysis::admission::PolicySet;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::finding::Finding;
 use crate::base::memo::Once;
@@ -53,7 +52,7 @@ struct Shared {
     /// The caller's, without what `render.yaml` adds.
     given: Options,
     settings: Result<Arc<Settings>>,
-    policies: OnceLock<Result<Arc<PolicySet>>>,
+    policies: OnceLock<policies::ReadPolicies>,
     /// By the switches of a site's `options`.
     composers: Once<Switches, Composer>,
     /// By the top of the repository, and by those.

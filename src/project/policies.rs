@@ -11,16 +11,28 @@ use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::options::NamedPolicies;
 use crate::resource::Resource;
+use crate::vfs::inputs::Inputs;
+
+/// The user's own policies, and the files that they were read from.
+pub(super) type ReadPolicies = (Result<Arc<PolicySet>>, Arc<Inputs>);
 
 impl Project {
     /// Those of the flags and of the settings, as this revision has them.
     pub(crate) fn policies(&self) -> Result<Arc<PolicySet>> {
-        if let Some(known) = self.shared.policies.get() {
-            return known.clone();
-        }
-        // No lock is held meanwhile, since reading hands work to other threads.
-        let read = self.read_policies().map(|resources| Arc::new(PolicySet::own(resources)));
-        self.shared.policies.get_or_init(|| read).clone()
+        self.known_policies().0.clone()
+    }
+
+    pub(crate) fn inputs_of_policies(&self) -> &Arc<Inputs> {
+        &self.known_policies().1
+    }
+
+    /// No lock is held while they are read, since that hands work to other threads.
+    fn known_policies(&self) -> &ReadPolicies {
+        self.shared.policies.get().unwrap_or_else(|| {
+            let reader = self.recording();
+            let read = reader.read_policies().map(|resources| Arc::new(PolicySet::own(resources)));
+            self.shared.policies.get_or_init(|| (read, reader.loader().inputs().clone()))
+        })
     }
 
     fn read_policies(&self) -> Result<Vec<Arc<Resource>>> {
@@ -38,7 +50,7 @@ impl Project {
 
     /// All the resources there, since those that are no policies may be their params.
     pub(super) fn policies_at(&self, path: &Path) -> Result<Vec<Arc<Resource>>> {
-        let resources = resources_at(&self.recording(), path)?;
+        let resources = resources_at(self, path)?;
         if !resources.iter().any(|resource| PolicySet::is_policy(resource)) {
             let message = format!("\"{}\" holds no admission policy", path.display());
             return Err(Diagnostic::error(RuleName::MissingFile, Span::NONE, message)

@@ -13,7 +13,7 @@ impl Edit<'_> {
     /// Whether a changed expression is stricter cannot be told, so any change is reported. An addition is reported
     /// only if it hides something, as a binding that merely warns can.
     pub(super) fn looser_policies(&self, then: &Project) -> Option<Finding> {
-        let (old, new) = (then.policies().ok()?, self.now.policies().ok()?);
+        let (old, new) = (then.policies().ok()?, self.now.policies().unwrap_or_default());
         let kept: FxHashMap<_, &Resource> = new.resources.iter().map(|own| (own.id(), &**own)).collect();
         let edited = old.resources.iter().find(|own| kept.get(own.id()).is_none_or(|now| now.body() != own.body()));
         if old.resources.is_empty() || (edited.is_none() && old.resources.len() == new.resources.len()) {

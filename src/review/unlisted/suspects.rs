@@ -64,6 +64,9 @@ impl Read {
                 of_others.add_part(inputs.clone());
             }
             all.add_part(inputs);
+            for record in [&all, &of_others] {
+                record.add_part(build.project.inputs_of_policies().clone());
+            }
         }
         included.extend(of_others.found().iter().filter_map(|file| Some(file.parent()?.to_owned())));
         let mut whole_directories = FxHashSet::default();

@@ -59,6 +59,7 @@ impl Reading {
     }
 
     fn add(&mut self, build: &Build, changes: &Changes<'_>) {
+        self.read.add_used(build.project.inputs_of_policies());
         match &build.recipe {
             Recipe::Cluster(own) => {
                 own.cluster.members.iter().for_each(|member| self.add_member(&own.cluster, member, changes))
