@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TABLES = Path(__file__).resolve().parent.parent / "src/k8s/api"
-STRUCT = re.compile(r"^type (\w+) struct \{\n(.*?)^\}", re.M | re.S)
-FIELD = re.compile(r'^\t(?:\w+\s+)?([\w.*\[\]]+)\s+`[^`]*json:"([^"]*)"', re.M)
+STRUCT = re.compile(r"^type (\w+) struct \{\n(.*?)^\}", re.MULTILINE | re.DOTALL)
+FIELD = re.compile(r'^\t(?:\w+\s+)?([\w.*\[\]]+)\s+`[^`]*json:"([^"]*)"', re.MULTILINE)
 # Strings and numbers to the tables, and structs to Go.
 STRUCT_FORMS = ("quantity", "int-or-string")
 

@@ -196,6 +196,11 @@ impl Resource {
         self.annotation("argocd.argoproj.io/hook").or(self.annotation("helm.sh/hook")).map(Node::text)
     }
 
+    /// Argo CD and kustomize only have Helm render a chart, and apply the result themselves.
+    pub fn is_applied_by_helm(&self) -> bool {
+        self.deployed.may_lack_values || self.deployed.release.as_ref().is_some_and(|own| own.is_helm_release())
+    }
+
     /// False if it never reaches a cluster.
     pub fn is_applied(&self) -> bool {
         let is_skipped = match self.deployed.owner.as_ref().map(|owner| owner.applier) {

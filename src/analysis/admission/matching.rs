@@ -104,9 +104,9 @@ fn names_kind(resource: &str, request: &Request<'_>) -> bool {
     let resource = resource.strip_suffix("/*").unwrap_or(resource);
     let may_be_plural = || {
         let ending = resource.strip_prefix(request.id.kind.to_lowercase().as_str());
-        matches!(ending, Some("s" | "es")) && !api::is_built_in_group(&request.id.group)
+        matches!(ending, Some("s" | "es"))
     };
-    resource == "*" || resource == request.plural || (resource.len() > request.id.kind.len() && may_be_plural())
+    resource == "*" || resource == request.plural || (!api::is_built_in_group(&request.id.group) && may_be_plural())
 }
 
 fn select<'a>(selector: &LabelSelector, label: impl Fn(&str) -> Label<'a>) -> Match {

@@ -47,11 +47,9 @@ impl Way {
         let owner = resource.deployed.owner.as_deref();
         let has =
             |option| resource.sync_option(owner.and_then(|own| own.declaration.as_deref()), option) == Some("true");
-        let is_by_helm = resource.deployed.may_lack_values
-            || resource.deployed.release.as_ref().is_some_and(|own| own.is_helm_release());
         let applier = owner.map_or(Applier::Person, |owner| owner.applier);
         let (apply, is_known) = match applier {
-            _ if is_by_helm => (Apply::Whole, true),
+            _ if resource.is_applied_by_helm() => (Apply::Whole, true),
             Applier::Flux { .. } | Applier::FluxOperator => (Apply::ServerSide, true),
             Applier::Person if let Some(chosen) = options.apply => (chosen, true),
             // A sync option on a resource that we did not follow an Application to still shows how it is meant.

@@ -5,6 +5,8 @@
 mod baseline;
 mod restricted;
 
+use rustc_hash::FxHashSet;
+
 use super::namespaces::{Namespace, Written};
 use super::request::{Field, Request};
 use super::{Guards, Objection, Verdicts};
@@ -26,13 +28,12 @@ struct Review<'a> {
     violations: Vec<Violation>,
 }
 
-#[derive(PartialEq)]
 struct Violation {
     path: FieldPath,
     fault: Fault,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Fault {
     /// What is wrong with the field, and the fix.
     Forbidden(&'static str, &'static str),
@@ -67,10 +68,11 @@ impl<'a> Review<'a> {
 
 fn violations(pod: &Request<'_>, is_restricted: bool, version: u8) -> Vec<Violation> {
     let mut review = Review { pod, version, is_restricted, violations: vec![] };
-    baseline::check(&mut review);
+    // Where both have something against a field, the first is reported.
     if is_restricted {
         restricted::check(&mut review);
     }
+    baseline::check(&mut review);
     review.violations.retain(|one| !pod.resource.is_unknown_at(&pod.written_path(&one.path)));
     review.violations
 }
@@ -93,19 +95,18 @@ fn minor_of(version: &str) -> Option<u8> {
 
 pub fn check<'a>(pod: &Request<'a>, guards: &Guards<'_>, verdicts: &mut Verdicts<'a>) {
     let Some(namespace) = guards.namespaces.find(&pod.namespace).filter(|_| pod.is_pod()) else { return };
-    let mut reported = vec![];
+    let mut reported = FxHashSet::default();
     for mode in ["enforce", "warn"] {
         let Some(level) = label(namespace, mode).map(|level| level.value) else { continue };
         let version = label(namespace, &format!("{mode}-version")).map_or("latest", |version| version.value.text());
         let Some(version) = minor_of(version).filter(|_| LEVELS[1..].contains(&level.text())) else { continue };
         let under = |release: u8| violations(pod, level.text() == "restricted", version.min(release));
         let (oldest, newest) = (under(guards.releases.oldest), under(guards.releases.newest));
-        let is_certain = |one: &Violation| {
-            oldest.iter().any(|own| own.path == one.path) && newest.iter().any(|own| own.path == one.path)
-        };
+        let [in_oldest, in_newest] =
+            [&oldest, &newest].map(|all| all.iter().map(|one| &one.path).collect::<FxHashSet<_>>());
+        let is_certain = |one: &Violation| in_oldest.contains(&one.path) && in_newest.contains(&one.path);
         let only_oldest = oldest.iter().filter(|one| !is_certain(one));
-        let fresh: Vec<_> = newest.iter().chain(only_oldest).filter(|one| !reported.contains(&one.path)).collect();
-        reported.extend(fresh.iter().map(|one| one.path.clone()));
+        let fresh: Vec<_> = newest.iter().chain(only_oldest).filter(|one| reported.insert(one.path.clone())).collect();
         for together in grouped(fresh, |one| (place_of(one), is_certain(one))) {
             let (path, (reason, fix)) = (place_of(together[0]), explained(&together, pod));
             let guard = format!("Pod Security ({})", level.text());

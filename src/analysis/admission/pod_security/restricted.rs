@@ -16,7 +16,7 @@ const VOLUME_SOURCES: [&str; 9] = [
 
 pub fn check(review: &mut Review<'_>) {
     for volume in review.pod.get("spec.volumes").items() {
-        // `baseline` has spoken of a hostPath.
+        // `baseline` speaks of a hostPath.
         let is_other = |key: &str| !matches!(key, "name" | "hostPath") && !VOLUME_SOURCES.contains(&key);
         for (_, source) in volume.entries().filter(|(key, _)| is_other(key)) {
             review.forbid(&source, "is not one of the allowed kinds of volume", "reach it through a claim");
@@ -47,7 +47,6 @@ fn linux(review: &mut Review<'_>) {
         }
         for added in context.get("capabilities.add").items().filter(|added| added.text() != "NET_BIND_SERVICE") {
             if review.version >= 22 {
-                review.violations.retain(|earlier| earlier.path != added.path());
                 review.forbid(&added, "may not be added", "add none but NET_BIND_SERVICE");
             }
         }

@@ -89,10 +89,10 @@ impl<'e> Evaluation<'e> {
 
     fn validate(&mut self, gaps: &mut Vec<&'static str>) -> Vec<Breach> {
         let (policy, mut found) = (self.policy, vec![]);
-        for validation in &policy.validations {
+        for (at, validation) in policy.validations.iter().enumerate() {
             match self.run(validation) {
                 (Ok(truth), _) if truth.as_boolean() == Some(true) => {}
-                (Ok(_), path) => found.push(self.breach(validation, path)),
+                (Ok(_), path) => found.push(self.breach(at, path)),
                 (Err(Failure::Unknown(why)), _) => gaps.push(why),
                 (Err(failure), path) => found.extend(self.breach_by_failure(validation, &failure, path)),
             }
@@ -113,13 +113,15 @@ impl<'e> Evaluation<'e> {
         !(self.params.has_secrets || has_secrets(resource.body()) || has_secrets(object) || old.iter().any(has_secrets))
     }
 
-    fn breach(&mut self, validation: &Expression, path: FieldPath) -> Breach {
+    /// For the validation at this position.
+    fn breach(&mut self, at: usize, path: FieldPath) -> Breach {
+        let validation = &self.policy.validations[at];
         let worked_out = Expression::at(&validation.item, "messageExpression").filter(|_| self.may_quote_values());
         let worked_out = worked_out.and_then(|message| Some(self.run(&message).0.ok()?.as_text()?.trim().to_owned()));
         let worked_out =
             worked_out.filter(|text| !text.is_empty() && text.len() <= LONGEST_MESSAGE && !text.contains('\n'));
         let written = validation.item.get("message").filter(|message| !message.secret).map(|own| one_line(own.text()));
-        let reason = worked_out.or(written).unwrap_or("a validation is false".to_owned());
+        let reason = worked_out.or(written).unwrap_or_else(|| format!("validations[{at}] is false"));
         Breach { reason, fix: fix_for(validation), path, span: validation.written.span, always_denies: false }
     }
 

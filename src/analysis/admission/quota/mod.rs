@@ -29,14 +29,21 @@ enum Time {
     Always,
     OnApply,
     Schedule(Text),
-    /// The hooks of a sync or a release run one after another.
+    /// A phase and a wave of a sync.
+    Hook(Text, Text),
+    /// Helm runs its hooks one after another.
     Alone(Span),
 }
 
 fn time_of(request: &Request<'_>) -> Time {
     let resource = request.resource;
     match resource.id().kind.as_str() {
-        _ if resource.hook().is_some() => Time::Alone(resource.span()),
+        _ if resource.hook().is_some() && resource.is_applied_by_helm() => Time::Alone(resource.span()),
+        _ if let Some(phase) = resource.hook() => {
+            let wave =
+                resource.annotation("argocd.argoproj.io/sync-wave").or(resource.annotation("helm.sh/hook-weight"));
+            Time::Hook(phase.into(), wave.map_or("0", Node::text).into())
+        }
         _ if request.template.is_none() => Time::Always,
         "CronJob" => Time::Schedule(resource.body().text_at(&["spec", "schedule"]).into()),
         "Job" => Time::OnApply,
