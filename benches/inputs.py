@@ -122,6 +122,36 @@ def routes_and_services(out: Path, count: int) -> list[str]:
 
 
 # Each with its smaller size, which is large enough that start-up does not hide the growth.
+def workloads_under_50_policies(out: Path, count: int) -> list[str]:
+    """In a restricted namespace with a quota. Each policy loops over every container's variables, and passes."""
+    group = {"apiVersion": "admissionregistration.k8s.io/v1"}
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
+    namespace = {"metadata": {"name": "default", "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}
+    guards = [resource("Namespace") | namespace, resource("ResourceQuota", spec={"hard": {"pods": count}})]
+    for at in range(50):
+        test = f"variables.containers.all(c, c.?env.orValue([]).all(e, !e.name.matches('^BANNED_{at}')))"
+        spec = {
+            "matchConstraints": {"resourceRules": [rule]},
+            "variables": [{"name": "containers", "expression": "object.spec.containers"}],
+            "validations": [{"expression": test}],
+        }
+        binding = {"policyName": f"p{at}", "validationActions": ["Deny"]}
+        guards.append(resource("ValidatingAdmissionPolicy", f"p{at}", spec=spec) | group)
+        guards.append(resource("ValidatingAdmissionPolicyBinding", f"p{at}", spec=binding) | group)
+    context = {
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+        "runAsNonRoot": True,
+        "seccompProfile": {"type": "RuntimeDefault"},
+    }
+    template = {"metadata": {"labels": {"app": "shop"}}, "spec": pod(range(5), "x")["spec"]}
+    template["spec"]["containers"][0] |= {"image": "shop:1", "securityContext": context}
+    workload = {"selector": {"matchLabels": {"app": "shop"}}, "template": template}
+    workloads = [resource("Deployment", f"w{at}", spec=workload) | {"apiVersion": "apps/v1"} for at in range(count)]
+    write(out / "all.yaml", *guards, *workloads)
+    return ["check", "--strict", str(out / "all.yaml")]
+
+
 GROWING: list[tuple[Writer, int]] = [
     (patches_each_for_a_resource, 2000),
     (patches_for_one_map, 2000),
@@ -132,6 +162,7 @@ GROWING: list[tuple[Writer, int]] = [
     (flux_kustomizations, 500),
     (argo_destinations, 500),
     (routes_and_services, 1000),
+    (workloads_under_50_policies, 200),
     (list_items, 5000),
     (keys_in_one_map, 10000),
 ]

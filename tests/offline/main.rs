@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod admission;
 mod catalogue;
 mod ci_formats;
 mod combining;

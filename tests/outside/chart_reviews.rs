@@ -77,6 +77,29 @@ fn only_the_releases_that_a_change_can_matter_to_are_rendered() {
 }
 
 #[test]
+fn a_guard_and_what_it_judges_meet_though_only_one_has_changed() {
+    let quota =
+        "{apiVersion: v1, kind: ResourceQuota, metadata: {name: few, namespace: shop}, spec: {hard: {services: '1'}}}";
+    let policy = "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingAdmissionPolicy\nmetadata: {name: none}\n\
+        spec: {validations: [{expression: 'false'}], matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [KIND]}]}}\n---\n\
+        {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: none}, spec: {policyName: none, validationActions: [Deny]}}";
+    let account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: new, namespace: far}}";
+    let in_chart = policy.replace("KIND", "serviceaccounts");
+    for (template, added) in [("", quota), ("", &policy.replace("KIND", "services")), (&in_chart, account)] {
+        let scratch = with_chart();
+        scratch.write("charts/shop/templates/guard.yaml", template);
+        commit_all(scratch.write("apps/releases.yaml", with_values("a", "") + &with_values("b", "")));
+        scratch.write("apps/added.yaml", added).run("git add --all").succeeds();
+        for flags in ["--staged", ". --rev main"] {
+            assert!(
+                column(&findings(&scratch, flags), "rule").contains(&"refused-by-admission".to_owned()),
+                "{flags}: {added}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_chart_that_deploys_other_builds_is_never_put_off() {
     let scratch = with_chart();
     scratch

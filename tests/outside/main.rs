@@ -27,6 +27,7 @@ mod localize;
 mod migration;
 mod new_faults;
 mod plugins;
+mod policies;
 mod pull_requests;
 mod random_service;
 mod random_tree;

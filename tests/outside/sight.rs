@@ -27,6 +27,7 @@ fn an_edit_to_the_settings_is_reported_first_with_what_it_hides() {
         ("options: {legacyVars: true}", "`legacyVars` has changed"),
         ("options: {nodePortRange: 1-65535}", "`nodePortRange` has changed"),
         ("options: {mergeCustomLists: true}", "`mergeCustomLists` has changed"),
+        ("options: {apply: server-side}", "`apply` has changed"),
         ("schemas: [other]", "`schemas` has changed"),
         ("sources: {GitRepository/a: other}", "is now read from other"),
     ] {
