@@ -32,23 +32,31 @@ pub fn compact(value: &impl Serialize) -> String {
 
 /// The bytes of it as Go writes it, which are counted without writing them.
 pub fn length(node: &Node) -> usize {
-    let of_text = |text: &str| {
-        let escapes = |byte: u8| match byte {
-            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 1,
-            b'<' | b'>' | b'&' | ..b' ' => 5,
-            _ => 0,
-        };
-        text.len() + 2 + text.bytes().map(escapes).sum::<usize>()
-    };
     match node.resolve() {
-        Some(Resolved::String) => of_text(node.text()),
+        Some(Resolved::String) => length_of_text(node.text()),
         Some(Resolved::Null) => "null".len(),
         Some(_) => node.text().len(),
         None => {
-            let keys: usize = node.entries().iter().map(|(key, _)| of_text(key) + 1).sum();
+            let keys: usize = node.entries().iter().map(|(key, _)| length_of_text(key) + 1).sum();
             1 + (keys + node.children().map(|child| length(child) + 1).sum::<usize>()).max(1)
         }
     }
+}
+
+fn length_of_text(text: &str) -> usize {
+    const ADDED_BY_ESCAPE: [u8; 256] = {
+        let (mut added, mut byte) = ([0; 256], 0);
+        while byte < 256 {
+            added[byte] = match byte as u8 {
+                b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 1,
+                b'<' | b'>' | b'&' | ..b' ' => 5,
+                _ => 0,
+            };
+            byte += 1;
+        }
+        added
+    };
+    text.len() + 2 + text.bytes().map(|byte| usize::from(ADDED_BY_ESCAPE[usize::from(byte)])).sum::<usize>()
 }
 
 pub fn pretty(value: &impl Serialize) -> String {

@@ -59,8 +59,10 @@ pub struct TypeField {
     pub name: &'static str,
     pub value: Type,
     pub releases: Releases,
-    pub encoding: Encoding,
+    /// The name of the type that has it.
+    holder: &'static str,
     form: OnceLock<Form>,
+    encoding: OnceLock<Encoding>,
 }
 
 /// When the server's own JSON has a field.
@@ -86,23 +88,17 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
 const OBJECTS: &str = include_str!("objects.txt");
 const ENCODING: &str = include_str!("encoding.txt");
 
-fn fields_of(name: &'static str) -> Option<&'static [TypeField]> {
+fn fields_of(holder: &'static str) -> Option<&'static [TypeField]> {
     static DECODED: LazyLock<Once<&str, Option<&[TypeField]>>> = LazyLock::new(Once::default);
-    let field = |word: &'static str, marks: Option<&str>| {
+    let field = |word: &'static str| {
         let (name, rest) = word.split_once('=')?;
         let (value, releases) = rest.split_once('@').unwrap_or((rest, ""));
         let releases = Releases::from_table(releases).unwrap_or(Releases::ALL);
-        let encoding = match marks.map(|marks| marks.split(' ').find(|mark| mark.get(1..) == Some(name))) {
-            Some(None) => Encoding::OmittedIfZero,
-            Some(Some(mark)) if mark.starts_with('!') => Encoding::Always,
-            _ => Encoding::KeptIfSet,
-        };
-        Some(TypeField { name, value: Type(value), releases, encoding, form: OnceLock::new() })
+        Some(TypeField { name, value: Type(value), releases, holder, form: OnceLock::new(), encoding: OnceLock::new() })
     };
-    DECODED.get_or_make(name, || {
-        let (_, fields) = rows(OBJECTS, name).next()?;
-        let marks = rows(ENCODING, name).next().map(|(_, marks)| marks);
-        Some(&*fields.split(' ').filter_map(|word| field(word, marks)).collect::<Vec<_>>().leak())
+    DECODED.get_or_make(holder, || {
+        let (_, fields) = rows(OBJECTS, holder).next()?;
+        Some(&*fields.split(' ').filter_map(field).collect::<Vec<_>>().leak())
     })
 }
 
@@ -113,10 +109,21 @@ impl TypeField {
             Form::Boolean | Form::Int32 | Form::Int64 | Form::IntOrString => {
                 value.as_boolean() == Some(false) || value.as_integer() == Some(0)
             }
-            Form::List(_) | Form::Map(_) => value.is_empty_collection() && self.encoding == Encoding::OmittedIfZero,
+            Form::List(_) | Form::Map(_) => value.is_empty_collection() && self.encoding() == Encoding::OmittedIfZero,
             _ => value.as_scalar() == Some(""),
         };
-        value.is_null() || (self.encoding != Encoding::KeptIfSet && is_zero())
+        value.is_null() || (self.encoding() != Encoding::KeptIfSet && is_zero())
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        *self.encoding.get_or_init(|| {
+            let Some((_, marks)) = rows(ENCODING, self.holder).next() else { return Encoding::KeptIfSet };
+            match marks.split(' ').find_map(|mark| mark.strip_suffix(self.name).filter(|sign| sign.len() == 1)) {
+                Some("!") => Encoding::Always,
+                Some(_) => Encoding::KeptIfSet,
+                None => Encoding::OmittedIfZero,
+            }
+        })
     }
 
     /// The form of its value.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::SchemaCatalogue;
 use crate::base::diagnostic::Result;
+use crate::base::memo::Memo;
 use crate::base::source::Span;
 use crate::cel::Evaluator;
 use crate::k8s::api::KubeVersion;
@@ -33,6 +34,8 @@ pub struct Compiled {
     pub evaluator: Evaluator,
     /// The `spec` of each CRD in which nothing was refused. Many builds share one, and its schemas are large.
     pub sound: Mutex<FxHashMap<Span, Node>>,
+    /// Likewise, each large `spec` with its length as JSON.
+    pub lengths: Memo<Span, (Node, usize)>,
 }
 
 /// Adds the CRDs among `resources`, and says how many there are.

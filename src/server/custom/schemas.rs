@@ -1,6 +1,7 @@
 //! The one lookup of a custom kind's schema and scope: in the build's CRDs, the given CRDs, the catalogues, and the
 //! projects' tables, in that order.
 
+use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::cel::Evaluator;
 use crate::k8s::{Id, ObjectKey, ProjectKind, Scope, api};
 use crate::resource::Resource;
-use crate::yaml::Node;
+use crate::yaml::{Node, json};
 
 /// The schema of one version of a custom kind.
 #[derive(Clone)]
@@ -124,6 +125,16 @@ impl Schemas {
 
     pub fn evaluator(&self) -> &Evaluator {
         &self.compiled().evaluator
+    }
+
+    /// The length of a whole resource as JSON. Its `spec` is counted once for all the builds that share it.
+    pub fn json_length(&self, body: &Node) -> usize {
+        let Some(spec) = body.get("spec") else { return json::length(body) };
+        let count = || Ok::<_, Infallible>((spec.clone(), json::length(spec)));
+        let Ok((known, length)) = self.compiled().lengths.get_or_make(spec.span, count);
+        let others = body.entries().iter().filter(|(key, _)| key != "spec").cloned();
+        let of_others = json::length(&Node::map_of(others, body.span)) + r#","spec":"#.len();
+        of_others + if known.shares(spec) { length } else { json::length(spec) }
     }
 
     pub fn is_sound(&self, spec: &Node) -> bool {

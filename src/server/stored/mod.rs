@@ -45,7 +45,7 @@ pub fn built_in(mut node: Node, of_type: Type) -> Node {
                 }
             }
             let is_always_there =
-                |field: &&TypeField| field.encoding == Encoding::Always && field.releases == Releases::ALL;
+                |field: &&TypeField| field.encoding() == Encoding::Always && field.releases == Releases::ALL;
             for field in known_fields.iter().filter(is_always_there) {
                 stored.get_or_insert(field.name, || built_in(zero(field.form(), span), field.value));
             }

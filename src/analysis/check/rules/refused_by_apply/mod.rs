@@ -26,7 +26,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     let applied: Vec<_> = context.cluster.resources.iter().map(|own| &**own).filter(|own| own.is_applied()).collect();
     for &resource in &applied {
         let way = Way::of(resource, context.options);
-        size::check(resource, way, findings);
+        size::check(resource, way, &context.cluster.schemas, findings);
         if way.apply != Apply::Whole && resource.hook().is_none() && Id::name_key(resource.body()) == "generateName" {
             let (path, problem) =
                 (FieldPath::of(&["metadata", "generateName"]), "has no name, so it can be created but not applied");

@@ -5,6 +5,7 @@ use crate::analysis::check::applying::{Apply, Way};
 use crate::k8s::api;
 use crate::resource::Resource;
 use crate::server::ANNOTATION_BYTES;
+use crate::server::custom::Schemas;
 use crate::yaml::json;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -14,13 +15,13 @@ const REQUEST_BYTES: usize = 3 << 20;
 /// No byte of text takes more in JSON.
 const LONGEST_ESCAPE: usize = 6;
 
-pub fn check(resource: &Resource, way: Way, findings: &mut Findings) {
+pub fn check(resource: &Resource, way: Way, schemas: &Schemas, findings: &mut Findings) {
     let (id, size) = (resource.id(), resource.size());
     let lowest_limit = if way.apply == Apply::ClientSide { ANNOTATION_BYTES / 2 } else { STORED_BYTES };
     if (size.bytes + size.values) * LONGEST_ESCAPE < lowest_limit {
         return;
     }
-    let bytes = json::length(resource.body()) - resource.annotation(LAST_APPLIED).map_or(0, json::length);
+    let bytes = schemas.json_length(resource.body()) - resource.annotation(LAST_APPLIED).map_or(0, json::length);
     let others = resource.body().entries_at(&["metadata", "annotations"]).iter().filter(|(key, _)| key != LAST_APPLIED);
     let annotated =
         bytes + LAST_APPLIED.len() + others.map(|(key, value)| key.len() + value.text().len()).sum::<usize>();
