@@ -6,7 +6,7 @@ use cel_runtime::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, Lit
 
 use super::Program;
 use super::library::optionals::{IS_NONE, UNWRAPPED};
-use super::program::literal_text;
+use super::program::{literal_text, pattern_of};
 use crate::base::go::regex;
 
 /// What is known of an expression's type before it runs.
@@ -209,12 +209,7 @@ impl<'a> Compiler<'a> {
         let arguments: Vec<_> = target.into_iter().chain(&call.args).map(|part| self.type_of(part)).collect();
         self.is_in_format = was_in_format;
         let name = in_library.as_deref().unwrap_or(&call.func_name);
-        let pattern = match name {
-            "matches" => call.args.last().filter(|_| target.is_some()),
-            "find" | "findAll" => call.args.first(),
-            _ => None,
-        };
-        if pattern.and_then(literal_text).is_some_and(regex::is_malformed) {
+        if pattern_of(call).filter(|_| target.is_some()).and_then(literal_text).is_some_and(regex::is_malformed) {
             self.faults.push(Fault::BadPattern);
         }
         self.of_operator(name, &arguments).unwrap_or_else(|| match function(name) {

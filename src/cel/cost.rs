@@ -6,21 +6,29 @@ use cel_runtime::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, Lit
 
 use super::bounds::{Bounds, Sizes};
 use super::library::optionals::IS_NONE;
-use super::program::literal_text;
+use super::program::{literal_text, pattern_of};
 use super::{Program, Value};
 
-/// The steps that are left for the expressions about one resource.
-pub struct Budget(u64);
+/// The steps that are left. The bound is loose, and 300 million are a second or two.
+pub struct Budget {
+    left: u64,
+    for_one_expression: u64,
+}
 
 impl Budget {
-    /// The bound is loose, and this is a second or two.
+    /// For the rules about one resource.
     pub fn for_rules_of_schema() -> Self {
-        Self(300_000_000)
+        Self { left: 300_000_000, for_one_expression: u64::MAX }
     }
 
-    /// Less, since one policy may meet every resource of a cluster.
+    /// For all of a cluster, since one policy may meet every resource in it.
     pub fn for_policies() -> Self {
-        Self(20_000_000)
+        Self { left: 100_000_000, for_one_expression: 5_000_000 }
+    }
+
+    /// What each resource adds to that.
+    pub fn add_share(&mut self) {
+        self.left += 2_000_000;
     }
 
     /// False, and nothing is spent, if the work has no bound or exceeds what is left.
@@ -28,7 +36,9 @@ impl Budget {
         let read = bindings.iter().filter(|(name, _)| program.reads(name));
         let (variables, sizes) = read.map(|(name, value)| ((*name, value.sizes().whole), value.sizes())).unzip();
         let steps = Estimator { variables, sizes }.estimate(&program.expression).map(|(steps, _)| steps);
-        steps.and_then(|steps| self.0.checked_sub(steps)).map(|left| self.0 = left).is_some()
+        let steps = steps.filter(|steps| *steps <= self.left.min(self.for_one_expression));
+        self.left -= steps.unwrap_or(0);
+        steps.is_some()
     }
 }
 
@@ -38,6 +48,8 @@ struct Estimator<'a> {
 }
 
 const SCALAR: Bounds = Bounds::SCALAR;
+/// The steps for a pattern that the expression works out, and that may be another each time.
+const COMPILING: u64 = 5_000;
 
 impl<'a> Estimator<'a> {
     /// The steps that it takes, and the bounds of its result.
@@ -85,7 +97,8 @@ impl<'a> Estimator<'a> {
         let parts = call.target.as_deref().into_iter().chain(&call.args).map(|part| self.estimate(part));
         let (steps, arguments): (Vec<_>, Vec<_>) = parts.collect::<Option<_>>()?;
         let (own, bounds) = call_cost(&call.func_name, &arguments)?;
-        Some((steps.into_iter().fold(own, u64::saturating_add), bounds))
+        let for_pattern = if pattern_of(call).is_some_and(|own| literal_text(own).is_none()) { COMPILING } else { 0 };
+        Some((steps.into_iter().chain([for_pattern]).fold(own, u64::saturating_add), bounds))
     }
 
     fn comprehension(&mut self, each: &'a ComprehensionExpr) -> Option<(u64, Bounds)> {

@@ -11,6 +11,7 @@ use super::fields::Failed;
 use super::notes::{self, Notes};
 use super::{Budget, Failure, Program, Value, library};
 use crate::base::go::regex::Patterns;
+use crate::base::limits;
 use crate::yaml::FieldPath;
 
 /// Compiles each pattern once in a run.
@@ -57,7 +58,7 @@ impl Evaluator {
         let (result, mut notes) = notes::during(|| cel_runtime::Value::resolve_val(&program.expression, &scope));
         let result = match (result, notes.used.take()) {
             (_, Some(unknown)) => Err(unknown),
-            (Ok(value), _) => library::detached(value.as_ref()).map(Value::of).ok_or(UNSUPPORTED),
+            (Ok(value), _) => library::detached(value.as_ref(), limits::NESTING).map(Value::of).ok_or(UNSUPPORTED),
             // Of two errors, the crate gives one. The unknown value might have made the other harmless.
             (Err(error), _) => Err(notes.asked_for.take().unwrap_or_else(|| error.into())),
         };

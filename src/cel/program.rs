@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use cel_runtime::IdedExpr;
-use cel_runtime::common::ast::{EntryExpr, Expr, LiteralValue};
+use cel_runtime::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
 
 use super::library;
 use crate::base::memo::Once;
@@ -41,7 +41,11 @@ impl Program {
             return Err(Unparsed::TooLarge);
         }
         let parser = library::environment().parser().enable_ident_escape_syntax(true);
-        let expression = parser.parse(text).map_err(|_| Unparsed::Malformed)?;
+        let expression = parser.parse(text).map_err(|errors| {
+            // The server's parser goes deeper. The crate tells this error from the others by its words alone.
+            let is_too_deep = errors.errors.iter().any(|error| error.msg.contains("Recursion limit"));
+            if is_too_deep { Unparsed::TooLarge } else { Unparsed::Malformed }
+        })?;
         let mut variables: Vec<_> = expression.references().variables().into_iter().map(str::to_owned).collect();
         variables.sort_unstable();
         Ok(Self { expression, variables })
@@ -82,6 +86,15 @@ impl Program {
 
 pub(super) fn literal_text(expression: &IdedExpr) -> Option<&str> {
     if let Expr::Literal(LiteralValue::String(text)) = &expression.expr { Some(text.inner()) } else { None }
+}
+
+/// The regular expression that a call takes, if it takes one.
+pub(super) fn pattern_of(call: &CallExpr) -> Option<&IdedExpr> {
+    match call.func_name.as_str() {
+        "matches" => call.args.last(),
+        "find" | "findAll" => call.args.first(),
+        _ => None,
+    }
 }
 
 fn parts_of(expression: &Expr) -> Vec<&IdedExpr> {

@@ -1,7 +1,7 @@
 //! Expressions with their answers. `tests/outside/expressions.rs` asks a real server about the true ones.
 
 use super::failure::{TOO_COSTLY, UNSUPPORTED};
-use super::{Budget, Evaluator, Failure, Program, Value};
+use super::{Budget, Evaluator, Failure, Program, Unparsed, Value};
 use crate::yaml::FieldPath;
 
 const WITHHELD: Failure = Failure::Unknown("it is withheld");
@@ -128,5 +128,23 @@ fn a_loop_is_charged_for_the_field_that_it_runs_over() {
     for range in ["object.many", "object['ma' + 'ny']", "{'few': object.many}.few", "object.?none.orValue(object.many)"]
     {
         assert_eq!(failure(range), Some(TOO_COSTLY), "{range}");
+    }
+}
+
+#[test]
+fn a_long_chain_is_too_large_and_not_malformed() {
+    for link in ["1 + ", "a ? b : ", "a."] {
+        assert_eq!(Program::of(&(link.repeat(120) + "a")).err(), Some(Unparsed::TooLarge), "{link}");
+    }
+    assert_eq!(Program::of("1 +").err(), Some(Unparsed::Malformed));
+}
+
+#[test]
+fn the_results_of_a_chain_of_expressions_cannot_grow_without_end() {
+    for (text, expected) in [("[last]", UNSUPPORTED), ("[last, last]", TOO_COSTLY)] {
+        let (evaluator, program, mut budget) =
+            (Evaluator::default(), Program::of(text).unwrap(), Budget::for_policies());
+        let next = |last: Value, _| evaluator.run(&program, &[("last", &last)], &mut budget).result;
+        assert_eq!((0..1000).try_fold(Value::string(&"a".repeat(1 << 16)), next).err(), Some(expected), "{text}");
     }
 }

@@ -1,11 +1,14 @@
 //! What stands between a cluster's resources and its storage, found in one pass over them.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashMap;
 
 use super::namespaces::Namespaces;
 use super::policies::{Inputs, PolicySet};
 use super::{pod_security, priority, runtime_class, service_account};
 use crate::analysis::cluster_view::ClusterView;
+use crate::cel::Budget;
 use crate::k8s::api::{self, Releases};
 use crate::k8s::pods::Pod;
 use crate::resource::Resource;
@@ -25,6 +28,7 @@ pub struct Guards<'a> {
     /// The `minReplicas` of each autoscaler, by the namespace, kind and name of its target.
     pub(super) least_replicas: FxHashMap<[&'a str; 3], i64>,
     pub(super) inputs: Inputs,
+    pub(super) budget: RefCell<Budget>,
     deployed_policies: PolicySet,
     own_policies: &'a PolicySet,
     has_limited_accounts: bool,
@@ -48,6 +52,7 @@ impl<'a> Guards<'a> {
             default_classes,
             least_replicas,
             inputs,
+            budget: RefCell::new(Budget::for_policies()),
             deployed_policies: PolicySet::deployed(cluster, releases),
             own_policies,
             has_limited_accounts: false,

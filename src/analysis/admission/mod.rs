@@ -46,19 +46,20 @@ impl<'a> Guards<'a> {
         let (mut verdicts, mut under_quota) = (Verdicts::default(), vec![]);
         verdicts.unjudged.extend(self.policy_sets().flat_map(|set| set.not_evaluated.iter().cloned()));
         for resource in self.cluster.resources.iter().filter(|resource| self.concern(resource)) {
+            self.budget.borrow_mut().add_share();
             pod_security::check_labels(resource, &mut verdicts);
-            let (mut session, mut mutator) = (policies::Session::default(), None);
+            let (mut refused_by, mut mutator) = (policies::RefusedBy::default(), None);
             for mut request in controllers::requests(Request::new(resource, Operation::Create, self), self) {
                 self.complete(&mut request, &mut verdicts);
                 // What may change a workload may change all that is made of it.
-                request.mutator = mutator.or_else(|| mutators::first(&request, self, &mut session));
+                request.mutator = mutator.or_else(|| mutators::first(&request, self));
                 if request.has_template() {
                     mutator = request.mutator;
                 }
                 limit_range::check(&request, self, &mut verdicts);
                 service_account::check(&request, self, &mut verdicts);
                 pod_security::check(&request, self, &mut verdicts);
-                policies::check(&request, self, &mut session, &mut verdicts);
+                policies::check(&request, self, &mut refused_by, &mut verdicts);
                 verdicts.settle(&request);
                 if self.quotas.contains_key(&request.namespace) {
                     under_quota.push(request);
@@ -71,11 +72,12 @@ impl<'a> Guards<'a> {
 
     /// Only policies tell an update or a deletion from a creation. `new` is `None` for a resource that is deleted.
     pub fn judge_change<'r>(&self, old: &'r Resource, new: Option<&'r Resource>) -> Verdicts<'r> {
-        let (mut verdicts, mut session) = (Verdicts::default(), policies::Session::default());
+        let (mut verdicts, mut refused_by) = (Verdicts::default(), policies::RefusedBy::default());
         if self.has_policies() && new.unwrap_or(old).is_applied() {
+            self.budget.borrow_mut().add_share();
             let mut request = Request::of_change(old, new, self);
-            request.mutator = mutators::first(&request, self, &mut session);
-            policies::check(&request, self, &mut session, &mut verdicts);
+            request.mutator = mutators::first(&request, self);
+            policies::check(&request, self, &mut refused_by, &mut verdicts);
             verdicts.settle(&request);
         }
         verdicts

@@ -2,7 +2,7 @@
 
 use super::Guards;
 use super::matching::{Match, Matching};
-use super::policies::{self, Expression, Session};
+use super::policies::{self, Expression};
 use super::request::{MutatorLine, Request};
 use crate::base::source::Span;
 use crate::resource::Resource;
@@ -83,7 +83,7 @@ impl Mutator {
 }
 
 /// The first that may change `request`. One that came with the user's own policies goes before those of the cluster.
-pub fn first(request: &Request<'_>, guards: &Guards<'_>, session: &mut Session) -> Option<MutatorLine> {
+pub fn first(request: &Request<'_>, guards: &Guards<'_>) -> Option<MutatorLine> {
     let is_of_kind = |kind: &Text| kind == "*" || *kind == request.id.kind;
     let mut found = None;
     for set in guards.policy_sets() {
@@ -91,7 +91,7 @@ pub fn first(request: &Request<'_>, guards: &Guards<'_>, session: &mut Session) 
             (mutator.kinds.is_empty() || mutator.kinds.iter().any(is_of_kind))
                 && mutator.namespace.as_ref().is_none_or(|own| *own == request.namespace)
                 && mutator.matchings.iter().all(|matching| matching.test(request, guards) != Match::No)
-                && policies::may_hold(&mutator.conditions, request, guards, session)
+                && policies::may_hold(&mutator.conditions, request, guards)
         });
         found = mutator.map(|mutator| MutatorLine { span: mutator.span, is_deployed: !set.is_own }).or(found);
     }

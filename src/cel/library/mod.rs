@@ -57,8 +57,10 @@ pub fn context(patterns: &Arc<Patterns>) -> Context<'static, 'static> {
     context
 }
 
-/// A copy of a result that borrows nothing from the expression or its bindings.
-pub fn detached(value: &dyn Val) -> Option<Box<dyn Val>> {
+/// A copy of a result that borrows nothing from the expression or its bindings. `None` if it has more than `levels`
+/// of lists and maps that expressions have made, which a chain of variables could pile up without end.
+pub fn detached(value: &dyn Val, levels: usize) -> Option<Box<dyn Val>> {
+    let detached = |inner| detached(inner, levels.checked_sub(1)?);
     if let Some(fields) = value.downcast_ref::<Fields>() {
         Some(Box::new(fields.clone()))
     } else if value.downcast_ref::<CelNull>().is_some() {

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::Session;
 use super::inputs::RequestValues;
 use super::params::Params;
 use super::policy::{Expression, Policy};
 use crate::analysis::admission::Guards;
 use crate::analysis::admission::request::Request;
 use crate::base::source::Span;
-use crate::cel::{Budget, Failure, Outcome, Program, TOO_COSTLY, Value};
+use crate::cel::{Failure, Outcome, Program, TOO_COSTLY, Value};
 use crate::yaml::{FieldPath, Step};
 
 /// The server falls back on `message` for a longer one.
@@ -46,7 +45,6 @@ pub struct Evaluation<'e> {
     policy: &'e Policy,
     values: &'e RequestValues<'e>,
     params: &'e Params,
-    budget: &'e mut Budget,
     /// Those that an expression has needed so far.
     variables: Value,
     /// For each of the policy's: `None` until it has run, and then the field that it read last.
@@ -54,15 +52,8 @@ pub struct Evaluation<'e> {
 }
 
 impl<'e> Evaluation<'e> {
-    pub fn new(policy: &'e Policy, values: &'e RequestValues<'e>, params: &'e Params, budget: &'e mut Budget) -> Self {
-        Self {
-            policy,
-            values,
-            params,
-            budget,
-            variables: Value::map(vec![]),
-            reads: vec![None; policy.variables.len()],
-        }
+    pub fn new(policy: &'e Policy, values: &'e RequestValues<'e>, params: &'e Params) -> Self {
+        Self { policy, values, params, variables: Value::map(vec![]), reads: vec![None; policy.variables.len()] }
     }
 
     /// Adds what the policy has against the request, and why a part of it could not be evaluated.
@@ -153,9 +144,9 @@ impl<'e> Evaluation<'e> {
         (result, read.unwrap_or_else(own_name))
     }
 
-    fn run_alone(&mut self, program: &Program) -> (Result<Value, Failure>, Option<FieldPath>) {
+    fn run_alone(&self, program: &Program) -> (Result<Value, Failure>, Option<FieldPath>) {
         let own = [("params", &self.params.value), ("variables", &self.variables)];
-        let outcome = run(program, self.values, &own, self.budget);
+        let outcome = run(program, self.values, &own);
         let of_variables = || self.used_by(program).filter_map(|at| self.reads[at].clone()?).last();
         let read = deciding_read(&outcome).or_else(of_variables);
         (outcome.result, read)
@@ -177,18 +168,19 @@ impl<'e> Evaluation<'e> {
     }
 }
 
-fn run(program: &Program, values: &RequestValues<'_>, more: &[(&str, &Value)], budget: &mut Budget) -> Outcome {
+fn run(program: &Program, values: &RequestValues<'_>, more: &[(&str, &Value)]) -> Outcome {
     let read = RequestValues::NAMES.into_iter().filter(|name| program.reads(name));
     let bindings: Vec<_> = read.map(|name| (name, values.get(name))).chain(more.iter().copied()).collect();
-    values.guards.cluster.schemas.evaluator().run(program, &bindings, budget)
+    values.guards.cluster.schemas.evaluator().run(program, &bindings, &mut values.guards.budget.borrow_mut())
 }
 
 /// False only if one of the `matchConditions` of a mutator surely is.
-pub fn may_hold(conditions: &[Expression], request: &Request<'_>, guards: &Guards<'_>, session: &mut Session) -> bool {
+pub fn may_hold(conditions: &[Expression], request: &Request<'_>, guards: &Guards<'_>) -> bool {
     let values = RequestValues::new(request, guards);
-    conditions.iter().filter_map(|condition| condition.program.as_ref()).all(|program| {
-        run(program, &values, &[], &mut session.budget).result.ok().and_then(|truth| truth.as_boolean()) != Some(false)
-    })
+    conditions
+        .iter()
+        .filter_map(|condition| condition.program.as_ref())
+        .all(|program| run(program, &values, &[]).result.ok().and_then(|truth| truth.as_boolean()) != Some(false))
 }
 
 /// A policy reads an object's type and name to choose what to do, and seldom has anything against them.

@@ -21,7 +21,6 @@ use super::request::Request;
 use super::{Guards, Objection, Verdicts, default_classes};
 use crate::analysis::unseen::{BlindSpot, SpotKind};
 use crate::base::source::Span;
-use crate::cel::Budget;
 use crate::k8s::api;
 use crate::yaml::{FieldPath, Step};
 use evaluation::{Breach, Evaluation};
@@ -32,20 +31,11 @@ use policy::{Action, Binding, Policy};
 /// Kyverno is set up to leave these alone, unless its settings say otherwise.
 const SPARED_BY_KYVERNO: [&str; 2] = ["kube-system", "kyverno"];
 
-/// What the requests of one resource share.
-pub struct Session {
-    budget: Budget,
-    /// The policies that have refused one. What they have against the later ones only repeats that.
-    refused_by: FxHashSet<*const Policy>,
-}
+/// The policies that have refused a request of one resource. What they have against the later ones only repeats that.
+#[derive(Default)]
+pub struct RefusedBy(FxHashSet<*const Policy>);
 
-impl Default for Session {
-    fn default() -> Self {
-        Self { budget: Budget::for_policies(), refused_by: FxHashSet::default() }
-    }
-}
-
-pub fn check<'a>(request: &Request<'a>, guards: &Guards<'_>, session: &mut Session, verdicts: &mut Verdicts<'a>) {
+pub fn check<'a>(request: &Request<'a>, guards: &Guards<'_>, refused_by: &mut RefusedBy, verdicts: &mut Verdicts<'a>) {
     // No policy may keep anyone from mending the policies.
     if request.id.group == set::ADMISSION_GROUP && request.id.kind.contains("AdmissionPolicy") {
         return;
@@ -56,14 +46,14 @@ pub fn check<'a>(request: &Request<'a>, guards: &Guards<'_>, session: &mut Sessi
             set.policies.iter().filter(|policy| policy.namespace.as_ref().is_none_or(|own| *own == request.namespace))
         {
             let by_policy = policy.matching.test(request, guards);
-            if by_policy == Match::No || session.refused_by.contains(&std::ptr::from_ref(policy)) {
+            if by_policy == Match::No || refused_by.0.contains(&std::ptr::from_ref(policy)) {
                 continue;
             }
             for binding in &policy.bindings {
                 let matched = by_policy.min(binding.matching.test(request, guards));
                 let trial = Trial { request, guards, set, policy, binding, matched };
-                if matched != Match::No && trial.run(&values, &mut session.budget, verdicts) {
-                    session.refused_by.insert(policy);
+                if matched != Match::No && trial.run(&values, verdicts) {
+                    refused_by.0.insert(policy);
                     break;
                 }
             }
@@ -83,7 +73,7 @@ struct Trial<'t, 'a> {
 
 impl<'a> Trial<'_, 'a> {
     /// True if the policy has something against the request.
-    fn run(&self, values: &RequestValues<'_>, budget: &mut Budget, verdicts: &mut Verdicts<'a>) -> bool {
+    fn run(&self, values: &RequestValues<'_>, verdicts: &mut Verdicts<'a>) -> bool {
         let Self { request, guards, set, policy, binding, matched } = *self;
         let (mut breaches, mut gaps) = (vec![], vec![]);
         match &*guards.inputs.params(policy, binding, &request.namespace, || {
@@ -95,7 +85,7 @@ impl<'a> Trial<'_, 'a> {
             Lookup::Misconfigured(why) => breaches.push(Breach::of_set_up(why, binding.span)),
             Lookup::Found(all) => {
                 for params in all {
-                    Evaluation::new(policy, values, params, budget).judge(&mut breaches, &mut gaps);
+                    Evaluation::new(policy, values, params).judge(&mut breaches, &mut gaps);
                 }
             }
         }
