@@ -20,6 +20,7 @@ pub struct Namespace<'a> {
     pub annotations: FxHashMap<&'a str, Written<'a>>,
     /// The labels to which two definitions give different values.
     pub disputed: FxHashSet<&'a str>,
+    pub has_secrets: bool,
 }
 
 /// A value, and the Namespace or Application that has it.
@@ -49,6 +50,7 @@ impl<'a> Namespaces<'a> {
 
     fn add(&mut self, name: &'a str, metadata: &'a Node, by: &'a Resource) {
         let namespace = self.0.entry(name).or_default();
+        namespace.has_secrets |= metadata.any(&|node| node.secret);
         for (key, value) in metadata.entries_at(&["labels"]) {
             if namespace.labels.insert(key, Written { value, by }).is_some_and(|earlier| earlier.value != value) {
                 namespace.disputed.insert(key);

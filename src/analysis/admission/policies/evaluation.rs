@@ -99,9 +99,10 @@ impl<'e> Evaluation<'e> {
 
     /// What an expression works out may quote any value that it can read.
     fn may_quote_values(&self) -> bool {
-        let Request { resource, object, old, .. } = self.values.request;
-        let has_secrets = |node| resource.conceals(&[], node);
-        !(self.params.has_secrets || has_secrets(resource.body()) || has_secrets(object) || old.iter().any(has_secrets))
+        let (Request { resource, object, old, namespace, .. }, policy) = (self.values.request, &self.policy.resource);
+        let of_request = [resource.body(), object].into_iter().chain(old).any(|node| resource.conceals(&[], node));
+        let of_namespace = self.values.guards.namespaces.find(namespace).is_some_and(|own| own.has_secrets);
+        !(of_request || of_namespace || self.params.has_secrets || policy.body().any(&|node| node.secret))
     }
 
     /// For the validation at this position.

@@ -19,10 +19,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     let mut first_copies = FxHashMap::default();
     for AppliedBuild { owner, resources } in context.cluster.builds() {
         for resource in resources {
-            // The server completes a `generateName`, and Helm makes a hook anew for each run.
-            let is_made_anew =
-                resource.body().dig(&["metadata", "name"]).is_none() || resource.annotation("helm.sh/hook").is_some();
-            if is_made_anew || resource.deployed.is_unowned {
+            if !resource.has_one_keeper() {
                 continue;
             }
             let (first, first_owner) = *first_copies.entry(context.cluster.key(resource)).or_insert((resource, owner));
