@@ -191,6 +191,12 @@ impl Resource {
         own.chain(shared.map(Node::text)).find_map(|option| option.trim().strip_prefix(name)?.strip_prefix('='))
     }
 
+    /// Whether it is an Application for which Argo CD makes the destination's namespace.
+    pub fn creates_namespace(&self) -> bool {
+        let options = self.body.items_at(&["spec", "syncPolicy", "syncOptions"]);
+        self.is_application() && options.iter().any(|option| option.text() == "CreateNamespace=true")
+    }
+
     /// When Argo CD or Helm runs it, if it is a hook.
     pub fn hook(&self) -> Option<&str> {
         self.annotation("argocd.argoproj.io/hook").or(self.annotation("helm.sh/hook")).map(Node::text)

@@ -115,7 +115,7 @@ impl<'a> Guards<'a> {
             }
             None => {
                 pod_security::has_labels(resource)
-                    || (!(self.limit_ranges.is_empty() && self.quotas.is_empty()) && is_guarded(id.stored_namespace()))
+                    || is_guarded(id.stored_namespace())
                     || self.policy_sets().flat_map(|set| &set.policies).any(|policy| policy.may_match(&id.group))
             }
         };

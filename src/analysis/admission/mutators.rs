@@ -21,9 +21,9 @@ pub struct Mutator {
 }
 
 impl Mutator {
-    fn by_rules(holder: &Node, matchings: Vec<Matching>, span: Span) -> Self {
+    fn by_rules(holder: &Node, matchings: Vec<Matching>) -> Self {
         Self {
-            span,
+            span: holder.span,
             matchings,
             conditions: Expression::all_in(holder, "matchConditions"),
             kinds: vec![],
@@ -47,14 +47,14 @@ impl Mutator {
         let mut all = match (id.group.as_str(), id.kind.as_str()) {
             (_, "MutatingWebhookConfiguration") => {
                 let with_rules = body.items_at(&["webhooks"]).iter().filter(|own| !own.items_at(&["rules"]).is_empty());
-                with_rules.map(|own| Self::by_rules(own, vec![Matching::of(Some(own))], own.span)).collect()
+                with_rules.map(|own| Self::by_rules(own, vec![Matching::of(Some(own))])).collect()
             }
             (_, "MutatingAdmissionPolicy") => {
                 let matching = |binding: &Resource| Matching::of(binding.body().dig(&["spec", "matchResources"]));
-                bindings.iter().map(|own| Self::by_rules(spec, vec![constraints(), matching(own)], spec.span)).collect()
+                bindings.iter().map(|own| Self::by_rules(spec, vec![constraints(), matching(own)])).collect()
             }
             ("policies.kyverno.io", "MutatingPolicy" | "NamespacedMutatingPolicy") => {
-                vec![Self::by_rules(spec, vec![constraints()], spec.span)]
+                vec![Self::by_rules(spec, vec![constraints()])]
             }
             ("kyverno.io", "ClusterPolicy" | "Policy") => {
                 let paths: [&[&str]; 3] = [

@@ -34,8 +34,7 @@ impl<'a> Namespaces<'a> {
     pub fn of(cluster: &'a ClusterView) -> Self {
         let mut all = Self::default();
         for application in cluster.builds().filter_map(|build| build.owner.declaration.as_deref()) {
-            let body = application.body();
-            let creates = application.sync_option(Some(application), "CreateNamespace") == Some("true");
+            let (body, creates) = (application.body(), application.creates_namespace());
             if let Some(metadata) = body.dig(&["spec", "syncPolicy", "managedNamespaceMetadata"]).filter(|_| creates) {
                 all.add(body.text_at(&["spec", "destination", "namespace"]), metadata, application);
             }

@@ -88,7 +88,7 @@ impl<'a> Request<'a> {
         Self {
             resource: self.resource,
             plural: plural(&id.kind.to_lowercase()),
-            object: storage::of_made(body, &id, &self.namespace),
+            object: storage::completed(body, &id, &self.namespace),
             id,
             namespace: self.namespace.clone(),
             operation: Operation::Create,

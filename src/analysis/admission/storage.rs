@@ -30,15 +30,14 @@ const WITH_GENERATION: [&str; 11] = [
 
 pub fn of_written(resource: &Resource, namespace: &str, operation: Operation, schemas: &Schemas) -> Node {
     let (id, mut body) = (resource.id(), resource.body().clone());
-    let object = match Kind::of(id) {
-        Some(kind) => {
+    let body = match Kind::of(id) {
+        Some(_) => {
             body.as_map_mut().map(|fields| fields.remove("status"));
-            with_defaults(body, kind.body)
+            body
         }
         None => as_stored(resource, schemas).unwrap_or(body),
     };
-    let mut object = Object(object);
-    object.complete(id, namespace);
+    let mut object = Object(completed(body, id, namespace));
     if operation != Operation::Create {
         for keys in [&["metadata", "generation"][..], &["metadata", "resourceVersion"], &["status"]] {
             object.set(keys, UNKNOWN);
@@ -56,8 +55,8 @@ pub fn of_written(resource: &Resource, namespace: &str, operation: Operation, sc
     object.0
 }
 
-/// For a built-in kind.
-pub fn of_made(body: Node, id: &Id, namespace: &str) -> Node {
+/// With what the server adds to any object, and with the defaults of a built-in kind.
+pub fn completed(body: Node, id: &Id, namespace: &str) -> Node {
     let mut object = Object(match Kind::of(id) {
         Some(kind) => with_defaults(body, kind.body),
         None => body,

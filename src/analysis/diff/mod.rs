@@ -1,8 +1,9 @@
 //! What changes between two renderings, as data.
 //!
 //! Resources are paired by their identity, and then `fields` compares each pair, with list items paired by their
-//! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse, `policies` which its admission would, and `lifecycle` what a
-//! controller does about that. `deletions`, `rights`, `images` and `touched` each give a part of the summary.
+//! keys. `hazards` and `immutable` say which of the changes a live cluster would refuse, `policies` which its admission
+//! would, and `lifecycle` what a controller does about that. `deletions`, `rights`, `images` and `touched` each give
+//! a part of the summary.
 //! It sees two renderings, and must not know which builds or revisions they are.
 
 mod causes;

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::params::Lookup;
+use super::PolicySet;
+use super::params::{self, Lookup};
 use super::policy::{Binding, Policy};
 use crate::analysis::admission::Guards;
 use crate::analysis::admission::namespaces::{NAME_LABEL, Written};
@@ -34,11 +35,13 @@ impl Inputs {
         policy: &Policy,
         binding: &Binding,
         namespace: &str,
-        find: impl FnOnce() -> Lookup,
+        set: &PolicySet,
+        guards: &Guards<'_>,
     ) -> Rc<Lookup> {
+        let find = || Rc::new(params::find(policy, binding, namespace, set, guards));
         let names_namespace = binding.param_ref.as_ref().is_none_or(|own| !own.text_at(&["namespace"]).is_empty());
         let namespace = if policy.param_kind.is_none() || names_namespace { "" } else { namespace };
-        self.params.borrow_mut().entry((binding, namespace.into())).or_insert_with(|| Rc::new(find())).clone()
+        self.params.borrow_mut().entry((binding, namespace.into())).or_insert_with(find).clone()
     }
 }
 

@@ -76,9 +76,7 @@ impl<'a> Trial<'_, 'a> {
     fn run(&self, values: &RequestValues<'_>, verdicts: &mut Verdicts<'a>) -> bool {
         let Self { request, guards, set, policy, binding, matched } = *self;
         let (mut breaches, mut gaps) = (vec![], vec![]);
-        match &*guards.inputs.params(policy, binding, &request.namespace, || {
-            params::find(policy, binding, &request.namespace, set, guards)
-        }) {
+        match &*guards.inputs.params(policy, binding, &request.namespace, set, guards) {
             _ if matched == Match::Converted => gaps.push("it is for another version of the kind"),
             Lookup::Unseen => gaps.push("its params are not in the files"),
             Lookup::Misconfigured(_) if policy.ignores_failures => {}

@@ -41,10 +41,9 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
 /// The namespace that the resource is, or has its controller create.
 fn made_by(resource: &Resource) -> Option<&str> {
     let (id, body) = (resource.id(), resource.body());
-    let options = body.items_at(&["spec", "syncPolicy", "syncOptions"]);
     if id.is_core("Namespace") {
         Some(&id.name)
-    } else if resource.is_application() && options.iter().any(|option| option.text() == "CreateNamespace=true") {
+    } else if resource.creates_namespace() {
         Some(body.text_at(&["spec", "destination", "namespace"]))
     } else if resource.is_helm_release() && body.is_true_at(&["spec", "install", "createNamespace"]) {
         Some(body.text_at(&["spec", "targetNamespace"]))
