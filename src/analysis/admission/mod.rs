@@ -48,7 +48,7 @@ impl<'a> Guards<'a> {
         for resource in self.cluster.resources.iter().filter(|resource| self.concern(resource)) {
             self.budget.borrow_mut().add_share();
             pod_security::check_labels(resource, &mut verdicts);
-            let (mut refused_by, mut mutator) = (policies::RefusedBy::default(), None);
+            let (mut said, mut mutator) = (policies::Said::default(), None);
             for mut request in controllers::requests(Request::new(resource, Operation::Create, self), self) {
                 self.complete(&mut request, &mut verdicts);
                 // What may change a workload may change all that is made of it.
@@ -59,7 +59,7 @@ impl<'a> Guards<'a> {
                 limit_range::check(&request, self, &mut verdicts);
                 service_account::check(&request, self, &mut verdicts);
                 pod_security::check(&request, self, &mut verdicts);
-                policies::check(&request, self, &mut refused_by, &mut verdicts);
+                policies::check(&request, self, &mut said, &mut verdicts);
                 verdicts.settle(&request);
                 if self.quotas.contains_key(&request.namespace) {
                     under_quota.push(request);
@@ -72,12 +72,12 @@ impl<'a> Guards<'a> {
 
     /// Only policies tell an update or a deletion from a creation. `new` is `None` for a resource that is deleted.
     pub fn judge_change<'r>(&self, old: &'r Resource, new: Option<&'r Resource>) -> Verdicts<'r> {
-        let (mut verdicts, mut refused_by) = (Verdicts::default(), policies::RefusedBy::default());
+        let (mut verdicts, mut said) = (Verdicts::default(), policies::Said::default());
         if self.has_policies() && new.unwrap_or(old).is_applied() {
             self.budget.borrow_mut().add_share();
             let mut request = Request::of_change(old, new, self);
             request.mutator = mutators::first(&request, self);
-            policies::check(&request, self, &mut refused_by, &mut verdicts);
+            policies::check(&request, self, &mut said, &mut verdicts);
             verdicts.settle(&request);
         }
         verdicts

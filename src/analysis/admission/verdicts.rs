@@ -69,6 +69,11 @@ impl<'a> Objection<'a> {
         Self { is_of_own_policy, ..self }
     }
 
+    /// False for a warning.
+    pub fn is_certain(&self) -> bool {
+        self.is_certain
+    }
+
     /// Adds its hint, its notes and its doubt to a finding that has its place and its problem.
     pub fn complete(&self, finding: Diagnostic) -> Diagnostic {
         let finding = self.notes.iter().fold(finding, |finding, (span, role)| finding.related(*span, role));

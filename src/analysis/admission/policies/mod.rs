@@ -31,11 +31,14 @@ use policy::{Action, Binding, Policy};
 /// Kyverno is set up to leave these alone, unless its settings say otherwise.
 const SPARED_BY_KYVERNO: [&str; 2] = ["kube-system", "kyverno"];
 
-/// The policies that have refused a request of one resource. What they have against the later ones only repeats that.
+/// What the policies have said of one resource so far. To say it of a later request as well would only repeat it.
 #[derive(Default)]
-pub struct RefusedBy(FxHashSet<*const Policy>);
+pub struct Said {
+    warned: FxHashSet<*const Policy>,
+    refused: FxHashSet<*const Policy>,
+}
 
-pub fn check<'a>(request: &Request<'a>, guards: &Guards<'_>, refused_by: &mut RefusedBy, verdicts: &mut Verdicts<'a>) {
+pub fn check<'a>(request: &Request<'a>, guards: &Guards<'_>, said: &mut Said, verdicts: &mut Verdicts<'a>) {
     // No policy may keep anyone from mending the policies.
     if request.id.group == set::ADMISSION_GROUP && request.id.kind.contains("AdmissionPolicy") {
         return;
@@ -45,16 +48,21 @@ pub fn check<'a>(request: &Request<'a>, guards: &Guards<'_>, refused_by: &mut Re
         for policy in
             set.policies.iter().filter(|policy| policy.namespace.as_ref().is_none_or(|own| *own == request.namespace))
         {
-            let by_policy = policy.matching.test(request, guards);
-            if by_policy == Match::No || refused_by.0.contains(&std::ptr::from_ref(policy)) {
-                continue;
-            }
+            let (by_policy, key) = (policy.matching.test(request, guards), std::ptr::from_ref(policy));
             for binding in &policy.bindings {
-                let matched = by_policy.min(binding.matching.test(request, guards));
-                let trial = Trial { request, guards, set, policy, binding, matched };
-                if matched != Match::No && trial.run(&values, verdicts) {
-                    refused_by.0.insert(policy);
+                if by_policy == Match::No || said.refused.contains(&key) {
                     break;
+                }
+                let matched = by_policy.min(binding.matching.test(request, guards));
+                if matched == Match::No {
+                    continue;
+                }
+                let mut objections = Trial { request, guards, set, policy, binding, matched }.run(&values, verdicts);
+                objections.retain(|objection| objection.is_certain() || !said.warned.contains(&key));
+                for objection in objections {
+                    let speakers = if objection.is_certain() { &mut said.refused } else { &mut said.warned };
+                    speakers.insert(key);
+                    verdicts.add(objection);
                 }
             }
         }
@@ -72,8 +80,8 @@ struct Trial<'t, 'a> {
 }
 
 impl<'a> Trial<'_, 'a> {
-    /// True if the policy has something against the request.
-    fn run(&self, values: &RequestValues<'_>, verdicts: &mut Verdicts<'a>) -> bool {
+    /// What the policy has against the request. What it could not judge goes to `verdicts`.
+    fn run(&self, values: &RequestValues<'_>, verdicts: &mut Verdicts<'a>) -> Vec<Objection<'a>> {
         let Self { request, guards, set, policy, binding, matched } = *self;
         let (mut breaches, mut gaps) = (vec![], vec![]);
         match &*guards.inputs.params(policy, binding, &request.namespace, set, guards) {
@@ -95,10 +103,7 @@ impl<'a> Trial<'_, 'a> {
             let reason = format!("{} was not evaluated ({why})", policy.resource.id());
             verdicts.unjudged.insert(BlindSpot::new(SpotKind::Undecided, request.resource.id().in_full(), reason));
         }
-        for breach in &breaches {
-            verdicts.add(self.objection(breach));
-        }
-        !breaches.is_empty()
+        breaches.iter().map(|breach| self.objection(breach)).collect()
     }
 
     fn objection(&self, breach: &Breach) -> Objection<'a> {
