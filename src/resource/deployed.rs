@@ -207,10 +207,11 @@ impl Resource {
         self.deployed.may_lack_values || self.deployed.release.as_ref().is_some_and(|own| own.is_helm_release())
     }
 
-    /// False where a second definition does no harm. The server completes a `generateName`, a hook is made anew for
-    /// each run, and Helm leaves a CRD of a `crds` folder alone if it is there.
+    /// False where a second definition does no harm. The server completes a `generateName`, Helm makes a hook anew
+    /// for each run, and it leaves a CRD of a `crds` folder alone if it is there.
     pub fn has_one_keeper(&self) -> bool {
-        self.body.dig(&["metadata", "name"]).is_some() && self.hook().is_none() && !self.deployed.is_unowned
+        let is_made_anew = self.body.dig(&["metadata", "name"]).is_none() || self.annotation("helm.sh/hook").is_some();
+        !is_made_anew && !self.deployed.is_unowned
     }
 
     /// False if it never reaches a cluster.

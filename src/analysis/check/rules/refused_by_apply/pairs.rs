@@ -38,7 +38,7 @@ fn claim_of(resource: &Resource) -> Option<(&'static [&'static str], &'static st
 /// Nothing refuses that, so it is a warning. Two builds that apply one resource have a rule of their own.
 fn defined_twice(applied: &[&Resource], context: &Context<'_>, findings: &mut Findings) {
     let mut first_copies = FxHashMap::default();
-    for &resource in applied.iter().filter(|own| own.has_one_keeper()) {
+    for &resource in applied.iter().filter(|own| own.has_one_keeper() && own.hook().is_none()) {
         let build = resource.deployed.owner.as_ref().map(|owner| &owner.build);
         let file = context.options.may_hold_alternatives.then(|| resource.span().source_index());
         let first = *first_copies.entry((build, file, context.cluster.key(resource))).or_insert(resource);
