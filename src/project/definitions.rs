@@ -12,13 +12,15 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::build::helm::UsedChart;
 use crate::build::options::Options;
 use crate::resource::Resource;
 use crate::server::custom::{Definitions, LazyDefinitions, SchemaCatalogue};
 use crate::vfs::loader::Loader;
 
 impl Project {
-    /// The same project with what `--crds`, `--schemas` and `--policies` name. The first two then hold at every revision.
+    /// The same project with what `--crds`, `--schemas` and `--policies` name.
+    /// The first two then hold at every revision.
     pub fn with_named_files(&self) -> Result<Self> {
         let (loader, given) = (self.loader(), &self.shared.given);
         if given.crds.is_empty() && given.schemas.is_empty() && given.policies.is_empty() {
@@ -79,32 +81,46 @@ pub(super) fn with_those_of_settings(
     })
 }
 
+/// What a path holds.
+#[derive(Default)]
+pub(super) struct Contents {
+    pub resources: Vec<Arc<Resource>>,
+    /// Why a part of it is not among those.
+    pub unread: Vec<String>,
+}
+
 /// `path` is a file, a kustomization, or a directory to search for both.
 /// What is read goes on the record of `project`.
-pub(super) fn resources_at(project: &Project, path: &Path) -> Result<Vec<Arc<Resource>>> {
-    let mut builds = search::find_builds(project, &[Subject::Path(path.to_owned())]);
-    builds.retain(|build| !matches!(build.recipe, Recipe::Chart { .. }));
+pub(super) fn contents_of(project: &Project, path: &Path) -> Result<Contents> {
+    let builds = search::find_builds(project, &[Subject::Path(path.to_owned())]);
+    let (charts, mut builds): (Vec<_>, _) =
+        builds.into_iter().partition(|build| matches!(build.recipe, Recipe::Chart { .. }));
+    let mut contents = Contents::default();
     // A kustomization says which of the files below it count.
     if let Some(at) = builds.iter().position(|build| build.was_named) {
         builds = vec![builds.swap_remove(at)];
+    } else {
+        contents.unread.extend(charts.iter().map(|chart| format!("{} is a chart", chart.name())));
     }
-    let mut resources = vec![];
     for outcome in parallel::map(&builds, builds.len() > 1, Build::render) {
-        if let Some(error) = outcome.problems.into_iter().find(Diagnostic::is_error) {
-            return Err(error);
+        if let Some(error) = outcome.problems.iter().find(|problem| problem.is_error()) {
+            return Err(error.clone());
         }
-        if let Some(rendering) = outcome.rendering {
-            project.loader().inputs().add_part(rendering.inputs);
-            resources.extend(rendering.resources);
-        }
+        let Some(rendering) = outcome.rendering else {
+            contents.unread.extend(outcome.problems.iter().map(Diagnostic::as_reason));
+            continue;
+        };
+        project.loader().inputs().add_part(rendering.inputs);
+        contents.resources.extend(rendering.resources);
+        contents.unread.extend(rendering.charts.iter().filter_map(UsedChart::reason));
     }
-    Ok(resources)
+    Ok(contents)
 }
 
 fn read_crds(project: &Project, paths: &[PathBuf]) -> Result<Definitions> {
     let mut definitions = Definitions::default();
     for path in paths {
-        if definitions.add(&resources_at(project, path)?) == 0 {
+        if definitions.add(&contents_of(project, path)?.resources) == 0 {
             let message = format!("\"{}\" holds no CustomResourceDefinition", path.display());
             return Err(Diagnostic::error(RuleName::MissingFile, Span::NONE, message)
                 .hint("`kubectl get crds -o yaml` prints a cluster's"));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Project;
-use super::definitions::resources_at;
+use super::definitions::{Contents, contents_of};
 use crate::analysis::admission::PolicySet;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -50,8 +50,12 @@ impl Project {
 
     /// All the resources there, since those that are no policies may be their params.
     pub(super) fn policies_at(&self, path: &Path) -> Result<Vec<Arc<Resource>>> {
-        let resources = resources_at(self, path)?;
-        if !resources.iter().any(|resource| PolicySet::is_policy(resource)) {
+        let Contents { resources, unread } = contents_of(self, path)?;
+        if let Some(why) = unread.first() {
+            let message = format!("not all the policies in \"{}\" could be read: {why}", path.display());
+            return Err(Diagnostic::error(RuleName::MissingFile, Span::NONE, message)
+                .hint("name files, or a kustomization that can be built in full"));
+        } else if !resources.iter().any(|resource| PolicySet::is_policy(resource)) {
             let message = format!("\"{}\" holds no admission policy", path.display());
             return Err(Diagnostic::error(RuleName::MissingFile, Span::NONE, message)
                 .hint("name a file or a directory with a ValidatingAdmissionPolicy"));
