@@ -72,12 +72,9 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     args.destination.deliver(&workspace.project, &rendering)
 }
 
-/// `of_policies` are the policies that gave no answer. The user has asked for an answer only from their own.
 fn print_unseen(workspace: &Workspace, composition: &Composition, rendering: &Rendering, of_policies: Unseen) {
     let mut unseen = if composition.is_cluster() { rendering.unseen() } else { Unseen::default() };
-    if workspace.project.policies().is_ok_and(|own| !own.resources.is_empty()) {
-        unseen.add(workspace.project.shown(of_policies));
-    }
+    unseen.add(workspace.if_asked_for(of_policies));
     console::diagnose(&report::unseen(&unseen));
 }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::flags::Selection;
 use super::{Reported, console, usage_error};
 use crate::analysis::check::CheckOptions;
+use crate::analysis::unseen::Unseen;
 use crate::base::diagnostic::Diagnostic;
 use crate::build::options::Options;
 use crate::build::rendering::Rendering;
@@ -68,6 +69,13 @@ impl Workspace {
             Reported
         });
         Self::of(project?)
+    }
+
+    /// The policies that gave no answer, for a command that prints manifests. There the user has asked for an
+    /// answer only if they have policies of their own.
+    pub fn if_asked_for(&self, of_policies: Unseen) -> Unseen {
+        let has_own = self.project.policies().is_ok_and(|own| !own.resources.is_empty());
+        if has_own { self.project.shown(of_policies) } else { Unseen::default() }
     }
 
     fn of(project: Project) -> Result<Self> {

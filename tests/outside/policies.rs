@@ -147,3 +147,11 @@ fn policies_that_git_does_not_hold_are_the_same_on_both_sides() {
         assert!(outcome.code == Some(0) && outcome.stderr.contains("1 old error"), "{line} {path}: {outcome:?}");
     }
 }
+
+#[test]
+fn diff_says_when_the_policies_cannot_be_read() {
+    let scratch = Scratch::new();
+    commit_all(scratch.write("render.yaml", "policies: [absent]").write("web/s.yaml", SERVICE));
+    let said = scratch.write("web/s.yaml", format!("{SERVICE}  type: NodePort")).run("render diff . --rev main").stdout;
+    assert!(said.contains("render.yaml:1:") && said.contains("not held to the project's CRDs and policies"), "{said}");
+}

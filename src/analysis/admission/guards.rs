@@ -30,7 +30,7 @@ pub struct Guards<'a> {
     pub(super) inputs: Inputs,
     pub(super) budget: RefCell<Budget>,
     deployed_policies: PolicySet,
-    own_policies: &'a PolicySet,
+    pub(super) own_policies: &'a PolicySet,
     has_limited_accounts: bool,
 }
 

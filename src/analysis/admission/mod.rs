@@ -80,6 +80,7 @@ impl<'a> Guards<'a> {
             policies::check(&request, self, &mut said, &mut verdicts);
             verdicts.settle(&request);
         }
+        verdicts.unjudged.extend(self.own_policies.not_evaluated.iter().cloned());
         verdicts
     }
 

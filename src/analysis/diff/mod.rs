@@ -165,7 +165,7 @@ pub struct Diff {
     pub narrowed: Vec<Shift>,
     /// Routes and gateways of either side that may open more ports, each with the reason why it was not followed.
     pub routes_not_followed: BTreeSet<(String, String)>,
-    /// The changed resources on which an admission policy gave no answer.
+    /// The changed resources on which an admission policy gave no answer, and the own policies that were not run.
     pub undecided: BTreeSet<BlindSpot>,
     /// The rest of what a reviewer must not miss.
     pub highlights: Vec<Highlight>,

@@ -86,7 +86,10 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     let (by_project, mut all) = (OptionsByProject::new(&builds, given), ChangeReport::default());
     let has_several_clusters = sides.new.builds.iter().filter_map(Build::cluster).count() > 1;
     let reports = progress.each(&compared.into_iter().zip(&builds).collect::<Vec<_>>(), |&(&pair, build)| {
-        let options = by_project.of(build).unwrap_or_else(|_| given.clone());
+        let (options, fault) = match by_project.of(build) {
+            Ok(options) => (options, None),
+            Err(fault) => (given.clone(), Some(fault)),
+        };
         let review = |pair, build| {
             let (gaps, absent, report) = (Gaps::new(sides, &changes), Absent::default(), ChangeReport::default());
             Review { pair, build, revision, gaps, absent, report }.run(options.clone(), has_several_clusters)
@@ -99,6 +102,9 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
         }
         if let (Some(old), Some(new)) = pair {
             report.findings.extend(upgrades::findings(old, new, given));
+            // A build fails by itself on settings that cannot be read.
+            let fault = fault.filter(|_| !report.builds.is_empty() && new.project.settings().is_ok());
+            report.findings.extend(fault.map(|fault| not_judged(&fault, new)));
         }
         report
     });
@@ -124,6 +130,12 @@ pub fn since(sides: &Sides, revision: &str, given: &CheckOptions, progress: &Pro
     all.diff.highlights.extend(unread.iter().map(|warning| Highlight::new(Topic::NotSeen, &warning.message)));
     all.findings.extend(unread);
     sides.now.shown(all)
+}
+
+/// `fault` has kept the CRDs or the policies of `build` from being read.
+fn not_judged(fault: &Diagnostic, build: &Build) -> Finding {
+    let message = format!("changes were not held to the project's CRDs and policies: {}", fault.message);
+    Finding::locate(&Diagnostic::warning(RuleName::NotChecked, fault.span, message), build.project.loader().sources())
 }
 
 /// For sides that were found for one composition of bases, whose rendering is `new`. An error is the old side's.
