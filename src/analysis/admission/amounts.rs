@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::request::{Field, Request};
 use crate::k8s::api::Releases;
 use crate::k8s::quantity::Quantity;
-use crate::resource::MASK;
 use crate::yaml::{FieldPath, Node};
 
 /// From this minor release on, a Pod may have `resources` of its own.
@@ -54,9 +53,4 @@ pub fn largest_part(pod: &Request<'_>, bound: &str, name: &str) -> FieldPath {
     let parts = holders.map(|resources| resources.key(bound).key(name));
     let largest = parts.min_by_key(|part| std::cmp::Reverse(part.node().and_then(Quantity::of)));
     largest.map(|part| part.path()).unwrap_or_default()
-}
-
-/// An amount that comes from `request`, as a message may show it.
-pub fn shown(amount: Quantity, like: &Node, request: &Request<'_>) -> String {
-    if request.object.any(&|node| node.secret) { MASK.to_owned() } else { amount.written_like(like.text()) }
 }

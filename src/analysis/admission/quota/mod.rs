@@ -129,14 +129,14 @@ impl<'q> Ledger<'q> {
         verdicts: &mut Verdicts<'a>,
     ) {
         let (mut totals, mut fits) = (vec![], true);
-        self.has_secrets |= request.object.any(&|node| node.secret) && request.has_template();
+        self.has_secrets |= request.object.any(&|node| node.secret) && (request.has_template() || request.is_claim());
         for (key, hard) in quota.spec.entries_at(&["hard"]) {
             let Some((each, path)) = usage::of(request, key, guards.releases) else { continue };
             let (wanted, used) = (each.times(request.copies), self.used.get(key.as_str()).copied().unwrap_or_default());
             totals.push((key.as_str(), used.plus(wanted)));
             if wanted > Quantity(0) && Quantity::of(hard).is_some_and(|hard| used.plus(wanted) > hard) {
                 fits = false;
-                let [each, used] = [each, used].map(|amount| amounts::shown(amount, hard, request));
+                let [each, used] = [each, used].map(|amount| amount.written_like(hard.text()));
                 let times = if request.copies > 1 { format!("{} times ", request.copies) } else { String::new() };
                 let note = if self.has_secrets || hard.secret {
                     "the quota is here".to_owned()
