@@ -152,6 +152,6 @@ fn policies_that_git_does_not_hold_are_the_same_on_both_sides() {
 fn diff_says_when_the_policies_cannot_be_read() {
     let scratch = Scratch::new();
     commit_all(scratch.write("render.yaml", "policies: [absent]").write("web/s.yaml", SERVICE));
-    let said = scratch.write("web/s.yaml", format!("{SERVICE}  type: NodePort")).run("render diff . --rev main").stdout;
+    let said = scratch.write("web/s.yaml", format!("{SERVICE}  type: NodePort")).run("render diff . --rev main").stderr;
     assert!(said.contains("render.yaml:1:") && said.contains("not held to the project's CRDs and policies"), "{said}");
 }
