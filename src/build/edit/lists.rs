@@ -13,6 +13,7 @@ impl PathList {
         match self {
             Self::Resources => &["resources", "bases"],
             Self::Components => &["components"],
+            Self::Configurations => &["configurations"],
             Self::Generators => &["generators"],
             Self::Transformers => &["transformers"],
         }

@@ -88,6 +88,8 @@ pub enum PathList {
     Resources,
     /// `components`.
     Components,
+    /// `configurations`.
+    Configurations,
     /// `generators`.
     Generators,
     /// `transformers`.

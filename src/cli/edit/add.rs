@@ -20,6 +20,8 @@ pub(super) enum What {
     },
     /// Directories, to `components`
     Component(Paths),
+    /// Files, to `configurations`
+    Configuration(Paths),
     /// Files, to `generators`
     Generator(Paths),
     /// Files, to `transformers`
@@ -109,6 +111,7 @@ impl What {
             Self::Resource { paths, no_verify } => add(PathList::Resources, paths, !no_verify),
             Self::Base { paths } => Edit::AddBases(at_commas(&paths)),
             Self::Component(paths) => add(PathList::Components, paths, true),
+            Self::Configuration(paths) => add(PathList::Configurations, paths, true),
             Self::Generator(paths) => add(PathList::Generators, paths, true),
             Self::Transformer(paths) => add(PathList::Transformers, paths, true),
             Self::Patch(patch) => Edit::AddPatch(patch.spec()),

@@ -33,7 +33,7 @@ enum Action {
     /// Set the namespace, a prefix, an image, replicas, a label or a literal
     #[command(subcommand)]
     Set(set::What),
-    /// Remove a resource, patch, generator, label or annotation
+    /// Remove a resource, component, patch, generator, label or annotation
     #[command(subcommand)]
     Remove(remove::What),
     /// Rewrite the deprecated fields of this kustomization, as `migrate` does

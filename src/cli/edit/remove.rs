@@ -7,6 +7,8 @@ use crate::build::edit::{Edit, PairMap, PathList};
 pub(super) enum What {
     /// Entries of `resources`
     Resource(Paths),
+    /// Entries of `components`
+    Component(Paths),
     /// Entries of `transformers`
     Transformer(Paths),
     /// The entry of `patches` that has exactly these fields
@@ -41,6 +43,7 @@ impl What {
         };
         match self {
             Self::Resource(Paths { patterns }) => Edit::RemovePaths { list: PathList::Resources, patterns },
+            Self::Component(Paths { patterns }) => Edit::RemovePaths { list: PathList::Components, patterns },
             Self::Transformer(Paths { patterns }) => Edit::RemovePaths { list: PathList::Transformers, patterns },
             Self::Patch(patch) => Edit::RemovePatch(patch.spec()),
             Self::Configmap(named) => Edit::RemoveGenerators(named.generator(false)),
