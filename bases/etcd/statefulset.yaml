@@ -46,7 +46,7 @@ spec:
                 app: etcd
       containers:
       - name: etcd
-        image: quay.io/coreos/etcd:v3.7.1
+        image: quay.io/coreos/etcd:v3.7.4
         command: [/usr/local/bin/etcd]
         # Kubernetes expands these $(NAME)s from `env`. With the scheme there, etcd-tls and etcd-single
         # write different fields and can be combined. etcd-single expects --initial-cluster to be first.

@@ -536,7 +536,7 @@ spec:
               fieldPath: metadata.namespace
         - name: SCHEME
           value: http
-        image: quay.io/coreos/etcd:v3.7.1
+        image: quay.io/coreos/etcd:v3.7.4
         livenessProbe:
           failureThreshold: 6
           httpGet:

@@ -567,7 +567,7 @@ spec:
               fieldPath: metadata.namespace
         - name: SCHEME
           value: https
-        image: quay.io/coreos/etcd:v3.7.1
+        image: quay.io/coreos/etcd:v3.7.4
         livenessProbe:
           failureThreshold: 6
           httpGet:
