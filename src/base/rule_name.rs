@@ -46,6 +46,7 @@ rule_names! {
     // Building
     Aim = "aim": "An overlay cannot be aimed at this resource.",
     BroadReject = "broad-reject": "A replacement's `reject` spares a resource that matches only a part of it.",
+    ClaimLabels = "claim-labels": "Releases of kustomize label a StatefulSet's claim templates differently.",
     Conflict = "conflict": "Two overlays or branches write different values to one field.",
     Cycle = "cycle": "Kustomizations or builds include each other in a circle.",
     Duplicate = "duplicate": "One resource is defined twice in a build.",
@@ -93,6 +94,7 @@ impl RuleName {
     /// The warnings that leave a rendering whole, so that `render.yaml` can give them another level.
     pub const ADJUSTABLE: &[Self] = &[
         Self::BroadReject,
+        Self::ClaimLabels,
         Self::IgnoredValue,
         Self::ImageSkipped,
         Self::MovedSubject,

@@ -12,6 +12,7 @@ pub enum Purpose {
     CommonLabels,
     Labels,
     TemplateLabels,
+    ClaimTemplateLabels,
     CommonAnnotations,
     VarReference,
     Images,
@@ -19,13 +20,14 @@ pub enum Purpose {
 }
 
 /// Each purpose under the key that names it in a `configurations` file.
-pub const PURPOSES: [(&str, Purpose); 10] = [
+pub const PURPOSES: [(&str, Purpose); 11] = [
     ("namePrefix", Purpose::NamePrefix),
     ("nameSuffix", Purpose::NameSuffix),
     ("namespace", Purpose::Namespace),
     ("commonLabels", Purpose::CommonLabels),
     ("labels", Purpose::Labels),
     ("templateLabels", Purpose::TemplateLabels),
+    ("volumeClaimTemplateLabels", Purpose::ClaimTemplateLabels),
     ("commonAnnotations", Purpose::CommonAnnotations),
     ("varReference", Purpose::VarReference),
     ("images", Purpose::Images),
@@ -52,10 +54,11 @@ const TEMPLATE_LABELS: &[Row] = &[
     ("", "metadata/labels", CREATE),
     ("v1/ReplicationController Deployment ReplicaSet DaemonSet", "spec/template/metadata/labels", CREATE),
     ("apps//StatefulSet batch//Job", "spec/template/metadata/labels", CREATE),
-    ("apps//StatefulSet", "spec/volumeClaimTemplates[]/metadata/labels", CREATE),
     ("batch//CronJob", "spec/jobTemplate/metadata/labels", CREATE),
     ("batch//CronJob", "spec/jobTemplate/spec/template/metadata/labels", CREATE),
 ];
+
+const CLAIM_TEMPLATE_LABELS: &[Row] = &[("apps//StatefulSet", "spec/volumeClaimTemplates[]/metadata/labels", CREATE)];
 
 const SELECTORS: &[Row] = &[
     ("v1/Service v1/ReplicationController", "spec/selector", CREATE),
@@ -139,9 +142,12 @@ pub fn defaults(purpose: Purpose) -> &'static [FieldSpec] {
     BUILT[purpose as usize].get_or_init(|| match purpose {
         Purpose::NamePrefix | Purpose::NameSuffix => row("", "metadata/name", IF_PRESENT),
         Purpose::Namespace => rows(NAMESPACE),
-        Purpose::CommonLabels => [rows(SELECTORS), placement_selectors(), rows(TEMPLATE_LABELS)].concat(),
+        Purpose::CommonLabels => {
+            [rows(SELECTORS), placement_selectors(), rows(TEMPLATE_LABELS), rows(CLAIM_TEMPLATE_LABELS)].concat()
+        }
         Purpose::Labels => vec![],
         Purpose::TemplateLabels => rows(TEMPLATE_LABELS),
+        Purpose::ClaimTemplateLabels => rows(CLAIM_TEMPLATE_LABELS),
         Purpose::CommonAnnotations => rows(ANNOTATIONS),
         Purpose::VarReference => [vars_in_containers(), rows(VARS_OUTSIDE_CONTAINERS)].concat(),
         Purpose::Images => rows(IMAGES),

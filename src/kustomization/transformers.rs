@@ -7,23 +7,28 @@ use crate::base::source::Span;
 use crate::k8s::FieldSpec;
 use crate::yaml::Spanned;
 
+const CLAIM_TEMPLATES: &str = "includeVolumeClaimTemplates";
+
 /// One entry of `labels`.
 #[derive(Clone)]
 pub struct LabelEntry {
     pub pairs: Pairs,
     pub include_selectors: Spanned<bool>,
     pub include_templates: Spanned<bool>,
+    /// `None` if it is not written, which kustomize's releases take differently.
+    pub include_claim_templates: Option<bool>,
     pub fields: Vec<FieldSpec>,
 }
 
 impl LabelEntry {
-    pub(super) const FIELDS: [&str; 4] = ["pairs", "includeSelectors", "includeTemplates", "fields"];
+    pub(super) const FIELDS: [&str; 5] = ["pairs", "includeSelectors", "includeTemplates", CLAIM_TEMPLATES, "fields"];
 
     pub(super) fn decode(entry: Fields<'_>) -> Result<Self> {
         Ok(Self {
             pairs: entry.pairs("pairs")?,
             include_selectors: entry.flag("includeSelectors")?,
             include_templates: entry.flag("includeTemplates")?,
+            include_claim_templates: entry.get(CLAIM_TEMPLATES).and(Some(entry.flag(CLAIM_TEMPLATES)?.value)),
             fields: field_specs(entry, "fields")?,
         })
     }

@@ -49,6 +49,8 @@ pub struct PendingWarnings {
     pub skipped_by_namespace: Option<Span>,
     /// The labels that gave this Service a selector, where it had none.
     pub selector_from_labels: Option<Span>,
+    /// The `includeTemplates` that labelled this StatefulSet's claim templates.
+    pub implied_claim_labels: Option<Span>,
     /// What following a tie warned of.
     pub of_ties: Vec<Diagnostic>,
 }

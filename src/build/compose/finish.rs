@@ -59,6 +59,7 @@ pub fn finish(mut built: Accumulation, settings: Settings, options: &Options, lo
     }
     draft.warnings.extend(namespace::skipped_for_helm(&draft.set));
     draft.warnings.extend(labels::selectors_over_own_endpoints(&draft.set));
+    draft.warnings.extend(labels::claims_that_releases_label_differently(&draft.set));
     if !vars.is_empty() {
         vars::resolve(&vars, &configurations.specs(Purpose::VarReference)?, &mut draft)?;
     }

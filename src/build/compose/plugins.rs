@@ -54,7 +54,7 @@ pub fn transform(context: Context<'_>, config: &Resource, draft: &mut Draft) -> 
         TransformerConfig::Namespace { namespace, specs, unset_only, subjects } => {
             Namespace { value: namespace, specs, unset_only: unset_only.value, subjects: *subjects }.apply(draft)
         }
-        TransformerConfig::Pairs { pairs, specs } => Labels { pairs, specs: specs.into() }.apply(draft),
+        TransformerConfig::Pairs { pairs, specs } => Labels::new(pairs, specs).apply(draft),
         TransformerConfig::Patch(entry) => Patch::load(context, entry)?.apply(draft),
         TransformerConfig::Replacements(entries) => Replacements::load(context, entries)?.apply(draft),
         TransformerConfig::Replicas { entry, specs } => Replicas { entry, specs }.apply(draft),

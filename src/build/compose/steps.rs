@@ -93,13 +93,13 @@ impl Steps<'_> {
             self.run("LabelTransformer", &Labels::of(entry, configurations)?, draft)?;
         }
         if let pairs @ [_, ..] = &kustomization.common_labels[..] {
-            self.run("LabelTransformer", &Labels { pairs, specs: specs(Purpose::CommonLabels)? }, draft)?;
+            self.run("LabelTransformer", &Labels::new(pairs, specs(Purpose::CommonLabels)?), draft)?;
         } else if !kustomization.labels.is_empty() {
             // kustomize runs one for `commonLabels` after `labels`, even with no pairs.
             self.credit("LabelTransformer", draft)?;
         }
         if let pairs @ [_, ..] = &kustomization.common_annotations[..] {
-            self.run("AnnotationsTransformer", &Labels { pairs, specs: specs(Purpose::CommonAnnotations)? }, draft)?;
+            self.run("AnnotationsTransformer", &Labels::new(pairs, specs(Purpose::CommonAnnotations)?), draft)?;
         }
         for entry in &kustomization.patches_json6902 {
             self.run("PatchJson6902Transformer", &Patch::load_json6902(context, entry)?, draft)?;

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 use super::{Transformer, fields_of};
 use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::source::Span;
 use crate::build::draft::Draft;
 use crate::k8s::default_specs::Purpose;
 use crate::k8s::{FieldSpec, Gvk};
@@ -16,30 +17,50 @@ use crate::yaml::{FieldPath, Node, Text};
 
 /// The step that adds pairs to each map that its specs name.
 pub struct Labels<'a> {
-    pub pairs: &'a [(Text, Node)],
-    pub specs: Cow<'a, [FieldSpec]>,
+    pairs: &'a [(Text, Node)],
+    specs: Cow<'a, [FieldSpec]>,
+    /// An `includeTemplates` that takes the pairs to claim templates, as it does only up to kustomize 5.8.1, and
+    /// the position of the first spec that is there for that.
+    implies_claims: Option<(Span, usize)>,
 }
 
 impl<'a> Labels<'a> {
+    pub fn new(pairs: &'a [(Text, Node)], specs: impl Into<Cow<'a, [FieldSpec]>>) -> Self {
+        Self { pairs, specs: specs.into(), implies_claims: None }
+    }
+
     /// Adds `pairs` to each resource's own labels and nowhere else.
     pub fn on_metadata(pairs: &'a [(Text, Node)]) -> Self {
-        Self { pairs, specs: vec![FieldSpec::new(Gvk::default(), "metadata/labels", true)].into() }
+        Self::new(pairs, vec![FieldSpec::new(Gvk::default(), "metadata/labels", true)])
     }
 
     pub fn of(entry: &'a LabelEntry, configurations: &Configurations) -> Result<Self> {
-        let own = Self::on_metadata(&entry.pairs);
-        let included = match (entry.include_selectors.value, entry.include_templates.value) {
-            (true, _) => configurations.specs(Purpose::CommonLabels)?,
-            (false, true) => configurations.specs(Purpose::TemplateLabels)?,
-            (false, false) => own.specs,
+        let (selectors, templates) = (entry.include_selectors.value, entry.include_templates.value);
+        let mut labels = match (selectors, templates) {
+            (true, _) => Self::new(&entry.pairs, configurations.specs(Purpose::CommonLabels)?),
+            (false, true) => Self::new(&entry.pairs, configurations.specs(Purpose::TemplateLabels)?),
+            (false, false) => Self::on_metadata(&entry.pairs),
         };
-        let mut specs = entry.fields.clone();
-        FieldSpec::merge(&mut specs, configurations.specs(Purpose::Labels)?.iter().cloned())?;
-        if specs.is_empty() {
-            return Ok(Self { pairs: own.pairs, specs: included });
+        let mut added = entry.fields.clone();
+        FieldSpec::merge(&mut added, configurations.specs(Purpose::Labels)?.iter().cloned())?;
+        if !added.is_empty() {
+            FieldSpec::merge(&mut added, labels.specs.iter().cloned())?;
+            labels.specs = added.into();
         }
-        FieldSpec::merge(&mut specs, included.iter().cloned())?;
-        Ok(Self { pairs: own.pairs, specs: specs.into() })
+        // With selectors, every release labels claim templates.
+        if !selectors && entry.include_claim_templates.unwrap_or(templates) {
+            if entry.include_claim_templates.is_none() {
+                labels.implies_claims = Some((entry.include_templates.span, labels.specs.len()));
+            }
+            let claims = configurations.specs(Purpose::ClaimTemplateLabels)?;
+            FieldSpec::merge(labels.specs.to_mut(), claims.iter().cloned())?;
+        }
+        Ok(labels)
+    }
+
+    fn are_all_in(&self, resource: &Resource, map: &FieldPath) -> bool {
+        let has = |key, value: &Node| resource.body().at(&map.key(key)).is_some_and(|own| own.text() == value.text());
+        self.pairs.iter().all(|(key, value)| has(key, value))
     }
 }
 
@@ -53,18 +74,31 @@ impl Transformer for Labels<'_> {
             if draft.still_stands(at, first.span) {
                 continue;
             }
-            let mut maps = vec![];
-            for spec in self.specs.iter() {
-                let found = fields_of(&mut draft.set, at, spec, true)?.into_iter();
-                maps.extend(
-                    found.filter(|path| spec.create || !draft.set.get(at).body().at(path).is_some_and(Node::is_null)),
-                );
+            let (mut maps, mut implied) = (vec![], None);
+            for (position, spec) in self.specs.iter().enumerate() {
+                for map in fields_of(&mut draft.set, at, spec, true)? {
+                    let resource = draft.set.get(at);
+                    if !spec.create && resource.body().at(&map).is_some_and(Node::is_null) {
+                        continue;
+                    }
+                    if let Some((span, first)) = self.implies_claims
+                        && position >= first
+                        && !maps.contains(&map)
+                        && !self.are_all_in(resource, &map)
+                    {
+                        implied = Some(span);
+                    }
+                    maps.push(map);
+                }
             }
             let resource = draft.set.get(at);
             let has_no_selector =
                 resource.id().is_core("Service") && resource.body().entries_at(&["spec", "selector"]).is_empty();
             if has_no_selector && maps.contains(&FieldPath::of(&["spec", "selector"])) {
                 draft.set.mark(at, |service| service.marks.pending.selector_from_labels = Some(first.span));
+            }
+            if implied.is_some() {
+                draft.set.mark(at, |set| set.marks.pending.implied_claim_labels = implied);
             }
             let ties = draft.set.get(at).tied_fields_for(&maps, self.pairs.iter().map(|(key, _)| key));
             draft.set.edit(at, |resource| {
@@ -96,4 +130,19 @@ pub fn selectors_over_own_endpoints(set: &ResourceSet) -> Vec<Diagnostic> {
     };
     let endpoints = ["Endpoints", "EndpointSlice"].into_iter().flat_map(|kind| set.candidates(None, Some(kind)));
     endpoints.filter_map(|at| warning(set.get(at))).collect()
+}
+
+/// A live StatefulSet's claim templates cannot change, so another release of kustomize would get its update refused.
+pub fn claims_that_releases_label_differently(set: &ResourceSet) -> Vec<Diagnostic> {
+    let warning = |resource: &Resource| {
+        let message = format!(
+            "{}: kustomize 5.8.1 gives these labels to its claim templates, and later releases do not",
+            resource.id()
+        );
+        let hint = "a live StatefulSet refuses a change there; before you upgrade, say which you have with `includeVolumeClaimTemplates`, \
+                    or name the templates under `fields`, which every release takes";
+        let warning = Diagnostic::warning(RuleName::ClaimLabels, resource.marks.pending.implied_claim_labels?, message);
+        Some(warning.hint(hint).about(resource.id(), "spec.volumeClaimTemplates"))
+    };
+    set.candidates(None, Some("StatefulSet")).into_iter().filter_map(|at| warning(set.get(at))).collect()
 }
