@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::build::declared::{Builds, DeclaredBuild};
 use crate::build::rendering::Rendering;
-use crate::k8s::{ObjectKey, api};
+use crate::k8s::{Label, ObjectKey, api};
 use crate::resource::Resource;
 use crate::resource::deployed::Owner;
 use crate::server::as_stored;
@@ -100,6 +100,11 @@ impl ClusterView {
         self.last_of(self.named(kind, namespace)?.get(name)?, api::is_built_in_group)
     }
 
+    /// Like [`Self::find`], by the parts of a key.
+    pub fn find_named(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Option<&Resource> {
+        self.last_of(self.named(kind, namespace)?.get(name)?, |own| own == group)
+    }
+
     /// Each object of a kind in one namespace, in no order.
     pub fn all(&self, group: &str, kind: &str, namespace: &str) -> impl Iterator<Item = &Resource> {
         let copies = self.named(kind, namespace).into_iter().flat_map(FxHashMap::values);
@@ -115,6 +120,20 @@ impl ClusterView {
     /// The Namespace of that name.
     pub fn namespace(&self, name: &str) -> Option<&Resource> {
         self.find_built_in("Namespace", "", name)
+    }
+
+    /// Of a namespace that is not in the rendering, only the label with its name is known.
+    pub fn namespace_label<'a>(&'a self, namespace: &'a str, key: &str) -> Label<'a> {
+        match (key, self.namespace(namespace)) {
+            ("kubernetes.io/metadata.name", _) => Label::Set(namespace),
+            (_, Some(known)) if !known.deployed.has_unknowns => known.label(key).into(),
+            _ => Label::Unknown,
+        }
+    }
+
+    /// Whether it is a whole cluster of which every build and chart was made.
+    pub fn is_complete(&self) -> bool {
+        self.is_whole_cluster && !self.lacks_builds
     }
 
     fn last_of(&self, positions: &[usize], is_group: impl Fn(&str) -> bool) -> Option<&Resource> {

@@ -11,6 +11,7 @@ mod combining;
 mod copies;
 mod dex;
 mod etcd;
+mod gateways;
 mod laws;
 mod layers;
 mod limits;

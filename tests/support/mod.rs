@@ -2,6 +2,7 @@
 
 pub mod cases;
 pub mod planted;
+pub mod situation;
 
 use serde_json::{Value, json};
 use std::io::Write;

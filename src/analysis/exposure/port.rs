@@ -86,13 +86,15 @@ pub struct Route {
     /// Its gateway is not in the rendering, so callers may speak TLS although `tls` is false.
     #[serde(skip)]
     pub(crate) lacks_gateway: bool,
+    #[serde(skip)]
+    pub(crate) is_udp: bool,
 }
 
 conceal_fields!(Port {
     namespace, service, workload, name, protocol, service_type, hostname, routes, source_ranges, external_ips,
     target_port, listener_hosts, pods, destination, build; port, node_port, reach, opened_by, pinned_by, internal, has_node_port
 });
-conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching, lacks_gateway });
+conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching, lacks_gateway, is_udp });
 
 impl Route {
     /// Like `https://shop.example.org/ at infra/public`.
@@ -115,7 +117,7 @@ impl fmt::Display for Route {
             (Some(_), false) if self.lacks_gateway => "http(s)",
             (Some(_), false) => "http",
             (None, true) => "tls",
-            (None, false) if self.kind == "UDPRoute" => "udp",
+            (None, false) if self.is_udp => "udp",
             (None, false) => "tcp",
         };
         let path = self.path.as_deref().unwrap_or_default();

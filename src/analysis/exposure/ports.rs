@@ -51,8 +51,8 @@ pub fn survey(rendering: &Rendering) -> Survey {
                 survey.ports.extend(rows.of_service(service, &routing, &pods[&Arc::as_ptr(resource)]));
             }
             survey.ports.extend(Workload::of(resource).iter().flat_map(|workload| rows.of_host_ports(workload)));
-            if let Some(holder) = ListenerHolder::of(resource, &cluster).filter(|own| !own.has_service_in(&cluster)) {
-                survey.ports.extend(rows.of_listeners(holder));
+            if let Some(holder) = ListenerHolder::of(resource, &topology).filter(|own| !own.has_its_service()) {
+                survey.ports.extend(rows.of_listeners(&holder));
             }
         }
         let by_port = grouped(routing.to_absent_services(), |(to, _)| (to.namespace, to.name, to.port, to.protocol));

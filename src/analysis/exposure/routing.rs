@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::routes::{Backend, Gate, PortKey, PortName, Reader, Route, Way, service_named};
+use super::routes::{Backend, Gate, PortKey, PortName, Reader, Route, Way, port_key, service_named};
 use super::{Reach, Service, ServiceType, Topology};
 use crate::resource::Resource;
 use crate::resource::service::ServicePort;
@@ -70,8 +70,7 @@ impl<'a> Services<'a> {
 }
 
 fn key(service: Service<'_>, at: usize) -> PortKey {
-    let (id, number) = (service.resource.id(), service.items("ports")[at].get("port").and_then(Node::as_integer));
-    (id.stored_namespace().to_owned(), id.name.to_string(), number.unwrap_or_default())
+    port_key(service, service.items("ports")[at].get("port").and_then(Node::as_integer).unwrap_or_default())
 }
 
 impl<'a> Routing<'a> {

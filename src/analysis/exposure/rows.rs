@@ -122,8 +122,8 @@ impl<'a> Rows<'a> {
     }
 
     /// A row for each listener, in the place of the Service that the Gateway's controller will make.
-    pub fn of_listeners(&self, holder: ListenerHolder<'a>) -> Vec<Port> {
-        let reach = if holder.stays_inside() { Reach::Cluster } else { Reach::LoadBalancer };
+    pub fn of_listeners(&self, holder: &ListenerHolder<'a>) -> Vec<Port> {
+        let reach = holder.reach();
         let mut rows = vec![];
         for listener in holder.listeners() {
             let (Some(declaration), number) = (listener.node(), listener.get("port")) else { continue };
@@ -133,7 +133,7 @@ impl<'a> Rows<'a> {
                 protocol: if listener.get("protocol").text() == "UDP" { "UDP" } else { "TCP" }.to_owned(),
                 listener_hosts: vec![listener.get("hostname").shown_text().unwrap_or("*").to_owned()],
                 opened_by: (reach != Reach::Cluster).then(|| self.attribute(self.resource, &number.path())),
-                internal: reach != Reach::Cluster && is_marked_internal(|key| holder.service_annotation(key)),
+                internal: holder.is_marked_internal(),
                 ..self.row(declaration, number.port_number().unwrap_or_default(), reach)
             });
         }
@@ -177,7 +177,8 @@ impl<'a> Rows<'a> {
             let (kind, name, host, gateway) =
                 (id.kind.to_string(), id.name.to_string(), way.host.clone(), way.gate.name.clone());
             let (tls, lacks_gateway, matching) = (way.tls, way.gate.is_absent, matching.unwrap_or_default());
-            Route { kind, name, host, path, tls, gateway, file, line, matching, lacks_gateway }
+            let is_udp = backend.protocol == "UDP";
+            Route { kind, name, host, path, tls, gateway, file, line, matching, lacks_gateway, is_udp }
         });
         routes.filter(|route| seen.insert(route.clone())).collect()
     }

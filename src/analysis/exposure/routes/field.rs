@@ -1,5 +1,6 @@
 //! A field of a route or a gateway.
 
+use super::PortName;
 use crate::resource::{MASK, Resource};
 use crate::yaml::{Cursor, FieldPath, Step, Trail};
 
@@ -21,8 +22,12 @@ impl Trail for InResource<'_> {
 }
 
 impl<'a> Field<'a> {
+    pub fn top(resource: &'a Resource) -> Self {
+        Self::new(resource.body(), InResource(resource, FieldPath::default()))
+    }
+
     pub fn spec(resource: &'a Resource) -> Self {
-        Self::new(resource.body(), InResource(resource, FieldPath::default())).key("spec")
+        Self::top(resource).key("spec")
     }
 
     pub fn resource(&self) -> &'a Resource {
@@ -46,6 +51,11 @@ impl<'a> Field<'a> {
     /// `None` if it is absent or not known, which restricts nothing.
     pub fn port_number(&self) -> Option<i64> {
         self.text().parse().ok().filter(|number| *number != 0)
+    }
+
+    /// The port of a Service, by its number or its name.
+    pub fn port_name(&self) -> PortName<'a> {
+        if self.is_unknown() { PortName::Any } else { PortName::parse(self.text()) }
     }
 
     pub fn is_unknown(&self) -> bool {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::listeners::lets_in;
 use super::{Backend, Field, Gate, ListenerHolder, Matching, PortName, Reader, Way, common_hosts};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::Topology;
-use crate::k8s::{Label, LabelSelector};
 use crate::resource::Resource;
 
 const GROUP: &str = "gateway.networking.k8s.io";
@@ -15,6 +15,7 @@ const KINDS: [&str; 5] = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDP
 const LISTS: &str =
     "parentRefs hostnames rules rules.backendRefs rules.backendRefs.filters rules.filters rules.matches";
 
+#[derive(Clone)]
 struct Listener<'a> {
     settings: Field<'a>,
     gate: Arc<Gate>,
@@ -23,6 +24,8 @@ struct Listener<'a> {
 struct Known<'a> {
     /// By kind, namespace and name.
     parents: FxHashMap<(&'a str, &'a str, &'a str), Vec<Listener<'a>>>,
+    /// The listeners of the Gateways that take routes which ask for the default ones.
+    defaults: Vec<Listener<'a>>,
     /// The kind and namespace that may refer, and the namespace and name of the Service. An empty name is any.
     grants: FxHashSet<[&'a str; 4]>,
     cluster: &'a ClusterView,
@@ -32,7 +35,8 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
     if resources.is_empty() {
         return;
     }
-    let mut known = Known { parents: FxHashMap::default(), grants: FxHashSet::default(), cluster: topology.cluster };
+    let (parents, defaults, grants) = Default::default();
+    let mut known = Known { parents, defaults, grants, cluster: topology.cluster };
     for resource in &resources {
         let (id, spec) = (resource.id(), Field::spec(resource));
         match id.kind.as_str() {
@@ -41,7 +45,10 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                 if reader.has_lists(&spec, "listeners listeners.allowedRoutes.kinds")
                     && spec.get("listeners").exists() =>
             {
-                let own = ListenerHolder::of(resource, topology.cluster).map(listeners).unwrap_or_default();
+                let own = ListenerHolder::of(resource, topology).as_ref().map(listeners).unwrap_or_default();
+                if spec.get("defaultScope").text_or("None") != "None" {
+                    known.defaults.extend_from_slice(&own);
+                }
                 known.parents.insert((&id.kind, spec.namespace(), &id.name), own);
             }
             "ReferenceGrant" if reader.has_lists(&spec, "from to") => {
@@ -49,7 +56,11 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                     .get("to")
                     .items()
                     .filter(|to| to.get("kind").text() == "Service" && to.get("group").text().is_empty());
-                for (to, from) in services.flat_map(|to| spec.get("from").items().map(move |from| (to.clone(), from))) {
+                let routes = spec
+                    .get("from")
+                    .items()
+                    .filter(|from| from.get("group").text() == GROUP || from.get("group").is_unknown());
+                for (to, from) in services.flat_map(|to| routes.clone().map(move |from| (to.clone(), from))) {
                     known.grants.insert([
                         from.get("kind").text(),
                         from.get("namespace").text(),
@@ -69,23 +80,25 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
     }
 }
 
-fn listeners(holder: ListenerHolder<'_>) -> Vec<Listener<'_>> {
-    let mut listeners = vec![];
-    for settings in holder.listeners() {
-        let service = |port| vec![(settings.namespace().to_owned(), holder.service_name(), port)];
-        let behind = if holder.stays_inside() { settings.get("port").port_number().map(service) } else { None };
-        listeners.push(Listener { gate: Gate::of(settings.resource(), behind), settings });
-    }
-    listeners
+fn listeners<'a>(holder: &ListenerHolder<'a>) -> Vec<Listener<'a>> {
+    let listener = |settings: Field<'a>| {
+        let behind = settings.get("port").port_number().and_then(|number| holder.behind(number));
+        Listener { gate: Gate::of(settings.resource(), behind, holder.proxy()), settings }
+    };
+    holder.listeners().map(listener).collect()
 }
 
 impl<'a> Known<'a> {
     fn route(&self, reader: &mut Reader<'a>, spec: &Field<'a>) {
         let kind = spec.resource().id().kind.as_str();
-        let ways: Vec<_> = spec.get("parentRefs").items().flat_map(|parent| self.ways(spec, &parent)).collect();
+        let mut ways: Vec<_> = spec.get("parentRefs").items().flat_map(|parent| self.ways(spec, &parent)).collect();
+        let asks_for_defaults = spec.get("useDefaultGateways").text_or("None") != "None";
+        if asks_for_defaults {
+            ways.extend(self.ways_through_defaults(spec));
+        }
         let leads_nowhere = |rule: Field<'a>| !rule.get("backendRefs").exists() && !rule.get("filters").exists();
         let is_nameless = |parent: Field<'a>| parent.get("name").text().is_empty();
-        if !spec.get("parentRefs").exists()
+        if !(spec.get("parentRefs").exists() || asks_for_defaults)
             || spec.get("parentRefs").items().any(is_nameless)
             || spec.get("rules").items().all(leads_nowhere)
         {
@@ -120,69 +133,68 @@ impl<'a> Known<'a> {
     }
 
     fn ways(&self, spec: &Field<'a>, parent: &Field<'a>) -> Vec<Way<'a>> {
-        let (kind, hosts) = (parent.get("kind").text_or("Gateway"), spec.get("hostnames").shown_texts());
+        let kind = parent.get("kind").text_or("Gateway");
         let (namespace, name) = (parent.get("namespace").text_or(spec.namespace()), parent.get("name").text());
-        let on = |gate: &Arc<Gate>, own: &[&str], tls| -> Vec<_> {
-            common_hosts(own, &hosts)
-                .into_iter()
-                .map(|host| Way { gate: gate.clone(), host, path: None, tls })
-                .collect()
-        };
-        let Some(listeners) = self.parents.get(&(kind, namespace, name)) else {
+        match self.parents.get(&(kind, namespace, name)) {
+            Some(listeners) => self.ways_through(listeners.iter().filter(|own| is_chosen(parent, &own.settings)), spec),
             // A Service as the parent makes it a route of the mesh.
-            let gate = Gate::absent(namespace, name);
-            return if matches!(kind, "Service" | "ServiceEntry") {
-                vec![]
-            } else {
-                on(&gate, &[], spec.resource().id().kind == "TLSRoute")
-            };
-        };
-        let admitting = listeners
-            .iter()
-            .filter(|listener| is_chosen(parent, &listener.settings) && self.admits(&listener.settings, spec));
-        let ways = admitting.flat_map(|Listener { settings, gate }| {
-            on(
-                gate,
-                settings.get("hostname").shown_text().as_slice(),
-                matches!(settings.get("protocol").text(), "HTTPS" | "TLS"),
-            )
-        });
-        ways.collect()
+            None if matches!(kind, "Service" | "ServiceEntry") => vec![],
+            None => ways_through_absent(format!("{namespace}/{name}"), spec),
+        }
     }
 
-    fn admits(&self, listener: &Field<'a>, route: &Field<'a>) -> bool {
-        let kind = route.resource().id().kind.as_str();
-        let suits_protocol = match listener.get("protocol").text() {
-            "HTTP" | "HTTPS" => matches!(kind, "HTTPRoute" | "GRPCRoute"),
-            "TLS" => kind == "TLSRoute" || (kind == "TCPRoute" && listener.get("tls.mode").text() != "Passthrough"),
-            "TCP" => kind == "TCPRoute",
-            "UDP" => kind == "UDPRoute",
-            _ => true,
-        };
-        let listed = listener.get("allowedRoutes.kinds");
-        let is_listed = listed.is_empty()
-            || listed.items().any(|one| one.get("kind").text() == kind && one.get("group").text_or(GROUP) == GROUP);
-        let from = listener.get("allowedRoutes.namespaces");
-        let is_from_allowed = match from.get("from").text_or("Same") {
-            "Same" => route.namespace() == listener.namespace(),
-            "Selector" => self.may_select(&from.get("selector"), route.namespace()),
-            "None" => false,
-            _ => true,
-        };
-        (suits_protocol && is_listed && is_from_allowed)
-            || listener.get("allowedRoutes").is_unknown()
-            || route.resource().is_unknown_text(route.namespace())
+    /// Any Gateway can make itself a default one, so only a whole cluster shows them all.
+    fn ways_through_defaults(&self, spec: &Field<'a>) -> Vec<Way<'a>> {
+        let mut ways = self.ways_through(self.defaults.iter(), spec);
+        let are_all_known = self.cluster.is_complete() && !self.defaults.is_empty();
+        if !are_all_known && ways.iter().all(|way| way.gate.behind.is_some()) {
+            ways.extend(ways_through_absent("(default)".to_owned(), spec));
+        }
+        ways
     }
 
-    /// Of a namespace that is not in the rendering, only the label with its name is known.
-    fn may_select(&self, selector: &Field<'a>, namespace: &'a str) -> bool {
-        let label = |key: &str| match (key, self.cluster.namespace(namespace)) {
-            ("kubernetes.io/metadata.name", _) => Label::Set(namespace),
-            (_, Some(known)) if !known.deployed.has_unknowns => known.label(key).into(),
-            _ => Label::Unknown,
-        };
-        selector.node().is_none_or(|selector| LabelSelector::of(selector).matches(label))
+    fn ways_through<'l>(&self, listeners: impl Iterator<Item = &'l Listener<'a>>, route: &Field<'a>) -> Vec<Way<'a>>
+    where
+        'a: 'l,
+    {
+        let mut ways = vec![];
+        for Listener { settings, gate } in listeners {
+            if takes_kind(settings, route) && self.takes_namespace(settings, route) {
+                let tls = matches!(settings.get("protocol").text(), "HTTPS" | "TLS");
+                let hosts = common_hosts(settings.get("hostname").shown_text().as_slice(), &hostnames(route));
+                ways.extend(Way::for_each(hosts, gate, tls));
+            }
+        }
+        ways
     }
+
+    fn takes_namespace(&self, listener: &Field<'a>, route: &Field<'a>) -> bool {
+        lets_in(&listener.get("allowedRoutes"), "Same", route.resource(), self.cluster)
+    }
+}
+
+fn hostnames<'a>(route: &Field<'a>) -> Vec<&'a str> {
+    route.get("hostnames").shown_texts()
+}
+
+fn ways_through_absent<'a>(gateway: String, route: &Field<'a>) -> Vec<Way<'a>> {
+    let tls = route.resource().id().kind == "TLSRoute";
+    Way::for_each(common_hosts(&[], &hostnames(route)), &Gate::absent(gateway), tls).collect()
+}
+
+fn takes_kind(listener: &Field<'_>, route: &Field<'_>) -> bool {
+    let kind = route.resource().id().kind.as_str();
+    let suits_protocol = match listener.get("protocol").text() {
+        "HTTP" | "HTTPS" => matches!(kind, "HTTPRoute" | "GRPCRoute"),
+        "TLS" => kind == "TLSRoute" || (kind == "TCPRoute" && listener.get("tls.mode").text() != "Passthrough"),
+        "TCP" => kind == "TCPRoute",
+        "UDP" => kind == "UDPRoute",
+        _ => true,
+    };
+    let listed = listener.get("allowedRoutes.kinds");
+    let is_listed = listed.is_empty()
+        || listed.items().any(|one| one.get("kind").text() == kind && one.get("group").text_or(GROUP) == GROUP);
+    (suits_protocol && is_listed) || listed.is_unknown()
 }
 
 fn backend<'a>(reference: &Field<'a>, kind: &str) -> Backend<'a> {

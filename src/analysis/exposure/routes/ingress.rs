@@ -1,9 +1,10 @@
 //! Ingress. Nothing ties one to its controller's Service, so its gateway may always be open.
 
-use super::{Backend, Field, Gate, Matching, PortName, Reader, Way};
+use super::{Backend, Field, Gate, Matching, Proxy, Reader, Way};
 use crate::resource::Resource;
 
-pub fn read<'a>(reader: &mut Reader<'a>, ingress: &'a Resource) {
+/// `controllers` are the workloads that are known to serve a class, by its name.
+pub fn read<'a>(reader: &mut Reader<'a>, ingress: &'a Resource, controllers: &[(&str, usize)]) {
     let spec = Field::spec(ingress);
     if !reader.has_lists(&spec, "rules rules.http.paths tls tls.hosts") {
         return;
@@ -12,7 +13,9 @@ pub fn read<'a>(reader: &mut Reader<'a>, ingress: &'a Resource) {
         .get("ingressClassName")
         .shown_text()
         .or(ingress.annotation("kubernetes.io/ingress.class").map(|class| class.text()));
-    let gate = Gate::open(class.map(str::to_owned));
+    let pods: Vec<_> = controllers.iter().filter(|(own, _)| Some(*own) == class).map(|(_, at)| *at).collect();
+    let proxy = if pods.is_empty() { Proxy::Unknown } else { Proxy::Workloads(pods.into()) };
+    let gate = Gate::open(class.map(str::to_owned), proxy);
     let certified: Vec<_> = spec.get("tls").items().map(|entry| entry.get("hosts").shown_texts()).collect();
     let way = |host: Option<&str>| {
         // A wildcard in a certificate stands for one label.
@@ -55,10 +58,6 @@ fn backend<'a>(backend: &Field<'a>) -> Vec<Backend<'a>> {
         ),
         _ => (backend.get("serviceName"), backend.get("servicePort")),
     };
-    let port = match port.port_number() {
-        Some(number) => PortName::Number(number),
-        None if port.is_unknown() || port.text().is_empty() => PortName::Any,
-        None => PortName::Name(port.text()),
-    };
+    let port = port.port_name();
     vec![Backend { namespace: written.namespace(), name: written.text(), written, port, protocol: "TCP" }]
 }

@@ -4,22 +4,32 @@
 //! decided later, in `routing`.
 
 mod field;
+mod front;
 mod gateway_api;
+mod hosts;
 mod ingress;
 mod istio;
+mod istio_service;
 mod listeners;
+mod nginx;
 mod openshift;
+mod traefik;
 
 use std::sync::Arc;
 
 use super::Topology;
 use crate::resource::Resource;
 use crate::yaml::Node;
-use field::Field;
+pub use field::Field;
+pub use front::port_key;
+use hosts::common_hosts;
+pub use hosts::{covers_host, service_named};
+pub use istio::servers::{Server as IstioServer, gateway_named};
+pub use istio_service::CLASS_DEFAULTS;
 pub use listeners::ListenerHolder;
 
 /// Groups, and those of their kinds that expose something which we do not follow.
-const NOT_FOLLOWED: [(&str, &str); 13] = [
+const NOT_FOLLOWED: [(&str, &str); 11] = [
     ("apisix.apache.org", "ApisixRoute"),
     ("configuration.konghq.com", "TCPIngress UDPIngress"),
     ("elbv2.k8s.aws", "TargetGroupBinding"),
@@ -30,8 +40,6 @@ const NOT_FOLLOWED: [(&str, &str); 13] = [
     ("projectcontour.io", "HTTPProxy"),
     ("serving.knative.dev", "DomainMapping Route Service"),
     ("serving.kserve.io", "InferenceGraph InferenceService"),
-    ("traefik.containo.us", "IngressRoute IngressRouteTCP IngressRouteUDP"),
-    ("traefik.io", "IngressRoute IngressRouteTCP IngressRouteUDP"),
     ("zalando.org", "RouteGroup"),
 ];
 /// Hosts, paths, listeners and backends multiply. A resource with more combinations is counted as not followed.
@@ -47,20 +55,31 @@ pub struct Gate {
     pub behind: Option<Vec<PortKey>>,
     /// Its listeners, which would say whether callers speak TLS, are not in the rendering.
     pub is_absent: bool,
+    pub proxy: Proxy,
+}
+
+/// The pods that take a gate's callers, and connect to its backends.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Proxy {
+    /// Positions among the workloads.
+    Workloads(Arc<[usize]>),
+    /// A controller makes them in the namespace that the Gateway names, which may be none.
+    BesideGateway(String),
+    Unknown,
 }
 
 impl Gate {
-    fn open(name: Option<String>) -> Arc<Self> {
-        Arc::new(Self { name, behind: None, is_absent: false })
+    fn open(name: Option<String>, proxy: Proxy) -> Arc<Self> {
+        Arc::new(Self { name, behind: None, is_absent: false, proxy })
     }
 
-    fn absent(namespace: &str, name: &str) -> Arc<Self> {
-        Arc::new(Self { name: Some(format!("{namespace}/{name}")), behind: None, is_absent: true })
+    fn absent(name: String) -> Arc<Self> {
+        Arc::new(Self { name: Some(name), behind: None, is_absent: true, proxy: Proxy::Unknown })
     }
 
-    fn of(gateway: &Resource, behind: Option<Vec<PortKey>>) -> Arc<Self> {
+    fn of(gateway: &Resource, behind: Option<Vec<PortKey>>, proxy: Proxy) -> Arc<Self> {
         let name = format!("{}/{}", gateway.id().stored_namespace(), gateway.id().name);
-        Arc::new(Self { name: Some(name), behind, is_absent: false })
+        Arc::new(Self { name: Some(name), behind, is_absent: false, proxy })
     }
 }
 
@@ -84,6 +103,12 @@ pub struct Way<'a> {
     pub tls: bool,
 }
 
+impl Way<'_> {
+    fn for_each(hosts: Vec<Option<String>>, gate: &Arc<Gate>, tls: bool) -> impl Iterator<Item = Self> {
+        hosts.into_iter().map(move |host| Way { gate: gate.clone(), host, path: None, tls })
+    }
+}
+
 /// How a route names the port of a Service.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PortName<'a> {
@@ -92,6 +117,17 @@ pub enum PortName<'a> {
     Name(&'a str),
     /// The number on the pods' side.
     Target(i64),
+}
+
+impl<'a> PortName<'a> {
+    fn parse(text: &'a str) -> Self {
+        match text.parse() {
+            _ if text.is_empty() => Self::Any,
+            Ok(0) => Self::Any,
+            Ok(number) => Self::Number(number),
+            Err(_) => Self::Name(text),
+        }
+    }
 }
 
 /// The Service and port to which a route sends callers.
@@ -126,9 +162,13 @@ impl<'a> Reader<'a> {
         let (mut reader, resources) = (Self::default(), topology.cluster.resources.iter().map(|resource| &**resource));
         let in_group =
             |group: &'static str| resources.clone().filter(move |resource| resource.id().group.starts_with(group));
+        let controllers = std::cell::LazyCell::new(|| nginx::controllers(topology));
         for resource in resources.clone() {
             match (resource.id().group.as_str(), resource.id().kind.as_str()) {
-                ("networking.k8s.io" | "extensions", "Ingress") => ingress::read(&mut reader, resource),
+                ("networking.k8s.io" | "extensions", "Ingress") => ingress::read(&mut reader, resource, &controllers),
+                ("traefik.io" | "traefik.containo.us", "IngressRoute" | "IngressRouteTCP" | "IngressRouteUDP") => {
+                    traefik::read(&mut reader, resource, topology.cluster);
+                }
                 ("route.openshift.io" | "", "Route") => openshift::read(&mut reader, resource),
                 (group, kind)
                     if NOT_FOLLOWED
@@ -142,6 +182,7 @@ impl<'a> Reader<'a> {
         }
         gateway_api::read(&mut reader, in_group("gateway.networking.").collect(), topology);
         istio::read(&mut reader, in_group("networking.istio.io").collect(), topology);
+        nginx::read(&mut reader, topology);
         reader
     }
 
@@ -181,34 +222,5 @@ impl<'a> Reader<'a> {
             let ways = if paths.is_empty() { ways.to_vec() } else { with_paths.collect() };
             self.routes.push(Route { backend: backend.clone(), ways });
         }
-    }
-}
-
-/// Whether `pattern`, which may be `*` or start with `*.`, takes in all that `host` does.
-pub fn covers_host(pattern: &str, host: &str) -> bool {
-    let (pattern, host) = (pattern.to_ascii_lowercase(), host.to_ascii_lowercase());
-    pattern == host || pattern.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix))
-}
-
-/// The hosts that both sides accept. An empty side accepts any, and so may a value that is not known.
-fn common_hosts(listener: &[&str], route: &[&str]) -> Vec<Option<String>> {
-    let [listener, route] = [listener, route].map(|hosts| if hosts.is_empty() { &["*"] } else { hosts });
-    let is_unknown = |host: &str| host.contains("${") || host == crate::resource::MASK;
-    let narrower = |own: &str, wanted: &str| match covers_host(own, wanted) || is_unknown(own) || is_unknown(wanted) {
-        true => Some(if wanted == "*" { own } else { wanted }.to_owned()),
-        false => covers_host(wanted, own).then(|| own.to_owned()),
-    };
-    let pairs = route.iter().flat_map(|wanted| listener.iter().filter_map(|own| narrower(own, wanted)));
-    let mut hosts: Vec<_> = pairs.map(|host| Some(host).filter(|host| host != "*")).collect();
-    hosts.dedup();
-    hosts
-}
-
-/// The namespace and name of the Service that a host name means from `namespace`, if it can mean one.
-pub fn service_named<'a>(host: &'a str, namespace: &'a str) -> Option<(&'a str, &'a str)> {
-    match host.split('.').collect::<Vec<_>>()[..] {
-        [name] => Some((namespace, name)),
-        [name, namespace] | [name, namespace, "svc", ..] => Some((namespace, name)),
-        _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! OpenShift's Route. The router is part of the platform, and is open.
 
-use super::{Backend, Field, Gate, Matching, PortName, Reader, Way};
+use super::{Backend, Field, Gate, Matching, PortName, Proxy, Reader, Way};
 use crate::resource::Resource;
 
 pub fn read<'a>(reader: &mut Reader<'a>, route: &'a Resource) {
@@ -8,11 +8,9 @@ pub fn read<'a>(reader: &mut Reader<'a>, route: &'a Resource) {
     if !reader.has_lists(&spec, "alternateBackends") {
         return;
     }
-    let target = spec.get("port.targetPort");
-    let port = match target.port_number() {
-        Some(number) => PortName::Target(number),
-        None if target.is_unknown() || target.text().is_empty() => PortName::Any,
-        None => PortName::Name(target.text()),
+    let port = match spec.get("port.targetPort").port_name() {
+        PortName::Number(number) => PortName::Target(number),
+        other => other,
     };
     let backend = |entry: Field<'a>| {
         let written = entry.get("name");
@@ -24,6 +22,6 @@ pub fn read<'a>(reader: &mut Reader<'a>, route: &'a Resource) {
         _ => host.to_owned(),
     });
     let tls = spec.get("tls").exists() && spec.get("tls.insecureEdgeTerminationPolicy").text() != "Allow";
-    let way = Way { gate: Gate::open(None), host, path: None, tls };
+    let way = Way { gate: Gate::open(None, Proxy::Unknown), host, path: None, tls };
     reader.add(backends, &[way], &[(spec.get("path").shown_text().unwrap_or("/"), Matching::Prefix)]);
 }

@@ -39,9 +39,7 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
         }
     }
     // Outside a whole cluster, the grant may well be in another build.
-    for backend in
-        routing.not_granted.iter().filter(|own| cluster.is_whole_cluster && !cluster.lacks_builds && is_placed(own))
-    {
+    for backend in routing.not_granted.iter().filter(|own| cluster.is_complete() && is_placed(own)) {
         if let Some(service) = cluster.find_built_in("Service", backend.namespace, backend.name) {
             let problem = format!(
                 "the Service \"{}\" is in the namespace {}, where no ReferenceGrant allows this route",
