@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build::declared::{Builds, DeclaredBuild};
 use crate::build::rendering::Rendering;
@@ -95,6 +95,13 @@ impl ClusterView {
         self.find(&self.key(resource)).is_some_and(|last| std::ptr::eq(last, resource))
     }
 
+    /// Whether no other resource is the same object. Several may be alternatives, of which any one is meant.
+    pub fn is_only_copy(&self, resource: &Resource) -> bool {
+        let key = self.key(resource);
+        let positions = self.named(&key.kind, &key.namespace).and_then(|names| names.get(&key.name));
+        positions.into_iter().flatten().filter(|&&at| self.resources[at].id().group == key.group).nth(1).is_none()
+    }
+
     /// Like [`Self::find`], for a reference that names no group. The namespace is empty for a kind that has none.
     pub fn find_built_in(&self, kind: &str, namespace: &str, name: &str) -> Option<&Resource> {
         self.last_of(self.named(kind, namespace)?.get(name)?, api::is_built_in_group)
@@ -136,6 +143,25 @@ impl ClusterView {
         self.is_whole_cluster && !self.lacks_builds
     }
 
+    /// Whether a build or a chart that goes here was not made.
+    pub fn may_lack_resources(&self) -> bool {
+        self.lacks_builds || self.resources.iter().any(|resource| is_unrendered_release(resource))
+    }
+
+    /// The namespaces that a chart or a build goes to which was not made, so that they may hold more.
+    pub fn namespaces_with_gaps(&self) -> FxHashSet<&str> {
+        let releases = self.resources.iter().filter(|own| is_unrendered_release(own));
+        let declarations = releases.chain(self.unmade.iter().filter_map(|build| build.declaration.as_ref()));
+        let mut namespaces: FxHashSet<_> = declarations.flat_map(|own| targets_of(own)).collect();
+        let partial = self.unmade.iter().flat_map(|build| &build.resources);
+        namespaces.extend(
+            partial
+                .chain(self.resources.iter().filter(|_| self.lacks_builds && !self.is_whole_cluster))
+                .map(|own| own.id().stored_namespace()),
+        );
+        namespaces
+    }
+
     fn last_of(&self, positions: &[usize], is_group: impl Fn(&str) -> bool) -> Option<&Resource> {
         positions.iter().map(|&at| &*self.resources[at]).rfind(|resource| is_group(&resource.id().group))
     }
@@ -151,6 +177,19 @@ impl ClusterView {
         };
         self.positions.get_or_init(index).get(&(kind.into(), namespace.into()))
     }
+}
+
+fn is_unrendered_release(resource: &Resource) -> bool {
+    resource.is_helm_release() && !resource.deployed.chart_is_rendered
+}
+
+fn targets_of(declaration: &Resource) -> [&str; 3] {
+    let text = |keys| declaration.body().text_at(keys);
+    [
+        text(&["spec", "targetNamespace"]),
+        text(&["spec", "destination", "namespace"]),
+        declaration.id().stored_namespace(),
+    ]
 }
 
 impl Rendering {

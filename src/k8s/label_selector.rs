@@ -70,9 +70,9 @@ impl LabelSelector {
         self.0.is_empty()
     }
 
-    /// A key and the one value that it must have.
-    pub fn required_pair(&self) -> Option<(&str, &str)> {
-        self.0.iter().find_map(|(key, test)| match test {
+    /// Each key that must have one certain value, with that.
+    pub fn required_pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().filter_map(|(key, test)| match test {
             Test::In(values) if values.len() == 1 => Some((key.as_str(), values[0].as_str())),
             _ => None,
         })

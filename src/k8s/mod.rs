@@ -7,6 +7,7 @@
 pub mod api;
 pub mod argo;
 mod custom;
+pub mod custom_references;
 mod data_entries;
 pub mod default_specs;
 mod field_spec;

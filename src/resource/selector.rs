@@ -73,7 +73,7 @@ pub struct Selector {
 impl Selector {
     /// At least the resources that this can match.
     pub fn candidates(&self, set: &ResourceSet) -> Vec<usize> {
-        match (self.name.exact(), self.labels.required_pair()) {
+        match (self.name.exact(), self.labels.required_pairs().next()) {
             (None, Some((key, value))) => set.with_label(key, value),
             (name, _) => set.candidates(name, self.kind.exact()),
         }

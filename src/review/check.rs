@@ -136,7 +136,9 @@ pub fn check_each(builds: &[&Build], given: &CheckOptions, progress: &Progress<'
             build.finding(&if may_be_filled_in { diagnostic.into_warning() } else { diagnostic })
         };
         // What includes a base may teach kustomize to follow the name, and has the warning itself if it does not.
-        let holds = |diagnostic: &Diagnostic| !(is_base && diagnostic.is(RuleName::StaleReference));
+        let is_for_overlay =
+            |one: &Diagnostic| one.is(RuleName::StaleReference) || Trait::JudgedInOverlay.is_of(one.rule);
+        let holds = |diagnostic: &Diagnostic| !(is_base && is_for_overlay(diagnostic));
         CheckReport { findings: diagnostics.into_iter().filter(holds).map(finding).collect(), ..report }
     };
     builds.iter().zip(verdicts).map(locate).collect()

@@ -9,6 +9,7 @@ mod catalogue;
 mod ci_formats;
 mod combining;
 mod copies;
+mod dead_routes;
 mod dex;
 mod etcd;
 mod gateways;

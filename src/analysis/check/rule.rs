@@ -31,6 +31,8 @@ pub enum Trait {
     AboutTheLine,
     /// An overlay may set it right, so in a base that another build includes it is only a warning.
     OverlayMayMend,
+    /// It is about parts that overlays fit together, so a base that another build includes is judged only there.
+    JudgedInOverlay,
 }
 
 impl Rule {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::routes::{Backend, Gate, PortKey, PortName, Reader, Route, Way, port_key, service_named};
+use super::routes::{Backend, Gate, PortKey, PortName, Reader, Refusal, Route, Way, port_key, service_named};
 use super::{Reach, Service, ServiceType, Topology};
 use crate::resource::Resource;
 use crate::resource::service::ServicePort;
@@ -21,6 +21,7 @@ pub struct Routing<'a> {
     pub not_followed: Vec<(&'a Resource, String)>,
     /// Backends in another namespace than their route, which no ReferenceGrant there allows.
     pub not_granted: Vec<Backend<'a>>,
+    pub refusals: Vec<Refusal<'a>>,
 }
 
 /// By namespace and name. One that names no namespace is under an empty one too, since it may be applied to any.
@@ -75,8 +76,9 @@ fn key(service: Service<'_>, at: usize) -> PortKey {
 
 impl<'a> Routing<'a> {
     pub fn new(topology: &Topology<'a>) -> Self {
-        let Reader { routes, not_followed, not_granted } = Reader::read(topology);
-        let mut routing = Self { routes, open: FxHashMap::default(), absent: vec![], not_followed, not_granted };
+        let Reader { routes, not_followed, not_granted, refusals } = Reader::read(topology);
+        let mut routing =
+            Self { routes, open: FxHashMap::default(), absent: vec![], not_followed, not_granted, refusals };
         if routing.routes.is_empty() {
             return routing;
         }

@@ -42,6 +42,7 @@ rules! {
     host_port,
     unknown_target_port,
     broken_reference,
+    dead_route,
     kind_as_resource,
     shared_resource,
     untrusted_role_label,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listeners::lets_in;
-use super::{Backend, Field, Gate, ListenerHolder, Matching, PortName, Reader, Way, common_hosts};
+use super::{Backend, Cause, Field, Gate, ListenerHolder, Matching, PortName, Reader, Refusal, Way, common_hosts};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::Topology;
 use crate::resource::Resource;
@@ -45,7 +45,12 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                 if reader.has_lists(&spec, "listeners listeners.allowedRoutes.kinds")
                     && spec.get("listeners").exists() =>
             {
-                let own = ListenerHolder::of(resource, topology).as_ref().map(listeners).unwrap_or_default();
+                let Some(holder) = ListenerHolder::of(resource, topology) else { continue };
+                if !holder.is_attached() {
+                    let (written, gateway) = (spec.get("parentRef"), holder.gateway);
+                    reader.refusals.push(Refusal { written, gateway, cause: Cause::ListenerSet });
+                }
+                let own = listeners(&holder);
                 if spec.get("defaultScope").text_or("None") != "None" {
                     known.defaults.extend_from_slice(&own);
                 }
@@ -92,6 +97,7 @@ impl<'a> Known<'a> {
     fn route(&self, reader: &mut Reader<'a>, spec: &Field<'a>) {
         let kind = spec.resource().id().kind.as_str();
         let mut ways: Vec<_> = spec.get("parentRefs").items().flat_map(|parent| self.ways(spec, &parent)).collect();
+        reader.refusals.extend(spec.get("parentRefs").items().filter_map(|parent| self.refusal(spec, parent)));
         let asks_for_defaults = spec.get("useDefaultGateways").text_or("None") != "None";
         if asks_for_defaults {
             ways.extend(self.ways_through_defaults(spec));
@@ -133,14 +139,30 @@ impl<'a> Known<'a> {
     }
 
     fn ways(&self, spec: &Field<'a>, parent: &Field<'a>) -> Vec<Way<'a>> {
-        let kind = parent.get("kind").text_or("Gateway");
-        let (namespace, name) = (parent.get("namespace").text_or(spec.namespace()), parent.get("name").text());
-        match self.parents.get(&(kind, namespace, name)) {
+        let key @ (kind, namespace, name) = named_by(parent);
+        match self.parents.get(&key) {
             Some(listeners) => self.ways_through(listeners.iter().filter(|own| is_chosen(parent, &own.settings)), spec),
             // A Service as the parent makes it a route of the mesh.
             None if matches!(kind, "Service" | "ServiceEntry") => vec![],
             None => ways_through_absent(format!("{namespace}/{name}"), spec),
         }
+    }
+
+    /// Each test is put to the listeners that passed those before it, so the cause is that of the nearest one.
+    fn refusal(&self, route: &Field<'a>, parent: Field<'a>) -> Option<Refusal<'a>> {
+        let mut left: Vec<_> = self.parents.get(&named_by(&parent))?.iter().map(|own| &own.settings).collect();
+        let gateway = left.first().filter(|_| parent.get("group").text_or(GROUP).starts_with("gateway."))?.resource();
+        let tests: [(Cause, &dyn Fn(&Field<'a>) -> bool); 4] = [
+            (Cause::NoSuchListener, &|listener| is_chosen(&parent, listener)),
+            (Cause::Kind, &|listener| takes_kind(listener, route)),
+            (Cause::Namespace, &|listener| self.takes_namespace(listener, route)),
+            (Cause::Hosts, &|listener| !shared_hosts(listener, route).is_empty()),
+        ];
+        let (cause, _) = tests.into_iter().find(|(_, passes)| {
+            left.retain(|listener| passes(listener));
+            left.is_empty()
+        })?;
+        Some(Refusal { written: parent.clone(), gateway, cause })
     }
 
     /// Any Gateway can make itself a default one, so only a whole cluster shows them all.
@@ -161,8 +183,7 @@ impl<'a> Known<'a> {
         for Listener { settings, gate } in listeners {
             if takes_kind(settings, route) && self.takes_namespace(settings, route) {
                 let tls = matches!(settings.get("protocol").text(), "HTTPS" | "TLS");
-                let hosts = common_hosts(settings.get("hostname").shown_text().as_slice(), &hostnames(route));
-                ways.extend(Way::for_each(hosts, gate, tls));
+                ways.extend(Way::for_each(shared_hosts(settings, route), gate, tls));
             }
         }
         ways
@@ -173,13 +194,22 @@ impl<'a> Known<'a> {
     }
 }
 
-fn hostnames<'a>(route: &Field<'a>) -> Vec<&'a str> {
-    route.get("hostnames").shown_texts()
+/// The kind, namespace and name.
+fn named_by<'a>(parent: &Field<'a>) -> (&'a str, &'a str, &'a str) {
+    (
+        parent.get("kind").text_or("Gateway"),
+        parent.get("namespace").text_or(parent.namespace()),
+        parent.get("name").text(),
+    )
+}
+
+fn shared_hosts(listener: &Field<'_>, route: &Field<'_>) -> Vec<Option<String>> {
+    common_hosts(listener.get("hostname").shown_text().as_slice(), &route.get("hostnames").shown_texts())
 }
 
 fn ways_through_absent<'a>(gateway: String, route: &Field<'a>) -> Vec<Way<'a>> {
     let tls = route.resource().id().kind == "TLSRoute";
-    Way::for_each(common_hosts(&[], &hostnames(route)), &Gate::absent(gateway), tls).collect()
+    Way::for_each(common_hosts(&[], &route.get("hostnames").shown_texts()), &Gate::absent(gateway), tls).collect()
 }
 
 fn takes_kind(listener: &Field<'_>, route: &Field<'_>) -> bool {
@@ -206,7 +236,10 @@ fn backend<'a>(reference: &Field<'a>, kind: &str) -> Backend<'a> {
 
 fn is_chosen(parent: &Field<'_>, listener: &Field<'_>) -> bool {
     let section = parent.get("sectionName");
-    let has_name = section.text().is_empty() || section.is_unknown() || section.text() == listener.get("name").text();
+    let has_name = section.text().is_empty()
+        || section.is_unknown()
+        || listener.get("name").is_unknown()
+        || section.text() == listener.get("name").text();
     has_name
         && parent
             .get("port")

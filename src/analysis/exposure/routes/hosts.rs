@@ -9,7 +9,7 @@ pub fn covers_host(pattern: &str, host: &str) -> bool {
 /// The hosts that both sides accept. An empty side accepts any, and so may a value that is not known.
 pub fn common_hosts(listener: &[&str], route: &[&str]) -> Vec<Option<String>> {
     let [listener, route] = [listener, route].map(|hosts| if hosts.is_empty() { &["*"] } else { hosts });
-    let is_unknown = |host: &str| host.contains("${") || host == crate::resource::MASK;
+    let is_unknown = |host: &str| host.contains('$') || host.contains("{{") || host == crate::resource::MASK;
     let narrower = |own: &str, wanted: &str| match covers_host(own, wanted) || is_unknown(own) || is_unknown(wanted) {
         true => Some(if wanted == "*" { own } else { wanted }.to_owned()),
         false => covers_host(wanted, own).then(|| own.to_owned()),

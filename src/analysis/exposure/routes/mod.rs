@@ -13,6 +13,7 @@ mod istio_service;
 mod listeners;
 mod nginx;
 mod openshift;
+mod refusal;
 mod traefik;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use hosts::{covers_host, service_named};
 pub use istio::servers::{Server as IstioServer, gateway_named};
 pub use istio_service::CLASS_DEFAULTS;
 pub use listeners::ListenerHolder;
+pub use refusal::{Cause, Refusal};
 
 /// Groups, and those of their kinds that expose something which we do not follow.
 const NOT_FOLLOWED: [(&str, &str); 11] = [
@@ -155,6 +157,7 @@ pub struct Reader<'a> {
     pub not_followed: Vec<(&'a Resource, String)>,
     /// Backends in another namespace than their route, which no ReferenceGrant there allows.
     pub not_granted: Vec<Backend<'a>>,
+    pub refusals: Vec<Refusal<'a>>,
 }
 
 impl<'a> Reader<'a> {

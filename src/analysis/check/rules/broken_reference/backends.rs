@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Findings};
-use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::{Backend, Service};
 use crate::resource::Resource;
 
@@ -13,7 +12,7 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
     if absent.is_empty() && routing.not_granted.is_empty() {
         return;
     }
-    let may_have_more = namespaces_with_gaps(cluster);
+    let may_have_more = cluster.namespaces_with_gaps();
     let mut by_name = FxHashMap::<_, Vec<Service<'_>>>::default();
     for &service in context.topology.services.iter().filter(|service| !service.resource.id().namespace.is_empty()) {
         by_name.entry(service.resource.id().name.as_str()).or_default().push(service);
@@ -72,27 +71,4 @@ fn report(findings: &mut Findings, backend: &Backend<'_>, service: &Resource, pr
     findings.add_with(backend.written.resource(), &backend.written.path(), problem, |finding| {
         finding.related(service.span(), "the Service is here").hint(hint)
     });
-}
-
-/// Those that a chart or a build goes to which was not made, and may hold the Service.
-fn namespaces_with_gaps(cluster: &ClusterView) -> FxHashSet<&str> {
-    let releases = cluster.resources.iter().filter(|own| own.is_helm_release() && !own.deployed.chart_is_rendered);
-    let declarations = releases.chain(cluster.unmade.iter().filter_map(|build| build.declaration.as_ref()));
-    let mut namespaces: FxHashSet<_> = declarations.flat_map(|own| targets_of(own)).collect();
-    let partial = cluster.unmade.iter().flat_map(|build| &build.resources);
-    namespaces.extend(
-        partial
-            .chain(cluster.resources.iter().filter(|_| cluster.lacks_builds && !cluster.is_whole_cluster))
-            .map(|own| own.id().stored_namespace()),
-    );
-    namespaces
-}
-
-fn targets_of(declaration: &Resource) -> [&str; 3] {
-    let text = |keys| declaration.body().text_at(keys);
-    [
-        text(&["spec", "targetNamespace"]),
-        text(&["spec", "destination", "namespace"]),
-        declaration.id().stored_namespace(),
-    ]
 }

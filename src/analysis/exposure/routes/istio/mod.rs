@@ -1,7 +1,8 @@
 //! Istio's VirtualServices, followed through a Gateway's servers to its pods and their Services.
 //!
-//! `servers` says what one server takes.
+//! `servers` says what one server takes, and `refusals` why a Gateway takes nothing of a VirtualService.
 
+mod refusals;
 pub mod servers;
 
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::front::Front;
-use super::{Backend, Field, Gate, Matching, PortName, Reader, Way, common_hosts, service_named};
+use super::{Backend, Field, Gate, Matching, PortName, Proxy, Reader, Way, common_hosts, service_named};
 use crate::analysis::exposure::Topology;
 use crate::resource::Resource;
 use crate::yaml::json;
@@ -19,6 +20,8 @@ const SECTIONS: [&str; 3] = ["http", "tls", "tcp"];
 const LISTS: &str = "hosts gateways http http.match http.match.gateways http.route http.mirrors tls tls.match tls.route tcp tcp.match tcp.route";
 
 struct Gateway<'a> {
+    resource: &'a Resource,
+    proxy: Proxy,
     servers: Vec<(Server<'a>, Arc<Gate>)>,
 }
 
@@ -51,7 +54,7 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                     let behind = server.number().and_then(|number| front.of_istio_server(number));
                     servers.push((server, Gate::of(resource, behind, front.proxy())));
                 }
-                known.gateways.insert(key, Gateway { servers });
+                known.gateways.insert(key, Gateway { resource, proxy: front.proxy(), servers });
             }
             "VirtualService" if reader.has_lists(&spec, LISTS) => {
                 known.virtual_services.insert(key, spec.clone());
@@ -62,12 +65,16 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
     }
     // One without hosts is a delegate, and is read as part of those that name it.
     for spec in in_order.iter().filter(|spec| spec.get("hosts").exists()) {
-        for (section, rule) in
-            SECTIONS.into_iter().flat_map(|section| spec.get(section).items().map(move |rule| (section, rule)))
-        {
+        for (section, rule) in rules(spec) {
             known.rule(reader, spec, section, &rule);
         }
+        reader.refusals.extend(refusals::find(&known, spec, topology));
     }
+}
+
+/// Each with its section.
+fn rules<'a>(spec: &Field<'a>) -> impl Iterator<Item = (&'static str, Field<'a>)> {
+    SECTIONS.into_iter().flat_map(|section| spec.get(section).items().map(move |rule| (section, rule)))
 }
 
 impl<'a> Known<'a> {
