@@ -67,6 +67,9 @@ fn each_slip_is_named() {
         "web: {http: '127.0.0.1:5556'}",
         "web: {http: null, https: ':5556', tlsCert: /etc/dex/tls/tls.crt}",
         "web: {http: null, https: ':5556', tlsCert: /etc/dex/config/tls.crt, tlsKey: /etc/dex/config/config.yaml}",
+        "web: {tlsMinVersion: '1.3', tlsMaxVersion: '1.2', clientRemoteIP: {trustedProxies: [10.0.0.1, 10.0.0.0/8]}}",
+        "storage: {type: sqlite3, config: {inCluster: null, file: /var/dex/dex.db}}",
+        "connectors: [{type: saml, id: a, name: A, config: {ssoURL: a, usernameAttr: a, emailAttr: a, redirectURI: 'https://dex.example.com/dex/callback', insecureSkipSignatureValidation: true, nameIDPolicyFormat: email}}]",
         "telemetry: null",
         "grpc: {addr: '0.0.0.0:5556', tlsClientCA: /etc/ssl/ca.crt}",
         "staticClients: [{id: a, name: A, secret: $DEFINED}, {id: a, secret: b, secretEnv: DEFINED}]",
@@ -81,9 +84,21 @@ fn each_slip_is_named() {
         ("gitlab", "groups: []"),
         ("google", ""),
         ("microsoft", "tenant: common"),
+        ("microsoft", "groups: [staff]"),
+        ("github", "org: shop"),
+        ("github", "hostName: 'https://git.example.org', preferredEmailDomain: 'a.*'"),
+        ("github", "orgs: [{name: a}], rootCA: /etc/ssl/ca.crt"),
+        ("gitea", "baseURL: 'https://codeberg.org/'"),
+        ("google", "groups: [staff], serviceAccountFilePath: /etc/ssl/a.json"),
+        ("google", "groups: [staff], hostedDomains: [example.org]"),
+        ("oidc", "issuer: 'https://accounts.google.com'"),
+        ("oidc", "issuer: 'https://gitlab.com', allowedGroups: [staff]"),
+        ("oidc", "issuer: 'https://sso.example.org', allowedGroups: [staff], hostedDomains: [example.org]"),
+        ("oidc", "issuer: sso.example.org"),
+        ("oauth", "tokenURL: a, authorizationURL: 'https://github.com/login/oauth/authorize'"),
     ];
     let all = settings.map(String::from).into_iter().chain(connectors.map(|(kind, config)| connector(kind, config)));
-    let elsewhere = format!("issuer: 'https://login.example.org', {}", connector("github", "org: a"));
+    let elsewhere = format!("issuer: 'https://login.example.org', {}", connector("github", "orgs: [{name: a}]"));
     let mut report = String::new();
     for changes in all.chain([elsewhere]) {
         let found = findings(dex(&changes, json!({})));
@@ -102,6 +117,9 @@ fn what_dex_accepts_raises_no_alarm() {
         (connector("github", "hostName: git.example.org"), json!({})),
         (connector("gitlab", "baseURL: 'https://git.example.org'"), json!({})),
         (connector("microsoft", "tenant: example.org"), json!({})),
+        (connector("oidc", "issuer: 'https://gitlab.com', allowedGroups: [a], insecureEnableGroups: true"), json!({})),
+        (connector("oidc", "issuer: 'https://gitlab.com.example.org'"), json!({})),
+        (connector("oidc", "issuer: 'https://login.microsoftonline.com/ours/v2.0'"), json!({})),
         (connector("oidc", "issuer: 'https://$UNSEEN'"), from_a_secret),
         (format!("issuer: 'https://dex.example.com/dex/', {}", connector("google", "hostedDomains: [a]")), json!({})),
         ("staticClients: [{id: 7, name: A, public: true}, {idEnv: DEFINED, name: B, secret: a$B1c}]".into(), json!({})),
@@ -116,7 +134,9 @@ fn what_dex_accepts_raises_no_alarm() {
 #[test]
 fn a_switch_stops_the_expansion() {
     let off = json!({"env": [{"name": "DEX_EXPAND_ENV", "value": "false"}, {"name": "DEFINED", "value": "any"}]});
-    assert!(findings(dex(&connector("github", "org: a"), off)).contains("$DEFINED, which dex does not expand"));
+    assert!(
+        findings(dex(&connector("github", "orgs: [{name: a}]"), off)).contains("$DEFINED, which dex does not expand")
+    );
 }
 
 #[test]

@@ -70,6 +70,16 @@ impl<'a> Container<'a> {
         self.workload.pod.spec_path.key("containers").join(Step::Index(index))
     }
 
+    /// The first word of its command line that passes `test`, or the first variable whose name does, or else itself.
+    pub fn place_of(&self, test: impl Fn(&str) -> bool) -> FieldPath {
+        let place = |key: &str| {
+            let text = |item: &'a Node| item.get("name").unwrap_or(item).text();
+            let at = self.node.items_at(&[key]).iter().position(|item| test(text(item)))?;
+            Some(self.path().key(key).join(Step::Index(at)))
+        };
+        ["args", "command", "env"].into_iter().find_map(place).unwrap_or_else(|| self.path())
+    }
+
     /// The last part of the image's name, without its tag.
     pub fn image(&self) -> &'a str {
         let last = self.node.text_at(&["image"]).rsplit('/').next().unwrap_or_default();
@@ -77,6 +87,11 @@ impl<'a> Container<'a> {
     }
 
     pub fn environment(&self) -> Environment {
+        self.environment_in(UNKNOWN)
+    }
+
+    /// The same in the Pod of this name.
+    pub fn environment_in(&self, pod_name: &str) -> Environment {
         let mut environment = Environment::default();
         for source in self.node.items_at(&["envFrom"]) {
             let (kind, key) =
@@ -92,7 +107,10 @@ impl<'a> Container<'a> {
         }
         for entry in self.node.items_at(&["env"]) {
             let reference = |key| entry.text_at(&["valueFrom", "configMapKeyRef", key]);
+            let field = entry.text_at(&["valueFrom", "fieldRef", "fieldPath"]);
             let value = match entry.get("valueFrom") {
+                Some(_) if field == "metadata.name" => pod_name.to_owned(),
+                Some(_) if field == "metadata.namespace" => self.workload.resource.id().stored_namespace().to_owned(),
                 Some(_) => self
                     .store("ConfigMap", reference("name"))
                     .and_then(|map| map.body().dig(&["data", reference("key")]))

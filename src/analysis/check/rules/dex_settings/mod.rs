@@ -4,13 +4,14 @@
 //! `Dex::show`, since the file may be in a Secret.
 
 mod access;
+mod connectors;
 mod keys;
 mod needs;
 mod pod;
 mod upstreams;
 mod variables;
 
-use super::{Context, Findings, Rule};
+use super::{Context, Findings, Rule, Trait};
 use crate::analysis::check::dex::Unread;
 use crate::base::diagnostic::Severity;
 use crate::server::Gap;
@@ -18,9 +19,10 @@ use crate::server::Gap;
 pub const RULE: Rule = Rule {
     name: "dex-settings",
     severity: Severity::Warning,
-    description: "dex's settings have a key that it ignores, lack what it needs to start, admit everyone, or disagree with \
-     the issuer or with the Pod's variables, ports and mounts.",
-    traits: &[],
+    description: "[dex's settings](components.md#settings) have a key that it ignores, lack what it needs to start, admit everyone, \
+     or disagree with the issuer or with the Pod's variables, ports and mounts. To admit everyone is an error where that dex \
+     is reachable from outside, but not in the main command.",
+    traits: &[Trait::AcrossBuilds, Trait::OverlayMayMend],
     run,
 };
 

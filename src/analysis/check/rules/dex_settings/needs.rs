@@ -1,5 +1,6 @@
 //! What dex needs in order to start, beyond single keys.
 
+use ipnet::IpNet;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::check::Findings;
@@ -15,7 +16,7 @@ pub fn check(dex: &Dex<'_>, findings: &mut Findings) {
         report(&issuer, "is not a URL", "write it as clients do, starting with https://");
     }
     listeners(dex, &mut report);
-    ways_to_log_in(&settings, &mut report);
+    ways_to_log_in(dex, &mut report);
     for client in settings.get("staticClients").items().filter(|client| client.node().is_some_and(|node| node.is_map()))
     {
         one_of(&client, ["id", "idEnv"], true, &mut report);
@@ -45,9 +46,10 @@ pub fn check(dex: &Dex<'_>, findings: &mut Findings) {
     }
 }
 
-type Report<'r> = dyn FnMut(&Setting<'_>, &str, &str) + 'r;
+/// Takes a setting, what is wrong with it, and a hint.
+pub type Report<'r> = dyn FnMut(&Setting<'_>, &str, &str) + 'r;
 
-fn one_of(map: &Setting<'_>, [first, second]: [&str; 2], is_needed: bool, report: &mut Report<'_>) {
+pub fn one_of(map: &Setting<'_>, [first, second]: [&str; 2], is_needed: bool, report: &mut Report<'_>) {
     match [first, second].map(|key| map.get(key).is_set()) {
         [true, true] => report(&map.get(second), &format!("cannot stand beside {first}"), NO_START),
         [false, false] if is_needed => report(map, &format!("has neither {first} nor {second}"), NO_START),
@@ -60,6 +62,16 @@ fn listeners(dex: &Dex<'_>, report: &mut Report<'_>) {
     let listens = |key| web.get(key).is_set() || dex.flag(&format!("--web-{key}-addr")).is_some();
     if !listens("http") && !listens("https") {
         report(&web, "has neither an http nor an https address", NO_START);
+    }
+    for section in [&web, &grpc] {
+        if ["tlsMinVersion", "tlsMaxVersion"].map(|key| section.get(key).text()) == ["1.3", "1.2"] {
+            report(&section.get("tlsMinVersion"), "is above tlsMaxVersion", NO_START);
+        }
+    }
+    for range in web.get("clientRemoteIP.trustedProxies").items() {
+        if range.literal().is_some_and(|text| text.parse::<IpNet>().is_err()) {
+            report(&range, "is not a range such as 10.0.0.0/8", NO_START);
+        }
     }
     let mut require = |map: &Setting<'_>, key, reason: &str| {
         if !map.get(key).is_set() {
@@ -79,11 +91,10 @@ fn listeners(dex: &Dex<'_>, report: &mut Report<'_>) {
     }
 }
 
-fn ways_to_log_in(settings: &Setting<'_>, report: &mut Report<'_>) {
+fn ways_to_log_in(dex: &Dex<'_>, report: &mut Report<'_>) {
+    let (settings, has_api) = (dex.settings(), dex.has_api());
     let (connectors, passwords) = (settings.get("connectors"), settings.get("staticPasswords"));
     let has_own_users = settings.get("enablePasswordDB").is_true();
-    // With the gRPC API, connectors may be in its storage.
-    let has_api = settings.get("grpc").get("addr").is_set();
     if !has_own_users && passwords.is_set() {
         report(&passwords, "need `enablePasswordDB: true`", NO_START);
     } else if !has_own_users && !connectors.is_set() && !has_api {
@@ -105,13 +116,6 @@ fn ways_to_log_in(settings: &Setting<'_>, report: &mut Report<'_>) {
         report(&chosen, "names no connector", "write a connector's id, or `local` for dex's own users");
     }
     for connector in connectors.items() {
-        let config = connector.get("config");
-        match connector.get("type").text() {
-            "github" => one_of(&config, ["orgs", "org"], false, report),
-            "saml" => {
-                one_of(&config, ["ca", "caData"], !config.get("insecureSkipSignatureValidation").is_true(), report)
-            }
-            _ => {}
-        }
+        super::connectors::check(&connector, report);
     }
 }

@@ -23,7 +23,7 @@ pub struct Listener<'d> {
     /// `None` if the address has none that can be read.
     pub port: Option<i64>,
     pub is_https: bool,
-    is_web: bool,
+    pub is_web: bool,
 }
 
 pub fn listeners<'d>(dex: &'d Dex<'_>) -> Vec<Listener<'d>> {
@@ -49,6 +49,7 @@ pub fn check(dex: &Dex<'_>, files: &[Setting<'_>], findings: &mut Findings) {
     }
     // An image of one's own may bring files.
     let is_stock = dex.container.node.text_at(&["image"]).contains("dexidp/dex");
+    check_writes(dex, is_stock, findings);
     for file in files.iter().filter(|file| file.text().starts_with('/')) {
         let problem = match dex.container.mounted(file.text()) {
             Mounted::Absent => "names a file that the volume there does not have",
@@ -58,6 +59,27 @@ pub fn check(dex: &Dex<'_>, files: &[Setting<'_>], findings: &mut Findings) {
             _ => continue,
         };
         dex.report(findings, file, problem, "correct the path, or mount the Secret that has the file");
+    }
+}
+
+fn check_writes(dex: &Dex<'_>, is_stock: bool, findings: &mut Findings) {
+    let (container, storage) = (&dex.container, dex.settings().get("storage"));
+    if !container.node.is_true_at(&["securityContext", "readOnlyRootFilesystem"]) {
+        return;
+    }
+    let is_read_only = |path: &str| matches!(container.mounted(path), Mounted::Nothing) && !path.starts_with("/dev/");
+    let database = storage.get("config.file");
+    if storage.get("type").text() == "sqlite3" && database.text().starts_with('/') && is_read_only(database.text()) {
+        dex.report(findings, &database, "is on a file system that is read-only", "mount a volume there");
+    }
+    let arguments = container.node.items_at(&["args"]);
+    let is_template = |word: &Node| [".yaml", ".tpl", ".tmpl"].iter().any(|end| word.text().ends_with(end));
+    let uses_entry_point = container.node.items_at(&["command"]).is_empty()
+        && arguments.first().is_none_or(|first| first.text().ends_with("dex") && arguments.iter().any(is_template));
+    if is_stock && uses_entry_point && is_read_only("/tmp/settings") {
+        let problem = "the entry point of dex's image writes the settings to /tmp, which is read-only";
+        let fix = "mount an emptyDir there, or start dex with `command`";
+        findings.add(container.workload.resource, &container.path().key("securityContext"), problem, fix);
     }
 }
 

@@ -1,12 +1,21 @@
 //! One container that runs dex, with its settings as dex reads them.
+//!
+//! `recognition` says which containers those are.
+
+mod recognition;
 
 use crate::analysis::check::Findings;
-use crate::analysis::check::container::{Container, Environment, Mounted};
+use crate::analysis::check::container::{Container, Environment, Mounted, UNKNOWN};
 use crate::analysis::exposure::Topology;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::source::Span;
 use crate::k8s::data_entries;
 use crate::resource::{MASK, Resource};
-use crate::yaml::{Cursor, Trail};
-use crate::yaml::{FieldPath, Node, Step, parse};
+use crate::yaml::{Cursor, FieldPath, Node, Step, Trail, parse};
+use recognition::{Recognition, stores};
+
+/// What dex's image reads if it is given no arguments.
+const USUAL_FILE: &str = "/etc/dex/config.docker.yaml";
 
 /// A container that runs dex, and what could be read of its settings.
 pub struct Instance<'a> {
@@ -19,9 +28,9 @@ pub struct Instance<'a> {
 
 /// Every dex of a cluster.
 pub fn instances<'a>(topology: &'a Topology<'a>) -> Vec<Instance<'a>> {
-    let mut found = vec![];
+    let (mut found, mut recognition) = (vec![], Recognition::new(topology.cluster));
     for (at, workload) in topology.workloads.iter().enumerate() {
-        for node in workload.containers_running("dex") {
+        for node in recognition.containers(workload) {
             let container = Container { node, workload, cluster: topology.cluster };
             let named = Dex::read(at, container);
             let guessed = if named.is_err() { Dex::guess(at, container) } else { None };
@@ -84,17 +93,34 @@ impl<'d> Setting<'d> {
     }
 }
 
+/// The argument of `serve` that is no flag. Each of its flags takes a value.
+fn settings_path(words: &[String], container: &Node) -> Option<String> {
+    if words.is_empty() {
+        return Some(USUAL_FILE.to_owned());
+    }
+    let arguments = &words[words.iter().position(|word| word == "serve")?..];
+    let is_flag = |word: &str| word.starts_with('-');
+    let is_free = |pair: &&[String]| !is_flag(&pair[1]) && (!is_flag(&pair[0]) || pair[0].contains('='));
+    let path = arguments.windows(2).find(is_free)?[1].trim_matches(['"', '\'', ';']);
+    let directory = container.text_at(&["workingDir"]).trim_end_matches('/');
+    Some(if path.starts_with('/') { path.to_owned() } else { format!("{directory}/{}", path.trim_start_matches("./")) })
+}
+
 impl<'a> Dex<'a> {
     fn read(at: usize, container: Container<'a>) -> Result<Self, Unread<'a>> {
         let environment = container.environment();
         // Splitting at blanks finds the words of a shell's command too.
         let words = container.words(&environment);
-        let words: Vec<_> = words.iter().flat_map(|word| word.split_whitespace()).map(str::to_owned).collect();
-        let mut arguments = words.iter().skip_while(|word| *word != "serve");
-        let path = arguments.find(|word| word.starts_with('/')).ok_or(Unread::Elsewhere)?;
-        let (holder, entry) = match container.mounted(path) {
+        let words: Vec<_> = words
+            .iter()
+            .flat_map(|word| word.split_whitespace())
+            .filter(|word| *word != "\\")
+            .map(str::to_owned)
+            .collect();
+        let path = settings_path(&words, container.node).ok_or(Unread::Elsewhere)?;
+        let (holder, entry) = match container.mounted(&path) {
             Mounted::File(holder, entry) if !holder.is_encrypted() => (holder, entry),
-            Mounted::Absent => {
+            Mounted::Absent if !words.is_empty() => {
                 let problem = format!("dex is told to read {path}, and the volume there has no such file");
                 return Err(Unread::Broken(container.workload.resource, container.path().key("volumeMounts"), problem));
             }
@@ -113,10 +139,7 @@ impl<'a> Dex<'a> {
     }
 
     fn guess(at: usize, container: Container<'a>) -> Option<Self> {
-        let namespace = container.workload.resource.id().stored_namespace();
-        let volumes = container.workload.pod.spec.items_at(&["volumes"]).iter();
-        let names = volumes.map(|volume| volume.text_at(&["configMap", "name"]));
-        let holders = names.filter_map(|name| container.cluster.find_built_in("ConfigMap", namespace, name));
+        let holders = stores(container.node, container.workload, container.cluster).filter(|own| !own.is_encrypted());
         let mut entries = holders.flat_map(|holder| data_entries(holder.body()).map(move |entry| (holder, entry)));
         entries.find_map(|(holder, entry)| {
             let document = parse::embedded(&entry.text()?).filter(|file| file.get("issuer").is_some())?;
@@ -137,6 +160,34 @@ impl<'a> Dex<'a> {
         })
     }
 
+    /// Whether it has the gRPC API, through which connectors and clients may have come into its storage.
+    pub fn has_api(&self) -> bool {
+        self.settings().get("grpc.addr").is_set() || self.flag("--grpc-addr").is_some()
+    }
+
+    /// `None` unless the rendering shows its value.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment
+            .variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.contains(UNKNOWN) && !value.contains('$'))
+    }
+
+    /// A connector's setting, which may be one variable, or `default` if it is empty. `None` if it is not known.
+    pub fn expanded<'t>(&'t self, setting: &Setting<'t>, default: &'t str) -> Option<&'t str> {
+        let text = match setting.text().strip_prefix('$') {
+            Some(name) => self.variable(name.trim_matches(['{', '}']))?,
+            None => Some(setting.text()).filter(|text| !text.contains('$'))?,
+        };
+        Some(if text.is_empty() { default } else { text })
+    }
+
+    /// Where its settings are written.
+    pub fn span(&self) -> Span {
+        self.holder.body().closest(&self.entry).span
+    }
+
     pub fn is_secret(&self) -> bool {
         self.holder.conceals(&self.entry, self.holder.body().closest(&self.entry))
     }
@@ -148,12 +199,28 @@ impl<'a> Dex<'a> {
 
     /// `problem` follows the name of the setting.
     pub fn report(&self, findings: &mut Findings, setting: &Setting<'_>, problem: &str, fix: impl Into<String>) {
-        self.report_at(findings, &setting.path(), format!("dex's {} {problem}", setting.path()), fix);
+        self.report_with(findings, setting, problem, |finding| finding.hint(fix));
+    }
+
+    /// The same, for a finding that `complete` gives its hint and more.
+    pub fn report_with(
+        &self,
+        findings: &mut Findings,
+        setting: &Setting<'_>,
+        problem: &str,
+        complete: impl FnOnce(Diagnostic) -> Diagnostic,
+    ) {
+        let problem = format!("dex's {} {problem}", setting.path());
+        findings.add_with(self.holder, &self.place_of(&setting.path()), problem, complete);
     }
 
     pub fn report_at(&self, findings: &mut Findings, path: &[Step], problem: String, fix: impl Into<String>) {
+        findings.add(self.holder, &self.place_of(path), problem, fix);
+    }
+
+    fn place_of(&self, path: &[Step]) -> Vec<Step> {
         // The place of a finding names list items by their values.
         let inside = if self.is_secret() { &[][..] } else { path };
-        findings.add(self.holder, &[&self.entry[..], inside].concat(), problem, fix);
+        [&self.entry[..], inside].concat()
     }
 }
