@@ -4,6 +4,7 @@
 //! `exposure` hold what several of them need. They must not know how builds are found, or what git or `render.yaml`
 //! say.
 
+mod accounts;
 pub mod admission;
 pub mod check;
 pub mod cluster_view;

@@ -25,6 +25,7 @@ mod plural;
 pub mod pods;
 mod projects;
 pub mod quantity;
+pub mod rbac;
 pub mod references;
 pub mod resource_names;
 mod scope;

@@ -11,6 +11,7 @@ mod combining;
 mod copies;
 mod dead_routes;
 mod dex;
+mod dex_in_a_cluster;
 mod etcd;
 mod gateways;
 mod laws;

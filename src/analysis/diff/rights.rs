@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use crate::base::groups::{first_few, grouped, joined};
 use crate::k8s::pods::{self, CONTAINER_LISTS};
+use crate::k8s::rbac::{GROUP as RBAC, Request};
 use crate::resource::Resource;
 use crate::yaml::Node;
 
-const RBAC: &str = "rbac.authorization.k8s.io";
 /// With these, an account can get rights that it has not been given.
 const ESCALATING_VERBS: [&str; 3] = ["bind", "escalate", "impersonate"];
 /// In the core group. Each gives away the credentials of others.
@@ -86,11 +86,8 @@ impl Permission<'_> {
     }
 
     fn is_within(&self, rule: &Node) -> bool {
-        let allows = |key, wanted: &str| texts(rule, key).any(|listed| listed == wanted || listed == "*");
         let [names, allowed_names] = [self.rule, rule].map(|rule| rule.items_at(&["resourceNames"]));
-        allows("verbs", self.verb)
-            && allows("resources", self.resource)
-            && allows("apiGroups", self.group)
+        Request { verb: self.verb, group: self.group, resource: self.resource }.is_named_by(rule)
             && (allowed_names.is_empty()
                 || (!names.is_empty() && names.iter().all(|name| allowed_names.contains(name))))
     }

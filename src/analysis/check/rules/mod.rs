@@ -39,6 +39,8 @@ rules! {
     dex_without_tls,
     dex_placeholder_issuer,
     dex_settings,
+    dex_rights,
+    dex_client,
     host_port,
     unknown_target_port,
     broken_reference,
