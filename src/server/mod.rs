@@ -54,6 +54,8 @@ pub enum Gap {
     MayBePatched,
     /// It runs dex with a settings file that is not in the rendering, or is a template.
     DexSettings,
+    /// It runs several members of etcd, which a script or discovery brings together.
+    EtcdMembers,
 }
 
 /// What the server would refuse in a resource, and why that may not be all.

@@ -8,7 +8,7 @@ const GATEWAY: &str = "+ {apiVersion: networking.istio.io/v1, kind: Gateway, met
 
 #[test]
 fn a_virtual_service_that_cannot_serve() {
-    insta::assert_snapshot!(istio().judge(&RULES, &format!("
+    let report = istio().judge(&RULES, &format!("
 quiet
 found [shop.example.org] => [shop.example.com]
 found [shop.example.org] => [shop.example.org, shop.example.com]
@@ -26,7 +26,8 @@ found infra/public => public
 quiet infra/public => private
 quiet infra/public => public ; {GATEWAY} {{name: public, namespace: other}}, spec: {{}}}}
 quiet infra/public => public ; + {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: a, namespace: shop}}, spec: {{interval: 1h, chartRef: {{kind: OCIRepository, name: a}}}}}}
-")));
+"));
+    insta::assert_snapshot!(report);
 }
 
 #[test]
@@ -34,7 +35,7 @@ fn a_gateway_that_misses_its_pods_or_clashes() {
     let second = format!("{GATEWAY} {{name: second, namespace: shop}}, spec: {{selector: {{istio:");
     let server = "servers: [{port: {name: b, number: 80, protocol:";
     let tls = "protocol: HTTP} => protocol: HTTPS}, tls: {mode: SIMPLE, credentialName: a}";
-    insta::assert_snapshot!(istio().judge(&RULES, &format!("
+    let report = istio().judge(&RULES, &format!("
 found \"ingress\" => ingressgateway
 quiet \"ingress\" => egressgateway
 quiet \"ingress\" => ingressgateway ; args: [proxy, router] => args: [proxy, sidecar]
@@ -47,13 +48,14 @@ quiet {second} ingress}}, {server} TCP}}, hosts: [a], bind: 192.0.2.1}}]}}}}
 found {tls} ; {second} ingress}}, {server} HTTPS}}, tls: {{}}, hosts: ['*/*.example.org']}}]}}}}
 quiet {tls} ; {second} ingress}}, {server} HTTPS}}, tls: {{}}, hosts: [a.example.org]}}]}}}}
 quiet {tls} ; {second} internal}}, {server} HTTPS}}, tls: {{}}, hosts: ['*.example.org']}}]}}}}
-")));
+"));
+    insta::assert_snapshot!(report);
 }
 
 #[test]
 fn a_route_that_no_listener_admits() {
     let set = "+ {apiVersion: gateway.networking.k8s.io/v1, kind: ListenerSet, metadata: {name: more, namespace: shop}, spec: {parentRef: {name: public, namespace: infra}, listeners: [{name: b, port: 81, protocol: HTTP}]}}";
-    insta::assert_snapshot!(gateway_api().judge(&RULES, &format!("
+    let report = gateway_api().judge(&RULES, &format!("
 quiet
 found name: public}}] => name: public, sectionName: https}}]
 found name: public}}] => name: public, port: 443}}]
@@ -70,7 +72,8 @@ quiet {{namespace: infra, name: public}} => {{name: private}}
 found listeners: [ => listeners: [{{name: b, port: 80, protocol: HTTP, hostname: '*.example.org'}},
 found {set}
 quiet {set} ; istio, => istio, allowedListeners: {{namespaces: {{from: All}}}},
-")));
+"));
+    insta::assert_snapshot!(report);
 }
 
 #[test]
@@ -85,7 +88,7 @@ fn a_monitor_that_looks_in_the_wrong_namespace() {
         monitor("ServiceMonitor", "name: a, namespace: metrics"),
     );
     let labelled = "kind: Service, metadata: {name: web, => kind: Service, metadata: {name: web, labels: {app: web},";
-    insta::assert_snapshot!(istio().judge(
+    let report = istio().judge(
         &RULES,
         &format!(
             "
@@ -100,8 +103,9 @@ found {services}, endpoints: []}}}} ; {labelled}
 ",
             monitor("PodMonitor", "name: a, namespace: shop"),
             monitor("PodMonitor", "name: a")
-        )
-    ));
+        ),
+    );
+    insta::assert_snapshot!(report);
 }
 
 #[test]

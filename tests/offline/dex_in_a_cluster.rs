@@ -87,7 +87,7 @@ fn its_account_has_the_rights_that_its_storage_needs() {
     assert_eq!(Situation::new(DEX).findings(&["dex-rights"]), "");
     let in_namespace = "ClusterRoleBinding, metadata: {name: a} => RoleBinding, metadata: {name: a, namespace:";
     let subject = "{kind: ServiceAccount, namespace: auth, name: login} =>";
-    insta::assert_snapshot!(Situation(format!("{DEX}{RIGHTS}")).judge(
+    let report = Situation(format!("{DEX}{RIGHTS}")).judge(
         &["dex-rights"],
         &format!(
             "
@@ -104,15 +104,16 @@ quiet name: storage, kind => name: cluster-admin, kind
 found serviceAccountName: login => serviceAccountName: login, automountServiceAccountToken: false
 quiet serviceAccountName: login, => ; type: kubernetes, config: {{inCluster: true}} => type: memory
 "
-        )
-    ));
+        ),
+    );
+    insta::assert_snapshot!(report);
 }
 
 #[test]
 fn a_client_uses_an_id_and_a_redirect_that_dex_lists() {
     let redirect = "url=https://portal.example.org/oauth2/callback =>";
     let file = "--client-id, portal => --config=/etc/proxy/a.cfg ; + {apiVersion: v1, kind: ConfigMap, metadata: {name: proxy, namespace: shop}, data: {a.cfg:";
-    insta::assert_snapshot!(Situation(format!("{DEX}{PROXY}")).judge(&["dex-client"], &format!("
+    let report = Situation(format!("{DEX}{PROXY}")).judge(&["dex-client"], &format!("
 quiet
 found id, portal => id, shop
 quiet id, portal => id, shop ; url=https://login.example.org/ => url=https://other.example.org
@@ -129,7 +130,8 @@ quiet env: [] => env: [{{name: OAUTH2_PROXY_CLIENT_ID, value: shop}}]
 quiet --client-id, portal, => ; env: [] => env: [{{name: OAUTH2_PROXY_CLIENT_ID, valueFrom: {{secretKeyRef: {{name: a, key: a}}}}}}]
 found {file} 'client_id = \"shop\" # ours'}}}}
 quiet {file} 'client_id = \"portal\" # ours'}}}}
-")));
+"));
+    insta::assert_snapshot!(report);
 }
 
 #[test]

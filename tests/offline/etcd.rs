@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::etcd_verdict;
+use crate::support::situation::Situation;
 
 /// A verdict, and the container. OPEN is a flag for a plain port on every address, and TLS those for one with a certificate.
 const CONTAINERS: &str = r#"
@@ -16,6 +17,10 @@ error {command: [env, "ETCD_LISTEN_CLIENT_URLS=http://0.0.0.0:2379", etcd]}
 error {command: [bash, -euo, pipefail, -c, "cd /data; exec etcd \\\n  --listen-client-urls \"http://$(hostname -i):2379\""]}
 error {command: [sh, -c, "FLAGS='--name a OPEN'\n# it's --client-cert-auth that is missing\netcd $FLAGS"]}
 error {command: [sh, -c, 'if test -e /a; then etcd TLS --client-cert-auth; else etcd "$@"; fi', sh, OPEN]}
+error {command: [sh, -c, "etcd --client-cert-auth --listen-client-urls \\\n    http://0.0.0.0:2379"]}
+error {command: [sh, -c, "et\\\ncd --listen-client-urls=http://127.0.0.1:2379,\\\r\nhttp://0.0.0.0:2379 \\"]}
+error {command: [sh, -c, "echo a # b \\\necho c \\\\\netcd OPEN"]}
+none {command: [sh, -c, "echo \\\n  etcd OPEN"]}
 error {command: [/etc/files/start.sh]}
 error {command: [etcd, --config-file, /etc/files/open.yaml, TLS, --client-cert-auth]}
 error {command: [etcd, TLS, --client-cert-auth, --client-cert-auth=false]}
@@ -55,4 +60,84 @@ fn etcd_is_known_however_it_is_started() {
         (found != wanted).then(|| format!("{found}, not {row}"))
     });
     assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
+}
+
+/// `tests/outside/etcd_members.rs` starts real members for the main rows.
+#[test]
+fn members_can_find_each_other() {
+    let members = "a-0=http://a-0.peers.db.svc:2380,a-1=http://a-1.peers.db.svc:2380";
+    let set = Situation(format!("
+{{apiVersion: v1, kind: Service, metadata: {{name: peers, namespace: db}}, spec: {{clusterIP: None, publishNotReadyAddresses: true, selector: {{app: etcd}}}}}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {{name: a, namespace: db}}
+spec:
+  replicas: 2
+  serviceName: peers
+  podManagementPolicy: Parallel
+  selector: {{matchLabels: {{app: etcd}}}}
+  template:
+    metadata: {{labels: {{app: etcd}}}}
+    spec:
+      containers:
+      - name: etcd
+        image: etcd
+        env: [{{name: POD, valueFrom: {{fieldRef: {{fieldPath: metadata.name}}}}}}]
+        readinessProbe: {{httpGet: {{path: /readyz, port: 2381}}}}
+        command: [etcd, --name=$(POD), '--listen-peer-urls=http://0.0.0.0:2380', '--initial-cluster={members}']"));
+    let (hidden, in_order) =
+        ("publishNotReadyAddresses: true => publishNotReadyAddresses: false", "Parallel => OrderedReady");
+    let own_service = "+ {apiVersion: v1, kind: Service, metadata: {name: a-1, namespace: db}, spec: {selector: {app: etcd}, ports: [{port: 2380}]";
+    let report = set.judge(
+        &["etcd-members"],
+        &format!(
+            "
+quiet
+found {hidden}
+found {in_order}
+quiet {hidden} ; {in_order} ; /readyz => /livez
+quiet {hidden} ; {in_order} ; readinessProbe => livenessProbe
+quiet {hidden} ; {in_order} ; replicas: 2 => replicas: 1 ; ,a-1=http://a-1.peers.db.svc:2380 =>
+quiet {in_order} ; svc:2380'] => svc:2380', --initial-cluster-state=existing]
+found clusterIP: None => ports: [{{port: 1}}]
+found selector: {{app: etcd}} => selector: {{app: store}}
+found name: peers => name: members
+quiet name: peers, namespace: db => name: other, namespace: shop
+found replicas: 2 => replicas: 3
+found replicas: 2 => replicas: 1
+quiet replicas: 2 => replicas: 0
+found serviceName: peers => serviceName: members
+found name: a, => name: live-a,
+found name: a, namespace: db => name: a, namespace: live
+quiet name: a, namespace: db => name: a ; peers, namespace: db => peers
+found a-1.peers.db.svc => a-1
+found a-1.peers.db.svc => a-1.peers.svc.cluster.local
+found a-1.peers.db.svc => b-1.peers
+quiet a-1.peers.db.svc => a-1.peers
+quiet a-1.peers.db.svc => a-1.db.example.org
+quiet a-1.peers.db.svc => a-1.db.svc
+found a-1.peers.db.svc => a-1 ; {own_service}}}}}
+quiet a-1.peers.db.svc => a-1 ; {own_service}, publishNotReadyAddresses: true}}}}
+quiet svc:2380'] => svc:2380,b=http://192.0.2.1:2380']
+found --name=$(POD) => --name=a-0
+found --name=$(POD), =>
+quiet --name=$(POD) => --name=$(UNSEEN)
+found http://0.0.0.0:2380 => https://0.0.0.0:2380
+found http://0.0.0.0:2380 => http://127.0.0.1:2380
+found [etcd, => [etcd, '--initial-advertise-peer-urls=http://$(POD).peers:2381',
+found , '--initial-cluster={members}' =>
+"
+        ),
+    );
+    insta::assert_snapshot!(report);
+    let script = |text: &str| {
+        let (start, _) = set.0.split_once("command: ").unwrap();
+        Situation(format!("{start}command: [sh, -c, {text:?}]")).with("replicas: 2 => replicas: 3")
+    };
+    let plain = script(&format!("exec etcd --name ${{HOSTNAME}} \\\n --initial-cluster {members}"));
+    assert!(plain.findings(&["etcd-members"]).contains("replicas is 3"));
+    let branching = script(&format!("ALL={members}\nif test -e /a; then ALL=b; fi\netcd --initial-cluster $ALL"));
+    let outcome = branching.run("render check --strict all.yaml");
+    assert!(outcome.code == Some(0) && outcome.stderr.contains("etcd's members find each other"), "{outcome:?}");
 }

@@ -15,6 +15,7 @@ mod containers;
 mod defaults;
 mod edits;
 mod etcd;
+mod etcd_members;
 mod expressions;
 mod fetch;
 mod git;

@@ -9,6 +9,7 @@ mod container;
 mod context;
 mod coverage;
 mod dex;
+mod etcd;
 mod findings;
 mod flux;
 mod refusals;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::routes::CLASS_DEFAULTS;
+use super::routes::{CLASS_DEFAULTS, service_named};
 use super::workloads::label_family;
 use super::{Pin, Service, ServiceType, Workload};
 use crate::analysis::cluster_view::ClusterView;
@@ -86,6 +86,12 @@ impl<'a> Topology<'a> {
         let mut taken: Vec<_> = fewest.into_iter().flatten().copied().filter(is_taken).collect();
         taken.dedup();
         taken
+    }
+
+    /// The Service that a host name means from `namespace`.
+    pub fn service_at(&self, host: &str, namespace: &str) -> Option<Service<'a>> {
+        let (namespace, name) = service_named(host, namespace)?;
+        Service::of(self.cluster.find_built_in("Service", namespace, name)?)
     }
 
     /// They count only in istiod's namespace, which git may not show.

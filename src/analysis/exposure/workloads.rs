@@ -59,6 +59,15 @@ impl<'a> Workload<'a> {
         }
     }
 
+    /// `None` if git does not say.
+    pub fn replicas(&self) -> Option<i64> {
+        self.resource
+            .body()
+            .dig(&["spec", "replicas"])
+            .filter(|value| !value.is_null())
+            .map_or(Some(1), Node::as_integer)
+    }
+
     pub fn host_network(&self) -> Option<FieldPath> {
         let may_be_on = |value: &Node| value.is_true() || self.resource.is_unknown(value);
         self.pod.spec.get("hostNetwork").is_some_and(may_be_on).then(|| self.pod.spec_path.key("hostNetwork"))

@@ -41,6 +41,7 @@ rules! {
     dex_settings,
     dex_rights,
     dex_client,
+    etcd_members,
     host_port,
     unknown_target_port,
     broken_reference,

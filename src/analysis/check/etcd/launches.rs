@@ -25,6 +25,8 @@ pub struct Launch {
     /// `None` if the container runs a program that we cannot see into.
     pub arguments: Option<Vec<String>>,
     pub environment: Environment,
+    /// Whether a script has branches or loops, so that a variable may have another value than its last.
+    pub may_vary: bool,
 }
 
 fn file_name(word: &str) -> &str {
@@ -35,25 +37,27 @@ fn is_one_of(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
-pub fn find(container: &Container<'_>) -> Vec<Launch> {
+/// `pod_name` may be [`UNKNOWN`].
+pub fn find(container: &Container<'_>, pod_name: &str) -> Vec<Launch> {
     // Nearly every container is something else, and is told by a glance.
     let has_mark =
         |node: &Node| node.text().contains("etcd") || node.text().starts_with("ETCD_") || node.text().contains("-urls");
     if !container.node.any(&has_mark) {
         return vec![];
     }
-    let environment = container.environment();
+    let mut environment = container.environment_in(pod_name);
     let image_words: Vec<_> = container.image().split(['-', '_']).collect();
     let is_image = image_words.contains(&"etcd") && !image_words.iter().any(|word| is_one_of(TOOL_WORDS, word));
     let is_meant = is_image || environment.variables.contains_key("ETCD_LISTEN_CLIENT_URLS");
     let words = container.words(&environment);
-    let mut search = Search { container, found: vec![], has_met_a_stranger: false };
+    environment.variables.entry("HOSTNAME".to_owned()).or_insert_with(|| pod_name.to_owned());
+    let mut search = Search { container, found: vec![], has_met_a_stranger: false, has_met_a_branch: false };
     search.command(&words, &environment, 0);
     if search.found.is_empty() && is_meant {
         let is_entry_point =
             container.node.items_at(&["command"]).is_empty() && words.first().is_none_or(|word| word.starts_with('-'));
         if is_entry_point || search.has_met_a_stranger {
-            search.found.push(Launch { arguments: is_entry_point.then_some(words), environment });
+            search.found.push(Launch { arguments: is_entry_point.then_some(words), environment, may_vary: false });
         }
     }
     search.found
@@ -64,6 +68,7 @@ struct Search<'s, 'a> {
     found: Vec<Launch>,
     /// Whether it runs something that could start etcd unseen.
     has_met_a_stranger: bool,
+    has_met_a_branch: bool,
 }
 
 impl Search<'_, '_> {
@@ -91,7 +96,7 @@ impl Search<'_, '_> {
             (_, Some(at), _)
                 if !words[..at].iter().any(|word| file_name(word).starts_with("etcd") && word != "etcd") =>
             {
-                self.found.push(Launch { arguments: Some(words[at + 1..].to_vec()), environment });
+                self.add(words[at + 1..].to_vec(), environment);
             }
             (Some(at), ..)
                 if depth < DEEPEST
@@ -102,19 +107,28 @@ impl Search<'_, '_> {
             (.., Some((at, text))) if depth < DEEPEST => self.script(text, &words[at + 1..], environment, depth),
             _ if first_flag.is_some() => {
                 let flags = words.iter().skip_while(|word| !word.starts_with('-') || *word == "--");
-                self.found.push(Launch { arguments: Some(flags.cloned().collect()), environment });
+                self.add(flags.cloned().collect(), environment);
             }
             _ => self.has_met_a_stranger |= depth == 0 || program.contains(['/', '\u{FFFD}']) || shell.is_some(),
         }
     }
 
+    fn add(&mut self, arguments: Vec<String>, environment: Environment) {
+        self.found.push(Launch { arguments: Some(arguments), environment, may_vary: self.has_met_a_branch });
+    }
+
     fn script(&mut self, text: &str, arguments: &[String], mut environment: Environment, depth: usize) {
         static SUBSTITUTION: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`"));
         let (text, mut pending) = (SUBSTITUTION.replace_all(text, UNKNOWN), String::new());
-        for line in text.lines() {
-            pending.extend([line, "\n"]);
+        for line in text.lines().chain([""]) {
             // A quote or a backslash carries a command over to the next line.
-            let words = if line.ends_with('\\') { None } else { shlex::split(&pending) };
+            let words = if goes_on(&pending, line) {
+                pending += &line[..line.len() - 1];
+                None
+            } else {
+                pending.extend([line, "\n"]);
+                shlex::split(&pending)
+            };
             let Some(words) = words else {
                 if pending.len() > LONGEST_VALUE {
                     break;
@@ -124,6 +138,7 @@ impl Search<'_, '_> {
             pending.clear();
             for command in commands(words) {
                 let words: Vec<_> = command.iter().flat_map(|word| expanded(word, &environment, arguments)).collect();
+                self.has_met_a_branch |= words.first().is_some_and(|word| is_one_of("case for if until while", word));
                 match words.first().map(String::as_str) {
                     Some("." | "source" | "eval") => (environment.is_open, self.has_met_a_stranger) = (true, true),
                     _ if words.iter().all(|word| word == "export" || assignment(word).is_some()) => {
@@ -137,6 +152,12 @@ impl Search<'_, '_> {
         }
         self.has_met_a_stranger |= !pending.is_empty();
     }
+}
+
+/// Whether a line ends with a backslash that is neither escaped nor in a comment. The shell drops it with the line end.
+fn goes_on(earlier: &str, line: &str) -> bool {
+    let backslashes = line.len() - line.trim_end_matches('\\').len();
+    backslashes % 2 == 1 && !(line.contains('#') && shlex::split(&format!("{earlier}{line}")).is_some())
 }
 
 /// The text after a shell's `-c`, and the words after that.

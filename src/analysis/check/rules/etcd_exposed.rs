@@ -1,18 +1,12 @@
 //! etcd, reachable from outside by anyone.
-//!
-//! `launches` finds each start of etcd, and `settings` says which of its ports ask for no certificate. How a port
-//! is reached is for `exposure` to know.
-
-mod launches;
-mod settings;
 
 use rustc_hash::FxHashMap;
 
 use super::{Context, Findings, Rule, Trait};
 use crate::analysis::check::container::Container;
+use crate::analysis::check::etcd::{Guard, LISTENERS, Settings};
 use crate::analysis::exposure::Reported;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use settings::{Guard, LISTENERS, Settings};
 
 pub const RULE: Rule = Rule {
     name: "etcd-exposed",
