@@ -51,6 +51,8 @@ pub enum SpotKind {
     AppliedApart,
     /// A route or gateway that may open something, and was not followed.
     Route,
+    /// A network policy of a kind that we do not read.
+    NetworkPolicy,
     /// A resource whose images were not all listed.
     Images,
     /// An admission policy or binding that was not evaluated at all.
@@ -92,9 +94,8 @@ impl Unseen {
         self.spots.extend(paths.iter().map(|path| BlindSpot::new(SpotKind::Excluded, path, "")));
     }
 
-    /// `routes` are names, each with the reason why it was not followed.
-    pub(crate) fn with_routes(mut self, routes: &BTreeSet<(String, String)>) -> Self {
-        self.spots.extend(routes.iter().map(|(name, reason)| BlindSpot::new(SpotKind::Route, name, reason)));
+    pub(crate) fn with_spots(mut self, spots: &BTreeSet<BlindSpot>) -> Self {
+        self.spots.extend(spots.iter().cloned());
         self
     }
 

@@ -148,7 +148,7 @@ fn one_build(args: &Args, workspace: &Workspace, composition: &Composition, root
         },
     )?;
     workspace.report(&diff.warnings)?;
-    let mut unseen = new.unseen().with_routes(&diff.routes_not_followed);
+    let mut unseen = new.unseen().with_spots(&diff.not_followed);
     unseen.spots.append(&mut diff.undecided);
     console::diagnose(&report::unseen(&unseen));
     judge(args, &diff, has_unshown_changes)

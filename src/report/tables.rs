@@ -117,6 +117,7 @@ pub(super) fn limits_of(port: &Port) -> impl Iterator<Item = String> {
     [
         port.internal.then(|| "internal".to_owned()),
         listed("from", &port.source_ranges),
+        listed("limited by NetworkPolicy", &port.network_policies),
         listed("at", &port.external_ips),
         listed("for", if port.listener_hosts == ["*"] { &[] } else { &port.listener_hosts }),
     ]

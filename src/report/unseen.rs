@@ -59,6 +59,7 @@ fn heading_of(spot: &BlindSpot) -> String {
             "that no build reads, and something else may apply (give its path to check it)".to_owned()
         }
         SpotKind::Route => format!("({})", spot.reason),
+        SpotKind::NetworkPolicy => format!("not read ({})", spot.reason),
         SpotKind::Images => format!("whose images may be missing ({})", spot.reason),
         SpotKind::Policy => format!("not evaluated ({})", spot.reason),
         SpotKind::Undecided => format!("on which {}", spot.reason),
@@ -75,6 +76,7 @@ fn noun_for(spots: &[&BlindSpot]) -> &'static str {
         SpotKind::Variable => "variable",
         SpotKind::Encrypted | SpotKind::Images | SpotKind::Undecided => "resource",
         SpotKind::Policy => "policy",
+        SpotKind::NetworkPolicy => "network policy",
         SpotKind::Excluded => "path",
         SpotKind::AppliedApart => "file",
         SpotKind::Route => "route",

@@ -19,6 +19,7 @@ mod layers;
 mod limits;
 mod long_values;
 mod manual;
+mod network_policies;
 mod output;
 mod saved_files;
 mod secrets;

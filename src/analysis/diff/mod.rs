@@ -163,8 +163,8 @@ pub struct Diff {
     pub widened: Vec<Shift>,
     /// Open ports that some callers can no longer reach. One can be widened as well.
     pub narrowed: Vec<Shift>,
-    /// Routes and gateways of either side that may open more ports, each with the reason why it was not followed.
-    pub routes_not_followed: BTreeSet<(String, String)>,
+    /// The routes, gateways and network policies of either side that were not followed, and may open more ports.
+    pub not_followed: BTreeSet<BlindSpot>,
     /// The changed resources on which an admission policy gave no answer, and the own policies that were not run.
     pub undecided: BTreeSet<BlindSpot>,
     /// The rest of what a reviewer must not miss.
@@ -175,7 +175,7 @@ pub struct Diff {
     pub warnings: Vec<Diagnostic>,
 }
 
-conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, routes_not_followed, undecided, highlights, changes, warnings; });
+conceal_fields!(Diff { loosened, opened, closed, widened, narrowed, not_followed, undecided, highlights, changes, warnings; });
 
 /// A ConfigMap or Secret with new contents has a new hash in its name, and is still the same one.
 pub fn name_without_hash(id: &Id) -> Option<&str> {
@@ -206,7 +206,7 @@ impl Diff {
             |_| None,
         );
         diff.set_ports(old, new);
-        let mut unseen = new.unseen().with_routes(&diff.routes_not_followed);
+        let mut unseen = new.unseen().with_spots(&diff.not_followed);
         unseen.add(old.unseen());
         diff.highlights.extend(Touched::between(&old.resources, &new.resources).highlights(&unseen));
         diff.concealed(&old.sources.secrets).concealed(&new.sources.secrets)
@@ -216,9 +216,9 @@ impl Diff {
     pub(crate) fn set_ports(&mut self, old: &Rendering, new: &Rendering) {
         let (before, after) = (ports::survey(old), ports::survey(new));
         let PortChanges { opened, closed, widened, narrowed } = widening::compare(before.ports, after.ports);
-        self.routes_not_followed = after.not_followed;
+        self.not_followed = after.not_followed;
         // One that is gone may have closed something.
-        self.routes_not_followed.extend(before.not_followed);
+        self.not_followed.extend(before.not_followed);
         (self.opened, self.closed, self.widened, self.narrowed) = (opened, closed, widened, narrowed);
     }
 

@@ -93,9 +93,12 @@ impl<'a> Touched<'a> {
         move |spot| match spot.kind {
             SpotKind::Chart { is_helm_release: true, .. } => releases.contains(&spot.name),
             SpotKind::Variable => variables.contains(&spot.name),
-            SpotKind::Encrypted | SpotKind::Route | SpotKind::Images | SpotKind::Policy | SpotKind::Undecided => {
-                names.contains(&spot.name)
-            }
+            SpotKind::Encrypted
+            | SpotKind::Route
+            | SpotKind::NetworkPolicy
+            | SpotKind::Images
+            | SpotKind::Policy
+            | SpotKind::Undecided => names.contains(&spot.name),
             _ => false,
         }
     }
@@ -114,6 +117,7 @@ impl<'a> Touched<'a> {
                     format!("{change}, and was not rendered ({})", lack.map_or(why, |lack| lack.remedy()))
                 }
                 SpotKind::Encrypted => "it has changed, and is encrypted".to_owned(),
+                SpotKind::NetworkPolicy => "it has changed, and whom it lets through was not read".to_owned(),
                 SpotKind::Route => format!("it has changed, and may open or close something: {}", spot.reason),
                 _ => continue,
             };

@@ -5,6 +5,7 @@
 
 mod clouds;
 mod entrances;
+pub mod network_policies;
 mod port;
 pub mod ports;
 mod routes;
@@ -18,7 +19,8 @@ pub use crate::resource::service::{Pin, Reach, Service, ServiceType};
 pub use entrances::{Entrances, Reported};
 pub use port::{Port, Route};
 use routes::Matching;
-pub use routes::{Backend, Cause, Field, IstioServer, Refusal, gateway_named};
+pub use routes::{Backend, Cause, Field, IstioServer, Proxy, Refusal, gateway_named};
 use routing::Routing;
+pub use rows::HOSTNAME_ANNOTATIONS;
 pub use topology::Topology;
 pub use workloads::Workload;

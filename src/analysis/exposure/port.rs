@@ -41,6 +41,8 @@ pub struct Port {
     pub internal: bool,
     /// The only callers that its load balancer lets in. Empty for any.
     pub source_ranges: Vec<String>,
+    /// For an open port of a Service, the NetworkPolicies that limit who may call its pods.
+    pub network_policies: Vec<String>,
     /// The Service's `externalIPs`.
     #[serde(rename = "externalIPs")]
     pub external_ips: Vec<String>,
@@ -91,7 +93,8 @@ pub struct Route {
 }
 
 conceal_fields!(Port {
-    namespace, service, workload, name, protocol, service_type, hostname, routes, source_ranges, external_ips,
+    namespace, service, workload, name, protocol, service_type, hostname, routes, source_ranges, network_policies,
+    external_ips,
     target_port, listener_hosts, pods, destination, build; port, node_port, reach, opened_by, pinned_by, internal, has_node_port
 });
 conceal_fields!(Route { name, host, path, gateway; kind, tls, file, line, matching, lacks_gateway, is_udp });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::routes::{Backend, Gate, PortKey, PortName, Reader, Refusal, Route, Way, port_key, service_named};
+use super::routes::{Backend, Gate, PortKey, PortName, Proxy, Reader, Refusal, Route, Way, port_key, service_named};
 use super::{Reach, Service, ServiceType, Topology};
 use crate::resource::Resource;
 use crate::resource::service::ServicePort;
@@ -13,6 +13,7 @@ use crate::yaml::Node;
 /// A cluster's routes, with the open ones indexed by the Service port that they lead to.
 pub struct Routing<'a> {
     routes: Vec<Route<'a>>,
+    services: Services<'a>,
     /// For a Service, by its address in memory, and a port's position in it: the open ways to that port.
     open: FxHashMap<(*const Resource, usize), Vec<(usize, usize)>>,
     /// The open ways to Services that are not in the rendering, in the order of the routes.
@@ -25,6 +26,7 @@ pub struct Routing<'a> {
 }
 
 /// By namespace and name. One that names no namespace is under an empty one too, since it may be applied to any.
+#[derive(Default)]
 struct Services<'a>(FxHashMap<(&'a str, &'a str), Vec<Service<'a>>>);
 
 fn is_named(port: &ServicePort<'_>, wanted: PortName<'_>) -> bool {
@@ -77,24 +79,24 @@ fn key(service: Service<'_>, at: usize) -> PortKey {
 impl<'a> Routing<'a> {
     pub fn new(topology: &Topology<'a>) -> Self {
         let Reader { routes, not_followed, not_granted, refusals } = Reader::read(topology);
-        let mut routing =
-            Self { routes, open: FxHashMap::default(), absent: vec![], not_followed, not_granted, refusals };
+        let (services, open, absent) = Default::default();
+        let mut routing = Self { routes, services, open, absent, not_followed, not_granted, refusals };
         if routing.routes.is_empty() {
             return routing;
         }
-        let mut services = Services(FxHashMap::default());
         for &service in &topology.services {
             let id = service.resource.id();
             for namespace in [id.stored_namespace()].into_iter().chain(id.namespace.is_empty().then_some("")) {
-                services.0.entry((namespace, &id.name)).or_default().push(service);
+                routing.services.0.entry((namespace, &id.name)).or_default().push(service);
             }
         }
-        routing.spread(&services, topology);
+        routing.spread(topology);
         routing
     }
 
     /// Starts from the gates and ports that are open, and opens what lies behind each.
-    fn spread(&mut self, services: &Services<'a>, topology: &Topology<'a>) {
+    fn spread(&mut self, topology: &Topology<'a>) {
+        let services = &self.services;
         let (mut ways_of, mut gates_behind) =
             (FxHashMap::<*const Gate, Vec<_>>::default(), FxHashMap::<&PortKey, Vec<_>>::default());
         let mut open_gates = vec![];
@@ -157,6 +159,22 @@ impl<'a> Routing<'a> {
     /// The open ways to Services that no file holds, such as those of a chart that was not rendered.
     pub fn to_absent_services(&self) -> impl Iterator<Item = (&Backend<'a>, &Way<'a>)> {
         self.absent.iter().map(|position| self.way_at(*position))
+    }
+
+    /// For every route, open or not: the pods that connect, and the Service and position of each port that it leads to.
+    pub fn connections(&self) -> impl Iterator<Item = (&Backend<'a>, &Proxy, Service<'a>, usize)> {
+        self.routes.iter().flat_map(|Route { backend, ways }| {
+            let mut proxies: Vec<_> = ways.iter().map(|way| &way.gate.proxy).collect();
+            proxies.dedup();
+            let ports = self.services.ports(backend);
+            let to_each_port = |proxy| ports.iter().map(move |&(service, at)| (backend, proxy, service, at));
+            proxies.into_iter().flat_map(to_each_port).collect::<Vec<_>>()
+        })
+    }
+
+    /// The hosts that routes name.
+    pub fn hosts(&self) -> impl Iterator<Item = &str> {
+        self.routes.iter().flat_map(|route| &route.ways).filter_map(|way| way.host.as_deref())
     }
 
     fn way_at(&self, (route, way): (usize, usize)) -> (&Backend<'a>, &Way<'a>) {

@@ -11,7 +11,8 @@ use crate::resource::service::ServicePort;
 use crate::resource::{Author, MASK, Resource, labelled};
 use crate::yaml::{FieldPath, Node, Step, json};
 
-const HOSTNAME_ANNOTATIONS: [&str; 2] =
+/// Each asks external-dns to publish names.
+pub const HOSTNAME_ANNOTATIONS: [&str; 2] =
     ["external-dns.kubernetes.io/hostname", "external-dns.alpha.kubernetes.io/hostname"];
 
 fn given(text: &str) -> Option<String> {
@@ -52,6 +53,7 @@ impl<'a> Rows<'a> {
             routes: vec![],
             internal: false,
             source_ranges: vec![],
+            network_policies: vec![],
             external_ips: vec![],
             target_port: serde_json::Value::Null,
             has_node_port: false,

@@ -88,6 +88,14 @@ impl<'a> Topology<'a> {
         taken
     }
 
+    /// The workloads that a Service selects.
+    pub fn behind(&self, service: Service<'_>) -> impl Iterator<Item = &Workload<'a>> {
+        let selector = service.field("selector").filter(|_| service.service_type() != ServiceType::ExternalName);
+        let namespace = service.resource.id().stored_namespace();
+        let positions = selector.map(|selector| self.with_labels(Some(namespace), selector)).unwrap_or_default();
+        positions.into_iter().map(|at| &self.workloads[at])
+    }
+
     /// The Service that a host name means from `namespace`.
     pub fn service_at(&self, host: &str, namespace: &str) -> Option<Service<'a>> {
         let (namespace, name) = service_named(host, namespace)?;

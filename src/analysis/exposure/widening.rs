@@ -100,6 +100,10 @@ fn surplus(port: &Port, other: &Port) -> Vec<String> {
                 .map(|range| format!("callers from {range}")),
         );
     }
+    // One whose pods are not in the rendering may be limited as before.
+    if port.network_policies.is_empty() && !other.network_policies.is_empty() && !port.pods.is_empty() {
+        found.push(format!("the callers that NetworkPolicy {} keeps out", other.network_policies.join(", ")));
+    }
     for host in &port.listener_hosts {
         if !other.listener_hosts.iter().any(|known| covers_host(known, host)) {
             found.push(if host == "*" { "any host".to_owned() } else { format!("the host {host}") });

@@ -59,6 +59,12 @@ impl<'a> Workload<'a> {
         }
     }
 
+    /// The number of a port that is given by number, or by its name in one of the containers.
+    pub fn port_number(&self, port: &Node) -> Option<i64> {
+        let named = || self.pod.ports().find(|(_, declared)| declared.text_at(&["name"]) == port.text());
+        port.as_integer().or_else(|| named()?.1.get("containerPort")?.as_integer())
+    }
+
     /// `None` if git does not say.
     pub fn replicas(&self) -> Option<i64> {
         self.resource

@@ -120,7 +120,7 @@ impl Review<'_> {
         self.report.diff.set_ports(old, &new);
         let touched = Touched::between(&old.resources, &new.resources);
         let of_new_side = self.pair.1.map(|build| listing::unseen(build, &build.render()));
-        let mut unseen = of_new_side.unwrap_or_default().with_routes(&self.report.diff.routes_not_followed);
+        let mut unseen = of_new_side.unwrap_or_default().with_spots(&self.report.diff.not_followed);
         let touches = touched.spots();
         self.report.unseen.add(unseen.clone().under_change(|spot| self.gaps.hold(spot) || touches(spot)));
         unseen.spots = whole.unseen().spots.into_iter().filter(|spot| touches(spot)).chain(unseen.spots).collect();

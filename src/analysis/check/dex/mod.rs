@@ -1,8 +1,9 @@
 //! One container that runs dex, with its settings as dex reads them.
 //!
-//! `recognition` says which containers those are.
+//! `recognition` says which containers those are, and `storage` which etcd each one uses.
 
 mod recognition;
+mod storage;
 
 use crate::analysis::check::Findings;
 use crate::analysis::check::container::{Container, Environment, Mounted, UNKNOWN};

@@ -160,6 +160,11 @@ pub struct Url<'t> {
 impl<'t> Url<'t> {
     pub fn parse(text: &'t str) -> Self {
         let (scheme, address) = text.trim().split_once("://").unwrap_or((text.trim(), ""));
+        Self::at(scheme, address)
+    }
+
+    /// `address` is a host, with or without a port.
+    pub fn at(scheme: &'t str, address: &'t str) -> Self {
         let address = address.trim_end_matches('/');
         match address.rsplit_once(':').map(|(host, port)| (host, port.parse())) {
             Some((host, Ok(port))) => Self { scheme, host, port: Some(port) },

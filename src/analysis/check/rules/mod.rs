@@ -46,6 +46,7 @@ rules! {
     unknown_target_port,
     broken_reference,
     dead_route,
+    blocked_connection,
     kind_as_resource,
     shared_resource,
     untrusted_role_label,

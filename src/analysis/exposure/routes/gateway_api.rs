@@ -152,17 +152,22 @@ impl<'a> Known<'a> {
     fn refusal(&self, route: &Field<'a>, parent: Field<'a>) -> Option<Refusal<'a>> {
         let mut left: Vec<_> = self.parents.get(&named_by(&parent))?.iter().map(|own| &own.settings).collect();
         let gateway = left.first().filter(|_| parent.get("group").text_or(GROUP).starts_with("gateway."))?.resource();
-        let tests: [(Cause, &dyn Fn(&Field<'a>) -> bool); 4] = [
-            (Cause::NoSuchListener, &|listener| is_chosen(&parent, listener)),
-            (Cause::Kind, &|listener| takes_kind(listener, route)),
-            (Cause::Namespace, &|listener| self.takes_namespace(listener, route)),
-            (Cause::Hosts, &|listener| !shared_hosts(listener, route).is_empty()),
-        ];
-        let (cause, _) = tests.into_iter().find(|(_, passes)| {
+        let mut stops_all = |passes: &dyn Fn(&Field<'a>) -> bool| {
             left.retain(|listener| passes(listener));
             left.is_empty()
-        })?;
-        Some(Refusal { written: parent.clone(), gateway, cause })
+        };
+        let cause = if stops_all(&|listener| is_chosen(&parent, listener)) {
+            Cause::NoSuchListener
+        } else if stops_all(&|listener| takes_kind(listener, route)) {
+            Cause::Kind
+        } else if stops_all(&|listener| self.takes_namespace(listener, route)) {
+            Cause::Namespace
+        } else if stops_all(&|listener| !shared_hosts(listener, route).is_empty()) {
+            Cause::Hosts
+        } else {
+            return None;
+        };
+        Some(Refusal { written: parent, gateway, cause })
     }
 
     /// Any Gateway can make itself a default one, so only a whole cluster shows them all.

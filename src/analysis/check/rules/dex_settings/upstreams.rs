@@ -3,6 +3,7 @@
 use super::pod::{listeners, port_number};
 use crate::analysis::check::container::Container;
 use crate::analysis::check::dex::Dex;
+use crate::analysis::check::etcd::Settings;
 use crate::analysis::check::{Context, Findings};
 use crate::analysis::exposure::Service;
 use crate::resource::Resource;
@@ -60,23 +61,18 @@ fn check_routes<'a>(dex: &Dex<'a>, context: &Context<'a>, findings: &mut Finding
 }
 
 fn check_etcd<'a>(dex: &Dex<'a>, context: &Context<'a>, findings: &mut Findings) {
-    let (storage, topology) = (dex.settings().get("storage"), context.topology);
-    for endpoint in storage.get("config").get("endpoints").items() {
-        let Some((scheme, address)) = endpoint.literal().and_then(|url| url.split_once("://")) else { continue };
-        let host = address.split(':').next().unwrap_or_default();
-        let is_named = |service: &Service<'_>| names(host, dex.container.workload.resource, *service);
-        let selections = topology.selections.iter().filter(|selection| selection.services.iter().any(is_named));
-        let speaks_otherwise = selections.flat_map(|selection| topology.selected_by(selection)).any(|workload| {
-            workload.containers_running("etcd").into_iter().any(|node| {
-                let etcd = Container { node, workload, cluster: context.cluster };
-                let words = etcd.words(&etcd.environment());
-                let mut urls = words.iter().filter_map(|word| word.strip_prefix("--listen-client-urls="));
-                urls.any(|urls| urls.starts_with("http") && !urls.contains(&format!("{scheme}://")))
-            })
+    for endpoint in dex.etcd_endpoints(context.topology).iter().filter(|endpoint| !endpoint.url.scheme.is_empty()) {
+        let speaks_otherwise = |settings: Settings| {
+            let urls = settings.urls("listen-client-urls").unwrap_or_default();
+            !urls.is_empty() && urls.iter().all(|url| url.scheme != endpoint.url.scheme)
+        };
+        let mut containers = context.topology.behind(endpoint.service).flat_map(|workload| {
+            let nodes = workload.pod.spec.items_at(&["containers"]).iter();
+            nodes.map(move |node| Container { node, workload, cluster: context.cluster })
         });
-        if speaks_otherwise {
+        if containers.any(|container| Settings::of(&container).into_iter().any(speaks_otherwise)) {
             let fix = "an etcd with TLS needs https, and a client certificate under `ssl`";
-            dex.report(findings, &endpoint, "has a scheme that this etcd does not speak", fix);
+            dex.report(findings, &endpoint.setting, "has a scheme that this etcd does not speak", fix);
         }
     }
 }
