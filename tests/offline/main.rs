@@ -27,3 +27,4 @@ mod server_rules;
 mod source;
 mod stand_in;
 mod transcripts;
+mod urls;

@@ -4,10 +4,12 @@ use super::Context;
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node, parse};
 
-/// One such URL, by its place and its port.
+/// One such URL, by its place, its host and its port.
 pub struct Mention<'a> {
     pub resource: &'a Resource,
     pub path: FieldPath,
+    /// In lower case.
+    pub host: String,
     pub port: i64,
 }
 
@@ -16,18 +18,20 @@ fn is_in_cluster(host: &str) -> bool {
     host.split('.').skip(2).any(|label| label == "svc")
 }
 
-fn ports_in(text: &str) -> impl Iterator<Item = i64> {
+fn ports_in(text: &str) -> impl Iterator<Item = (&str, i64)> {
     memchr::memchr_iter(b':', text.as_bytes()).filter_map(|at| {
         let rest = text[at..].strip_prefix("://")?;
-        let authority = rest.split(|c: char| c.is_whitespace() || "/?#\"',;)".contains(c)).next()?;
+        let authority = rest.split(|c: char| c.is_whitespace() || "/?#\"',;".contains(c)).next()?;
         let (host, port) = authority.rsplit_once(':')?;
-        if is_in_cluster(host.rsplit('@').next().unwrap_or(host)) { None } else { port.parse().ok() }
+        let host = host.rsplit('@').next().unwrap_or(host);
+        if is_in_cluster(host) { None } else { Some((host, port.split(')').next()?.parse().ok()?)) }
     })
 }
 
 pub fn mentions<'a>(context: &Context<'a>) -> Vec<Mention<'a>> {
-    let node_ports = |node: &Node| -> Vec<i64> {
-        ports_in(node.as_scalar().unwrap_or_default()).filter(|&port| context.is_node_port(port)).collect()
+    let node_ports = |node: &Node| -> Vec<(String, i64)> {
+        let all = ports_in(node.as_scalar().unwrap_or_default()).filter(|(_, port)| context.is_node_port(*port));
+        all.map(|(host, port)| (host.to_ascii_lowercase(), port)).collect()
     };
     let mut found = vec![];
     // A definition's text is documentation, and is most of a large rendering.
@@ -37,7 +41,12 @@ pub fn mentions<'a>(context: &Context<'a>) -> Vec<Mention<'a>> {
             continue;
         }
         let mut note = |path: &FieldPath, node: &Node| {
-            found.extend(node_ports(node).into_iter().map(|port| Mention { resource, path: path.clone(), port }));
+            found.extend(node_ports(node).into_iter().map(|(host, port)| Mention {
+                resource,
+                path: path.clone(),
+                host,
+                port,
+            }));
         };
         resource.body().for_each_scalar(&mut FieldPath::default(), &mut |path, node| {
             let is_file = node.text().contains('\n') && !node_ports(node).is_empty();
