@@ -82,6 +82,10 @@ impl<'a> Pod<'a> {
         Some(Self { template, spec: template.get("spec")?, spec_path: FieldPath::of(keys).key("spec") })
     }
 
+    pub fn metadata(&self) -> Option<&'a Node> {
+        self.template.get("metadata")
+    }
+
     pub fn labels(&self) -> Option<&'a Node> {
         self.template.dig(&["metadata", "labels"])
     }

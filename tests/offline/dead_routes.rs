@@ -34,20 +34,23 @@ quiet infra/public => public ; + {{apiVersion: helm.toolkit.fluxcd.io/v2, kind: 
 fn a_gateway_that_misses_its_pods_or_clashes() {
     let second = format!("{GATEWAY} {{name: second, namespace: shop}}, spec: {{selector: {{istio:");
     let server = "servers: [{port: {name: b, number: 80, protocol:";
+    let twin = "+ {apiVersion: v1, kind: Pod, metadata: {name: twin, labels: {istio: ingress}}, spec: {containers: [{name: istio-proxy, image: auto}]}}";
     let tls = "protocol: HTTP} => protocol: HTTPS}, tls: {mode: SIMPLE, credentialName: a}";
     let report = istio().judge(&RULES, &format!("
 found \"ingress\" => ingressgateway
 quiet \"ingress\" => egressgateway
 quiet \"ingress\" => ingressgateway ; args: [proxy, router] => args: [proxy, sidecar]
 quiet \"ingress\" => ingressgateway ; + {{apiVersion: install.istio.io/v1alpha1, kind: IstioOperator, metadata: {{name: a}}}}
-quiet {second} internal}}, {server} HTTP}}, hosts: [a]}}]}}}}
+found {second} internal}}, {server} HTTP}}, hosts: [a]}}]}}}}
+quiet {twin} ; {second} internal}}, {server} HTTP}}, hosts: [a]}}]}}}}
+found {twin} ; {second} ingressgateway}}, {server} HTTP}}, hosts: [a]}}]}}}}
 found {second} ingres}}, {server} HTTP}}, hosts: [a]}}]}}}}
 quiet {second} ingress}}, {server} HTTP2}}, hosts: ['*.example.org']}}]}}}}
 found {second} ingress}}, {server} TCP}}, hosts: [a]}}]}}}}
 quiet {second} ingress}}, {server} TCP}}, hosts: [a], bind: 192.0.2.1}}]}}}}
 found {tls} ; {second} ingress}}, {server} HTTPS}}, tls: {{}}, hosts: ['*/*.example.org']}}]}}}}
 quiet {tls} ; {second} ingress}}, {server} HTTPS}}, tls: {{}}, hosts: [a.example.org]}}]}}}}
-quiet {tls} ; {second} internal}}, {server} HTTPS}}, tls: {{}}, hosts: ['*.example.org']}}]}}}}
+quiet {twin} ; {tls} ; {second} internal}}, {server} HTTPS}}, tls: {{}}, hosts: ['*.example.org']}}]}}}}
 "));
     insta::assert_snapshot!(report);
 }

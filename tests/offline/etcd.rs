@@ -117,6 +117,9 @@ found a-1.peers.db.svc => b-1.peers
 quiet a-1.peers.db.svc => a-1.peers
 quiet a-1.peers.db.svc => a-1.db.example.org
 quiet a-1.peers.db.svc => a-1.db.svc
+quiet a-1.peers.db.svc => a-1.$(UNSEEN)
+found a-1.peers.db.svc => a-1.$(UNSEEN) ; replicas: 2 => replicas: 4
+found a-1.peers.db.svc => a-1.$(APP) ; env: [ => env: [{{name: APP, valueFrom: {{fieldRef: {{fieldPath: \"metadata.labels['app']\"}}}}}},
 found a-1.peers.db.svc => a-1 ; {own_service}}}}}
 quiet a-1.peers.db.svc => a-1 ; {own_service}, publishNotReadyAddresses: true}}}}
 quiet svc:2380'] => svc:2380,b=http://192.0.2.1:2380']

@@ -107,10 +107,10 @@ impl<'a> Container<'a> {
         }
         for entry in self.node.items_at(&["env"]) {
             let reference = |key| entry.text_at(&["valueFrom", "configMapKeyRef", key]);
-            let field = entry.text_at(&["valueFrom", "fieldRef", "fieldPath"]);
             let value = match entry.get("valueFrom") {
-                Some(_) if field == "metadata.name" => pod_name.to_owned(),
-                Some(_) if field == "metadata.namespace" => self.workload.resource.id().stored_namespace().to_owned(),
+                Some(source) if let Some(field) = source.dig(&["fieldRef", "fieldPath"]) => {
+                    self.own_field(field.text(), pod_name).unwrap_or(UNKNOWN).to_owned()
+                }
                 Some(_) => self
                     .store("ConfigMap", reference("name"))
                     .and_then(|map| map.body().dig(&["data", reference("key")]))
@@ -121,6 +121,18 @@ impl<'a> Container<'a> {
             environment.variables.insert(entry.text_at(&["name"]).to_owned(), value);
         }
         environment
+    }
+
+    /// What the downward API gives for a field of the Pod, where its template says so.
+    fn own_field<'t>(&'t self, path: &str, pod_name: &'t str) -> Option<&'t str> {
+        match path.strip_prefix("metadata.")? {
+            "name" => Some(pod_name),
+            "namespace" => Some(self.workload.resource.id().stored_namespace()),
+            entry => {
+                let (map, key) = entry.strip_suffix("']")?.split_once("['")?;
+                self.workload.pod.metadata()?.dig(&[map, key])?.as_scalar()
+            }
+        }
     }
 
     /// `command` and then `args`.

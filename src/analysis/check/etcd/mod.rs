@@ -8,4 +8,4 @@ mod ports;
 mod settings;
 
 pub use ports::Guard;
-pub use settings::{LISTENERS, Settings, Url};
+pub use settings::{LISTENERS, Settings, Url, is_unknown};

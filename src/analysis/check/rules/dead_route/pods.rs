@@ -43,11 +43,14 @@ pub fn check(gateways: &[&Resource], context: &Context<'_>, findings: &mut Findi
             let labels = workload.pod.labels().filter(|labels| !workload.resource.is_unknown(labels))?;
             (roles(labels) == roles(wanted)).then_some((at, workload, labels))
         });
-        // In one build, pods that have a Gateway say nothing of another Gateway, whose pods may be in another build.
-        let mut meant = alike.filter(|(at, _, labels)| {
-            is_near(wanted, labels) || (!may_have_more && (cluster.is_whole_cluster || !selected.contains(*at)))
-        });
-        let Some((_, workload, labels)) = meant.next() else { continue };
+        let alike: Vec<_> = alike.collect();
+        let is_meant = |(at, _, labels): &&(&usize, _, &Node)| {
+            // One build may hold some of a cluster's gateways, and a Gateway for another of them.
+            let is_left_over = alike.len() == 1 || cluster.is_whole_cluster || !selected.contains(*at);
+            is_near(wanted, labels, is_near_miss)
+                || (!may_have_more && (is_left_over || is_near(wanted, labels, is_other_default)))
+        };
+        let Some((_, workload, labels)) = alike.iter().find(is_meant) else { continue };
         let pairs = labels.entries().iter().filter(|(_, value)| !value.secret);
         let (mut shown, others): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| wanted.get(key).is_some());
         shown.extend(others);
@@ -60,7 +63,11 @@ pub fn check(gateways: &[&Resource], context: &Context<'_>, findings: &mut Findi
     }
 }
 
+/// One that Istio has made for a Gateway API Gateway is for that alone.
 fn is_gateway(workload: &Workload<'_>) -> bool {
+    if workload.pod.labels().is_some_and(|labels| labels.get("gateway.networking.k8s.io/gateway-name").is_some()) {
+        return false;
+    }
     workload.pod.spec.items_at(&["containers"]).iter().any(|container| {
         let mut arguments = container.items_at(&["args"]).iter().map(Node::text);
         let is_router = arguments.any(|word| word == "proxy") && arguments.any(|word| word == "router");
@@ -73,8 +80,13 @@ fn roles(labels: &Node) -> [bool; 2] {
     ROLES.map(|role| labels.entries().iter().any(|(_, value)| value.text().replace('-', "").contains(role)))
 }
 
-fn is_near(wanted: &Node, labels: &Node) -> bool {
+fn is_near(wanted: &Node, labels: &Node, are_alike: fn(&str, &str) -> bool) -> bool {
     wanted.entries().iter().all(|(key, value)| {
-        labels.get(key).is_some_and(|own| own.text() == value.text() || is_near_miss(value.text(), own.text()))
+        labels.get(key).is_some_and(|own| own.text() == value.text() || are_alike(value.text(), own.text()))
     })
+}
+
+/// istioctl labels its gateway `ingressgateway`, and the usual release of Istio's chart `ingress`.
+fn is_other_default(one: &str, other: &str) -> bool {
+    one.trim_end_matches("gateway") == other.trim_end_matches("gateway")
 }

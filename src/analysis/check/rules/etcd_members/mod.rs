@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::{Context, Findings, Rule, Trait};
 use crate::analysis::check::container::Container;
-use crate::analysis::check::etcd::{Settings, Url};
+use crate::analysis::check::etcd::{Settings, Url, is_unknown};
 use crate::analysis::exposure::Field;
 use crate::base::diagnostic::Severity;
 use crate::resource::{MASK, Resource};
@@ -82,8 +82,12 @@ fn founders<'s>(settings: &'s Settings, container: &Node) -> Option<Vec<Member<'
     } else if settings.get("initial-cluster").is_none() && !settings.is_partly_hidden() && !may_get_more_flags {
         return Some(vec![]);
     }
-    let entries = settings.known("initial-cluster")?.split(',').map(|entry| entry.trim().split_once('='));
-    entries.map(|entry| Some(Member { name: entry?.0, url: Url::parse(entry?.1) })).collect()
+    let member = |entry: &'s str| {
+        let (name, url) = entry.trim().split_once('=').map(|(name, url)| (name, Url::parse(url)))?;
+        // A host may be unknown, but what is unknown elsewhere could hold more members.
+        (!is_unknown(name) && !is_unknown(url.scheme) && url.port.is_some()).then_some(Member { name, url })
+    };
+    settings.get("initial-cluster")?.split(',').map(member).collect()
 }
 
 fn check_order(set: &Set<'_, '_>, findings: &mut Findings) {

@@ -1,6 +1,7 @@
 //! Whether the hosts in `--initial-cluster` resolve before the members are ready.
 
 use super::{Context, Findings, Member, Set};
+use crate::analysis::check::etcd::is_unknown;
 use crate::analysis::exposure::Service;
 use crate::yaml::FieldPath;
 
@@ -41,7 +42,10 @@ fn host_of<'a>(member: &Member<'_>, set: &Set<'_, 'a>, context: &Context<'a>) ->
     let pod_spec = set.container.workload.pod.spec;
     if let Some(service) = context.topology.service_at(host, own_namespace) {
         return Host::OfService(service);
-    } else if ["dnsConfig", "hostAliases"].iter().any(|key| pod_spec.get(key).is_some()) || own_service.contains('$') {
+    } else if ["dnsConfig", "hostAliases"].iter().any(|key| pod_spec.get(key).is_some())
+        || is_unknown(own_service)
+        || is_unknown(host)
+    {
         return Host::Other;
     }
     let (pod, service, namespace) = match host.split('.').collect::<Vec<_>>()[..] {
