@@ -19,7 +19,7 @@ pub use crate::resource::service::{Pin, Reach, Service, ServiceType};
 pub use entrances::{Entrances, Reported};
 pub use port::{Port, Route};
 use routes::Matching;
-pub use routes::{Backend, Cause, Field, IstioServer, Proxy, Refusal, gateway_named};
+pub use routes::{Backend, Cause, Field, GATEWAY_LABEL, IstioServer, Proxy, Refusal, gateway_named};
 use routing::Routing;
 pub use rows::HOSTNAME_ANNOTATIONS;
 pub use topology::Topology;

@@ -8,7 +8,7 @@ use crate::analysis::unseen::{BlindSpot, SpotKind};
 use crate::k8s::pods::ADDED_LABELS;
 use crate::k8s::{Label, LabelSelector};
 use crate::resource::Resource;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 
 /// The groups with policies of their own, and what a report calls those. Each such kind ends in `NetworkPolicy`.
 const NOT_READ: [(&str, &str); 5] = [
@@ -59,8 +59,8 @@ struct Policy<'a> {
 pub struct NetworkPolicies<'a> {
     cluster: &'a ClusterView,
     policies: Vec<Policy<'a>>,
-    /// Their positions by namespace and by one label that they ask for, which is empty for the others.
-    index: FxHashMap<(&'a str, &'a str, &'a str), Vec<usize>>,
+    /// Their positions by namespace and by the rarest label that they ask for, which is empty for the others.
+    index: FxHashMap<[Text; 3], Vec<usize>>,
     /// Those of a network plugin's own kinds.
     pub not_read: Vec<BlindSpot>,
     /// Where those, or what was not built, may allow more. An empty namespace stands for all.
@@ -85,6 +85,7 @@ impl<'a> NetworkPolicies<'a> {
             }
         }
         if !all.policies.is_empty() {
+            all.index = index_of(&all.policies);
             all.in_doubt.extend(cluster.namespaces_with_gaps().into_iter().filter(|namespace| !namespace.is_empty()));
         }
         all
@@ -95,10 +96,6 @@ impl<'a> NetworkPolicies<'a> {
         if resource.is_unknown(resource.body()) {
             self.in_doubt.insert(if resource.is_unknown_text(&id.namespace) { "" } else { id.stored_namespace() });
         }
-        let pairs = resource.body().entries_at(&["spec", "podSelector", "matchLabels"]).iter();
-        let (key, value) =
-            pairs.map(|(key, value)| (key.as_str(), value.text())).find(|(key, _)| !is_added(key)).unwrap_or_default();
-        self.index.entry((id.stored_namespace(), key, value)).or_default().push(self.policies.len());
         self.policies.push(Policy { resource, selector: written.map(LabelSelector::of).unwrap_or_default() });
     }
 
@@ -162,7 +159,8 @@ impl<'a> NetworkPolicies<'a> {
         let namespace = workload.resource.id().stored_namespace();
         let pairs =
             workload.pod.labels().into_iter().flat_map(Node::entries).map(|(key, value)| (key.as_str(), value.text()));
-        let lists = pairs.chain([("", "")]).filter_map(|(key, value)| self.index.get(&(namespace, key, value)));
+        let lists =
+            pairs.chain([("", "")]).filter_map(|(key, value)| self.index.get(&[namespace, key, value].map(Text::from)));
         let mut positions: Vec<_> = lists.flatten().copied().collect();
         positions.sort_unstable();
         let policies = positions.into_iter().map(|at| &self.policies[at]);
@@ -231,6 +229,20 @@ impl<'a> Policy<'a> {
         self.resource.id().namespace == workload.resource.id().namespace
             && self.selector.match_map(workload.pod.labels())
     }
+}
+
+fn index_of(policies: &[Policy<'_>]) -> FxHashMap<[Text; 3], Vec<usize>> {
+    let mut uses = FxHashMap::<_, usize>::default();
+    for pair in policies.iter().flat_map(|policy| policy.selector.required_pairs()) {
+        *uses.entry(pair).or_default() += 1;
+    }
+    let mut index = FxHashMap::<_, Vec<_>>::default();
+    for (at, policy) in policies.iter().enumerate() {
+        let pairs = policy.selector.required_pairs().filter(|(key, _)| !is_added(key));
+        let (key, value) = pairs.min_by_key(|pair| uses[pair]).unwrap_or_default();
+        index.entry([policy.resource.id().stored_namespace(), key, value].map(Text::from)).or_default().push(at);
+    }
+    index
 }
 
 /// Controllers and Istio's injection add these to a pod.

@@ -46,7 +46,8 @@ pub fn survey(rendering: &Rendering) -> Survey {
             let rows = Rows { rendering, resource };
             survey.ports.extend(of_services.remove(&Arc::as_ptr(resource)).unwrap_or_default());
             survey.ports.extend(Workload::of(resource).iter().flat_map(|workload| rows.of_host_ports(workload)));
-            if let Some(holder) = ListenerHolder::of(resource, &topology).filter(|own| !own.has_its_service()) {
+            if let Some(holder) = ListenerHolder::of(resource, &topology).filter(|own| !own.has_its_service(&topology))
+            {
                 survey.ports.extend(rows.of_listeners(&holder));
             }
         }

@@ -145,15 +145,17 @@ impl<'a> Rows<'a> {
     /// `ways` all lead to one port of a Service that is not in the rendering. The first is this resource's.
     pub fn of_absent_backend(&self, ways: &[(&Backend<'a>, &Way<'a>)]) -> Port {
         let (backend, own) = (ways[0].0, self.resource.id());
+        let is_secret = backend.written.node().is_some_and(|written| written.secret);
         let (number, name) = match backend.port {
             PortName::Number(number) => (number, None),
-            PortName::Name(name) => (0, given(name)),
+            PortName::Name(name) => (0, given(if is_secret { MASK } else { name })),
             PortName::Any | PortName::Target(_) => (0, None),
         };
-        let is_secret = backend.written.node().is_some_and(|written| written.secret);
         Port {
             namespace: given(if backend.namespace == own.stored_namespace() {
                 &own.namespace
+            } else if is_secret {
+                MASK
             } else {
                 backend.namespace
             }),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::routes::{CLASS_DEFAULTS, service_named};
+use super::routes::{GatewayIndex, service_named};
 use super::workloads::label_family;
 use super::{Pin, Service, ServiceType, Workload};
 use crate::analysis::cluster_view::ClusterView;
@@ -21,8 +21,7 @@ pub struct Topology<'a> {
     pub selections_of: Vec<Vec<usize>>,
     /// The workloads by namespace, by a label's key and by what tells its values apart. Each is under `None` too.
     by_label: FxHashMap<(Option<&'a str>, &'a str, &'a str), Vec<usize>>,
-    /// By a GatewayClass's name, Istio's ConfigMaps of defaults for it.
-    class_defaults: OnceCell<FxHashMap<&'a str, Vec<&'a Resource>>>,
+    gateway_index: OnceCell<GatewayIndex<'a>>,
 }
 
 /// The Services that have one selector, and what it selects. Tenants with equal labels all select
@@ -46,8 +45,8 @@ impl<'a> Topology<'a> {
                 }
             }
         }
-        let (selections, selections_of, class_defaults) = Default::default();
-        let mut topology = Self { cluster, services, workloads, selections, selections_of, by_label, class_defaults };
+        let (selections, selections_of, gateway_index) = Default::default();
+        let mut topology = Self { cluster, services, workloads, selections, selections_of, by_label, gateway_index };
         let (mut selections, mut by_selector) = (Vec::<Selection<'a>>::new(), FxHashMap::default());
         for &service in &topology.services {
             let namespace = service.resource.id().stored_namespace();
@@ -102,18 +101,8 @@ impl<'a> Topology<'a> {
         Service::of(self.cluster.find_built_in("Service", namespace, name)?)
     }
 
-    /// They count only in istiod's namespace, which git may not show.
-    pub(super) fn istio_class_defaults(&self, class: &str) -> impl Iterator<Item = &'a Resource> {
-        let index = self.class_defaults.get_or_init(|| {
-            let mut index = FxHashMap::<_, Vec<_>>::default();
-            for map in self.cluster.resources.iter().filter(|resource| resource.id().is_core("ConfigMap")) {
-                if let Some(class) = map.label(CLASS_DEFAULTS) {
-                    index.entry(class).or_default().push(&**map);
-                }
-            }
-            index
-        });
-        index.get(class).into_iter().flatten().copied()
+    pub(super) fn gateway_index(&self) -> &GatewayIndex<'a> {
+        self.gateway_index.get_or_init(|| GatewayIndex::new(self))
     }
 
     /// Every pinned node port, with its Service.

@@ -50,7 +50,7 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
                     let (written, gateway) = (spec.get("parentRef"), holder.gateway);
                     reader.refusals.push(Refusal { written, gateway, cause: Cause::ListenerSet });
                 }
-                let own = listeners(&holder);
+                let own = listeners(&holder, topology);
                 if spec.get("defaultScope").text_or("None") != "None" {
                     known.defaults.extend_from_slice(&own);
                 }
@@ -85,9 +85,9 @@ pub fn read<'a>(reader: &mut Reader<'a>, resources: Vec<&'a Resource>, topology:
     }
 }
 
-fn listeners<'a>(holder: &ListenerHolder<'a>) -> Vec<Listener<'a>> {
+fn listeners<'a>(holder: &ListenerHolder<'a>, topology: &Topology<'a>) -> Vec<Listener<'a>> {
     let listener = |settings: Field<'a>| {
-        let behind = settings.get("port").port_number().and_then(|number| holder.behind(number));
+        let behind = settings.get("port").port_number().and_then(|number| holder.behind(number, topology));
         Listener { gate: Gate::of(settings.resource(), behind, holder.proxy()), settings }
     };
     holder.listeners().map(listener).collect()

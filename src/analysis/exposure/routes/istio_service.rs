@@ -1,11 +1,11 @@
 //! The Service that Istio makes for a Gateway API Gateway of one of its own classes.
 
+use super::gateway_index::CLASS_DEFAULTS;
 use crate::analysis::exposure::{Reach, Topology};
 use crate::k8s::data_entries;
 use crate::resource::Resource;
 use crate::yaml::{Node, parse};
 
-pub const CLASS_DEFAULTS: &str = "gateway.istio.io/defaults-for-class";
 const SERVICE_TYPE: &str = "networking.istio.io/service-type";
 const NAME_OVERRIDE: &str = "gateway.istio.io/name-override";
 
@@ -46,7 +46,7 @@ impl IstioService {
         let name = gateway.annotation(NAME_OVERRIDE).map_or(usual_name, |name| name.text().to_owned());
         let parameters = body.dig(&["spec", "infrastructure", "parametersRef", "name"]);
         let parameters = parameters.map(|name| topology.cluster.find_built_in("ConfigMap", namespace, name.text()));
-        let defaults = topology.istio_class_defaults(class).map(Some);
+        let defaults = topology.gateway_index().class_defaults(class).into_iter().map(Some);
         let (mut patches, mut is_in_doubt, mut is_on_host) = (vec![], false, false);
         for holder in defaults.chain(parameters) {
             let Some(holder) = holder.filter(|holder| !holder.has_unknown_data()) else {

@@ -2,14 +2,14 @@
 
 use super::front::port_key;
 use super::istio_service::IstioService;
-use super::{Field, PortKey, Proxy};
+use super::{Field, GATEWAY_LABEL, PortKey, Proxy};
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::clouds::is_marked_internal;
 use crate::analysis::exposure::{Reach, Service, Topology};
 use crate::k8s::LabelSelector;
 use crate::resource::Resource;
+use crate::yaml::Node;
 
-const GATEWAY_LABEL: &str = "gateway.networking.k8s.io/gateway-name";
 const OLD_GATEWAY_LABEL: &str = "istio.io/gateway-name";
 
 /// A Gateway, or a set of listeners for one.
@@ -69,41 +69,31 @@ impl<'a> ListenerHolder<'a> {
         }
     }
 
-    fn services(&self) -> impl Iterator<Item = Service<'a>> + use<'a> {
-        self.cluster.all_built_in("Service", self.gateway.id().stored_namespace()).filter_map(Service::of)
-    }
-
     /// For a Gateway that stays inside the cluster: the ports of Services that lead to this port of its pods.
-    pub fn behind(&self, number: i64) -> Option<Vec<PortKey>> {
+    pub fn behind(&self, number: i64, topology: &Topology<'a>) -> Option<Vec<PortKey>> {
         let (own, id) = (self.of_istio.as_ref().filter(|own| own.reach == Reach::Cluster)?, self.gateway.id());
         let mut keys = vec![(id.stored_namespace().to_owned(), own.name.clone(), number)];
         let body = self.gateway.body();
         let given = body.dig(&["spec", "infrastructure", "labels"]).or(body.dig(&["metadata", "labels"]));
-        let label = |key: &str| match key {
-            GATEWAY_LABEL | OLD_GATEWAY_LABEL => Some(id.name.as_str()),
-            "service.istio.io/canonical-name" => Some(own.name.as_str()),
-            _ => Some(given?.get(key)?.text()),
-        };
-        for service in self.services() {
-            let selector = service.field("selector").map_or(&[][..], |selector| selector.entries());
-            if !selector.is_empty() && selector.iter().all(|(key, value)| label(key) == Some(value.text())) {
-                let ports = service.ports().filter(|port| {
-                    port.target().and_then(|target| target.as_integer()).is_none_or(|target| target == number)
-                });
-                keys.extend(ports.map(|port| port_key(service, port.number())));
-            }
+        let given = given.into_iter().flat_map(Node::entries).map(|(key, value)| (key.as_str(), value.text()));
+        let added =
+            [(GATEWAY_LABEL, &*id.name), (OLD_GATEWAY_LABEL, &id.name), ("service.istio.io/canonical-name", &own.name)];
+        let labels: Vec<_> = given.chain(added).collect();
+        for service in topology.gateway_index().selecting(id.stored_namespace(), &labels) {
+            let ports =
+                service.ports().filter(|port| port.target().and_then(Node::as_integer).is_none_or(|own| own == number));
+            keys.extend(ports.map(|port| port_key(service, port.number())));
         }
         Some(keys)
     }
 
     /// Whether git holds a Service for all its listeners after all, whose own rows then say how open they are.
-    pub fn has_its_service(&self) -> bool {
+    pub fn has_its_service(&self, topology: &Topology<'a>) -> bool {
         let id = self.gateway.id();
         let usual_name = || format!("{}-{}", id.name, self.gateway.body().text_at(&["spec", "gatewayClassName"]));
         let name = self.of_istio.as_ref().map_or_else(usual_name, |own| own.name.clone());
-        let own = self.services().filter(|service| {
-            service.resource.id().name == name || service.resource.label(GATEWAY_LABEL) == Some(&id.name)
-        });
+        let named = self.cluster.find_built_in("Service", id.stored_namespace(), &name).and_then(Service::of);
+        let own = topology.gateway_index().services_of(self.gateway).into_iter().chain(named);
         let ports = own.flat_map(|service| service.items("ports"));
         let numbers: Vec<_> = ports.map(|port| port.text_at(&["port"])).collect();
         self.listeners().all(|listener| numbers.contains(&listener.get("port").text()))

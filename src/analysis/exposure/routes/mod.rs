@@ -6,6 +6,7 @@
 mod field;
 mod front;
 mod gateway_api;
+mod gateway_index;
 mod hosts;
 mod ingress;
 mod istio;
@@ -23,10 +24,10 @@ use crate::resource::Resource;
 use crate::yaml::Node;
 pub use field::Field;
 pub use front::port_key;
+pub use gateway_index::{GATEWAY_LABEL, GatewayIndex};
 use hosts::common_hosts;
 pub use hosts::{covers_host, service_named};
 pub use istio::servers::{Server as IstioServer, gateway_named};
-pub use istio_service::CLASS_DEFAULTS;
 pub use listeners::ListenerHolder;
 pub use refusal::{Cause, Refusal};
 

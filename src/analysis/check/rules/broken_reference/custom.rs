@@ -8,7 +8,7 @@ use crate::k8s::LabelSelector;
 use crate::k8s::custom_references::{CustomReference, Form, held_by};
 use crate::k8s::pods::Pod;
 use crate::resource::Resource;
-use crate::yaml::Node;
+use crate::yaml::{Node, json};
 
 /// The namespace of a target that names none, and so may be applied to any.
 const ANYWHERE: &str = "";
@@ -37,7 +37,7 @@ struct Miss<'a> {
 pub fn check(context: &Context<'_>, findings: &mut Findings) {
     let resources = || context.cluster.resources.iter().map(|resource| &**resource);
     let mut indexes = FxHashMap::default();
-    let (mut misses, mut selected) = (vec![], FxHashSet::default());
+    let (mut misses, mut selected, mut seen) = (vec![], FxHashSet::default(), FxHashSet::default());
     for holder in resources() {
         for reference in held_by(holder.id()) {
             let targets = indexes.entry(reference.target).or_insert_with(|| Targets::new(reference, resources()));
@@ -46,7 +46,10 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
                 let Some(Query { wanted, namespaces }) = query(reference, &written) else { continue };
                 let is_placed = |own: &&str| !own.is_empty() && !holder.is_unknown_text(own);
                 let Some(namespaces) = namespaces.filter(|listed| listed.iter().all(is_placed)) else {
-                    selected.extend(targets.selected(&wanted, None));
+                    // Tenants often have one such monitor each, and all select the same.
+                    if seen.insert((reference.target, written.node().map(json::compact))) {
+                        selected.extend(targets.selected(&wanted, None));
+                    }
                     continue;
                 };
                 let places = || namespaces.iter().copied().chain([ANYWHERE]).map(Some);

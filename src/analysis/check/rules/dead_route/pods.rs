@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Findings};
-use crate::analysis::exposure::{Field, Workload};
+use crate::analysis::exposure::{Field, GATEWAY_LABEL, Workload};
 use crate::base::groups::first_few;
 use crate::base::suggest::is_near_miss;
 use crate::resource::Resource;
@@ -65,7 +65,7 @@ pub fn check(gateways: &[&Resource], context: &Context<'_>, findings: &mut Findi
 
 /// One that Istio has made for a Gateway API Gateway is for that alone.
 fn is_gateway(workload: &Workload<'_>) -> bool {
-    if workload.pod.labels().is_some_and(|labels| labels.get("gateway.networking.k8s.io/gateway-name").is_some()) {
+    if workload.pod.labels().is_some_and(|labels| labels.get(GATEWAY_LABEL).is_some()) {
         return false;
     }
     workload.pod.spec.items_at(&["containers"]).iter().any(|container| {

@@ -43,7 +43,7 @@ fn host_of<'a>(member: &Member<'_>, set: &Set<'_, 'a>, context: &Context<'a>) ->
     if let Some(service) = context.topology.service_at(host, own_namespace) {
         return Host::OfService(service);
     } else if ["dnsConfig", "hostAliases"].iter().any(|key| pod_spec.get(key).is_some())
-        || is_unknown(own_service)
+        || [own_service, own_namespace].into_iter().any(is_unknown)
         || is_unknown(host)
     {
         return Host::Other;
@@ -81,7 +81,8 @@ fn check_governing_service<'a>(set: &Set<'_, 'a>, context: &Context<'a>, finding
     let name = set.resource().body().closest(&place).text();
     let mut selecting = topology.selections_of[set.at].iter().flat_map(|&at| &topology.selections[at].services);
     let Some(service) = topology.service_at(name, set.resource().id().stored_namespace()) else {
-        if let Some(other) = selecting.find(|service| service.is_headless()) {
+        if let Some(other) = selecting.find(|service| service.is_headless() && !is_unknown(&service.resource.id().name))
+        {
             let problem =
                 format!("etcd's members have their names from the Service \"{name}\", which is not in the build");
             findings.add(
