@@ -68,6 +68,12 @@ pub fn specs_in<'a>(id: &Id, body: &'a Node) -> Vec<&'a Node> {
     found
 }
 
+/// A container's `command` and `args` as they are written. Splitting at blanks finds the words of a shell's command too.
+pub fn command_words(container: &Node) -> impl Iterator<Item = &str> {
+    let written = ["command", "args"].into_iter().flat_map(|key| container.items_at(&[key]));
+    written.flat_map(|word| word.text().split_whitespace())
+}
+
 /// The Pod that a workload runs.
 pub struct Pod<'a> {
     template: &'a Node,

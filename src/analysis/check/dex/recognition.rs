@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::exposure::Workload;
+use crate::k8s::pods::command_words;
 use crate::k8s::{DataEntry, data_entries};
 use crate::resource::Resource;
 use crate::yaml::{Node, parse};
@@ -30,11 +31,12 @@ impl<'a> Recognition<'a> {
             return found;
         }
         // A sidecar or a Job may mount the settings too, and has a command of another shape.
-        let may_serve =
-            |container: &&Node| words(container).next().is_none() || words(container).any(|word| word == "serve");
+        let may_serve = |container: &&Node| {
+            command_words(container).next().is_none() || command_words(container).any(|word| word == "serve")
+        };
         let mut mounting: Vec<_> =
             all.iter().filter(may_serve).filter(|own| self.mounts_settings(own, workload)).collect();
-        mounting.sort_by_key(|container| words(container).next().is_none());
+        mounting.sort_by_key(|container| command_words(container).next().is_none());
         mounting.truncate(1);
         mounting
     }
@@ -47,16 +49,10 @@ impl<'a> Recognition<'a> {
     }
 }
 
-/// Splitting at blanks finds the words of a shell's command too.
-fn words(container: &Node) -> impl Iterator<Item = &str> {
-    let written = ["command", "args"].into_iter().flat_map(|key| container.items_at(&[key]));
-    written.flat_map(|word| word.text().split_whitespace())
-}
-
 fn says_dex_serve(container: &Node) -> bool {
     let has_name = |text: &str| text.split(['/', '-', '_', ':', '@']).any(|part| part == "dex");
-    let before: Vec<_> = words(container).take_while(|word| *word != "serve").collect();
-    let is_served = words(container).nth(before.len()).is_some();
+    let before: Vec<_> = command_words(container).take_while(|word| *word != "serve").collect();
+    let is_served = command_words(container).nth(before.len()).is_some();
     is_served && has_name(before.last().copied().unwrap_or(container.text_at(&["image"])))
 }
 

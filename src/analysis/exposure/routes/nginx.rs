@@ -5,17 +5,15 @@ use std::sync::Arc;
 use super::front::Front;
 use super::{Backend, Field, Gate, PortName, Proxy, Reader, Way};
 use crate::analysis::exposure::{Topology, Workload};
+use crate::k8s::pods::command_words;
 use crate::resource::Resource;
 
 /// A protocol, the flag that names its map, and the name that the manual gives that.
 const MAPS: [(&str, &str, &str); 2] =
     [("TCP", "--tcp-services-configmap", "tcp-services"), ("UDP", "--udp-services-configmap", "udp-services")];
 
-/// Splitting at blanks finds the words of a shell's command too.
 fn words<'a>(workload: &Workload<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
-    let containers = workload.pod.spec.items_at(&["containers"]).iter();
-    let written = containers.flat_map(|container| ["command", "args"].map(|key| container.items_at(&[key]))).flatten();
-    written.flat_map(|word| word.text().split_whitespace())
+    workload.pod.spec.items_at(&["containers"]).iter().flat_map(command_words)
 }
 
 fn flag<'a>(workload: &Workload<'a>, name: &str) -> Option<&'a str> {

@@ -6,6 +6,7 @@ use super::{Context, Findings};
 use crate::analysis::exposure::{Field, GATEWAY_LABEL, Workload};
 use crate::base::groups::first_few;
 use crate::base::suggest::is_near_miss;
+use crate::k8s::pods::command_words;
 use crate::resource::Resource;
 use crate::yaml::{Node, json};
 
@@ -69,7 +70,7 @@ fn is_gateway(workload: &Workload<'_>) -> bool {
         return false;
     }
     workload.pod.spec.items_at(&["containers"]).iter().any(|container| {
-        let mut arguments = container.items_at(&["args"]).iter().map(Node::text);
+        let mut arguments = command_words(container);
         let is_router = arguments.any(|word| word == "proxy") && arguments.any(|word| word == "router");
         let is_alone = workload.pod.spec.items_at(&["containers"]).len() == 1;
         is_router || (is_alone && container.text_at(&["name"]) == "istio-proxy")
