@@ -26,6 +26,10 @@ pub const ADDED_LABELS: [(&str, &[&str]); 10] = [
     (POD_NAME, &["StatefulSet"]),
 ];
 
+pub fn is_added_label(key: &str) -> bool {
+    ADDED_LABELS.iter().any(|(added, _)| *added == key)
+}
+
 /// The keys that lead to the Pod or Pod template inside a resource of this kind.
 pub fn template_keys(kind: &str) -> Option<&'static [&'static str]> {
     match kind {
@@ -72,6 +76,13 @@ pub fn specs_in<'a>(id: &Id, body: &'a Node) -> Vec<&'a Node> {
 pub fn command_words(container: &Node) -> impl Iterator<Item = &str> {
     let written = ["command", "args"].into_iter().flat_map(|key| container.items_at(&[key]));
     written.flat_map(|word| word.text().split_whitespace())
+}
+
+/// The value of the first flag of this name, written with `=` or as the next word.
+pub fn flag_value<'a>(mut words: impl Iterator<Item = &'a str>, name: &str) -> Option<&'a str> {
+    let rest =
+        words.find_map(|word| word.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with('=')))?;
+    rest.strip_prefix('=').or_else(|| words.next())
 }
 
 /// The Pod that a workload runs.

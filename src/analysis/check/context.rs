@@ -2,11 +2,12 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use super::container::Container;
 use super::flux::{Targets, is_of_flux};
 use super::urls::{self, Mention};
 use super::{CheckOptions, Coverage, dex};
 use crate::analysis::cluster_view::ClusterView;
-use crate::analysis::exposure::{Entrances, Topology};
+use crate::analysis::exposure::{Entrances, Topology, Workload};
 use crate::analysis::unseen::Unseen;
 
 /// One cluster, and the options under which it is checked.
@@ -48,6 +49,17 @@ impl<'a> Context<'a> {
 
     pub fn dex_instances(&self) -> &[dex::Instance<'a>] {
         self.dex_instances.get_or_init(|| dex::instances(self.topology))
+    }
+
+    /// Each dex whose command line names settings that could be read.
+    pub fn read_dex_instances(&self) -> impl Iterator<Item = &dex::Dex<'a>> {
+        self.dex_instances().iter().filter_map(|instance| instance.named.as_ref().ok())
+    }
+
+    /// The containers of a workload, without those that only prepare or debug it.
+    pub fn containers_of(&self, workload: &'a Workload<'a>) -> impl Iterator<Item = Container<'a>> + use<'a> {
+        let (nodes, cluster) = (workload.pod.spec.items_at(&["containers"]), self.cluster);
+        nodes.iter().map(move |node| Container { node, workload, cluster })
     }
 
     /// Each dex that can be reached from outside, and whose settings are in the rendering.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Workload;
 use crate::analysis::cluster_view::ClusterView;
 use crate::analysis::unseen::{BlindSpot, SpotKind};
-use crate::k8s::pods::ADDED_LABELS;
+use crate::k8s::pods::is_added_label;
 use crate::k8s::{Label, LabelSelector};
 use crate::resource::Resource;
 use crate::yaml::{Node, Text};
@@ -112,26 +112,28 @@ impl<'a> NetworkPolicies<'a> {
         if !is_judged(from) || !is_judged(to) {
             return None;
         }
-        [(Direction::Ingress, to, from), (Direction::Egress, from, to)].into_iter().find_map(
-            |(direction, own, other)| {
-                let End::Pods(own) = own else { return None };
-                if ["", own.resource.id().stored_namespace()].iter().any(|namespace| self.in_doubt.contains(namespace))
-                {
+        self.block_at(Direction::Ingress, from, to, target)
+            .or_else(|| self.block_at(Direction::Egress, from, to, target))
+    }
+
+    /// By the policies of one end.
+    fn block_at(&self, direction: Direction, from: End<'_>, to: End<'_>, target: Target<'_>) -> Option<Block<'a>> {
+        let (End::Pods(own), other) = (if direction == Direction::Ingress { (to, from) } else { (from, to) }) else {
+            return None;
+        };
+        if self.in_doubt.contains("") || self.in_doubt.contains(own.resource.id().stored_namespace()) {
+            return None;
+        }
+        let policies = self.selecting(own, direction);
+        let isolating = policies.iter().find(|policy| policy.surely_selects(own))?;
+        for policy in &policies {
+            for rule in policy.rules(direction).iter().filter(|rule| has_port(rule, to, target)) {
+                if direction.peers(rule).is_none_or(|peers| peers.iter().any(|peer| self.may_be(peer, policy, other))) {
                     return None;
                 }
-                let policies = self.selecting(own, direction);
-                let allows = |policy: &&Policy<'a>| {
-                    let mut rules = policy.rules(direction).iter().filter(|rule| has_port(rule, to, target));
-                    rules.any(|rule| {
-                        direction
-                            .peers(rule)
-                            .is_none_or(|peers| peers.iter().any(|peer| self.may_be(peer, policy, other)))
-                    })
-                };
-                let isolating = policies.iter().find(|policy| policy.surely_selects(own))?;
-                (!policies.iter().any(allows)).then_some(Block { policy: isolating.resource, direction })
-            },
-        )
+            }
+        }
+        Some(Block { policy: isolating.resource, direction })
     }
 
     /// The policies that limit who may call this port of the pods. None if anyone may.
@@ -247,7 +249,7 @@ fn index_of(policies: &[Policy<'_>]) -> FxHashMap<[Text; 3], Vec<usize>> {
 
 /// Controllers and Istio's injection add these to a pod.
 fn is_added(key: &str) -> bool {
-    ADDED_LABELS.iter().any(|(added, _)| *added == key) || key.contains("istio.io/")
+    is_added_label(key) || key.contains("istio.io/")
 }
 
 fn label<'w>(workload: &Workload<'w>, key: &str) -> Label<'w> {

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use crate::k8s::pods::{ADDED_LABELS, JOB_NAMES, POD_NAME, Pod};
+use crate::k8s::pods::{ADDED_LABELS, JOB_NAMES, POD_NAME, Pod, is_added_label};
 use crate::resource::Resource;
 use crate::yaml::{FieldPath, Node};
 
@@ -10,7 +10,7 @@ use crate::yaml::{FieldPath, Node};
 pub fn label_family<'a>(key: &str, value: &'a str) -> &'a str {
     match key {
         POD_NAME => value.rsplit_once('-').map_or(value, |(set, _)| set),
-        _ if JOB_NAMES.contains(&key) || ADDED_LABELS.iter().all(|(added, _)| *added != key) => value,
+        _ if JOB_NAMES.contains(&key) || !is_added_label(key) => value,
         _ => "",
     }
 }

@@ -7,10 +7,12 @@ mod storage;
 
 use crate::analysis::check::Findings;
 use crate::analysis::check::container::{Container, Environment, Mounted, UNKNOWN};
+use crate::analysis::check::etcd::Url;
 use crate::analysis::exposure::Topology;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::source::Span;
 use crate::k8s::data_entries;
+use crate::k8s::pods::flag_value;
 use crate::resource::{MASK, Resource};
 use crate::yaml::{Cursor, FieldPath, Node, Step, Trail, parse};
 use recognition::{Recognition, stores};
@@ -155,10 +157,13 @@ impl<'a> Dex<'a> {
 
     /// The value of a flag of `dex serve`.
     pub fn flag(&self, name: &str) -> Option<&str> {
-        self.words.iter().enumerate().find_map(|(at, word)| match word.strip_prefix(name)? {
-            "" => self.words.get(at + 1).map(String::as_str),
-            rest => rest.strip_prefix('='),
-        })
+        flag_value(self.words.iter().map(String::as_str), name)
+    }
+
+    /// Without its port.
+    pub fn issuer_host(&self) -> &str {
+        let authority = self.settings().get("issuer").text().split('/').nth(2).unwrap_or_default();
+        Url::at("", authority).host
     }
 
     /// Whether it has the gRPC API, through which connectors and clients may have come into its storage.

@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Context, Findings, Rule, Trait};
-use crate::analysis::check::container::Container;
 use crate::analysis::check::etcd::{LISTENERS, Settings};
 use crate::analysis::exposure::network_policies::{Block, Direction, End, NetworkPolicies, Target};
 use crate::analysis::exposure::{Proxy, Service, Workload};
@@ -69,7 +68,7 @@ impl<'a> Check<'_, 'a> {
     }
 
     fn dex_to_etcd(&self, findings: &mut Findings) {
-        for dex in self.context.dex_instances().iter().filter_map(|instance| instance.named.as_ref().ok()) {
+        for dex in self.context.read_dex_instances() {
             let caller = dex.container.workload;
             for endpoint in dex.etcd_endpoints(self.context.topology) {
                 let (service, number) = (endpoint.service, endpoint.url.port.unwrap_or_default());
@@ -96,9 +95,7 @@ impl<'a> Check<'_, 'a> {
         let is_group =
             |workload: &&Workload<'_>| workload.resource.id().kind == "StatefulSet" && workload.replicas() > Some(1);
         for workload in self.context.topology.workloads.iter().filter(is_group) {
-            let containers = workload.pod.spec.items_at(&["containers"]).iter();
-            let mut all =
-                containers.flat_map(|node| Settings::of(&Container { node, workload, cluster: self.context.cluster }));
+            let mut all = self.context.containers_of(workload).flat_map(|container| Settings::of(&container));
             let Some(settings) = all.find(|settings| !settings.is_proxy()) else { continue };
             let listened = settings.urls("listen-peer-urls").unwrap_or_default();
             let number =

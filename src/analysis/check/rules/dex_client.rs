@@ -24,7 +24,7 @@ const MOST_NAMED: usize = 6;
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     let mut by_issuer = FxHashMap::<_, Vec<_>>::default();
-    for dex in context.dex_instances().iter().filter_map(|instance| instance.named.as_ref().ok()) {
+    for dex in context.read_dex_instances() {
         by_issuer.entry(dex.settings().get("issuer").text().trim_end_matches('/')).or_default().push(dex);
     }
     by_issuer.remove("");
@@ -33,8 +33,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     }
     let has_stored_clients = context.cluster.resources.iter().any(|resource| resource.id().kind == "OAuth2Client");
     for workload in &context.topology.workloads {
-        for node in workload.pod.spec.items_at(&["containers"]) {
-            let client = Client::of(Container { node, workload, cluster: context.cluster });
+        for client in context.containers_of(workload).map(Client::of) {
             let Some(servers) = client.get(ISSUER).and_then(|url| by_issuer.get(url.trim_end_matches('/'))) else {
                 continue;
             };

@@ -15,8 +15,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
     // The message would tell a part of a Secret.
     for dex in context.open_dex_instances().filter(|dex| !dex.is_secret()) {
         let issuer = dex.settings().get("issuer");
-        let authority = issuer.text().split('/').nth(2).unwrap_or_default();
-        if authority.split(':').next() == Some(PLACEHOLDER_HOST) {
+        if dex.issuer_host() == PLACEHOLDER_HOST {
             let problem = format!("dex is reachable from outside, but its issuer is still at {PLACEHOLDER_HOST}");
             let fix = "set it to the URL that clients use, with a patch of /data/config.yaml/issuer";
             dex.report_at(findings, &issuer.path(), problem, fix);

@@ -34,7 +34,7 @@ const TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
 fn run(context: &Context<'_>, findings: &mut Findings) {
     let accounts = LazyCell::new(|| Accounts::new(context.cluster));
-    for dex in context.dex_instances().iter().filter_map(|instance| instance.named.as_ref().ok()) {
+    for dex in context.read_dex_instances() {
         let storage = dex.settings().get("storage");
         let is_in_cluster = storage.get("type").text() == "kubernetes" && storage.get("config.inCluster").is_true();
         if is_in_cluster && let Some(account) = accounts.of(dex.container.workload) {

@@ -6,7 +6,6 @@ use std::net::IpAddr;
 use rustc_hash::FxHashSet;
 
 use super::{Context, Findings, Rule};
-use crate::analysis::check::etcd::Url;
 use crate::analysis::check::urls::Mention;
 use crate::analysis::exposure::{Field, HOSTNAME_ANNOTATIONS};
 use crate::base::diagnostic::Severity;
@@ -49,10 +48,7 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
 /// The hosts that the rendering serves, publishes or certifies, in lower case.
 fn own_hosts(context: &Context<'_>) -> FxHashSet<String> {
     let mut hosts: Vec<_> = context.entrances().routing().hosts().collect();
-    for dex in context.dex_instances().iter().filter_map(|instance| instance.likely()) {
-        let authority = dex.settings().get("issuer").text().split('/').nth(2).unwrap_or_default();
-        hosts.push(Url::at("", authority).host);
-    }
+    hosts.extend(context.dex_instances().iter().filter_map(|instance| Some(instance.likely()?.issuer_host())));
     for resource in &context.cluster.resources {
         let published = HOSTNAME_ANNOTATIONS.iter().filter_map(|key| resource.annotation(key));
         hosts.extend(published.flat_map(|names| names.text().split(',')));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::front::Front;
 use super::{Backend, Field, Gate, PortName, Proxy, Reader, Way};
 use crate::analysis::exposure::{Topology, Workload};
-use crate::k8s::pods::command_words;
+use crate::k8s::pods::{command_words, flag_value};
 use crate::resource::Resource;
 
 /// A protocol, the flag that names its map, and the name that the manual gives that.
@@ -17,10 +17,7 @@ fn words<'a>(workload: &Workload<'a>) -> impl Iterator<Item = &'a str> + use<'a>
 }
 
 fn flag<'a>(workload: &Workload<'a>, name: &str) -> Option<&'a str> {
-    let mut rest = words(workload);
-    let value =
-        rest.find_map(|word| word.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with('=')))?;
-    Some(value.strip_prefix('=').or_else(|| rest.next())?.trim_matches(['"', '\''])).filter(|value| !value.is_empty())
+    Some(flag_value(words(workload), name)?.trim_matches(['"', '\''])).filter(|value| !value.is_empty())
 }
 
 /// The controllers in the rendering, each by the class of the Ingresses that it serves and its position.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Context, Findings, is_near_miss};
 use crate::analysis::exposure::Workload;
-use crate::k8s::pods::ADDED_LABELS;
+use crate::k8s::pods::is_added_label;
 use crate::resource::{Resource, labelled};
 use crate::yaml::{FieldPath, Node, Text};
 
@@ -42,8 +42,7 @@ pub fn check(context: &Context<'_>, findings: &mut Findings) {
 fn judge(holder: &Resource, path: &FieldPath, workloads: &[&Workload<'_>], findings: &mut Findings) {
     let pairs = holder.body().at(path).map_or(&[][..], Node::entries);
     let unmet = |workload: &Workload<'_>| -> Vec<_> {
-        let is_added = |key: &str| ADDED_LABELS.iter().any(|(added, _)| *added == key);
-        pairs.iter().filter(|(key, value)| !is_added(key) && !workload.has_label(key, value.text())).collect()
+        pairs.iter().filter(|(key, value)| !is_added_label(key) && !workload.has_label(key, value.text())).collect()
     };
     if workloads.iter().any(|workload| unmet(workload).is_empty()) {
         return;

@@ -17,6 +17,9 @@ pub fn check(dex: &Dex<'_>, findings: &mut Findings) {
     }
     listeners(dex, &mut report);
     ways_to_log_in(dex, &mut report);
+    for connector in settings.get("connectors").items() {
+        super::connectors::check(&connector, &mut report);
+    }
     for client in settings.get("staticClients").items().filter(|client| client.node().is_some_and(|node| node.is_map()))
     {
         one_of(&client, ["id", "idEnv"], true, &mut report);
@@ -114,8 +117,5 @@ fn ways_to_log_in(dex: &Dex<'_>, report: &mut Report<'_>) {
         |id| (id == "local" && has_own_users) || connectors.items().any(|known| known.get("id").text() == id);
     if chosen.literal().is_some_and(|id| !is_known(id)) && !has_api {
         report(&chosen, "names no connector", "write a connector's id, or `local` for dex's own users");
-    }
-    for connector in connectors.items() {
-        super::connectors::check(&connector, report);
     }
 }

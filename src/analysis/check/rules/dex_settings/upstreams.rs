@@ -1,7 +1,6 @@
 //! Plain HTTP sent to a port that speaks TLS: by Istio to dex, or by dex to etcd.
 
 use super::pod::{listeners, port_number};
-use crate::analysis::check::container::Container;
 use crate::analysis::check::dex::Dex;
 use crate::analysis::check::etcd::Settings;
 use crate::analysis::check::{Context, Findings};
@@ -66,10 +65,8 @@ fn check_etcd<'a>(dex: &Dex<'a>, context: &Context<'a>, findings: &mut Findings)
             let urls = settings.urls("listen-client-urls").unwrap_or_default();
             !urls.is_empty() && urls.iter().all(|url| url.scheme != endpoint.url.scheme)
         };
-        let mut containers = context.topology.behind(endpoint.service).flat_map(|workload| {
-            let nodes = workload.pod.spec.items_at(&["containers"]).iter();
-            nodes.map(move |node| Container { node, workload, cluster: context.cluster })
-        });
+        let mut containers =
+            context.topology.behind(endpoint.service).flat_map(|workload| context.containers_of(workload));
         if containers.any(|container| Settings::of(&container).into_iter().any(speaks_otherwise)) {
             let fix = "an etcd with TLS needs https, and a client certificate under `ssl`";
             dex.report(findings, &endpoint.setting, "has a scheme that this etcd does not speak", fix);

@@ -47,14 +47,13 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
         let (resource, spec) = (workload.resource, Field::spec(workload.resource));
         let first = spec.get("ordinals.start").number().unwrap_or_default();
         let Some(replicas) = workload.replicas().filter(|replicas| *replicas > 0) else { continue };
-        for node in workload.pod.spec.items_at(&["containers"]) {
-            let container = Container { node, workload, cluster: context.cluster };
+        for container in context.containers_of(workload) {
             let launches = Settings::in_pod(&container, &format!("{}-{first}", resource.id().name));
             if launches.iter().all(Settings::is_proxy) {
                 continue;
             }
             match &launches[..] {
-                [settings] if let Some(members) = founders(settings, node) => {
+                [settings] if let Some(members) = founders(settings, container.node) => {
                     let set = Set { container, at, ordinals: first..first.saturating_add(replicas), settings, members };
                     list::check(&set, findings);
                     if set.members.len() > 1 {
