@@ -22,7 +22,9 @@ pub fn coverage(coverage: &Coverage) -> String {
             Gap::UnknownValue => "the values that git does not hold were not checked",
             Gap::MayBePatched => "they lack a required field, which a patch in a Flux Kustomization may set",
             Gap::DexSettings => "dex's settings were not checked: their file is a template, or not in the build",
-            Gap::EtcdMembers => "whether etcd's members find each other was not checked: no fixed list starts them",
+            Gap::EtcdMembers => {
+                "whether etcd's members find each other was not checked: the files hold no fixed list of them"
+            }
         };
         let mut by_count: Vec<_> = kinds.iter().collect();
         by_count.sort_by_key(|(_, count)| std::cmp::Reverse(**count));

@@ -73,6 +73,20 @@ quiet {command} command: [/bin/login, serve, /etc/dex/config.yaml] ; {{issuer: =
 }
 
 #[test]
+fn settings_that_another_container_fills_in_still_say_where_dex_listens() {
+    let filled_in =
+        "volumes: [ => volumes: [{name: filled, emptyDir: {}}, ; {name: a, mountPath => {name: filled, mountPath";
+    Situation::new(DEX).with(filled_in).judge(&["dex-without-tls"], "quiet\nfound ClusterIP => NodePort");
+}
+
+#[test]
+fn a_path_that_is_not_known_is_counted_and_is_no_missing_file() {
+    let unknown = Situation::new(DEX).with("/etc/dex/config.yaml] => $(FILE)], workingDir: /etc/dex");
+    let outcome = unknown.run("render check --strict all.yaml");
+    assert!(outcome.code == Some(0) && outcome.stderr.contains("dex's settings were not checked"), "{outcome:?}");
+}
+
+#[test]
 fn the_entry_point_needs_somewhere_to_write() {
     let read_only = "image: dexidp/dex, => image: dexidp/dex, securityContext: {readOnlyRootFilesystem: true},";
     Situation::new(DEX).with(read_only).judge(&["dex-settings"], "

@@ -134,6 +134,14 @@ found , '--initial-cluster={members}' =>
         ),
     );
     insta::assert_snapshot!(report);
+    let with_dns = |settings: &str| set.with(&format!("containers: => dnsConfig: {{{settings}}}\n      containers:"));
+    for settings in ["options: [{name: ndots, value: '2'}]", "searches: [peers.db.svc.cluster.local]"] {
+        with_dns(settings).judge(&["etcd-members"], &format!("quiet\nfound {hidden}"));
+    }
+    with_dns("options: [{name: edns0}]").judge(&["etcd-members"], "found a-1.peers.db.svc => a-1");
+    with_dns("searches: [peers.db.svc.cluster.local]").judge(&["etcd-members"], "quiet a-1.peers.db.svc => a-1");
+    let unseen_host = set.with("a-1.peers.db.svc => a-1.$(UNSEEN)").run("render check all.yaml");
+    assert!(unseen_host.stderr.contains("etcd's members find each other"), "{unseen_host:?}");
     let script = |text: &str| {
         let (start, _) = set.0.split_once("command: ").unwrap();
         Situation(format!("{start}command: [sh, -c, {text:?}]")).with("replicas: 2 => replicas: 3")

@@ -165,6 +165,7 @@ closed targetPort: 9000 => targetPort: 9001
 udp://* --tcp => --udp ; port: 5432 => port: 5432, protocol: UDP ; name: www => protocol: UDP
 counted name: streams => name: other
 counted shop/web:80 => web
+counted --tcp-services-configmap=$(POD_NAMESPACE)/streams => --default-backend-service=shop/web
 tcp://* --tcp-services-configmap= => --other= ; name: streams => name: tcp-services
 ",
     );
@@ -185,6 +186,9 @@ http(s)://a/ a, namespace: shop => a, namespace: infra ; port: 80}} => port: 80,
 tcp://* IngressRoute => IngressRouteTCP ; Host(`a`) => HostSNI(`*`)
 counted {{name: web, port: 80}} => {{name: api@internal, kind: TraefikService}}
 counted {{name: web, port: 80}} => {{name: b, kind: TraefikService}}
+counted {inner} {{newer: {{services: [{{name: web, port: 80}}]}}}}}}
+counted services: [ => service: [
+counted name: web, port: 80 => name: other, port: 80 ; + {{apiVersion: traefik.io/v1alpha1, kind: Middleware, metadata: {{name: a, namespace: shop}}, spec: {{errors: {{service: {{name: web, port: 80}}}}}}}}
 http(s)://a/ {inner} {{weighted: {{services: [{{name: b, kind: TraefikService}}, {{name: web, port: 80}}]}}}}}}
 http(s)://a/ {inner} {{mirroring: {{name: other, port: 1, mirrors: [{{name: web, port: 80}}]}}}}}}
 "

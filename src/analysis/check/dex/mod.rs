@@ -105,6 +105,9 @@ fn settings_path(words: &[String], container: &Node) -> Option<String> {
     let is_flag = |word: &str| word.starts_with('-');
     let is_free = |pair: &&[String]| !is_flag(&pair[1]) && (!is_flag(&pair[0]) || pair[0].contains('='));
     let path = arguments.windows(2).find(is_free)?[1].trim_matches(['"', '\'', ';']);
+    if path.contains('$') || path.contains(UNKNOWN) {
+        return None;
+    }
     let directory = container.text_at(&["workingDir"]).trim_end_matches('/');
     Some(if path.starts_with('/') { path.to_owned() } else { format!("{directory}/{}", path.trim_start_matches("./")) })
 }
@@ -142,7 +145,8 @@ impl<'a> Dex<'a> {
     }
 
     fn guess(at: usize, container: Container<'a>) -> Option<Self> {
-        let holders = stores(container.node, container.workload, container.cluster).filter(|own| !own.is_encrypted());
+        // Another container may mount the file, and fill it in for dex.
+        let holders = stores(container.workload, container.cluster, |_| true).filter(|own| !own.is_encrypted());
         let mut entries = holders.flat_map(|holder| data_entries(holder.body()).map(move |entry| (holder, entry)));
         entries.find_map(|(holder, entry)| {
             let document = parse::embedded(&entry.text()?).filter(|file| file.get("issuer").is_some())?;

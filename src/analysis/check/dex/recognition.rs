@@ -42,7 +42,9 @@ impl<'a> Recognition<'a> {
     }
 
     fn mounts_settings(&mut self, container: &Node, workload: &Workload<'a>) -> bool {
-        stores(container, workload, self.cluster).any(|store| {
+        let mounts = container.items_at(&["volumeMounts"]);
+        let is_mounted = |volume: &Node| mounts.iter().any(|mount| mount.get("name") == volume.get("name"));
+        stores(workload, self.cluster, is_mounted).any(|store| {
             let look = || data_entries(store.body()).any(|entry| is_settings(&entry));
             *self.holds_settings.entry(store).or_insert_with(look)
         })
@@ -56,16 +58,15 @@ fn says_dex_serve(container: &Node) -> bool {
     is_served && has_name(before.last().copied().unwrap_or(container.text_at(&["image"])))
 }
 
-/// The ConfigMaps and Secrets of the rendering that a container mounts.
+/// The ConfigMaps and Secrets of the rendering behind those of a workload's volumes that are `wanted`.
 pub fn stores<'a>(
-    container: &Node,
     workload: &Workload<'a>,
     cluster: &'a ClusterView,
+    wanted: impl Fn(&Node) -> bool,
 ) -> impl Iterator<Item = &'a Resource> {
-    let (mounts, namespace) = (container.items_at(&["volumeMounts"]), workload.resource.id().stored_namespace());
-    let volumes = workload.pod.spec.items_at(&["volumes"]).iter();
-    let mounted = volumes.filter(move |volume| mounts.iter().any(|mount| mount.get("name") == volume.get("name")));
-    let sources = mounted.flat_map(|volume| [volume].into_iter().chain(volume.items_at(&["projected", "sources"])));
+    let namespace = workload.resource.id().stored_namespace();
+    let volumes = workload.pod.spec.items_at(&["volumes"]).iter().filter(move |volume| wanted(volume));
+    let sources = volumes.flat_map(|volume| [volume].into_iter().chain(volume.items_at(&["projected", "sources"])));
     sources.filter_map(move |source| match (source.get("configMap"), source.get("secret")) {
         (Some(map), _) => cluster.find_built_in("ConfigMap", namespace, map.text_at(&["name"])),
         (_, secret) => {

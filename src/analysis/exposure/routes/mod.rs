@@ -173,6 +173,11 @@ impl<'a> Reader<'a> {
                 ("traefik.io" | "traefik.containo.us", "IngressRoute" | "IngressRouteTCP" | "IngressRouteUDP") => {
                     traefik::read(&mut reader, resource, topology.cluster);
                 }
+                ("traefik.io" | "traefik.containo.us", "Middleware")
+                    if Field::spec(resource).get("errors").exists() =>
+                {
+                    reader.give_up(resource, "the Service of its error pages is not followed");
+                }
                 ("route.openshift.io" | "", "Route") => openshift::read(&mut reader, resource),
                 (group, kind)
                     if NOT_FOLLOWED

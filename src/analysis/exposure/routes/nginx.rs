@@ -30,6 +30,12 @@ pub fn controllers<'a>(topology: &Topology<'a>) -> Vec<(&'a str, usize)> {
 pub fn read<'a>(reader: &mut Reader<'a>, topology: &Topology<'a>) {
     let mut named = vec![];
     for (at, workload) in topology.workloads.iter().enumerate() {
+        // One look at its words tells nearly every workload apart.
+        if !words(workload).any(|word| word.contains("-service")) {
+            continue;
+        } else if flag(workload, "--default-backend-service").is_some() {
+            reader.give_up(workload.resource, "its default backend is not followed");
+        }
         for (protocol, name, _) in MAPS {
             let Some(written) = flag(workload, name) else { continue };
             let (namespace, name) = written.split_once('/').unwrap_or(("$", written));

@@ -61,11 +61,17 @@ fn run(context: &Context<'_>, findings: &mut Findings) {
                         check_order(&set, findings);
                     }
                 }
-                // One with unknown values is counted already.
-                _ if replicas == 1 || resource.may_hold_unknowns() => {}
-                _ => context.coverage.borrow_mut().recount(resource.id(), Gap::EtcdMembers),
+                _ if replicas == 1 => {}
+                _ => count_as_unread(resource, context),
             }
         }
+    }
+}
+
+fn count_as_unread(set: &Resource, context: &Context<'_>) {
+    // One with unknown values is counted already.
+    if !set.may_hold_unknowns() {
+        context.coverage.borrow_mut().recount(set.id(), Gap::EtcdMembers);
     }
 }
 

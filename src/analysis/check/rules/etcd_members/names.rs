@@ -1,6 +1,6 @@
 //! Whether the hosts in `--initial-cluster` resolve before the members are ready.
 
-use super::{Context, Findings, Member, Set};
+use super::{Context, Findings, Member, Set, count_as_unread};
 use crate::analysis::check::etcd::is_unknown;
 use crate::analysis::exposure::Service;
 use crate::yaml::FieldPath;
@@ -15,14 +15,20 @@ enum Host<'a> {
     Wrong(String),
     /// An address, or a name that the cluster does not give.
     Other,
+    /// The rendering does not show it.
+    Unknown,
 }
 
 pub fn check<'a>(set: &Set<'_, 'a>, context: &Context<'a>, findings: &mut Findings) {
-    let mut has_pod_names = false;
+    let pod_spec = set.container.workload.pod.spec;
+    let has_own_names = pod_spec.get("hostAliases").is_some() || pod_spec.dig(&["dnsConfig", "searches"]).is_some();
+    let (mut has_pod_names, mut has_unknown_hosts) = (false, false);
     for member in set.members.iter().filter(|member| set.ordinal_of(member).is_some()) {
         match host_of(member, set, context) {
             Host::OfService(service) => check_published(service, set, findings),
             Host::OfPod => has_pod_names = true,
+            Host::Unknown => has_unknown_hosts = true,
+            Host::Wrong(_) if has_own_names => {}
             Host::Wrong(why) => {
                 let problem = format!("etcd's member {} does not resolve: {why}", set.show(member.url.host));
                 let fix = "a Pod's name is POD.SERVICE.NAMESPACE.svc, with the StatefulSet's serviceName";
@@ -30,6 +36,9 @@ pub fn check<'a>(set: &Set<'_, 'a>, context: &Context<'a>, findings: &mut Findin
             }
             Host::Other => {}
         }
+    }
+    if has_unknown_hosts {
+        count_as_unread(set.resource(), context);
     }
     if has_pod_names {
         check_governing_service(set, context, findings);
@@ -39,14 +48,10 @@ pub fn check<'a>(set: &Set<'_, 'a>, context: &Context<'a>, findings: &mut Findin
 fn host_of<'a>(member: &Member<'_>, set: &Set<'_, 'a>, context: &Context<'a>) -> Host<'a> {
     let (id, host) = (set.resource().id(), member.url.host.trim_end_matches('.'));
     let (own_namespace, own_service) = (id.stored_namespace(), set.resource().body().text_at(&["spec", "serviceName"]));
-    let pod_spec = set.container.workload.pod.spec;
     if let Some(service) = context.topology.service_at(host, own_namespace) {
         return Host::OfService(service);
-    } else if ["dnsConfig", "hostAliases"].iter().any(|key| pod_spec.get(key).is_some())
-        || [own_service, own_namespace].into_iter().any(is_unknown)
-        || is_unknown(host)
-    {
-        return Host::Other;
+    } else if [host, own_service, own_namespace].into_iter().any(is_unknown) {
+        return Host::Unknown;
     }
     let (pod, service, namespace) = match host.split('.').collect::<Vec<_>>()[..] {
         [pod] if set.ordinal_in(pod).is_some() => {

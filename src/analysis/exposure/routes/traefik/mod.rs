@@ -27,7 +27,7 @@ pub fn read<'a>(reader: &mut Reader<'a>, route: &'a Resource, cluster: &'a Clust
     let (spec, kind) = (Field::spec(route), route.id().kind.as_str());
     if !reader.has_lists(&spec, "entryPoints routes routes.services") {
         return;
-    } else if spec.get("routes").is_empty() {
+    } else if spec.reach(&["routes", "services"]).is_empty() {
         return reader.give_up(route, "it names no backend");
     }
     let (tls, entry_points) = (spec.get("tls").exists(), spec.get("entryPoints").shown_texts());
@@ -70,10 +70,15 @@ fn backends<'a>(
             let port = reference.get("port").port_name();
             backends.push(Backend { written, namespace, name, port, protocol });
         } else if seen.insert((namespace, name)) {
-            match cluster.find_named(&route.id().group, "TraefikService", namespace, name) {
-                Some(inner) => unread.extend(INNER_SERVICES.iter().flat_map(|keys| Field::spec(inner).reach(keys))),
-                None => reader.give_up(route, "its TraefikService is not in the rendering"),
+            let Some(inner) = cluster.find_named(&route.id().group, "TraefikService", namespace, name) else {
+                reader.give_up(route, "its TraefikService is not in the rendering");
+                continue;
+            };
+            let named: Vec<_> = INNER_SERVICES.iter().flat_map(|keys| Field::spec(inner).reach(keys)).collect();
+            if named.is_empty() {
+                reader.give_up(route, "its TraefikService cannot be read");
             }
+            unread.extend(named);
         }
     }
     backends
