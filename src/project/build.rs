@@ -54,7 +54,8 @@ pub enum Recipe {
     Chart {
         directory: PathBuf,
     },
-    /// The plain files of one directory, of which some may be no manifests.
+    /// The plain files of one directory, of which some may be no manifests. Or one site's output, which is
+    /// then its own `directory`.
     Directory {
         directory: PathBuf,
         files: Vec<PathBuf>,

@@ -102,6 +102,12 @@ fn the_checkout_and_the_embedded_copy_agree() {
 }
 
 #[test]
+fn the_examples_have_no_finding_when_checked_as_one_repository() {
+    let scratch = Scratch::new();
+    crate::support::run(scratch.command("render check --strict .").current_dir(project("examples")), b"").succeeds();
+}
+
+#[test]
 fn the_examples_are_fresh() {
     Scratch::new().run(&format!("render --all --verify --root '{}'", project("examples").display())).succeeds();
 }

@@ -118,6 +118,25 @@ fn a_site_replaces_nothing_but_manifests_that_it_does_not_read() {
 
 #[cfg(unix)]
 #[test]
+fn the_outputs_of_several_sites_are_judged_apart() {
+    let service = |name: &str, port: u16| {
+        let spec = format!("{{type: NodePort, ports: [{{port: {port}, nodePort: 30080}}]}}");
+        format!("{{apiVersion: v1, kind: Service, metadata: {{name: {name}}}, spec: {spec}}}")
+    };
+    let scratch = Scratch::new();
+    scratch.write("out/a.yaml", service("a", 80)).write("out/b.yaml", service("b", 80));
+    let check = |sites: &str| scratch.write("render.yaml", format!("sites: {{{sites}}}")).run("render check out");
+    let (one, two) = ("a: {output: out/a.yaml}", "a: {output: out/a.yaml}, b: {output: out/b.yaml}");
+    let beside_a_plain_file = check(one);
+    assert!(beside_a_plain_file.code == Some(1) && beside_a_plain_file.stdout.contains("30080"));
+    check(two).succeeds();
+    for faulty in ["out/b.yaml", "out/plain.yaml"] {
+        scratch.write(faulty, service("b", 0));
+        assert!(check(two).stdout.contains(&format!("{faulty}:1")), "{faulty} is still read");
+    }
+}
+
+#[test]
 fn links_hide_no_clash() {
     let scratch = project();
     let link = |target, name| std::os::unix::fs::symlink(target, scratch.path.join("project").join(name)).unwrap();

@@ -113,11 +113,26 @@ impl Search<'_> {
                     let Level { project, mut files, .. } = std::mem::replace(&mut level, outer);
                     let mut seen = FxHashSet::default();
                     files.retain(|file| seen.insert(file.clone()));
-                    if !files.is_empty() {
-                        self.add(&project, Recipe::Directory { directory, files });
-                    }
+                    self.add_plain_files(&project, directory, files);
                 }
             }
+        }
+    }
+
+    /// The outputs of several sites are for as many clusters, so each is a build under its own name.
+    fn add_plain_files(&mut self, project: &Project, directory: PathBuf, mut files: Vec<PathBuf>) {
+        if files.is_empty() {
+            return;
+        }
+        let sites = project.settings().map_or(&[][..], |settings| &settings.sites);
+        let outputs: FxHashSet<_> = sites.iter().filter_map(|site| site.output.as_ref()).collect();
+        if files.iter().filter(|file| outputs.contains(file)).count() > 1 {
+            for output in files.extract_if(.., |file| outputs.contains(file)) {
+                self.add(project, Recipe::Directory { directory: output.clone(), files: vec![output] });
+            }
+        }
+        if !files.is_empty() {
+            self.add(project, Recipe::Directory { directory, files });
         }
     }
 
