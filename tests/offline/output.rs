@@ -116,26 +116,38 @@ fn a_site_replaces_nothing_but_manifests_that_it_does_not_read() {
     assert_eq!(scratch.read("beside/old.yaml"), SERVICE);
 }
 
-#[cfg(unix)]
 #[test]
-fn the_outputs_of_several_sites_are_judged_apart() {
+fn the_outputs_of_sites_are_judged_apart_only_if_one_cluster_cannot_hold_them() {
     let service = |name: &str, port: u16| {
         let spec = format!("{{type: NodePort, ports: [{{port: {port}, nodePort: 30080}}]}}");
-        format!("{{apiVersion: v1, kind: Service, metadata: {{name: {name}}}, spec: {spec}}}")
+        format!("{{apiVersion: v1, kind: Service, metadata: {{name: {name}}}, spec: {spec}}}\n")
+    };
+    let with_settings = |name: &str, port: u16, value: &str| {
+        let settings =
+            format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: both}}, data: {{site: {value}}}}}");
+        format!("{}---\n{settings}", service(name, port))
     };
     let scratch = Scratch::new();
-    scratch.write("out/a.yaml", service("a", 80)).write("out/b.yaml", service("b", 80));
     let check = |sites: &str| scratch.write("render.yaml", format!("sites: {{{sites}}}")).run("render check out");
+    let clashes = |sites: &str| check(sites).code == Some(1) && check(sites).stdout.contains("30080");
     let (one, two) = ("a: {output: out/a.yaml}", "a: {output: out/a.yaml}, b: {output: out/b.yaml}");
-    let beside_a_plain_file = check(one);
-    assert!(beside_a_plain_file.code == Some(1) && beside_a_plain_file.stdout.contains("30080"));
+
+    scratch.write("out/a.yaml", service("a", 80)).write("out/b.yaml", service("b", 80));
+    assert!(clashes(two), "sites with no object in common");
+    scratch.write("out/a.yaml", with_settings("a", 80, "a")).write("out/b.yaml", with_settings("b", 80, "a"));
+    assert!(clashes(two), "sites that agree on what they have in common");
+
+    scratch.write("out/b.yaml", with_settings("b", 80, "b"));
     check(two).succeeds();
-    for faulty in ["out/b.yaml", "out/plain.yaml"] {
-        scratch.write(faulty, service("b", 0));
-        assert!(check(two).stdout.contains(&format!("{faulty}:1")), "{faulty} is still read");
-    }
+    assert!(clashes(one), "an output beside a plain file");
+    scratch.write("out/b.yaml", with_settings("b", 0, "b"));
+    assert!(check(two).stdout.contains("out/b.yaml:1"), "each output is still read");
+
+    scratch.write("out/b.yaml", with_settings("b", 80, "b")).write("out/plain.yaml", service("plain", 80));
+    assert!(clashes(two) && check(two).stdout.contains("out/plain.yaml:1"), "a plain file beside two outputs");
 }
 
+#[cfg(unix)]
 #[test]
 fn links_hide_no_clash() {
     let scratch = project();

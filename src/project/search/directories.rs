@@ -1,16 +1,19 @@
 //! Goes through the directories below one, and adds the builds that lie there.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Search, is_chart};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::build::helm::CHART_FILE;
+use crate::k8s::ObjectKey;
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
+use crate::resource::Resource;
 use crate::vfs::loader::{KUSTOMIZATION_NAMES, PROJECT_FILE};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Entry};
@@ -119,19 +122,12 @@ impl Search<'_> {
         }
     }
 
-    /// The outputs of several sites are for as many clusters, so each is a build under its own name.
-    fn add_plain_files(&mut self, project: &Project, directory: PathBuf, mut files: Vec<PathBuf>) {
-        if files.is_empty() {
-            return;
-        }
-        let sites = project.settings().map_or(&[][..], |settings| &settings.sites);
-        let outputs: FxHashSet<_> = sites.iter().filter_map(|site| site.output.as_ref()).collect();
-        if files.iter().filter(|file| outputs.contains(file)).count() > 1 {
-            for output in files.extract_if(.., |file| outputs.contains(file)) {
-                self.add(project, Recipe::Directory { directory: output.clone(), files: vec![output] });
+    fn add_plain_files(&mut self, project: &Project, directory: PathBuf, files: Vec<PathBuf>) {
+        if are_outputs_for_several_clusters(project, &files) {
+            for file in files {
+                self.add(project, one_file(file));
             }
-        }
-        if !files.is_empty() {
+        } else if !files.is_empty() {
             self.add(project, Recipe::Directory { directory, files });
         }
     }
@@ -179,4 +175,30 @@ impl Search<'_> {
         }
         Level { project, skips_files: outer.skips_files || is_kustomization || is_in_chart, is_in_chart, files: vec![] }
     }
+}
+
+fn one_file(file: PathBuf) -> Recipe {
+    Recipe::Directory { directory: file.clone(), files: vec![file] }
+}
+
+/// Whether all are outputs of sites, and two define one object differently. Any other files may be applied together.
+fn are_outputs_for_several_clusters(project: &Project, files: &[PathBuf]) -> bool {
+    let sites = project.settings().map_or(&[][..], |settings| &settings.sites);
+    let is_output = |file: &PathBuf| sites.iter().any(|site| site.output.as_ref() == Some(file));
+    if files.len() < 2 || !files.iter().all(is_output) {
+        return false;
+    }
+    let mut earlier: FxHashMap<ObjectKey, Arc<Resource>> = FxHashMap::default();
+    for file in files {
+        let rendering = Build::new(project, one_file(file.clone())).render().rendering;
+        let resources = rendering.map(|rendering| rendering.resources).unwrap_or_default();
+        let differs = |resource: &Arc<Resource>| {
+            earlier.get(&resource.id().stored_key()).is_some_and(|other| other.body() != resource.body())
+        };
+        if resources.iter().any(differs) {
+            return true;
+        }
+        earlier.extend(resources.into_iter().map(|resource| (resource.id().stored_key(), resource)));
+    }
+    false
 }
