@@ -61,6 +61,10 @@ pub fn remote_url(text: &str) {
     }
 }
 
+pub fn both_parsers(text: &str) {
+    parse::agreement::assert_agreement(text);
+}
+
 pub fn round_trip(text: &str) {
     let quoted = Node::map_of([(text, Node::list(vec![Node::string(text, Span::NONE)], Span::NONE))], Span::NONE);
     for document in parse::documents_in(text, Span::NONE).unwrap_or_default().into_iter().chain([quoted]) {

@@ -24,6 +24,17 @@ impl Map {
         Self { entries: Vec::with_capacity(capacity), index: None }
     }
 
+    /// `None` if a key is repeated.
+    pub fn of_distinct(entries: Vec<(Text, Node)>) -> Option<Self> {
+        let count = entries.len();
+        if count > SCANNED {
+            let mut map = Self::with_capacity(count);
+            return entries.into_iter().all(|(key, value)| map.insert(key, value).is_none()).then_some(map);
+        }
+        let is_repeated = |at: usize| entries[..at].iter().any(|(earlier, _)| *earlier == entries[at].0);
+        (!(1..count).any(is_repeated)).then_some(Self { entries, index: None })
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

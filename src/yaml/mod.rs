@@ -17,6 +17,7 @@ mod path;
 pub mod restyle;
 pub mod scalar;
 mod scalar_writer;
+mod scan;
 mod spanned;
 pub mod splice;
 mod syntax_error;

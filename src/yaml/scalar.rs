@@ -25,6 +25,13 @@ pub fn resolve(text: &str) -> Resolved {
     }
 }
 
+/// Whether this is `.inf`, `.nan` or the like, for which JSON has no number.
+#[inline]
+pub fn is_not_finite(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'.', _, _, _] | [_, b'.', _, _, _])
+        && matches!(resolve(text), Resolved::Float(number) if !number.is_finite())
+}
+
 /// The words that only YAML 1.1 reads as booleans.
 pub fn legacy_boolean(text: &str) -> Option<bool> {
     match text {

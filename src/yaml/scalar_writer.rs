@@ -59,7 +59,7 @@ static CLASSES: [u8; 256] = {
 };
 
 /// kustomize prints U+2028 and U+2029 raw and indents after them, which only YAML 1.1 readers undo.
-fn is_printable(c: char) -> bool {
+pub fn is_printable(c: char) -> bool {
     matches!(c, '\n' | ' '..='~' | '\u{A0}'..='\u{D7FF}' | '\u{E000}'..='\u{FFFD}')
         && !matches!(c, '\u{FEFF}' | '\u{2028}' | '\u{2029}')
 }

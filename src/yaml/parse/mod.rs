@@ -1,9 +1,17 @@
 //! Reads text into trees.
 //!
-//! A large file is cut between its documents, and `builder` makes the trees of each piece. Outside this folder
-//! only `splice::layout` sees granit-parser.
+//! A large file is cut between its documents. `fast` makes the trees of each piece, or else leaves it to `library`,
+//! which is the authority and has the messages. Outside this folder only `splice::layout` sees granit-parser.
 
-mod builder;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod agreement;
+mod budget;
+mod fast;
+mod library;
+#[cfg(test)]
+mod random_text;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
@@ -16,12 +24,13 @@ use crate::base::parallel;
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Source, Span};
 
-pub(super) use builder::scalar_style;
-use builder::{Budget, Builder};
+use budget::Budget;
+pub(super) use library::scalar_style;
 pub use syntax_error::merge_conflict;
 
 /// A file is cut between documents into pieces of at least this size, which parse in parallel.
 const PIECE_BYTES: usize = 48 << 10;
+
 /// The documents of a source, without the empty ones.
 pub fn documents(source: &Source) -> Result<Vec<Node>> {
     documents_in(&source.text, source.start)
@@ -44,9 +53,19 @@ pub fn documents_with_repeated_keys(source: &Source) -> Result<(Vec<Node>, Repea
 
 fn documents_under(budget: &Budget, text: &str, start: Span) -> Result<Vec<Node>> {
     let pieces = parallel::map(&pieces(text, PIECE_BYTES), true, |piece| {
-        Builder::new(&text[piece.clone()], start.plus(piece.start), budget).documents()
+        documents_of_piece(&text[piece.clone()], start.plus(piece.start), budget)
     });
     Ok(pieces.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+fn documents_of_piece(text: &str, start: Span, budget: &Budget) -> Result<Vec<Node>> {
+    let Some(documents) = fast::documents(text, start, budget) else { return library::documents(text, start, budget) };
+    for (document, depth) in &documents {
+        if budget.may_be_too_indented(*depth) {
+            budget.take_indentation(document)?;
+        }
+    }
+    Ok(documents.into_iter().map(|(document, _)| document).collect())
 }
 
 /// Like [`documents`], with an error in the place of each one that is broken. It fails as a whole only at a
@@ -63,7 +82,7 @@ pub fn each_document(source: &Source) -> Result<Vec<Result<Node>>> {
     }
     let (budget, mut found) = (Budget::for_file(&source.text), vec![]);
     for piece in pieces(&source.text, 1) {
-        match Builder::new(&source.text[piece.clone()], source.start.plus(piece.start), &budget).documents() {
+        match documents_of_piece(&source.text[piece.clone()], source.start.plus(piece.start), &budget) {
             Ok(documents) => found.extend(documents.into_iter().map(Ok)),
             Err(error) if is_of_whole_file(&error) => return Err(error),
             Err(error) => found.push(Err(error)),
@@ -137,24 +156,4 @@ fn pieces(text: &str, least_bytes: usize) -> Vec<Range<usize>> {
     }
     pieces.push(start..bytes.len());
     pieces
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_span_ends_where_its_value_does() {
-        let text = "a: {b: 'c', d: [1, 2]} # note\ne:\n  - f\n  - g: &h h\n\n# more\ni: *h\n";
-        let document = embedded(text).unwrap();
-        let written = |keys: &[&str]| {
-            let span = document.dig(keys).unwrap().span;
-            &text[span.offset()..span.end().offset()]
-        };
-        assert_eq!(written(&["a"]), "a: {b: 'c', d: [1, 2]}");
-        assert_eq!(written(&["a", "b"]), "b: 'c'");
-        assert_eq!(written(&["e"]), "e:\n  - f\n  - g: &h h");
-        assert_eq!(written(&["i"]), "i: *h");
-        assert_eq!(size_of::<Node>(), 40, "a tree's memory is mostly nodes");
-    }
 }

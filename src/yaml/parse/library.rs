@@ -1,13 +1,10 @@
 //! Builds trees from granit-parser's events, and holds them to the limits.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use base64::Engine as _;
 use granit_parser::{Event, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 use rustc_hash::FxHashMap;
 
-use super::RepeatedKeys;
+use super::budget::{Budget, COUNT_BATCH};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
@@ -15,36 +12,9 @@ use crate::base::source::Span;
 use crate::yaml::scalar::{self, Resolved};
 use crate::yaml::{Extent, Map, Node, Style, Text, Value, syntax_error};
 
-/// Values are added to the file's shared count in batches of this many.
-const COUNT_BATCH: usize = 4096;
-
-/// What all the pieces of one file have used up.
-#[derive(Default)]
-pub struct Budget {
-    file_bytes: usize,
-    values: AtomicUsize,
-    expanded_values: AtomicUsize,
-    expanded_bytes: AtomicUsize,
-    indentation: AtomicUsize,
-    /// `None` if one is an error.
-    repeated_keys: Option<Mutex<RepeatedKeys>>,
-}
-
-impl Budget {
-    pub fn for_file(text: &str) -> Self {
-        Self { file_bytes: text.len(), ..Self::default() }
-    }
-
-    pub fn allowing_repeated_keys(self) -> Self {
-        Self { repeated_keys: Some(Mutex::default()), ..self }
-    }
-
-    /// In the order of the file.
-    pub fn into_repeated_keys(self) -> RepeatedKeys {
-        let mut keys = self.repeated_keys.and_then(|keys| keys.into_inner().ok()).unwrap_or_default();
-        keys.sort_by_key(|(_, span)| span.offset());
-        keys
-    }
+/// The documents of one piece of a file.
+pub fn documents(text: &str, start: Span, budget: &Budget) -> Result<Vec<Node>> {
+    Builder::new(text, start, budget).documents()
 }
 
 /// A map or list whose end has not come yet.
@@ -61,8 +31,7 @@ struct Open {
     expects_merged: bool,
 }
 
-/// Reads one piece of a file.
-pub struct Builder<'a> {
+struct Builder<'a> {
     text: &'a str,
     start: Span,
     budget: &'a Budget,
@@ -79,7 +48,7 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(text: &'a str, start: Span, budget: &'a Budget) -> Self {
+    fn new(text: &'a str, start: Span, budget: &'a Budget) -> Self {
         Self {
             text,
             start,
@@ -103,7 +72,7 @@ impl<'a> Builder<'a> {
         Parser::new_from_str_with_options(self.text, options)
     }
 
-    pub fn documents(mut self) -> Result<Vec<Node>> {
+    fn documents(mut self) -> Result<Vec<Node>> {
         for event in self.parser() {
             let (event, range) = match event {
                 Ok(event) => event,
@@ -173,11 +142,10 @@ impl<'a> Builder<'a> {
         let mut node = if open.is_map {
             let mut map = Map::with_capacity(self.entries.len() - open.first_child);
             for (key, value) in self.entries.drain(open.first_child..) {
-                if let Some(first) = map.get(&key) {
-                    let Some(Ok(mut allowed)) = self.budget.repeated_keys.as_ref().map(Mutex::lock) else {
-                        return Err(repeated_key(&key, value.span).related(first.span, "first set here"));
-                    };
-                    allowed.push((key.clone(), value.span));
+                if let Some(first) = map.get(&key)
+                    && !self.budget.repeat_key(&key, value.span)
+                {
+                    return Err(repeated_key(&key, value.span).related(first.span, "first set here"));
                 }
                 map.insert(key, value);
             }
@@ -197,11 +165,7 @@ impl<'a> Builder<'a> {
             return Err(self.refuse(span, "an alias refers to the value that holds it"));
         };
         let extent = *extent.get_or_insert_with(|| node.extent());
-        let values = self.budget.expanded_values.fetch_add(extent.values, Relaxed) + extent.values;
-        let bytes = self.budget.expanded_bytes.fetch_add(extent.bytes, Relaxed) + extent.bytes;
-        if values > limits::EXPANDED_VALUES || bytes > limits::EXPANDED_BYTES {
-            return Err(limits::too_expanded(span, "aliases expand"));
-        }
+        self.budget.expand_alias(extent, span)?;
         let node = Node { span, ..node.clone() };
         self.descend(extent.depth, span)?;
         self.add(node, 0)
@@ -213,13 +177,8 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(&mut self, document: Node) -> Result<()> {
-        // Without aliases a printed line takes two bytes of input, so most files need no measuring.
-        let most_indentation = self.budget.file_bytes.saturating_mul(std::mem::take(&mut self.deepest));
-        if most_indentation > limits::INDENTATION_BYTES || !self.anchors.is_empty() {
-            let bytes = document.extent().indentation_at(0);
-            if self.budget.indentation.fetch_add(bytes, Relaxed) + bytes > limits::INDENTATION_BYTES {
-                return Err(limits::too_indented(document.span));
-            }
+        if self.budget.may_be_too_indented(std::mem::take(&mut self.deepest)) || !self.anchors.is_empty() {
+            self.budget.take_indentation(&document)?;
         }
         if !document.is_null() {
             self.documents.push(document);
@@ -231,7 +190,7 @@ impl<'a> Builder<'a> {
         self.uncounted += 1;
         if self.uncounted == COUNT_BATCH {
             self.uncounted = 0;
-            if self.budget.values.fetch_add(COUNT_BATCH, Relaxed) > limits::VALUES_PER_FILE {
+            if !self.budget.take_values(COUNT_BATCH) {
                 let limit = limits::VALUES_PER_FILE;
                 return Err(limits::exceeded(span, format!("this file is past the limit of {limit} keys and values")));
             }
@@ -245,9 +204,7 @@ impl<'a> Builder<'a> {
         if anchor != 0 {
             self.anchors.insert(anchor, (node.clone(), None));
         }
-        if matches!(node.as_scalar(), Some(text) if text.len() <= 5 && text.contains('.'))
-            && matches!(node.resolve(), Some(Resolved::Float(number)) if !number.is_finite())
-        {
+        if node.style == Style::Plain && node.as_scalar().is_some_and(scalar::is_not_finite) {
             return Err(Diagnostic::error(
                 RuleName::Syntax,
                 node.span,
