@@ -1,11 +1,15 @@
 //! Runs independent work on all cores, keeping its order.
 
 use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// Workers recurse through kustomizations and may pick up another one while they wait.
 const STACK_BYTES: usize = 16 << 20;
 const MOST_THREADS: usize = 16;
+/// With less YAML to read or print than this, starting threads costs more than it saves.
+pub const BYTES_WORTH_THREADS: usize = 256 << 10;
 
 static POOL: OnceLock<Option<rayon::ThreadPool>> = OnceLock::new();
 
@@ -20,6 +24,11 @@ fn start() -> Option<rayon::ThreadPool> {
 /// Whether earlier work was large enough to start the threads, which makes using them cheap.
 pub fn has_started() -> bool {
     POOL.get().is_some()
+}
+
+/// For reading or printing this much YAML.
+pub fn is_worth_threads(bytes: usize) -> bool {
+    bytes >= BYTES_WORTH_THREADS || has_started()
 }
 
 /// Maps `items` in order. Threads start only when the caller says the work is `worth_threads`.
@@ -39,9 +48,40 @@ pub fn map<T: Sync, R: Send>(items: &[T], worth_threads: bool, work: impl Fn(&T)
     items.iter().map(work).collect()
 }
 
+/// Like [`map`], for items that `work` takes for its own.
+pub fn map_owned<T: Send, R: Send>(items: Vec<T>, worth_threads: bool, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let slots: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+    let take = |slot: &Mutex<Option<T>>| slot.lock().unwrap_or_else(PoisonError::into_inner).take();
+    map(&slots, worth_threads, |slot| work(take(slot).expect("each item has one turn")))
+}
+
+/// Like [`map`], but each result goes to `consume` as soon as those before it have, so few are held at once.
+pub fn stream<T: Sync, R: Send>(
+    items: &[T],
+    worth_threads: bool,
+    work: impl Fn(&T) -> R + Sync,
+    mut consume: impl FnMut(R) + Send,
+) {
+    let Some(pool) = (worth_threads && items.len() > 1).then(|| POOL.get_or_init(start).as_ref()).flatten() else {
+        return items.iter().map(work).for_each(consume);
+    };
+    let (taken, queue) = (AtomicUsize::new(0), Mutex::new((0, BTreeMap::new(), &mut consume)));
+    for_each_position(pool, items.len(), &|_| {
+        // The pool's own order would start half way through.
+        let position = taken.fetch_add(1, Relaxed);
+        let result = work(&items[position]);
+        let (next, waiting, consume) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        waiting.insert(position, result);
+        while let Some(result) = waiting.remove(next) {
+            consume(result);
+            *next += 1;
+        }
+    });
+}
+
 /// Not generic, so that rayon is compiled once, and not once for each caller.
 fn for_each_position(pool: &rayon::ThreadPool, count: usize, work: &(dyn Fn(usize) + Sync)) {
-    pool.install(|| (0..count).into_par_iter().for_each(work));
+    pool.install(|| (0..count).into_par_iter().with_max_len(1).for_each(work));
 }
 
 /// For two pieces of work of which one mostly waits for another program.

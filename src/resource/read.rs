@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 
 use super::{Resource, Size};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Source;
+use crate::base::{limits, parallel};
 use crate::yaml::Node;
 use crate::yaml::escapes::may_spell;
 
@@ -42,14 +42,16 @@ fn unwrap_lists(documents: &[Node], named_by_server: &[&str]) -> Result<Vec<Reso
                 ));
             }
             None if resources.len() == limits::RESOURCES => return Err(limits::too_many_resources(document.span)),
-            None => {
-                let mut resource = Resource::new(document.clone());
-                resource.marks.text.seen_as_json = listed && documents.len() > 1;
-                resources.push(resource);
-            }
+            None => resources.push((document, listed)),
         }
     }
-    Ok(resources)
+    // A resource measures its whole tree, which counts in a large file.
+    let bytes = documents.last().map_or(0, |last| last.span.offset());
+    Ok(parallel::map(&resources, bytes >= parallel::BYTES_WORTH_THREADS, |&(document, listed)| {
+        let mut resource = Resource::new(document.clone());
+        resource.marks.text.seen_as_json = listed && documents.len() > 1;
+        resource
+    }))
 }
 
 /// What a plain file is taken for.

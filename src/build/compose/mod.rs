@@ -45,10 +45,8 @@ use finish::Settings;
 use frame::{Frame, Spent};
 use overlay::Overlay;
 
-/// Below this many bytes, starting threads costs more than it saves.
-const PARALLEL_BYTES: usize = 48 << 10;
-/// What a directory is assumed to hold.
-const DIRECTORY_BYTES: usize = 8 << 10;
+/// A small directory takes as long to build as a file of this size.
+const DIRECTORY_BYTES: usize = 16 << 10;
 
 /// What a kustomization hands to the one that includes it.
 #[derive(Clone, Default)]
@@ -331,7 +329,7 @@ impl Composer {
             Target::File(source) => source.text.len(),
             Target::Directory(_) => DIRECTORY_BYTES,
         };
-        let worth_threads = targets.iter().map(weight).sum::<usize>() >= PARALLEL_BYTES;
+        let worth_threads = targets.iter().map(weight).sum::<usize>() >= parallel::BYTES_WORTH_THREADS;
         let branch = |(reference, target): &(Spanned, Target), frame: &Frame<'_>| {
             // Once the build is too large, the rest is not worth reading.
             frame.spend(Size::default(), reference.span)?;

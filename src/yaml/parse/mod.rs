@@ -52,7 +52,8 @@ pub fn documents_with_repeated_keys(source: &Source) -> Result<(Vec<Node>, Repea
 }
 
 fn documents_under(budget: &Budget, text: &str, start: Span) -> Result<Vec<Node>> {
-    let pieces = parallel::map(&pieces(text, PIECE_BYTES), true, |piece| {
+    let worth_threads = parallel::is_worth_threads(text.len());
+    let pieces = parallel::map(&pieces(text, PIECE_BYTES), worth_threads, |piece| {
         documents_of_piece(&text[piece.clone()], start.plus(piece.start), budget)
     });
     Ok(pieces.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
