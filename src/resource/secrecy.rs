@@ -43,20 +43,28 @@ struct Surroundings {
 impl Surroundings {
     /// `parent` is what stands at this place, if that is known.
     fn below(self, parent: Option<&Node>, step: &Step) -> Self {
-        let mut below = Self { is_pair_for_secret: false, is_patch: false, is_aimed_at_secret: false, ..self };
-        let text = |keys: &[&str]| parent.map_or("", |parent| parent.text_at(keys));
         match step {
-            Step::Key(key) => {
-                let is_paired = key == "value" && (self.is_pair_for_secret || names_a_secret(text(&["name"])));
-                below.is_secret |= matches!(key.as_str(), "data" | "stringData") && text(&["kind"]) == "Secret";
-                below.is_named_secret |= self.is_in_values && (is_paired || names_a_secret(key));
-                below.is_in_values |= key == "helm" || key.contains("values");
-                below.is_patch = key == "patch";
-                below.is_aimed_at_secret = below.is_patch && text(&["target", "kind"]).contains("Secret");
+            Step::Key(key) => self.below_key(parent, key),
+            Step::Where(named) => {
+                Self { is_pair_for_secret: named.0 == "name" && names_a_secret(&named.1), ..self.inherited() }
             }
-            Step::Where(named) => below.is_pair_for_secret = named.0 == "name" && names_a_secret(&named.1),
-            Step::Index(_) => {}
+            Step::Index(_) => self.inherited(),
         }
+    }
+
+    fn inherited(self) -> Self {
+        Self { is_pair_for_secret: false, is_patch: false, is_aimed_at_secret: false, ..self }
+    }
+
+    fn below_key(self, parent: Option<&Node>, key: &str) -> Self {
+        let text = |keys: &[&str]| parent.map_or("", |parent| parent.text_at(keys));
+        let is_paired = || key == "value" && (self.is_pair_for_secret || names_a_secret(text(&["name"])));
+        let mut below = self.inherited();
+        below.is_secret |= matches!(key, "data" | "stringData") && text(&["kind"]) == "Secret";
+        below.is_named_secret |= self.is_in_values && (is_paired() || names_a_secret(key));
+        below.is_in_values |= key == "helm" || key.as_bytes().array_windows().any(|part| part == b"values");
+        below.is_patch = key == "patch";
+        below.is_aimed_at_secret = below.is_patch && text(&["target", "kind"]).contains("Secret");
         below
     }
 
@@ -72,7 +80,10 @@ impl Surroundings {
     fn holds_secret_object(self, text: &str) -> bool {
         static KIND: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r#"kind["']?\s*:\s*["']?Secret\b"#));
         static DATA: LazyLock<Regex> = LazyLock::new(|| regex::fixed(r#"(\bdata|stringData)["']?\s*:|/data\b"#));
-        let is_secret = || self.is_aimed_at_secret || (text.contains("Secret") && KIND.is_match(text));
+        let is_secret = || {
+            self.is_aimed_at_secret
+                || (text.len() >= "kind:Secret".len() && text.contains("Secret") && KIND.is_match(text))
+        };
         (self.is_patch && text.contains("stringData")) || (is_secret() && DATA.is_match(text))
     }
 
@@ -80,8 +91,10 @@ impl Surroundings {
         match value.as_scalar() {
             Some(_) => self.hides(value),
             None => {
-                let hides_child = |(step, child): (Step, &Node)| self.below(Some(value), &step).hides_any_of(child);
-                self.is_secret || value.secret || value.steps().any(hides_child)
+                self.is_secret
+                    || value.secret
+                    || value.items().iter().any(|item| self.inherited().hides_any_of(item))
+                    || value.entries().iter().any(|(key, child)| self.below_key(Some(value), key).hides_any_of(child))
             }
         }
     }

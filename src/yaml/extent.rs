@@ -1,7 +1,7 @@
 //! How large a value is with its shared parts written out.
 
-use super::Node;
 use super::scalar_writer::FOLD_AFTER_COLUMN;
+use super::{Node, Value};
 
 /// Text this short holds too few line breaks to be worth counting.
 const SHORT_TEXT: usize = 32;
@@ -37,13 +37,19 @@ impl Extent {
         self.lines += 1;
         self.indentation += 2 * depth;
         self.depth = self.depth.max(depth);
-        self.add_text(node.as_scalar().unwrap_or_default(), depth);
-        for item in node.items().iter() {
-            self.add(item, depth + 1);
-        }
-        for (key, value) in node.entries() {
-            self.add_text(key, depth + 1);
-            self.add(value, depth + 1);
+        match &node.value {
+            Value::Scalar(text) => self.add_text(text, depth),
+            Value::List(items) => {
+                for item in items.iter() {
+                    self.add(item, depth + 1);
+                }
+            }
+            Value::Map(map) => {
+                for (key, value) in map.entries() {
+                    self.add_text(key, depth + 1);
+                    self.add(value, depth + 1);
+                }
+            }
         }
     }
 }

@@ -37,8 +37,10 @@ pub fn length(node: &Node) -> usize {
         Some(Resolved::Null) => "null".len(),
         Some(_) => node.text().len(),
         None => {
-            let keys: usize = node.entries().iter().map(|(key, _)| length_of_text(key) + 1).sum();
-            1 + (keys + node.children().map(|child| length(child) + 1).sum::<usize>()).max(1)
+            let entries: usize =
+                node.entries().iter().map(|(key, value)| length_of_text(key) + length(value) + 2).sum();
+            let items: usize = node.items().iter().map(|item| length(item) + 1).sum();
+            1 + (entries + items).max(1)
         }
     }
 }

@@ -11,6 +11,9 @@ const MOST_KEYS_RANKED: usize = 512;
 /// Its comparison puts `10` before `1a`, `1a` before `9` and `9` before `10`. Keys that form such
 /// a circle get a total order in which a run of digits is always compared whole.
 pub fn sort(entries: &mut [&(Text, Node)]) {
+    if entries.is_sorted_by(|a, b| is_plainly_before(&a.0, &b.0)) {
+        return;
+    }
     let mut orders_disagree = false;
     entries.sort_unstable_by(|a, b| {
         let (order, disputed) = compare(&a.0, &b.0);
@@ -27,6 +30,14 @@ pub fn sort(entries: &mut [&(Text, Node)]) {
     }
     if let Some(consistent) = ranked.into_iter().collect::<Option<Vec<_>>>() {
         entries.copy_from_slice(&consistent);
+    }
+}
+
+/// Generated files, which are the large ones, have keys of letters that are in order already.
+fn is_plainly_before(a: &str, b: &str) -> bool {
+    match a.bytes().zip(b.bytes()).find(|(x, y)| x != y) {
+        Some((x, y)) => x < y && x.is_ascii_alphabetic() && y.is_ascii_alphabetic(),
+        None => false,
     }
 }
 

@@ -136,7 +136,11 @@ impl Node {
     }
 
     pub fn is_empty_collection(&self) -> bool {
-        self.as_scalar().is_none() && self.items().is_empty() && self.entries().is_empty()
+        self.as_scalar().is_none() && !self.has_children()
+    }
+
+    pub fn has_children(&self) -> bool {
+        !(self.items().is_empty() && self.entries().is_empty())
     }
 
     pub fn as_list(&self) -> Option<&[Node]> {
@@ -236,7 +240,12 @@ impl Node {
     }
 
     pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
-        test(self) || self.children().any(|child| child.any(test))
+        test(self)
+            || match &self.value {
+                Value::Scalar(_) => false,
+                Value::List(items) => items.iter().any(|item| item.any(test)),
+                Value::Map(map) => map.entries().iter().any(|(_, value)| value.any(test)),
+            }
     }
 
     /// Reads bare `yes`, `no`, `on` and `off` as booleans, as kubectl does.

@@ -1,6 +1,6 @@
 //! Writes one string with the quoting and line folding that kustomize would choose.
 
-use super::{Style, scalar};
+use super::{Style, scalar, scan};
 use std::fmt::Write;
 
 pub const FOLD_AFTER_COLUMN: usize = 80;
@@ -16,7 +16,7 @@ pub struct Position {
 /// The style for a string with no style of its own.
 pub fn choose_style(text: &str) -> Style {
     let bytes = text.as_bytes();
-    let classes = bytes.iter().fold(0, |classes, &byte| classes | CLASSES[usize::from(byte)]);
+    let classes = classes_in(bytes);
     if classes & UNUSUAL != 0 && !text.chars().all(is_printable) {
         return Style::DoubleQuoted;
     }
@@ -33,6 +33,17 @@ pub fn choose_style(text: &str) -> Style {
     };
     let has_separator = classes & SEPARATOR != 0 && (text.contains(": ") || text.contains(" #") || text.ends_with(':'));
     if starts_with_indicator || has_separator || text.ends_with(' ') { Style::SingleQuoted } else { Style::Plain }
+}
+
+/// The classes of the bytes that matter anywhere in a text, and not only at its start.
+fn classes_in(bytes: &[u8]) -> u8 {
+    if bytes.len() < scan::STEP {
+        return bytes.iter().fold(0, |classes, &byte| classes | CLASSES[usize::from(byte)]);
+    }
+    let if_found = |position: usize, class: u8| if position < bytes.len() { class } else { 0 };
+    if_found(scan::find_unusual(bytes, 0), UNUSUAL)
+        | if_found(scan::find(bytes, 0, [b'\n']), NEWLINE)
+        | if_found(scan::find(bytes, 0, [b':', b'#']), SEPARATOR)
 }
 
 const UNUSUAL: u8 = 1;
@@ -68,6 +79,7 @@ pub fn is_break(c: char) -> bool {
     matches!(c, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
+#[inline]
 pub fn indent(out: &mut String, columns: usize) {
     const SPACES: &str = "                                                                ";
     let mut left = columns;
@@ -93,27 +105,25 @@ pub fn write(out: &mut String, text: &str, style: Style, column: usize, position
 }
 
 /// Breaks the line at each lone inner space that lies past the folding column.
-fn write_folded(out: &mut String, text: &str, mut column: usize, position: Position) {
-    let bytes = text.as_bytes();
-    let mut line_start = 0;
-    if position.may_fold && column + bytes.len() > FOLD_AFTER_COLUMN {
-        for (at, &byte) in bytes.iter().enumerate() {
-            if column > FOLD_AFTER_COLUMN
-                && byte == b' '
-                && at > 0
-                && bytes[at - 1] != b' '
-                && bytes.get(at + 1).is_some_and(|&next| next != b' ')
-            {
-                out.push_str(&text[line_start..at]);
-                out.push('\n');
-                indent(out, position.indent);
-                (line_start, column) = (at + 1, position.indent);
-            } else {
-                column += usize::from(text.is_char_boundary(at));
-            }
-        }
+fn write_folded(out: &mut String, mut rest: &str, mut column: usize, position: Position) {
+    while position.may_fold
+        && column + rest.len() > FOLD_AFTER_COLUMN
+        && let Some(space) = place_to_fold(rest, column)
+    {
+        out.push_str(&rest[..space]);
+        out.push('\n');
+        indent(out, position.indent);
+        (rest, column) = (&rest[space + 1..], position.indent);
     }
-    out.push_str(&text[line_start..]);
+    out.push_str(rest);
+}
+
+fn place_to_fold(line: &str, column: usize) -> Option<usize> {
+    let mut past_column = line.chars();
+    past_column.nth(FOLD_AFTER_COLUMN.saturating_sub(column))?;
+    let bytes = line.as_bytes();
+    let is_lone_space = |&at: &usize| bytes[at] == b' ' && bytes[at - 1] != b' ' && bytes[at + 1] != b' ';
+    (line.len() - past_column.as_str().len()..line.len() - 1).find(is_lone_space)
 }
 
 fn write_literal(out: &mut String, text: &str, columns: usize) {
@@ -127,11 +137,14 @@ fn write_literal(out: &mut String, text: &str, columns: usize) {
         Some(_) => {}
     }
     out.push('\n');
-    for line in text.split_inclusive('\n') {
-        if line != "\n" {
+    let mut start = 0;
+    while start < text.len() {
+        let end = text.len().min(scan::find(text.as_bytes(), start, [b'\n']) + 1);
+        if text.as_bytes()[start] != b'\n' {
             indent(out, columns);
         }
-        out.push_str(line);
+        out.push_str(&text[start..end]);
+        start = end;
     }
 }
 

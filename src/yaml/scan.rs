@@ -4,7 +4,7 @@
 
 use wide::u8x16;
 
-const STEP: usize = 16;
+pub const STEP: usize = 16;
 
 /// The position of the first of the `wanted` bytes from `start` on, or else the length.
 #[inline]
@@ -37,7 +37,10 @@ fn first_hit(bytes: &[u8], mut at: usize, hits: impl Fn(u8x16) -> u8x16) -> usiz
         }
         at += STEP;
     }
-    let found = hits(padded(&bytes[at..])).to_bitmask();
+    let found = match bytes.last_chunk::<STEP>() {
+        Some(last) => hits(u8x16::from_array(*last)).to_bitmask() >> (at + STEP - bytes.len()),
+        None => hits(padded(&bytes[at..])).to_bitmask(),
+    };
     bytes.len().min(at + found.trailing_zeros() as usize)
 }
 
