@@ -14,10 +14,7 @@ use crate::resource::kustomize_view::{KustomizeView, NO_NAMESPACE};
 use crate::resource::{Author, Resource};
 use crate::vfs::inputs::{Input, Inputs};
 use crate::vfs::loader::{Loader, is_kustomization_file};
-use crate::yaml::{Node, emit, json};
-
-/// With fewer resources than this, and none of them large, threads cost more than they save.
-const PARALLEL_RESOURCES: usize = 200;
+use crate::yaml::{Node, emit, json, stream};
 
 /// The resources of a build, with the history of each value.
 #[derive(Clone, Default)]
@@ -107,18 +104,20 @@ impl Rendering {
     }
 
     fn documents(&self) -> Vec<String> {
-        let worth_threads = self.resources.len() >= PARALLEL_RESOURCES || parallel::has_started();
-        parallel::map(&self.resources, worth_threads, |resource| emit::to_string(resource.body()))
+        let bytes = self.resources.iter().map(|resource| printed_bytes(resource)).sum();
+        parallel::map(&self.resources, parallel::is_worth_threads(bytes), |resource| emit::to_string(resource.body()))
     }
 
     /// A YAML stream with kustomize's bytes.
     pub fn to_yaml(&self) -> String {
-        self.yaml_parts().concat()
+        let mut yaml = String::new();
+        self.stream_yaml(|part| yaml.push_str(part));
+        yaml
     }
 
-    /// [`Self::to_yaml`] in pieces, which saves copying a large stream that is only to be printed.
-    pub fn yaml_parts(&self) -> Vec<String> {
-        self.documents().into_iter().flat_map(|document| ["---\n".to_owned(), document]).skip(1).collect()
+    /// Gives [`Self::to_yaml`] in parts, so that a large stream which is only to be printed is never held whole.
+    pub fn stream_yaml(&self, consume: impl FnMut(&str) + Send) {
+        stream::print(self.resources.iter().map(|resource| (resource.body(), printed_bytes(resource))), consume);
     }
 
     /// A `List` that kubectl accepts.
@@ -155,4 +154,9 @@ impl Rendering {
         };
         self.resources.iter().map(name_of).zip(self.documents()).collect()
     }
+}
+
+/// An estimate, with a few bytes of punctuation for each value.
+fn printed_bytes(resource: &Resource) -> usize {
+    resource.size().bytes + 4 * resource.size().values
 }

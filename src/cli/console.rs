@@ -2,9 +2,10 @@
 
 use anstyle::AnsiColor;
 use anyhow::{Context, Result};
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
+use crate::build::rendering::Rendering;
 use crate::report::printable;
 use crate::review::Progress;
 
@@ -17,10 +18,23 @@ fn finish(written: io::Result<()>) -> Result<()> {
 }
 
 /// Prints bytes exactly as they are.
-pub fn print(parts: &[impl AsRef<[u8]>]) -> Result<()> {
-    let size: usize = parts.iter().map(|part| part.as_ref().len()).sum();
-    let mut stdout = BufWriter::with_capacity(size.min(64 << 10), io::stdout().lock());
-    finish(parts.iter().try_for_each(|part| stdout.write_all(part.as_ref())).and_then(|()| stdout.flush()))
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    finish(write_now(bytes.as_ref()))
+}
+
+pub fn print_yaml(rendering: &Rendering) -> Result<()> {
+    let mut written = Ok(());
+    rendering.stream_yaml(|part| {
+        if written.is_ok() {
+            written = write_now(part.as_bytes());
+        }
+    });
+    finish(written)
+}
+
+fn write_now(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes).and_then(|()| stdout.flush())
 }
 
 pub fn without_styles(text: &str) -> String {
@@ -30,7 +44,7 @@ pub fn without_styles(text: &str) -> String {
 /// Prints a report that may hold styles.
 pub fn print_styled(text: &str) -> Result<()> {
     if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
-        return print(&[without_styles(text)]);
+        return print(without_styles(text));
     }
     finish(anstream::stdout().write_all(text.as_bytes()))
 }

@@ -72,8 +72,8 @@ impl ManifestDestination {
     pub fn deliver(&self, project: &Project, rendering: &Rendering) -> Result<()> {
         let Some(path) = &self.common.output else {
             return match self.format {
-                ManifestFormat::Yaml => console::print(&rendering.yaml_parts()),
-                ManifestFormat::Json => console::print(&[rendering.to_json()]),
+                ManifestFormat::Yaml => console::print_yaml(rendering),
+                ManifestFormat::Json => console::print(rendering.to_json()),
             };
         };
         let mut output = Output::new(project);

@@ -51,5 +51,5 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
             "without --base, only those in bases/kustomization.yaml are rendered, or else the shipped three\n".into(),
         );
     }
-    console::print(&lines)
+    console::print(lines.concat())
 }

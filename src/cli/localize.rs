@@ -46,5 +46,5 @@ pub fn run(args: Args) -> Result<()> {
     let workspace = Workspace::like_kustomize(options)?;
     let copy = workspace.project.loader().display_path(&workspace.accept(localize(&workspace.project, &request))?);
     let verdict = if args.no_verify { "which has not been built" } else { "which builds the same" };
-    console::print(&[format!("copied to {}, {verdict}\n", printable(&copy))])
+    console::print(format!("copied to {}, {verdict}\n", printable(&copy)))
 }

@@ -48,9 +48,9 @@ fn migrate(scope: &MigrationScope, root: Option<&Path>, mut options: Options, is
     if let Some(turn) = &turn {
         workspace.write(rewrite, turn)?;
         let line = |path| format!("{}\n", printable(&workspace.project.loader().display_path(path)));
-        console::print(&rewrite.paths().map(line).collect::<Vec<_>>())?;
+        console::print(rewrite.paths().map(line).collect::<String>())?;
     } else {
-        console::print(&[rewrite.diff()])?;
+        console::print(rewrite.diff())?;
         for note in rewrite.notes().iter() {
             console::note(note);
         }

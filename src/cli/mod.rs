@@ -177,7 +177,7 @@ fn run() -> Result<()> {
         Some(Command::Completions { shell }) => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Cli::command(), "render", &mut script);
-            console::print(&[script])
+            console::print(script)
         }
         Some(Command::Version(args)) => stand_in::version(&args),
     }

@@ -42,5 +42,5 @@ pub fn run(args: &Args, root: Option<&Path>) -> Result<()> {
     console::diagnose(&report::unseen(&workspace.if_asked_for(of_policies)));
     let texts: Vec<_> =
         renderings.iter().filter(|rendering| !rendering.is_empty()).map(|rendering| rendering.to_yaml()).collect();
-    console::print(&[texts.join("---\n")])
+    console::print(texts.join("---\n"))
 }

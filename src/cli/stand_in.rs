@@ -81,7 +81,7 @@ pub struct VersionArgs {
 
 pub fn version(args: &VersionArgs) -> Result<()> {
     let own = env!("CARGO_PKG_VERSION");
-    console::print(&[match args.output {
+    console::print(match args.output {
         Some(VersionFormat::Json) => {
             crate::report::json(&serde_json::json!({"version": KUSTOMIZE_VERSION, "render": own}))
         }
@@ -89,5 +89,5 @@ pub fn version(args: &VersionArgs) -> Result<()> {
         None if args.short => format!("{{{KUSTOMIZE_VERSION}  }}\n"),
         None if is_named_kustomize() => format!("{KUSTOMIZE_VERSION}\n"),
         None => format!("render {own} (builds as kustomize {KUSTOMIZE_VERSION})\n"),
-    }])
+    })
 }

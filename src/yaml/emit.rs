@@ -11,31 +11,67 @@ use crate::base::source::Span;
 const LONGEST_SIMPLE_KEY: usize = 128;
 
 pub fn to_string(node: &Node) -> String {
-    emit(node, None).out
+    Segment::whole("", node, 0).append_to(String::with_capacity(1024))
 }
 
 /// The printed text, and for each printed scalar its byte offset there and its source.
 pub fn with_spans(node: &Node) -> (String, Vec<(usize, Span)>) {
-    let emitter = emit(node, Some(vec![]));
+    let mut emitter = Emitter { spans: Some(vec![]), ..Emitter::default() };
+    emitter.value(node, 0, 0);
     (emitter.out, emitter.spans.unwrap_or_default())
 }
 
-fn emit(node: &Node, spans: Option<Vec<(usize, Span)>>) -> Emitter<'_> {
-    let mut emitter = Emitter { out: String::with_capacity(1024), sorted: vec![], spans };
-    emitter.value(node, 0, 0);
-    emitter
+/// A stretch of the output that can be printed apart from the rest: some text, and the value after it.
+pub struct Segment<'a> {
+    lead: Text,
+    value: Option<(&'a Node, usize)>,
+    /// An estimate of its printed size.
+    pub bytes: usize,
 }
 
+impl<'a> Segment<'a> {
+    pub fn whole(lead: &str, document: &'a Node, bytes: usize) -> Self {
+        Self { lead: lead.into(), value: Some((document, 0)), bytes }
+    }
+
+    pub fn append_to(&self, text: String) -> String {
+        let mut emitter = Emitter { out: text + &self.lead, sorted: Vec::with_capacity(32), ..Emitter::default() };
+        if let Some((node, depth)) = self.value {
+            emitter.value(node, depth, depth);
+        }
+        emitter.out
+    }
+}
+
+/// Prints only the frame of a large document, and leaves each small collection in it for later.
+pub fn in_segments<'a>(lead: &str, document: &'a Node) -> Vec<Segment<'a>> {
+    let mut emitter = Emitter { out: lead.to_owned(), segments: Some(vec![]), ..Emitter::default() };
+    emitter.value(document, 0, 0);
+    let rest = Segment { bytes: emitter.out.len(), lead: emitter.out.into(), value: None };
+    emitter.segments.into_iter().flatten().chain([rest]).collect()
+}
+
+#[derive(Default)]
 struct Emitter<'a> {
     out: String,
     /// The sorted entries of every map being printed, innermost last; one buffer serves them all.
     sorted: Vec<&'a (Text, Node)>,
     spans: Option<Vec<(usize, Span)>>,
+    segments: Option<Vec<Segment<'a>>>,
 }
 
 impl<'a> Emitter<'a> {
     /// Writes a value that starts at `column`, and ends its last line.
     fn value(&mut self, node: &'a Node, column: usize, depth: usize) {
+        // Only a value that was written in under 64 KiB knows its length.
+        if let Some(segments) = &mut self.segments
+            && node.has_children()
+            && node.span.end() != node.span
+        {
+            let bytes = self.out.len() + node.span.end().offset() - node.span.offset();
+            segments.push(Segment { lead: self.out.as_str().into(), value: Some((node, depth)), bytes });
+            return self.out.clear();
+        }
         match &node.value {
             Value::Map(map) if !map.is_empty() => return self.map(map, depth),
             Value::List(items) if !items.is_empty() => return self.list(items, depth),
@@ -100,14 +136,15 @@ impl<'a> Emitter<'a> {
         }
         let key_start = self.out.len();
         scalar_writer::write(&mut self.out, key, style, depth, Position { indent: 0, may_fold: false });
-        if value.children().next().is_some() {
+        if value.has_children() {
             let inner = if value.is_list() { depth } else { depth + 2 };
             self.out.push_str(":\n");
             indent(&mut self.out, inner);
             self.value(value, inner, inner);
         } else {
             self.out.push_str(": ");
-            let column = depth + self.out[key_start..].chars().count();
+            let column =
+                depth + if key.is_ascii() { self.out.len() - key_start } else { self.out[key_start..].chars().count() };
             self.value(value, column, depth + 2);
         }
     }

@@ -20,6 +20,7 @@ mod scalar_writer;
 mod scan;
 mod spanned;
 pub mod splice;
+pub mod stream;
 mod syntax_error;
 
 pub use alignment::Alignment;

@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<()> {
         Action::Remove(what) => what.request(),
         Action::Fix { vars } => return migrate::fix(vars),
         Action::AlphaListBuiltinPlugin => {
-            return console::print(&builtin_plugins().map(|kind| format!("{kind}\n")).collect::<Vec<_>>());
+            return console::print(builtin_plugins().map(|kind| format!("{kind}\n")).collect::<String>());
         }
     };
     let turn = take_turn(&[".".into()])?;
