@@ -1,5 +1,6 @@
 //! Loaded text, and the spans that point into it. Lines are worked out only when someone asks.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
@@ -110,27 +111,35 @@ impl Sources {
     /// The same origin and text give the same source, so equal spans mean the same written value.
     pub fn add(&self, origin: Origin, text: String) -> Arc<Source> {
         let mut table = self.table();
-        let mut key = (origin.clone(), None);
-        if table.by_origin.get(&key).is_some_and(|first| table.sources[first[0]].text != text) {
-            key.1 = Some(FxBuildHasher.hash_one(&text));
+        let Table { sources, by_origin } = &mut *table;
+        let mut versions = by_origin.entry((origin.clone(), None)).or_default();
+        match versions.first().map(|&first| &sources[first]) {
+            Some(first) if first.text == text => return first.clone(),
+            Some(_) => versions = by_origin.entry((origin.clone(), Some(FxBuildHasher.hash_one(&text)))).or_default(),
+            None => {}
         }
-        let mut versions = table.by_origin.get(&key).into_iter().flatten().map(|&known| &table.sources[known]);
-        if let Some(known) = versions.find(|known| known.text == text) {
+        if let Some(known) = versions.iter().map(|&known| &sources[known]).find(|known| known.text == text) {
             return known.clone();
         }
-        let index = table.sources.len();
-        table.by_origin.entry(key).or_default().push(index);
+        let index = sources.len();
+        versions.push(index);
         let start = Span::start_of_source(index);
         let source =
             Arc::new(Source { text, start, origin, line_starts: OnceLock::new(), mentions_secret: OnceLock::new() });
-        table.sources.push(source.clone());
+        sources.push(source.clone());
         source
     }
 
     /// Adds a file's bytes: UTF-8, or UTF-16 when a byte order mark says so.
-    pub fn decode(&self, origin: Origin, bytes: &[u8]) -> Result<Arc<Source>> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let source = self.add(origin, text.into_owned());
+    pub fn decode(&self, origin: Origin, bytes: impl Into<Vec<u8>>) -> Result<Arc<Source>> {
+        let bytes = bytes.into();
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let text = match text {
+            // Keeping the buffer saves a copy of every file.
+            Cow::Borrowed(same) if same.len() == bytes.len() => String::from_utf8(bytes).expect("it has been decoded"),
+            other => other.into_owned(),
+        };
+        let source = self.add(origin, text);
         let fault = if malformed { source.text.find('\u{FFFD}') } else { memchr::memchr(0, source.text.as_bytes()) };
         match fault {
             None => Ok(source),

@@ -272,7 +272,7 @@ impl Build {
                 project.plain_files(Expected::Manifests, |read| files.iter().try_for_each(|file| read.add_file(file)))
             }
             Recipe::Input(bytes) => {
-                let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), bytes);
+                let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), &bytes[..]);
                 project.plain_files(Expected::Manifests, |read| read.add(source))
             }
             Recipe::Unsearched { problem, .. } => Err(problem.clone()).into(),

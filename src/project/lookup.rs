@@ -100,7 +100,7 @@ impl<'a> Lookup<'a> {
             if let Some(input) = self.composition.input.as_ref()
                 && name.text() == "-"
             {
-                let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), input)?;
+                let source = loader.sources().decode(Origin::Named("<stdin>".to_owned()), &input[..])?;
                 targets.push((name.clone(), Target::File(source)));
             } else if is_remote(name.text()) {
                 targets.push((name.clone(), loader.target(&self.from, name)?));

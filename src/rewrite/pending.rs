@@ -63,7 +63,7 @@ impl Rewrite {
             let message = format!("cannot read {}: {error}", self.sources.display_path(path));
             Diagnostic::error(RuleName::MissingFile, Span::NONE, message)
         };
-        self.sources.decode(Origin::File(path.to_owned()), &self.read(path).map_err(unreadable)?)
+        self.sources.decode(Origin::File(path.to_owned()), self.read(path).map_err(unreadable)?)
     }
 
     /// Gives a file new text, in the encoding that it has.

@@ -1,10 +1,12 @@
 //! The machine's own files.
 
 use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::{Entry, FileSystem, read_limited};
+use crate::base::limits;
 
 /// Reads from disk.
 pub struct Disk;
@@ -25,9 +27,20 @@ impl FileSystem for Disk {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = fs::File::open(path)?;
+        let mut file = fs::File::open(path)?;
         let size = file.metadata()?.len();
-        read_limited(file, size)
+        if size == 0 || size > limits::FILE_BYTES {
+            return read_limited(file, size);
+        }
+        // With room for one byte more, one call both reads a file and shows that it has not grown.
+        let mut bytes = vec![0; size as usize + 1];
+        let length = file.read(&mut bytes)?;
+        bytes.truncate(length);
+        if length as u64 == size { Ok(bytes) } else { read_limited(bytes.as_slice().chain(file), size) }
+    }
+
+    fn skim_gradually(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        Ok(Box::new(fs::File::open(path)?.take(limits::FILE_BYTES)))
     }
 
     fn ignored(&self, directory: &Path) -> Vec<PathBuf> {

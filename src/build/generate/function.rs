@@ -80,7 +80,7 @@ impl<'a> Function<'a> {
         command.envs(self.exec.environment.iter().filter_map(|pair| pair.text().split_once('=')));
         let input = emit::to_string(&Node::map_of(input, span));
         let finished = process::run(&mut command, Some(input.as_bytes())).map_err(failure)?;
-        let source = loader.sources().decode(Origin::Named(format!("<output of {program}>")), &finished.stdout);
+        let source = loader.sources().decode(Origin::Named(format!("<output of {program}>")), &finished.stdout[..]);
         let documents = source.and_then(|source| parse::documents(&source));
         let results = documents.iter().flatten().flat_map(|list| list.items_at(&["results"]));
         if let Err(error) = finished.succeeded() {

@@ -173,14 +173,14 @@ impl Chart {
     /// One of its files as a text with lines, if the user can edit it.
     pub(super) fn source(&self, path: &Path, sources: &Sources) -> Option<Arc<Source>> {
         let file = self.files.get(path)?;
-        sources.decode(Origin::File(file.written_at.clone()?), &file.bytes).ok()
+        sources.decode(Origin::File(file.written_at.clone()?), &file.bytes[..]).ok()
     }
 
     /// Any of its files as a text. Where the user has no such file, its lines point to `holder`.
     pub fn text_of(&self, path: &Path, sources: &Sources, holder: Span) -> Option<Result<Arc<Source>>> {
         let file = self.files.get(path)?;
         let elsewhere = || Origin::Made(MadeText { holder, sections: Arc::default() });
-        Some(sources.decode(file.written_at.clone().map_or_else(elsewhere, Origin::File), &file.bytes))
+        Some(sources.decode(file.written_at.clone().map_or_else(elsewhere, Origin::File), &file.bytes[..]))
     }
 
     /// The same, read as values.

@@ -134,7 +134,7 @@ impl SchemaCatalogue {
                 let url = format!("{top}/{name}");
                 let (bytes, shown) =
                     (Disk.read(&self.fetched(&url, *span)?).ok()?, credentials::redact(&url).into_owned());
-                return Some((shown.clone(), self.loader.sources().decode(Origin::Named(shown), &bytes)));
+                return Some((shown.clone(), self.loader.sources().decode(Origin::Named(shown), bytes)));
             }
         };
         match self.loader.resolve_file(&self.loader.working_directory(), &path) {

@@ -25,7 +25,7 @@ impl Loader {
     /// The text of the file or URL that `reference` names.
     pub fn source(&self, from: &Directory, reference: &Spanned) -> Result<Arc<Source>> {
         let (origin, bytes) = self.fetch(from, reference)?;
-        self.sources().decode(origin, &bytes)
+        self.sources().decode(origin, bytes)
     }
 
     /// The bytes of the file or URL that `reference` names, with where they came from.

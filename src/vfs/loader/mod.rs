@@ -322,7 +322,7 @@ impl Loader {
         let bytes = self.read_unless_stream(self.files_at(path), path);
         self.sources().decode(
             Origin::File(path.to_owned()),
-            &bytes.map_err(|error| unreadable(&self.display_path(path), Span::NONE, &error))?,
+            bytes.map_err(|error| unreadable(&self.display_path(path), Span::NONE, &error))?,
         )
     }
 
@@ -339,7 +339,7 @@ impl Loader {
     /// Reads a resolved path that the user named or a search found.
     pub fn source_at(&self, path: &Path) -> Result<Arc<Source>> {
         let bytes = self.bytes_at(path).map_err(|error| unreadable(&self.display_path(path), Span::NONE, &error))?;
-        self.sources().decode(Origin::File(self.real_path(path)), &bytes)
+        self.sources().decode(Origin::File(self.real_path(path)), bytes)
     }
 
     /// The documents of a source, parsed once however often they are asked for.

@@ -30,7 +30,7 @@ impl Loader {
         match (self.resolve(from, Path::new(name)), GitUrl::parse(name)) {
             (Ok((path, Entry::File(_))), _) => {
                 let (origin, bytes) = self.read_allowed(from, path, reference)?;
-                self.sources().decode(origin, &bytes).map(Target::File)
+                self.sources().decode(origin, bytes).map(Target::File)
             }
             (_, Some(url)) => self.checkout(&url, span).map(Target::Directory),
             (Ok(_), None) if Path::new(name).is_absolute() || name.is_empty() => Err(Diagnostic::error(

@@ -87,7 +87,7 @@ impl<'a> Files<'a> {
             }
             let url = Spanned::new(written.text(), written.span);
             let (origin, bytes) = run.loader().fetch_url(&url, IfMissing::Leave)?;
-            return Ok(NamedFile::Read(run.loader().sources().decode(origin, &bytes)?));
+            return Ok(NamedFile::Read(run.loader().sources().decode(origin, bytes)?));
         }
         let Some((tree, from, path)) = self.place_of(written)? else {
             let path = self.application.with_environment(self.source, written);
