@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Disk, Entry, FileSystem, origin, resolve};
 use crate::base::memo::Once;
+use crate::base::paths;
 
 /// The places that this run has been allowed to read.
 #[derive(Default)]
@@ -96,6 +97,10 @@ impl Boundary {
     /// `path` holds no links.
     pub fn judge(&self, path: &Path) -> Result<(), Private> {
         let admitted = self.admitted.read().unwrap_or_else(PoisonError::into_inner);
+        // A run mostly has one repository, and hashing each directory above a path is slow.
+        if admitted.whole.iter().take(4).any(|top| paths::is_plainly_in(path, top)) {
+            return Ok(());
+        }
         let mut source = None;
         for above in path.ancestors() {
             if admitted.whole.contains(above) {

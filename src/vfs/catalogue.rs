@@ -20,10 +20,12 @@ pub struct Catalogue;
 
 fn find(path: &Path) -> io::Result<DirEntry<'static>> {
     let found = path.strip_prefix(CATALOGUE).ok().and_then(|inside| {
-        let (directory, rest) =
-            DIRECTORIES.iter().find_map(|(name, directory)| Some((directory, inside.strip_prefix(name).ok()?)))?;
-        rest.iter().try_fold(DirEntry::Dir(directory.clone()), |entry, name| {
-            let named = |child: &&DirEntry<'_>| child.path().file_name() == Some(name);
+        let mut names = inside.iter();
+        let top = names.next()?;
+        let (_, directory) = DIRECTORIES.iter().find(|(name, _)| top == *name)?;
+        names.try_fold(DirEntry::Dir(directory.clone()), |entry, name| {
+            let ends_so = |path: &Path| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes());
+            let named = |child: &&DirEntry<'_>| ends_so(child.path()) && child.path().file_name() == Some(name);
             entry.as_dir()?.entries().iter().find(named).cloned()
         })
     });

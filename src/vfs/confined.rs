@@ -13,12 +13,15 @@ use crate::base::memo::Memo;
 pub struct Confined {
     files: Arc<dyn FileSystem>,
     boundary: Arc<Boundary>,
-    real_directories: Memo<PathBuf, PathBuf>,
+    // Both go by the text of a path, which hashes faster.
+    real_directories: Memo<OsString, PathBuf>,
+    /// A search, its builds and the boundary all ask about the same paths. What is absent may yet be fetched.
+    found: Memo<OsString, Entry>,
 }
 
 impl Confined {
     pub fn new(files: Arc<dyn FileSystem>, boundary: Arc<Boundary>) -> Self {
-        Self { files, boundary, real_directories: Memo::default() }
+        Self { files, boundary, real_directories: Memo::default(), found: Memo::default() }
     }
 
     /// Where `path` leads, if that may be read. It need not exist.
@@ -31,8 +34,8 @@ impl Confined {
 
     /// A walk has come from the directory above, so that is seldom followed again.
     fn real_directory(&self, path: &Path) -> io::Result<PathBuf> {
-        self.real_directories.get_or_make(path.to_owned(), || {
-            let above = path.parent().and_then(|above| self.real_directories.get(&above.to_owned()));
+        self.real_directories.get_or_make(path.into(), || {
+            let above = path.parent().and_then(|above| self.real_directories.get(&above.into()));
             match above.zip(path.file_name()) {
                 Some((above, name)) => self.follow(&above, name.as_ref()),
                 None => self.follow(Path::new(""), path),
@@ -41,14 +44,14 @@ impl Confined {
     }
 
     fn follow(&self, directory: &Path, path: &Path) -> io::Result<PathBuf> {
-        resolve(|path| self.files.entry(path).or(Ok(Entry::File(0))), directory, path).map(|(real, _)| real)
+        resolve(|path| self.entry(path).or(Ok(Entry::File(0))), directory, path).map(|(real, _)| real)
     }
 }
 
 impl FileSystem for Confined {
     /// The way to an admitted path may lead through any other.
     fn entry(&self, path: &Path) -> io::Result<Entry> {
-        self.files.entry(path)
+        self.found.get_or_make(path.into(), || self.files.entry(path))
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use super::Entry;
 use crate::base::limits;
-use crate::base::paths::clean;
+use crate::base::paths::{clean, is_plain};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -12,7 +12,16 @@ pub fn resolve(
     directory: &Path,
     relative: &Path,
 ) -> io::Result<(PathBuf, Entry)> {
-    let mut wanted = clean(&directory.join(relative));
+    let joined = directory.join(relative);
+    let name = relative.as_os_str().as_encoded_bytes();
+    // Nearly every call is for one name in the directory.
+    if !name.is_empty() && !name.contains(&b'/') && is_plain(&joined) {
+        match entry_at(&joined)? {
+            Entry::Symlink(_) => {}
+            entry => return Ok((joined, entry)),
+        }
+    }
+    let mut wanted = clean(&joined);
     for _ in 0..limits::SYMLINK_HOPS {
         let known = wanted.components().zip(directory.components()).take_while(|(a, b)| a == b).count();
         let mut components = wanted.components();

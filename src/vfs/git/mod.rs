@@ -19,7 +19,7 @@ use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Disk, Entry, FileSystem};
-use crate::base::parallel;
+use crate::base::{parallel, paths};
 use blobs::Blobs;
 use repository::{Mode, Repository, Tracked};
 
@@ -151,7 +151,7 @@ impl GitSnapshot {
     }
 
     fn holder_of(&self, path: &Path) -> io::Result<Holder<'_>> {
-        if !path.starts_with(self.top()) {
+        if !paths::is_in(path, self.top()) {
             return Ok(Holder::Disk);
         }
         let Some((top, opened)) = self.submodules.iter().find(|(top, _)| path.starts_with(top)) else {
@@ -255,7 +255,7 @@ impl FileSystem for GitSnapshot {
     }
 
     fn is_on_disk(&self, path: &Path) -> bool {
-        !path.starts_with(self.top())
+        !paths::is_in(path, self.top())
     }
 
     fn export(&self, path: &Path, scratch: &Path) -> io::Result<PathBuf> {

@@ -2,10 +2,10 @@
 
 use super::errors::unreadable;
 use super::{Directory, IfMissing, Loader};
-use crate::base::credentials;
 use crate::base::diagnostic::{Diagnostic, Result, Symptom};
 use crate::base::rule_name::RuleName;
 use crate::base::source::{Origin, Source, Span};
+use crate::base::{credentials, paths};
 use crate::vfs::remote;
 use crate::yaml::Spanned;
 use std::path::{Path, PathBuf};
@@ -71,7 +71,7 @@ impl Loader {
     /// Refuses a file that the kustomization in `from` may not read.
     pub fn ensure_allowed(&self, from: &Directory, path: &Path, reference: &Spanned) -> Result<()> {
         let is_restricted = self.store.restricted && !self.view.as_ref().is_some_and(|view| view.is_unrestricted());
-        if path.starts_with(&from.path) || !(is_restricted || from.checkout.is_some()) {
+        if paths::is_in(path, &from.path) || !(is_restricted || from.checkout.is_some()) {
             return Ok(());
         }
         let message = format!("\"{}\" leads outside the directory of this kustomization", reference.text());
