@@ -27,7 +27,7 @@ mod work;
 pub use argo::override_files;
 pub use argo::settings::sets_build_options;
 pub use cluster::{Cluster, MemberCache, Request};
-pub use deployers::{may_deploy, may_deploy_by_flux};
+pub use deployers::{DEPLOYER_WORDS, may_deploy, may_deploy_by_flux};
 pub use destinations::{DESTINATION_KEYS, Destinations};
 pub use flux::patched_fields::patched_fields;
 pub use member::{Member, WantedCharts};

@@ -120,7 +120,8 @@ fn is_of_flux(build: &FollowedCluster) -> bool {
 }
 
 fn may_spell_in(loader: &Loader, file: &Path, test: fn(&str) -> bool) -> bool {
-    loader.skim(file).is_ok_and(|bytes| test(&encoding_rs::UTF_8.decode(&bytes).0))
+    loader.may_spell_any(file, &gitops::DEPLOYER_WORDS)
+        && loader.skim(file).is_ok_and(|bytes| test(&encoding_rs::UTF_8.decode(&bytes).0))
 }
 
 /// A source that we do not have, such as an OCI artifact, is often made from a folder of this repository.

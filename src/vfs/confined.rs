@@ -1,7 +1,7 @@
 //! Files behind a boundary. Links are followed here, so a reader that forgets them gets no further than the others.
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -60,6 +60,10 @@ impl FileSystem for Confined {
 
     fn skim(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.files.skim(&self.allowed(path)?)
+    }
+
+    fn skim_gradually(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        self.files.skim_gradually(&self.allowed(path)?)
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<OsString>> {

@@ -59,6 +59,11 @@ pub trait FileSystem: Send + Sync {
         self.read(path)
     }
 
+    /// Like [`Self::skim`], for a search that need not hold all of a large file.
+    fn skim_gradually(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        Ok(Box::new(io::Cursor::new(self.skim(path)?)))
+    }
+
     /// The paths in or below `directory` that git ignores. A directory stands for all that is in it.
     fn ignored(&self, _directory: &Path) -> Vec<PathBuf> {
         vec![]

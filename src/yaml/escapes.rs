@@ -1,41 +1,85 @@
 //! For a quick search of a file's text, which an escape such as `"\u006bind"` must not get past.
 
-use crate::base::go::regex::{self, Captures, Regex};
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::io::{self, Read};
+
+use memchr::memmem;
+
+/// A stretch of this size stays in the processor's cache, and its memory is used again for the next.
+const STRETCH_BYTES: usize = 64 << 10;
 
 /// Whether YAML or JSON with this text could hold all the `words`. It may say yes in vain, and never no.
 pub fn may_spell(text: &str, words: &[&str]) -> bool {
-    let has_all =
-        |text: &str| words.iter().all(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some());
-    has_all(text) || matches!(spelt_out(text), Cow::Owned(plain) if has_all(&plain))
+    is_true_of_a_spelling(text.as_bytes(), |text| words.iter().all(|word| has(text, word)))
+}
+
+/// Like [`may_spell`], for one of the `words`, which have no colon, in a file that is not decoded yet.
+pub fn may_spell_any(mut file: impl Read, words: &[&str]) -> io::Result<bool> {
+    // In UTF-16 every letter has a zero beside it.
+    let has_any = |text: &[u8]| memchr::memchr(0, text).is_some() || words.iter().any(|word| has(text, word));
+    let (mut buffer, mut filled) = (vec![0; STRETCH_BYTES], 0);
+    loop {
+        let added = file.read(&mut buffer[filled..])?;
+        filled += added;
+        if added == 0 {
+            return Ok(is_true_of_a_spelling(&buffer[..filled], has_any));
+        } else if filled < buffer.len() {
+            continue;
+        }
+        // Neither a word nor an escape has a colon in it.
+        match memchr::memrchr(b':', &buffer) {
+            Some(colon) if is_true_of_a_spelling(&buffer[..colon], has_any) => return Ok(true),
+            Some(colon) => {
+                buffer.copy_within(colon + 1.., 0);
+                filled -= colon + 1;
+            }
+            None => buffer.resize(2 * filled, 0),
+        }
+    }
+}
+
+fn has(text: &[u8], word: &str) -> bool {
+    memmem::find(text, word.as_bytes()).is_some()
+}
+
+fn is_true_of_a_spelling(text: &[u8], test: impl Fn(&[u8]) -> bool) -> bool {
+    test(text) || matches!(spelt_out(text), Cow::Owned(plain) if test(&plain))
 }
 
 /// With each escape that can stand for a letter, a slash or nothing replaced, inside quotes or not.
-fn spelt_out(text: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| regex::fixed(r"^(?:(?:x|u00|U000000)([2-7][[:xdigit:]])|(/)|[\r\n]+[ \t]*)"));
-    let meaning = |escape: &Captures<'_>| match escape.get(1) {
-        Some(code) => u8::from_str_radix(code.as_str(), 16).ok().map(char::from),
-        None => escape.get(2).map(|_| '/'),
-    };
-    let (mut plain, mut copied) = (String::new(), 0);
-    for at in memchr::memchr_iter(b'\\', text.as_bytes()) {
-        let rest = &text[at + 1..];
-        if rest.starts_with(['x', 'u', 'U', '/', '\r', '\n'])
-            && let Some(escape) = ESCAPE.captures(rest)
-        {
-            plain += &text[copied..at];
-            plain.extend(meaning(&escape));
-            copied = at + 1 + escape[0].len();
+fn spelt_out(text: &[u8]) -> Cow<'_, [u8]> {
+    let (mut plain, mut copied) = (vec![], 0);
+    for at in memchr::memchr_iter(b'\\', text) {
+        if let Some((meaning, rest)) = escape(&text[at + 1..]) {
+            plain.extend_from_slice(&text[copied..at]);
+            plain.extend(meaning);
+            copied = text.len() - rest.len();
         }
     }
-    if copied == 0 { text.into() } else { (plain + &text[copied..]).into() }
+    if copied == 0 {
+        return text.into();
+    }
+    plain.extend_from_slice(&text[copied..]);
+    plain.into()
+}
+
+/// What the text after a backslash stands for, and what follows that.
+fn escape(text: &[u8]) -> Option<(Option<u8>, &[u8])> {
+    match text {
+        [b'/', rest @ ..] => Some((Some(b'/'), rest)),
+        [b'\r' | b'\n', ..] => Some((None, text.trim_ascii_start())),
+        _ => {
+            let code = [&b"x"[..], b"u00", b"U000000"].into_iter().find_map(|sign| text.strip_prefix(sign))?;
+            let (digits, rest) = code.split_at_checked(2)?;
+            let byte = u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+            (b' '..=0x7f).contains(&byte).then_some((Some(byte), rest))
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::may_spell;
+    use super::*;
 
     #[test]
     fn each_escape_is_seen_through() {
@@ -43,5 +87,18 @@ mod tests {
             assert!(may_spell(text, &["a/kind"]), "{text}");
         }
         assert!(!may_spell(r"a/\u006cind \", &["a/kind"]));
+    }
+
+    #[test]
+    fn a_word_is_found_wherever_the_stretches_of_a_file_end() {
+        let is_in = |file: &[u8]| may_spell_any(file, &["other", "a/kind"]).unwrap();
+        for filler in ["a: b\n", "no colon"] {
+            for before in (STRETCH_BYTES - 24..STRETCH_BYTES + 2).chain([0, 5 * STRETCH_BYTES]) {
+                let padding = &filler.repeat(STRETCH_BYTES)[..before];
+                assert!(is_in(format!("{padding}a/\\u006bi\\\n  nd: {padding}").as_bytes()), "{filler} {before}");
+                assert!(!is_in(format!("{padding}a/\\u006ci\\\n  nd: {padding}").as_bytes()), "{filler} {before}");
+            }
+        }
+        assert!(is_in(&"\u{FEFF}a/kind".encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()));
     }
 }

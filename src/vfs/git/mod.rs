@@ -11,7 +11,7 @@ pub mod sparse;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
@@ -235,6 +235,10 @@ impl FileSystem for GitSnapshot {
 
     fn skim(&self, path: &Path) -> io::Result<Vec<u8>> {
         if self.is_same_on_disk(path) { Disk.read(path) } else { self.read(path) }
+    }
+
+    fn skim_gradually(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        if self.is_same_on_disk(path) { Disk.skim_gradually(path) } else { Ok(Box::new(Cursor::new(self.read(path)?))) }
     }
 
     fn ignored(&self, directory: &Path) -> Vec<PathBuf> {

@@ -34,7 +34,7 @@ use crate::vfs::remote::Downloads;
 use crate::vfs::view::{Contents, View};
 use crate::vfs::walk::{Visit, Walk};
 use crate::vfs::{self, Disk, Entry, FileSystem};
-use crate::yaml::{Node, parse};
+use crate::yaml::{Node, escapes, parse};
 
 pub const PROJECT_FILE: &str = "render.yaml";
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -175,6 +175,12 @@ impl Loader {
     /// The bytes of a file that is only searched, and so is no input.
     pub fn skim(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.files_at(path).skim(path)
+    }
+
+    /// Whether YAML or JSON in this file could hold one of the `words`. It is no input either.
+    pub fn may_spell_any(&self, path: &Path, words: &[&str]) -> bool {
+        let answer = self.files_at(path).skim_gradually(path).and_then(|file| escapes::may_spell_any(file, words));
+        answer.unwrap_or(false)
     }
 
     /// Like [`Self::skim`], as text. `None` for a pipe, and for a file that cannot be read.
