@@ -135,7 +135,7 @@ impl Workspace {
         } else if !selection.is_empty() {
             return Ok(vec![Subject::Composition(self.composition(selection)?)]);
         }
-        let at_revision = || self.project.among(revision?.files()).default_subject();
+        let at_revision = || self.project.among(revision?.files().ok()?).default_subject();
         Ok(vec![self.project.default_subject().or_else(at_revision).unwrap_or_else(|| {
             console::note("there is no site, kustomization or manifest here, so this is about the shipped bases");
             Subject::Composition(Composition::default())

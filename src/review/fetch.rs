@@ -78,7 +78,10 @@ impl Fetch<'_> {
         let now = self.project.among(Arc::clone(self.project.loader().files()));
         let mut builds = check::find(&now, self.subjects, None, progress).builds;
         if let Some(revision) = self.revision {
-            let then = self.project.among(revision.files());
+            let then = match revision.files() {
+                Ok(files) => self.project.among(files),
+                Err(error) => return vec![(self.project.finding(&error), true)],
+            };
             let subjects: Vec<_> = self.subjects.iter().filter_map(|subject| as_it_was(subject, &then)).collect();
             // A path that only one side has is new or deleted.
             builds.retain(|build| {

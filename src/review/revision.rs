@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,25 +29,36 @@ use crate::vfs::{FileSystem, GitSnapshot};
 /// The old side of a comparison whose new side is the working tree.
 pub struct Revision {
     pub(crate) name: String,
-    pub(crate) files: Arc<dyn FileSystem>,
-    /// Lists the paths at which the new side may differ.
-    pub(crate) changed: Box<dyn Fn() -> io::Result<Vec<PathBuf>> + Send + Sync>,
+    pub(crate) files: PutOff<Arc<dyn FileSystem>>,
+    /// The paths at which the new side may differ.
+    pub(crate) changed: PutOff<Vec<PathBuf>>,
 }
+
+/// What git is asked for only later, so that it can work while the new side is searched.
+type PutOff<T> = Box<dyn Fn() -> io::Result<T> + Send + Sync>;
 
 impl Revision {
     /// In the repository that holds `directory`. `REV...` is the merge base of `REV` and `HEAD`.
     pub fn open(directory: &Path, name: &str) -> io::Result<Self> {
-        let files = Arc::new(GitSnapshot::revision(directory, name)?.preferring_disk());
+        let list = GitSnapshot::resolve(directory, name)?;
+        let listed = Arc::new(LazyLock::new(move || list().map(|files| Arc::new(files.preferring_disk()))));
+        let snapshot = move || (**listed).as_ref().cloned().map_err(|error| io::Error::other(error.to_string()));
+        let same_snapshot = snapshot.clone();
         Ok(Self {
             name: name.to_owned(),
-            files: files.clone(),
-            changed: Box::new(move || files.changes_in_working_tree()),
+            files: Box::new(move || Ok(snapshot()?)),
+            changed: Box::new(move || same_snapshot()?.changes_in_working_tree()),
         })
     }
 
     /// The files as they were.
-    pub fn files(&self) -> Arc<dyn FileSystem> {
-        self.files.clone()
+    pub fn files(&self) -> Result<Arc<dyn FileSystem>> {
+        (self.files)().map_err(|error| self.unreadable(&error))
+    }
+
+    fn unreadable(&self, error: &io::Error) -> Diagnostic {
+        let message = format!("cannot compare with the revision {}: {error}", self.name);
+        Diagnostic::error(RuleName::MissingFile, Span::NONE, message)
     }
 }
 
@@ -77,14 +88,8 @@ impl Sides {
             || check::find(project, subjects, Some(&WantedCharts::default()), progress),
             || (revision.changed)(),
         );
-        let changed = changed.map_err(|error| {
-            Diagnostic::error(
-                RuleName::MissingFile,
-                Span::NONE,
-                format!("cannot compare with the revision {}: {error}", revision.name),
-            )
-        })?;
-        Ok(Self::of(project, subjects, new, (project.among(revision.files.clone()), changed), progress))
+        let changed = changed.map_err(|error| revision.unreadable(&error))?;
+        Ok(Self::of(project, subjects, new, (project.among(revision.files()?), changed), progress))
     }
 
     /// `new` is what a search for `subjects` has found, with every release put off.

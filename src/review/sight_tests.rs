@@ -166,8 +166,12 @@ fn hide(tree: &mut Tree, file: &Path, random: &mut Rng) -> bool {
 fn review(old: &Tree, new: &Tree) -> ChangeReport {
     let changed: Vec<PathBuf> =
         new.0.iter().filter(|(path, file)| old.0.get(*path) != Some(file)).map(|(path, _)| path.clone()).collect();
-    let revision =
-        Revision { name: "HEAD".into(), files: Arc::new(old.clone()), changed: Box::new(move || Ok(changed.clone())) };
+    let files = Arc::new(old.clone());
+    let revision = Revision {
+        name: "HEAD".into(),
+        files: Box::new(move || Ok(files.clone())),
+        changed: Box::new(move || Ok(changed.clone())),
+    };
     let project = Project::open(Arc::new(new.clone()), "/top".into(), None, Options::default()).unwrap();
     let progress = &Progress::new(&|_, _| {});
     let sides = Sides::find(&project, &[Subject::Path(".".into())], &revision, progress).unwrap();

@@ -15,6 +15,7 @@ use super::unread::OldFiles;
 use super::{Progress, loosened, new_findings, removed, unread};
 use crate::analysis::check::CheckOptions;
 use crate::base::finding::Finding;
+use crate::base::parallel;
 use crate::gitops::WantedCharts;
 use crate::project::Project;
 use crate::project::build::Build;
@@ -49,7 +50,8 @@ pub fn check_commit(
     let then = LazyCell::new(|| Some(project.among(Arc::new(GitSnapshot::revision(top, parent).ok()?))));
     let hook = Hook { project, commit, options, progress, old_files: &|| then.as_ref().map(Project::loader) };
     let builds: Vec<_> = found.builds.iter().collect();
-    let reports = if found.builds.iter().any(has_releases) { None } else { Some(hook.check(&builds)) };
+    let with_releases = parallel::map(&found.builds, parallel::has_started(), has_releases);
+    let reports = if with_releases.contains(&true) { None } else { Some(hook.check(&builds)) };
     let report = match reports {
         Some(reports) if unlisted.is_empty() && hook.is_all_clear(&builds, &reports) => {
             hook.joined(reports, &found, &builds, vec![], None)

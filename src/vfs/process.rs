@@ -74,7 +74,9 @@ pub fn run(command: &mut Command, input: Option<&[u8]>) -> io::Result<Finished> 
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (output, complaint) = std::thread::scope(|scope| {
         // A program may finish without reading its input; its exit status tells whether that is fine.
-        scope.spawn(|| stdin.zip(input).map(|(mut stdin, input)| stdin.write_all(input)));
+        if let Some((mut stdin, input)) = stdin.zip(input) {
+            scope.spawn(move || stdin.write_all(input));
+        }
         let complaint = scope.spawn(|| stderr.and_then(|stderr| read_limited(stderr, 0).ok()));
         let output = stdout.map_or(Ok(vec![]), |stdout| read_limited(stdout, 0));
         (output, complaint.join().ok().flatten().unwrap_or_default())

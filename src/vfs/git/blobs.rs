@@ -34,6 +34,11 @@ fn cat_file(repository: &Repository, working_tree: &Path) -> Command {
 }
 
 impl Blobs {
+    /// With git running, so that the first file need not wait for it. A failure will show when one is read.
+    pub fn started(repository: &Repository) -> Self {
+        Self { converted: Mutex::new(Batch::start(repository, &["--filters"]).ok()), ..Self::default() }
+    }
+
     pub fn raw(&self, repository: &Repository, object: &str) -> io::Result<Vec<u8>> {
         self.known_raw
             .get_or_make(object.to_owned(), || Batch::ask(&self.raw, repository, &[], object, limits::FILE_BYTES))

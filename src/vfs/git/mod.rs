@@ -58,16 +58,24 @@ impl GitSnapshot {
     /// What is staged in the repository that holds `directory`.
     pub fn index(directory: &Path) -> io::Result<Self> {
         let repository = Repository::holding(directory)?;
-        let (listed, staged) = parallel::both(|| repository.staged_files(), || repository.differences(&["--cached"]));
+        let changes = || (repository.differences(&["--cached"]), Blobs::started(&repository));
+        let (listed, (staged, blobs)) = parallel::both(|| repository.staged_files(), changes);
         let (files, differing) = listed?;
-        Ok(Self { differing: Ok(differing).into(), staged: Some(staged?), ..Self::of(files, repository) })
+        Ok(Self { differing: Ok(differing).into(), staged: Some(staged?), blobs, ..Self::of(files, repository) })
     }
 
     /// The repository that holds `directory`, at `revision`. `REV...` is the merge base of `REV` and `HEAD`.
     pub fn revision(directory: &Path, revision: &str) -> io::Result<Self> {
+        Self::resolve(directory, revision)?()
+    }
+
+    /// Like [`Self::revision`], but the files are listed only by the function that this gives, which is slower.
+    pub(crate) fn resolve(directory: &Path, revision: &str) -> io::Result<impl FnOnce() -> io::Result<Self> + use<>> {
         let repository = Repository::holding(directory)?;
         let resolved = repository.resolve(revision)?;
-        Ok(Self { revision: Some(resolved.clone()), ..Self::of(repository.files_at(&resolved)?, repository) })
+        Ok(move || {
+            Ok(Self { revision: Some(resolved.clone()), ..Self::of(repository.files_at(&resolved)?, repository) })
+        })
     }
 
     /// For a comparison with the working tree, whose copy of a file is as good wherever git finds no difference.
