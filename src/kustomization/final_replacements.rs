@@ -3,7 +3,7 @@
 use super::selector::{FIELDS, identity_selector, patch_target};
 use super::{Fields, Reader, invalid};
 use crate::base::diagnostic::Result;
-use crate::base::go::regex::{self, Regex};
+use crate::base::go::regex::GroupPattern;
 use crate::resource::Selector;
 use crate::yaml::{Node, Spanned};
 
@@ -23,7 +23,7 @@ pub enum FinalSource {
     Field {
         select: Box<Selector>,
         field_path: Spanned,
-        pattern: Option<Regex>,
+        pattern: Option<GroupPattern>,
     },
 }
 
@@ -32,7 +32,7 @@ pub struct FinalTarget {
     pub select: Selector,
     pub field_paths: Vec<Spanned>,
     /// What its first group matches in the field's text is replaced.
-    pub pattern: Option<Regex>,
+    pub pattern: Option<GroupPattern>,
     /// Whether a key that is absent is added.
     pub create: bool,
 }
@@ -72,10 +72,10 @@ impl FinalTarget {
     }
 }
 
-fn pattern(parent: Fields<'_>) -> Result<Option<Regex>> {
+fn pattern(parent: Fields<'_>) -> Result<Option<GroupPattern>> {
     let Some(text) = parent.string("pattern")? else { return Ok(None) };
-    match regex::compile(text.text()) {
-        Ok(pattern) if pattern.captures_len() > 1 => Ok(Some(pattern)),
+    match GroupPattern::compile(text.text()) {
+        Ok(pattern) if pattern.has_group() => Ok(Some(pattern)),
         Ok(_) => Err(invalid(text.span, "this pattern has no group").hint("put the part that you mean in ( and )")),
         Err(error) => Err(invalid(text.span, format!("this is not a regular expression: {error}"))),
     }

@@ -1,9 +1,12 @@
 //! Regular expressions in Go's syntax. Matching takes time in proportion to the text, so none can hang a run.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use regex::RegexBuilder;
 pub use regex::{Captures, Regex, escape as quote};
+use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
+use regex_automata::util::syntax;
 use regex_syntax::ast::ErrorKind;
 
 use crate::base::memo::Once;
@@ -17,6 +20,28 @@ pub fn compile(pattern: &str) -> Result<Regex, String> {
     let translated = translate(pattern);
     let compiled = RegexBuilder::new(&translated).octal(true).size_limit(MOST_BYTES).build();
     compiled.map_err(|_| complaint(&translated))
+}
+
+/// A pattern whose first group picks a part of a few short texts. It is compiled in half the time of a [`Regex`].
+pub struct GroupPattern(PikeVM);
+
+impl GroupPattern {
+    pub fn compile(pattern: &str) -> Result<Self, String> {
+        let (translated, mut builder) = (translate(pattern), PikeVM::builder());
+        builder.syntax(syntax::Config::new().octal(true));
+        builder.thompson(thompson::Config::new().nfa_size_limit(Some(MOST_BYTES)));
+        builder.build(&translated).map(Self).map_err(|_| complaint(&translated))
+    }
+
+    pub fn has_group(&self) -> bool {
+        self.0.get_nfa().group_info().all_group_len() > 1
+    }
+
+    /// For each match, where its first group lies, if that took part.
+    pub fn groups_in(&self, text: &str) -> Vec<Option<Range<usize>>> {
+        let mut cache = self.0.create_cache();
+        self.0.captures_iter(&mut cache, text).map(|found| Some(found.get_group(1)?.range())).collect()
+    }
 }
 
 /// For a pattern that is written in our own source.

@@ -57,7 +57,9 @@ fn selected(items: &[Node], step: &Step) -> Vec<usize> {
     let exact: Vec<_> = (0..items.len()).filter(|&index| step.selects(&items[index])).collect();
     let is_search =
         value.contains(['*', '+', '?', '[', '(', '|', '\\', '^', '$']) || (key.is_empty() && exact.is_empty());
-    let Some(pattern) = is_search.then(|| regex::compile(value).ok()).flatten() else { return exact };
+    let Some(pattern) = (is_search && !items.is_empty()).then(|| regex::compile(value).ok()).flatten() else {
+        return exact;
+    };
     let fits = |&index: &usize| {
         let field = if key.is_empty() { Some(&items[index]) } else { items[index].get(key) };
         exact.contains(&index) || field.and_then(Node::as_scalar).is_some_and(|text| pattern.is_match(text))

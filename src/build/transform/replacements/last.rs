@@ -4,7 +4,7 @@
 
 use super::field_path::{self, Place};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::go::regex::Regex;
+use crate::base::go::regex::GroupPattern;
 use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
@@ -87,7 +87,8 @@ fn value_for(holder: usize, source: &FinalSource, draft: &mut Draft) -> Option<N
         [] => found.text().into(),
         _ => field_path::lookup(&parse::embedded(found.text())?, inside)?.1.text().into(),
     };
-    let part = pattern.as_ref().map_or(Some(&*text), |pattern| Some(pattern.captures(&text)?.get(1)?.as_str()))?;
+    let part =
+        pattern.as_ref().map_or(Some(&*text), |pattern| Some(&text[pattern.groups_in(&text).into_iter().next()??]))?;
     let secret = resource.conceals(&path, found);
     (!part.is_empty()).then(|| Node { secret, ..Node::string(part, field.span) })
 }
@@ -150,11 +151,11 @@ fn needs_a_new_item(root: &Node, path: &[Step]) -> bool {
     path.iter().rposition(|step| !matches!(step, Step::Key(_))).is_some_and(|item| root.at(&path[..=item]).is_none())
 }
 
-fn with_groups_replaced(text: &str, pattern: &Regex, value: &Node) -> Result<String> {
+fn with_groups_replaced(text: &str, pattern: &GroupPattern, value: &Node) -> Result<String> {
     let (mut replaced, mut end) = (String::new(), 0);
-    for group in pattern.captures_iter(text).filter_map(|found| found.get(1)) {
-        replaced.extend([&text[end..group.start()], value.text()]);
-        end = group.end();
+    for group in pattern.groups_in(text).into_iter().flatten() {
+        replaced.extend([&text[end..group.start], value.text()]);
+        end = group.end;
         if replaced.len() > limits::EXPANDED_BYTES {
             return Err(limits::too_expanded(value.span, "this replacement grows"));
         }
