@@ -5,7 +5,7 @@ use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
 use crate::k8s::Id;
-use crate::yaml::{FieldPath, Map, Node, Step, Text, split_escaped};
+use crate::yaml::{FieldPath, Map, Node, Step, Text, Value, split_escaped};
 
 /// A group, version and kind, where an empty part stands for any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,9 +43,8 @@ impl Gvk {
     }
 
     pub fn admits(&self, group: &str, version: &str, kind: &str) -> bool {
-        [(&self.kind, kind), (&self.group, group), (&self.version, version)]
-            .iter()
-            .all(|(wanted, found)| wanted.is_empty() || wanted == found)
+        let fits = |wanted: &Text, found: &str| wanted.is_empty() || wanted == found;
+        fits(&self.kind, kind) && fits(&self.group, group) && fits(&self.version, version)
     }
 
     pub fn selects(&self, id: &Id) -> bool {
@@ -94,15 +93,28 @@ impl FieldSpec {
 
     /// The fields of `body` that this spec names, with the absent ones if it may create them.
     pub fn locate(&self, id: &Id, body: &Node, may_create: bool) -> Result<Located> {
-        let mut search =
-            PathSearch { create: may_create && self.create, path: FieldPath::default(), located: Located::default() };
-        if self.gvk.selects(id) {
-            search.descend(body, &self.path).map_err(|scalar| {
-                let message = format!("{}: expected a map or a list on the way to {}", id, self.path.join("/"));
-                Diagnostic::error(RuleName::WrongType, scalar, message).about(id, &search.path)
-            })?;
+        let create = may_create && self.create;
+        if !self.gvk.selects(id) || (!create && is_absent(body, &self.path)) {
+            return Ok(Located::default());
         }
+        let path = FieldPath(Vec::with_capacity(self.path.len() + 2));
+        let mut search = PathSearch { create, path, located: Located::default() };
+        search.descend(body, &self.path).map_err(|scalar| {
+            let message = format!("{}: expected a map or a list on the way to {}", id, self.path.join("/"));
+            Diagnostic::error(RuleName::WrongType, scalar, message).about(id, &search.path)
+        })?;
         Ok(search.located)
+    }
+}
+
+/// Whether each way along `keys` ends at a missing key. Most searches do, and this tells so without keeping a path.
+fn is_absent(node: &Node, keys: &[Text]) -> bool {
+    match (&node.value, keys) {
+        (Value::Map(map), [key, rest @ ..]) => {
+            map.get(key.strip_suffix("[]").unwrap_or(key)).is_none_or(|child| is_absent(child, rest))
+        }
+        (Value::List(items), [_, ..]) => items.iter().all(|item| is_absent(item, keys)),
+        _ => false,
     }
 }
 

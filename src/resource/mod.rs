@@ -28,6 +28,7 @@ pub use secrecy::{is_name_at, is_name_under};
 pub use selector::{Pattern, Selector};
 pub use set::{Deletion, ResourceSet};
 pub use size::Size;
+pub use tied_fields::TiedFields;
 
 use crate::base::source::Span;
 use crate::k8s::Id;

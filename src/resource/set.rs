@@ -10,10 +10,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::kustomize_view::KustomizeView;
 use super::{Resource, Size};
 use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::limits;
 use crate::base::rule_name::RuleName;
 use crate::base::source::Span;
+use crate::base::{limits, parallel};
 use crate::k8s::Id;
+
+const EDITS_WORTH_THREADS: usize = 200;
+const EDITS_AT_ONCE: usize = 512;
 
 /// Positions stay valid when a resource is deleted.
 #[derive(Clone, Default)]
@@ -38,6 +41,24 @@ pub struct Deletion {
     pub by: Span,
 }
 
+/// What a change to one resource means for its set.
+struct Edit<R> {
+    result: Result<R>,
+    /// The length of the log before it.
+    logged: usize,
+    growth: Size,
+    has_new_id: bool,
+}
+
+impl<R> Edit<R> {
+    fn of(resource: &mut Arc<Resource>, change: impl FnOnce(&mut Resource) -> Result<R>) -> Self {
+        let resource = Arc::make_mut(resource);
+        let (id, logged, size) = (resource.id().clone(), resource.log().len(), resource.size());
+        let result = change(resource).inspect(|_| resource.update_tied_fields(logged));
+        Self { result, logged, growth: resource.size() - size, has_new_id: *resource.id() != id }
+    }
+}
+
 #[derive(Hash)]
 enum Facet<'a> {
     Kind(&'a str),
@@ -53,6 +74,11 @@ impl ResourceSet {
 
     pub fn positions(&self) -> Vec<usize> {
         (0..self.slots.len()).filter(|&at| self.slots[at].is_some()).collect()
+    }
+
+    /// The answer for each position, in order. A large set is spread over the cores.
+    pub fn map_positions<R: Send>(&self, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
+        parallel::map(&self.positions(), self.size.bytes >= parallel::BYTES_WORTH_THREADS, |&at| work(at))
     }
 
     pub fn get(&self, at: usize) -> &Resource {
@@ -97,21 +123,43 @@ impl ResourceSet {
     }
 
     pub fn edit<R>(&mut self, at: usize, change: impl FnOnce(&mut Resource) -> Result<R>) -> Result<R> {
-        let resource = Arc::make_mut(self.slots[at].as_mut().expect("positions skip deleted resources"));
-        let (before, logged, size) = (resource.id().clone(), resource.log().len(), resource.size());
+        let edit = Edit::of(self.slots[at].as_mut().expect("positions skip deleted resources"), change);
+        self.note(at, edit)
+    }
+
+    /// Like [`Self::edit`] for each of the `positions`, which are in order. Many are spread over the cores.
+    pub fn edit_each<R: Send>(
+        &mut self,
+        positions: &[usize],
+        change: impl Fn(&mut Resource) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let mut results = Vec::with_capacity(positions.len());
+        // The limits are checked between batches, so that a build which is past them does not run on.
+        for batch in positions.chunks(EDITS_AT_ONCE) {
+            let slots = self.slots.iter_mut().enumerate().skip(batch[0]);
+            let chosen = slots.filter(|(at, _)| batch.binary_search(at).is_ok()).take(batch.len());
+            let resources: Vec<_> = chosen.filter_map(|(at, slot)| Some((at, slot.as_mut()?))).collect();
+            let worth_threads = positions.len() >= EDITS_WORTH_THREADS;
+            for (at, edit) in parallel::map_owned(resources, worth_threads, |(at, one)| (at, Edit::of(one, &change))) {
+                results.push(self.note(at, edit)?);
+            }
+        }
+        Ok(results)
+    }
+
+    /// Brings the indexes and sizes up to date with an edit.
+    fn note<R>(&mut self, at: usize, Edit { result, logged, growth, has_new_id }: Edit<R>) -> Result<R> {
         if let Some(edited) = &mut self.edited {
             edited.entry(at).or_insert(logged);
         }
-        let result = change(resource)?;
-        resource.update_tied_fields(logged);
+        let (result, resource) = (result?, self.slots[at].as_deref().expect("an edit deletes nothing"));
         if let Some(index) = self.label_index.get_mut() {
             register_labels(index, resource, at);
         }
-        let id = resource.id();
-        if *id != before {
+        if has_new_id {
+            let id = resource.id();
             register(&mut self.index, (&id.kind, &id.name, id.effective_namespace()), at);
         }
-        let growth = resource.size() - size;
         self.written += growth;
         self.size.grow(growth, resource.log().last().map_or(resource.span(), |write| write.span))?;
         Ok(result)

@@ -6,10 +6,10 @@
 
 use std::sync::Arc;
 
-use super::{Resource, labelled};
-use crate::base::diagnostic::Diagnostic;
+use super::{Cause, Resource, labelled};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
-use crate::yaml::{FieldPath, Step, Text};
+use crate::yaml::{FieldPath, Node, Step, Text};
 
 /// One key that was added to several maps at once.
 #[derive(Clone)]
@@ -56,6 +56,12 @@ impl Resource {
         for tie in self.marks.tied_fields.iter_mut() {
             tie.release(&annotations);
         }
+    }
+
+    /// For a step whose next write must see what this one has done to the fields that are tied to it.
+    pub fn set_and_follow_ties(&mut self, path: &[Step], value: Node, cause: Cause) -> Result<()> {
+        let logged = self.log.len();
+        self.set(path, value, cause).map(|()| self.update_tied_fields(logged))
     }
 
     /// Repeats the writes from position `from` of the log in the fields that are tied to theirs.

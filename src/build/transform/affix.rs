@@ -1,10 +1,10 @@
 //! `namePrefix` and `nameSuffix`.
 
-use super::{Transformer, fields_of};
+use super::{Transformer, fields_to_write};
 use crate::base::diagnostic::Result;
 use crate::build::draft::Draft;
 use crate::k8s::{FieldSpec, Id};
-use crate::resource::{Breadth, Resource};
+use crate::resource::{Breadth, Cause, Resource};
 use crate::yaml::{FieldPath, Node, Spanned};
 
 /// The step that puts a text before or after each name.
@@ -29,50 +29,48 @@ fn keeps_its_name(resource: &Resource) -> bool {
     }
 }
 
-impl Transformer for Affix<'_> {
-    fn apply(&self, draft: &mut Draft) -> Result<()> {
-        let (affix, step) = (self.text.text(), self.text.span);
-        draft.begin(step);
-        draft.count_match(false);
-        let cause = draft.cause(step, Breadth::Broad);
-        let positions = draft.set.positions();
-        for &at in &positions {
-            if keeps_its_name(draft.set.get(at)) || draft.earlier_change(at, step).is_some() {
-                continue;
-            }
-            for spec in self.specs {
-                let resource = draft.set.get(at);
-                let is_stem = spec.is_for(&["metadata", "name"])
-                    && spec.gvk.selects(resource.id())
-                    && Id::name_key(resource.body()) != "name";
-                let paths = if is_stem {
-                    vec![FieldPath::of(&["metadata", "generateName"])]
-                } else {
-                    fields_of(&mut draft.set, at, spec, true)?
-                };
-                for path in paths {
-                    draft.set.edit(at, |resource| {
-                        if spec.is_for(&["metadata", "name"]) {
-                            resource.remember_id();
-                            match self.side {
-                                Side::Prefix => resource.naming.prefixes.push(affix.into()),
-                                Side::Suffix => resource.naming.suffixes.push(affix.into()),
-                            }
-                        }
-                        let old = resource.body().at(&path).map_or("", Node::text);
-                        let new = match self.side {
-                            Side::Prefix => [affix, old].concat(),
-                            // The dash before the server's random letters stays last.
-                            Side::Suffix if is_stem && old.ends_with('-') => {
-                                [&old[..old.len() - 1], affix, "-"].concat()
-                            }
-                            Side::Suffix => [old, affix].concat(),
-                        };
-                        resource.set(&path, Node::string(new, step), cause)
-                    })?;
+impl Affix<'_> {
+    fn add_to(&self, resource: &mut Resource, cause: Cause) -> Result<()> {
+        let affix = self.text.text();
+        for spec in self.specs {
+            let is_name = spec.is_for(&["metadata", "name"]);
+            let is_stem = is_name && spec.gvk.selects(resource.id()) && Id::name_key(resource.body()) != "name";
+            let paths = if is_stem {
+                vec![FieldPath::of(&["metadata", "generateName"])]
+            } else {
+                fields_to_write(resource, spec)?
+            };
+            for path in paths {
+                if is_name {
+                    resource.remember_id();
+                    match self.side {
+                        Side::Prefix => resource.naming.prefixes.push(affix.into()),
+                        Side::Suffix => resource.naming.suffixes.push(affix.into()),
+                    }
                 }
+                let old = resource.body().at(&path).map_or("", Node::text);
+                let new = match self.side {
+                    Side::Prefix => [affix, old].concat(),
+                    // The dash before the server's random letters stays last.
+                    Side::Suffix if is_stem && old.ends_with('-') => [&old[..old.len() - 1], affix, "-"].concat(),
+                    Side::Suffix => [old, affix].concat(),
+                };
+                resource.set_and_follow_ties(&path, Node::string(new, cause.step), cause)?;
             }
         }
+        Ok(())
+    }
+}
+
+impl Transformer for Affix<'_> {
+    fn apply(&self, draft: &mut Draft) -> Result<()> {
+        let step = self.text.span;
+        draft.begin(step);
+        draft.count_match(false);
+        let (cause, positions) = (draft.cause(step, Breadth::Broad), draft.set.positions());
+        let is_due = |&at: &usize| !keeps_its_name(draft.set.get(at)) && draft.earlier_change(at, step).is_none();
+        let due: Vec<_> = positions.iter().copied().filter(is_due).collect();
+        draft.set.edit_each(&due, |resource| self.add_to(resource, cause))?;
         draft.set.ensure_distinct(&positions, step)
     }
 }

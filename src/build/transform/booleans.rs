@@ -10,10 +10,10 @@ fn bare_word(node: &Node) -> Option<bool> {
 }
 
 pub fn spell_out(set: &mut ResourceSet) -> Result<()> {
-    for at in set.positions() {
+    let with_bare_word = |at| set.get(at).body().any(&|node| bare_word(node).is_some()).then_some(at);
+    for at in set.map_positions(with_bare_word).into_iter().flatten() {
         let resource = set.get(at);
-        let has_any = resource.body().any(&|node| bare_word(node).is_some());
-        let Some(kind) = has_any.then(|| Kind::of(resource.id())).flatten() else { continue };
+        let Some(kind) = Kind::of(resource.id()) else { continue };
         let mut respelt = vec![];
         resource.body().for_each_scalar(&mut FieldPath::default(), &mut |path, node| {
             if let Some(truth) = bare_word(node)

@@ -63,17 +63,19 @@ fn rewrite(entry: &ImageEntry, image: &str) -> String {
 fn container_images(node: &Node, path: &mut FieldPath, found: &mut Vec<FieldPath>) {
     let holds_containers =
         matches!(path.last(), Some(Step::Key(key)) if key == "containers" || key == "initContainers");
-    let is_collection = |child: &Node| child.as_scalar().is_none();
-    let items = node.items().iter().enumerate().filter(|(_, item)| is_collection(item));
-    let entries = node.entries().iter().filter(|(_, value)| is_collection(value));
-    let items = items.map(|(index, item)| (Step::Index(index), item));
-    for (step, child) in items.chain(entries.map(|(key, value)| (Step::Key(key.clone()), value))) {
+    let mut descend = |step, child: &Node| {
         path.push(step);
         if holds_containers && node.is_list() && child.get("image").is_some() {
             found.push(path.key("image"));
         }
         container_images(child, path, found);
         path.pop();
+    };
+    for (index, item) in node.items().iter().enumerate().filter(|(_, item)| item.as_scalar().is_none()) {
+        descend(Step::Index(index), item);
+    }
+    for (key, value) in node.entries().iter().filter(|(_, value)| value.as_scalar().is_none()) {
+        descend(Step::Key(key.clone()), value);
     }
 }
 
@@ -111,18 +113,24 @@ fn skipped_images<'a>(
 }
 
 impl Images<'_> {
-    fn fields(&self, draft: &mut Draft, at: usize) -> Result<Vec<FieldPath>> {
-        let mut paths = vec![];
-        if draft.set.get(at).id().kind != "CustomResourceDefinition" {
-            container_images(draft.set.get(at).body(), &mut FieldPath::default(), &mut paths);
-            for spec in self.specs {
-                paths.extend(fields_of(&mut draft.set, at, spec, false)?);
-            }
-            paths.sort_unstable();
-            paths.dedup();
+    /// `paths` are those of the resource's containers.
+    fn with_fields_of_specs(&self, draft: &mut Draft, at: usize, mut paths: Vec<FieldPath>) -> Result<Vec<FieldPath>> {
+        for spec in self.specs {
+            paths.extend(fields_of(&mut draft.set, at, spec, false)?);
         }
+        paths.sort_unstable();
+        paths.dedup();
         Ok(paths)
     }
+}
+
+/// `None` for a CRD, whose schema only describes such fields.
+fn images_of_containers(resource: &Resource) -> Option<Vec<FieldPath>> {
+    (resource.id().kind != "CustomResourceDefinition").then(|| {
+        let mut found = vec![];
+        container_images(resource.body(), &mut FieldPath::default(), &mut found);
+        found
+    })
 }
 
 impl Transformer for Images<'_> {
@@ -145,9 +153,10 @@ impl Transformer for Images<'_> {
             by_name.chain(patterns.iter().find(fits).map(|(index, _)| *index)).min()
         };
         let (mut used, mut seen) = (vec![false; self.entries.len()], FxHashSet::<Text>::default());
-        for at in draft.set.positions() {
+        for (at, of_containers) in draft.set.map_positions(|at| (at, images_of_containers(draft.set.get(at)))) {
+            let Some(of_containers) = of_containers else { continue };
             let mut repeats = FxHashMap::default();
-            let fields = self.fields(draft, at)?;
+            let fields = self.with_fields_of_specs(draft, at, of_containers)?;
             let skipped =
                 skipped_images(draft.set.get(at), &fields, |image| Some(&self.entries[next_match(image, 0)?]));
             draft.warnings.extend(skipped);

@@ -4,7 +4,7 @@ use crate::base::rule_name::RuleName;
 use crate::resource::kustomize_view::KustomizeView;
 use std::borrow::Cow;
 
-use super::{Transformer, fields_of};
+use super::{Transformer, fields_to_write};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::source::Span;
 use crate::build::draft::Draft;
@@ -12,7 +12,7 @@ use crate::k8s::default_specs::Purpose;
 use crate::k8s::{FieldSpec, Gvk};
 use crate::kustomization::Configurations;
 use crate::kustomization::transformers::LabelEntry;
-use crate::resource::{Breadth, Resource, ResourceSet};
+use crate::resource::{Breadth, Cause, Resource, ResourceSet, TiedFields};
 use crate::yaml::{FieldPath, Node, Text};
 
 /// The step that adds pairs to each map that its specs name.
@@ -58,6 +58,37 @@ impl<'a> Labels<'a> {
         Ok(labels)
     }
 
+    fn add_to(&self, resource: &mut Resource, cause: Cause) -> Result<Vec<TiedFields>> {
+        let mut maps = vec![];
+        for (position, spec) in self.specs.iter().enumerate() {
+            for map in fields_to_write(resource, spec)? {
+                if !spec.create && resource.body().at(&map).is_some_and(Node::is_null) {
+                    continue;
+                }
+                if let Some((span, first)) = self.implies_claims
+                    && position >= first
+                    && !maps.contains(&map)
+                    && !self.are_all_in(resource, &map)
+                {
+                    resource.marks.pending.implied_claim_labels = Some(span);
+                }
+                maps.push(map);
+            }
+        }
+        let has_no_selector =
+            resource.id().is_core("Service") && resource.body().entries_at(&["spec", "selector"]).is_empty();
+        if has_no_selector && maps.contains(&FieldPath::of(&["spec", "selector"])) {
+            resource.marks.pending.selector_from_labels = Some(cause.step);
+        }
+        let ties = resource.tied_fields_for(&maps, self.pairs.iter().map(|(key, _)| key));
+        for map in &maps {
+            for (key, value) in self.pairs {
+                resource.set(&map.key(key), Node::string(value.text(), value.span), cause)?;
+            }
+        }
+        Ok(ties)
+    }
+
     fn are_all_in(&self, resource: &Resource, map: &FieldPath) -> bool {
         let has = |key, value: &Node| resource.body().at(&map.key(key)).is_some_and(|own| own.text() == value.text());
         self.pairs.iter().all(|(key, value)| has(key, value))
@@ -70,42 +101,11 @@ impl Transformer for Labels<'_> {
         draft.begin(first.span);
         draft.count_match(false);
         let cause = draft.cause(first.span, Breadth::Broad);
-        for at in draft.set.positions() {
-            if draft.still_stands(at, first.span) {
-                continue;
-            }
-            let (mut maps, mut implied) = (vec![], None);
-            for (position, spec) in self.specs.iter().enumerate() {
-                for map in fields_of(&mut draft.set, at, spec, true)? {
-                    let resource = draft.set.get(at);
-                    if !spec.create && resource.body().at(&map).is_some_and(Node::is_null) {
-                        continue;
-                    }
-                    if let Some((span, first)) = self.implies_claims
-                        && position >= first
-                        && !maps.contains(&map)
-                        && !self.are_all_in(resource, &map)
-                    {
-                        implied = Some(span);
-                    }
-                    maps.push(map);
-                }
-            }
-            let resource = draft.set.get(at);
-            let has_no_selector =
-                resource.id().is_core("Service") && resource.body().entries_at(&["spec", "selector"]).is_empty();
-            if has_no_selector && maps.contains(&FieldPath::of(&["spec", "selector"])) {
-                draft.set.mark(at, |service| service.marks.pending.selector_from_labels = Some(first.span));
-            }
-            if implied.is_some() {
-                draft.set.mark(at, |set| set.marks.pending.implied_claim_labels = implied);
-            }
-            let ties = draft.set.get(at).tied_fields_for(&maps, self.pairs.iter().map(|(key, _)| key));
-            draft.set.edit(at, |resource| {
-                let mut fields =
-                    maps.iter().flat_map(|map| self.pairs.iter().map(move |(key, value)| (map.key(key), value)));
-                fields.try_for_each(|(path, value)| resource.set(&path, Node::string(value.text(), value.span), cause))
-            })?;
+        let mut positions = draft.set.positions();
+        positions.retain(|&at| !draft.still_stands(at, first.span));
+        let ties = draft.set.edit_each(&positions, |resource| self.add_to(resource, cause))?;
+        // Only now, since the writes that make a tie must not be taken for writes to it.
+        for (at, ties) in positions.into_iter().zip(ties) {
             draft.set.mark(at, |resource| resource.marks.tied_fields.extend(ties));
         }
         Ok(())

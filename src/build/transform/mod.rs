@@ -22,7 +22,7 @@ pub mod vars;
 use crate::base::diagnostic::Result;
 use crate::build::draft::Draft;
 use crate::k8s::{FieldSpec, Located};
-use crate::resource::ResourceSet;
+use crate::resource::{Resource, ResourceSet};
 use crate::yaml::FieldPath;
 
 /// One step that changes the resources of a draft.
@@ -36,6 +36,15 @@ fn fields_of(set: &mut ResourceSet, at: usize, spec: &FieldSpec, may_create: boo
     let Located { paths, fills } = spec.locate(resource.id(), resource.body(), may_create)?;
     for (path, empty) in fills {
         set.edit(at, |resource| resource.put(&path, empty))?;
+    }
+    Ok(paths)
+}
+
+/// The same for a resource that is being edited, and with the absent fields that `spec` may create.
+fn fields_to_write(resource: &mut Resource, spec: &FieldSpec) -> Result<Vec<FieldPath>> {
+    let Located { paths, fills } = spec.locate(resource.id(), resource.body(), true)?;
+    for (path, empty) in fills {
+        resource.put(&path, empty)?;
     }
     Ok(paths)
 }

@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Transformer, fields_of};
+use super::{Transformer, fields_to_write};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
 use crate::build::draft::Draft;
-use crate::k8s::{FieldSpec, Id, api};
+use crate::k8s::{CustomSchema, FieldSpec, Id, api};
 use crate::kustomization::invalid;
 use crate::kustomization::plugins::MovedSubjects;
 use crate::resource::kustomize_view::KustomizeView;
-use crate::resource::{Breadth, Resource, ResourceSet};
+use crate::resource::{Breadth, Cause, Resource, ResourceSet};
 use crate::yaml::{FieldPath, Node, Spanned, Step};
 
 /// The step that moves resources into a namespace.
@@ -27,13 +27,17 @@ impl<'a> Namespace<'a> {
         Self { value, specs, unset_only: false, subjects: MovedSubjects::NamedDefault }
     }
 
-    pub fn move_resource(&self, draft: &mut Draft, at: usize) -> Result<()> {
-        let resource = draft.set.get(at);
+    pub fn move_resources(&self, draft: &mut Draft, positions: &[usize]) -> Result<()> {
+        let (schema, cause) = (draft.schema.as_ref(), draft.cause(self.value.span, Breadth::Broad));
+        draft.set.edit_each(positions, |resource| self.move_resource(resource, schema, cause)).map(drop)
+    }
+
+    fn move_resource(&self, resource: &mut Resource, schema: Option<&CustomSchema>, cause: Cause) -> Result<()> {
         let id = resource.id();
         let is_binding = matches!(id.kind.as_str(), "RoleBinding" | "ClusterRoleBinding");
         let is_core = id.group.is_empty() && id.version == "v1";
         let mut paths = if is_binding { self.subjects(resource) } else { vec![] };
-        if !(id.is_cluster_scoped() || draft.schema.as_ref().is_some_and(|schema| schema.is_cluster_scoped(id))) {
+        if !(id.is_cluster_scoped() || schema.is_some_and(|schema| schema.is_cluster_scoped(id))) {
             paths.push(FieldPath::of(&["metadata", "namespace"]));
         }
         for spec in self.specs {
@@ -41,25 +45,22 @@ impl<'a> Namespace<'a> {
                 || (spec.is_for(&["metadata", "name"]) && !is_core)
                 || (spec.is_for(&["subjects", "namespace"]) && is_binding && !spec.gvk.kind.is_empty());
             if !is_settled {
-                paths.extend(fields_of(&mut draft.set, at, spec, true)?);
+                paths.extend(fields_to_write(resource, spec)?);
             }
         }
-        let cause = draft.cause(self.value.span, Breadth::Broad);
-        draft.set.edit(at, |resource| {
-            resource.remember_id();
-            for path in paths {
-                match resource.body().at(&path) {
-                    Some(old) if old.as_scalar().is_none() => {
-                        let message =
-                            format!("{}: {path} is {}, so it cannot take a namespace", resource.id(), old.type_name());
-                        return Err(invalid(self.value.span, message).related(old.span, "the value is here"));
-                    }
-                    Some(old) if self.unset_only && !old.text().is_empty() => {}
-                    _ => resource.set(&path, self.value.node(), cause)?,
+        resource.remember_id();
+        for path in paths {
+            match resource.body().at(&path) {
+                Some(old) if old.as_scalar().is_none() => {
+                    let message =
+                        format!("{}: {path} is {}, so it cannot take a namespace", resource.id(), old.type_name());
+                    return Err(invalid(self.value.span, message).related(old.span, "the value is here"));
                 }
+                Some(old) if self.unset_only && !old.text().is_empty() => {}
+                _ => resource.set(&path, self.value.node(), cause)?,
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     /// An account named `default` is moved whatever namespace it names, even one that the build is not in.
@@ -115,13 +116,12 @@ impl Transformer for Namespace<'_> {
         draft.count_match(false);
         let positions = draft.set.positions();
         draft.warnings.extend(self.subjects_from_elsewhere(&draft.set));
-        for &at in &positions {
-            if draft.set.get(at).marks.provenance.from_helm {
-                draft.set.mark(at, |resource| resource.marks.pending.skipped_by_namespace = Some(self.value.span));
-            } else {
-                self.move_resource(draft, at)?;
-            }
+        let (from_helm, others): (Vec<_>, Vec<_>) =
+            positions.iter().partition(|&&at| draft.set.get(at).marks.provenance.from_helm);
+        for at in from_helm {
+            draft.set.mark(at, |resource| resource.marks.pending.skipped_by_namespace = Some(self.value.span));
         }
+        self.move_resources(draft, &others)?;
         unite_equal_namespaces(&mut draft.set);
         draft.set.ensure_distinct(&positions, self.value.span)
     }

@@ -19,23 +19,28 @@ pub fn follow_renames(set: &mut ResourceSet, configured: &[Reference], warnings:
         return Ok(());
     }
     let mut by_kind = FxHashMap::<&str, Vec<(Reference, Declared)>>::default();
-    let (mut edits, mut unfollowed) = (vec![], vec![]);
-    for at in set.positions() {
+    for kind in set.iter().map(|holder| holder.id().kind.as_str()) {
+        by_kind.entry(kind).or_insert_with(|| references_of(kind, configured));
+    }
+    let search_in = |at: usize| -> Result<_> {
         let holder = set.get(at);
-        let kind = holder.id().kind.as_str();
-        let references = by_kind.entry(kind).or_insert_with(|| references_of(kind, configured));
         let subjects = if holder.id().kind == "RoleBinding" { holder.body().items_at(&["subjects"]) } else { &[] };
         let accounts = subjects.iter().filter(|subject| subject.text_at(&["kind"]) == "ServiceAccount");
         let other_namespaces: Vec<_> = accounts.filter_map(|subject| subject.get("namespace")?.as_scalar()).collect();
         let mut search =
             Search { referents: &referents, holder, other_namespaces, edits: FxHashMap::default(), unfollowed: vec![] };
-        for (reference, declared) in references.iter() {
+        for (reference, declared) in &by_kind[holder.id().kind.as_str()] {
             search.reference(reference, *declared)?;
         }
-        unfollowed.extend(search.unfollowed.into_iter().map(|(path, kind)| (at, path, kind)));
         let mut found: Vec<_> = search.edits.into_iter().collect();
         found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok((at, found, search.unfollowed))
+    };
+    let (mut edits, mut unfollowed) = (vec![], vec![]);
+    for searched in set.map_positions(search_in) {
+        let (at, found, kept) = searched?;
         edits.extend(found.into_iter().map(|(path, value)| (at, path, value)));
+        unfollowed.extend(kept.into_iter().map(|(path, kind)| (at, path, kind)));
     }
     for (at, path, value) in edits {
         let cause = Cause::base(value.span);

@@ -54,7 +54,7 @@ impl Transformer for ValueAdd {
             for at in target.selector.select(&draft.set) {
                 draft.count_match(false);
                 if target.field_path.text() == "metadata/namespace" {
-                    Namespace::new(&self.value, &[]).move_resource(draft, at)?;
+                    Namespace::new(&self.value, &[]).move_resources(draft, &[at])?;
                     continue;
                 }
                 draft.set.edit(at, |resource| {
