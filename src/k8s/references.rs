@@ -119,7 +119,8 @@ fn from_tables(kind: &str) -> Vec<Reference> {
         target: Gvk::parse(target),
         field: FieldSpec::new(Gvk::parse(holder), path, false),
     };
-    let own = ELSEWHERE.iter().filter(|(_, holder, _)| holder.rsplit('/').next() == Some(kind));
+    let own =
+        ELSEWHERE.iter().filter(|(_, holder, _)| holder.ends_with(kind) && holder.rsplit('/').next() == Some(kind));
     let mut references: Vec<_> = own.map(|&(target, holder, path)| reference(target, holder, path)).collect();
     if let Some(template) = pods::template_keys(kind).map(|keys| keys.join("/")) {
         references

@@ -1,7 +1,13 @@
 //! Looks up lines in a generated table of sorted text.
 
+/// As `split_once`, which is slow to start for words as short as these.
+pub fn split_at(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
 fn split(line: &str) -> (&str, &str) {
-    line.split_once(' ').unwrap_or((line, ""))
+    split_at(line, b' ').unwrap_or((line, ""))
 }
 
 /// Each line whose first word is `key`, as that word and the rest. The text is searched in halves, since an index

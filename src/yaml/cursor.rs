@@ -30,7 +30,10 @@ impl<'a, T: Trail> Cursor<'a, T> {
 
     /// One or more keys, with dots between them.
     pub fn get(&self, keys: &str) -> Self {
-        keys.split('.').fold(self.clone(), |holder, key| holder.key(key))
+        // With a set of characters `split` starts faster than with one, which counts for keys as short as these.
+        let mut keys = keys.split(['.']);
+        let first = self.key(keys.next().unwrap_or_default());
+        keys.fold(first, |holder, key| holder.key(key))
     }
 
     /// One key, which may hold dots.

@@ -211,7 +211,7 @@ impl fmt::Display for FieldPath {
 /// Splits at each `separator` that has no backslash before it. A leading one is ignored.
 pub fn split_escaped(path: &str, separator: char) -> Vec<Text> {
     let mut parts: Vec<Text> = vec![];
-    for part in path.strip_prefix(separator).unwrap_or(path).split(separator) {
+    for part in path.strip_prefix(separator).unwrap_or(path).split([separator]) {
         match parts.last_mut().filter(|last| last.ends_with('\\')) {
             Some(last) => {
                 last.pop();

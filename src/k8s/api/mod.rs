@@ -16,7 +16,7 @@ pub use releases::{KubeVersion, Releases};
 
 use std::sync::{LazyLock, OnceLock};
 
-use super::sorted_table::rows;
+use super::sorted_table::{rows, split_at};
 use super::{Id, Scope};
 use crate::base::memo::Once;
 use crate::yaml::{Node, Step};
@@ -25,6 +25,8 @@ use crate::yaml::{Node, Step};
 pub struct Kind {
     pub name: &'static str,
     pub api_version: &'static str,
+    group: &'static str,
+    version: &'static str,
     pub body: Type,
     pub releases: Releases,
 }
@@ -78,9 +80,10 @@ pub enum Encoding {
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     let kind = |line: &'static str| {
-        let mut words = line.split(' ');
+        let mut words = line.split_ascii_whitespace();
         let (name, api_version, body) = (words.next()?, words.next()?, Type(words.next()?));
-        Some(Kind { name, api_version, body, releases: Releases::from_table(words.next()?)? })
+        let (group, version) = split_at(api_version, b'/').unwrap_or(("", api_version));
+        Some(Kind { name, api_version, group, version, body, releases: Releases::from_table(words.next()?)? })
     };
     include_str!("kinds.txt").lines().filter_map(kind).collect()
 });
@@ -91,14 +94,14 @@ const ENCODING: &str = include_str!("encoding.txt");
 fn fields_of(holder: &'static str) -> Option<&'static [TypeField]> {
     static DECODED: LazyLock<Once<&str, Option<&[TypeField]>>> = LazyLock::new(Once::default);
     let field = |word: &'static str| {
-        let (name, rest) = word.split_once('=')?;
-        let (value, releases) = rest.split_once('@').unwrap_or((rest, ""));
+        let (name, rest) = split_at(word, b'=')?;
+        let (value, releases) = split_at(rest, b'@').unwrap_or((rest, ""));
         let releases = Releases::from_table(releases).unwrap_or(Releases::ALL);
         Some(TypeField { name, value: Type(value), releases, holder, form: OnceLock::new(), encoding: OnceLock::new() })
     };
     DECODED.get_or_make(holder, || {
         let (_, fields) = rows(OBJECTS, holder).next()?;
-        Some(&*fields.split(' ').filter_map(field).collect::<Vec<_>>().leak())
+        Some(&*fields.split_ascii_whitespace().filter_map(field).collect::<Vec<_>>().leak())
     })
 }
 
@@ -148,11 +151,11 @@ impl Kind {
     }
 
     pub fn group(&self) -> &'static str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        self.group
     }
 
     pub fn version(&self) -> &'static str {
-        self.api_version.split_once('/').map_or(self.api_version, |(_, version)| version)
+        self.version
     }
 
     pub fn is_namespaced(&self) -> bool {

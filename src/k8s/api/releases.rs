@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::k8s::sorted_table::split_at;
+
 /// A release of Kubernetes that the rules know, written like `1.34`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KubeVersion(u8);
@@ -23,7 +25,7 @@ impl Releases {
     }
 
     pub(super) fn from_table(text: &str) -> Option<Self> {
-        let (oldest, newest) = text.split_once('-')?;
+        let (oldest, newest) = split_at(text, b'-')?;
         Some(Self { oldest: oldest.parse().ok()?, newest: newest.parse().ok()? })
     }
 

@@ -84,7 +84,7 @@ pub fn level(resource: Field<'_>) {
         let (queue_count, hand) =
             (queues.number().unwrap_or(64), queuing.get("handSize").unless_zero().number().unwrap_or(8));
         // A hand is dealt from 60 bits of a hash.
-        if hand > queue_count || ((queue_count as f64).log2() * hand as f64).ceil() > 60.0 {
+        if hand > queue_count || needs_over_60_bits(queue_count, hand) {
             queuing.get("handSize").refuse_for(
                 queues,
                 "is too large for this number of queues",
@@ -92,4 +92,10 @@ pub fn level(resource: Field<'_>) {
             );
         }
     });
+}
+
+/// Counted without a logarithm, for which every run would have to load libm.
+fn needs_over_60_bits(queue_count: i64, hand: i64) -> bool {
+    let Ok(hand) = u32::try_from(hand) else { return hand > 0 && queue_count > 1 };
+    queue_count > 1 && queue_count.checked_pow(hand).is_none_or(|deals| deals > 1 << 60)
 }

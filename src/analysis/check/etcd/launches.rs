@@ -82,7 +82,7 @@ impl Search<'_, '_> {
         let Some(program) = words.first().filter(|program| !is_one_of(BYSTANDERS, file_name(program))) else { return };
         // Wrappers such as `dumb-init --` and `gosu etcd` come first, and none has a flag like etcd's.
         let first_flag = words.iter().position(|word| {
-            TELLING_FLAGS.iter().any(|flag| word.trim_start_matches('-').split('=').next() == Some(flag))
+            word.trim_start_matches('-').split('=').next().is_some_and(|name| TELLING_FLAGS.contains(&name))
         });
         let shell = words.iter().position(|word| SHELLS.contains(&file_name(word)));
         let is_etcd = |at: &usize| {

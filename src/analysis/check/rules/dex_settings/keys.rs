@@ -1,5 +1,7 @@
 //! Compares the settings with the keys and types that dex has. dex itself ignores a key that it does not know.
 
+use std::sync::LazyLock;
+
 use crate::analysis::check::Findings;
 use crate::analysis::check::dex::{Dex, Setting};
 use crate::base::go::duration;
@@ -15,7 +17,11 @@ struct Key {
 }
 
 fn lines() -> impl Iterator<Item = (&'static str, &'static str)> {
-    TABLE.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(" ="))
+    static LINES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+        let lines = TABLE.lines().filter(|line| !line.starts_with('#'));
+        lines.filter_map(|line| line.split_once('=')).map(|(name, words)| (name.trim_end(), words)).collect()
+    });
+    LINES.iter().copied()
 }
 
 fn keys_of(name: &str) -> Option<Vec<Key>> {
