@@ -22,6 +22,8 @@ use crate::vfs::remote::GitUrl;
 use crate::vfs::{Entry, FileSystem};
 use crate::yaml::{FieldPath, Node, emit, parse};
 
+pub use crate::yaml::parse::agreement::{read_by_fast_path, read_by_library};
+
 const SERVICE: &str = "{apiVersion: v1, kind: Service, metadata: {name: a, labels: {a: b}, annotations: {a: 'b: [c]'}}, \
                        spec: {type: NodePort, ports: [{name: a, port: 1}, {name: b, port: 1, protocol: UDP}]}}";
 

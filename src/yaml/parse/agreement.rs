@@ -1,16 +1,26 @@
-//! Holds the fast path to the library, for the tests and the fuzz target.
+//! Holds the fast path to the library, for the tests, the fuzz target and the benchmark.
 
 use super::budget::Budget;
 use super::{fast, library};
 use crate::base::source::Span;
 use crate::yaml::{Node, Value};
 
+const START: Span = Span::NONE.plus(7);
+
+/// The documents, each with its depth.
+pub fn read_by_fast_path(text: &str) -> Option<Vec<(Node, usize)>> {
+    fast::documents(text, START, &Budget::for_file(text))
+}
+
+/// The documents, or the message.
+pub fn read_by_library(text: &str) -> Result<Vec<Node>, String> {
+    library::documents(text, START, &Budget::for_file(text)).map_err(|error| error.message.clone())
+}
+
 /// Whether the fast path reads this text. Panics if it does so in any other way than the library.
 pub fn assert_agreement(text: &str) -> bool {
-    let start = Span::NONE.plus(7);
-    let Some(ours) = fast::documents(text, start, &Budget::for_file(text)) else { return false };
-    let theirs = library::documents(text, start, &Budget::for_file(text));
-    let theirs = theirs.unwrap_or_else(|error| panic!("the library says: {}\n{text:?}", error.message));
+    let Some(ours) = read_by_fast_path(text) else { return false };
+    let theirs = read_by_library(text).unwrap_or_else(|message| panic!("the library says: {message}\n{text:?}"));
     assert_eq!(ours.len(), theirs.len(), "{text:?}");
     for ((our_document, depth), their_document) in ours.iter().zip(&theirs) {
         assert_same(our_document, their_document, text);
