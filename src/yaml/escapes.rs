@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Read};
 
+use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 
 /// A stretch of this size stays in the processor's cache, and its memory is used again for the next.
@@ -14,9 +15,10 @@ pub fn may_spell(text: &str, words: &[&str]) -> bool {
 }
 
 /// Like [`may_spell`], for one of the `words`, which have no colon, in a file that is not decoded yet.
+/// For UTF-16 it always says yes.
 pub fn may_spell_any(mut file: impl Read, words: &[&str]) -> io::Result<bool> {
-    // In UTF-16 every letter has a zero beside it.
-    let has_any = |text: &[u8]| memchr::memchr(0, text).is_some() || words.iter().any(|word| has(text, word));
+    let is_utf_16 = |text: &[u8]| Encoding::for_bom(text).is_some_and(|(encoding, _)| encoding != UTF_8);
+    let has_any = |text: &[u8]| is_utf_16(text) || words.iter().any(|word| has(text, word));
     let (mut buffer, mut filled) = (vec![0; STRETCH_BYTES], 0);
     loop {
         let added = file.read(&mut buffer[filled..])?;

@@ -35,12 +35,17 @@ pub fn among(project: &Project, found: &Found, is_wanted: &dyn Fn(&Path, &Path) 
             });
         }
     }
-    if candidates.is_empty() {
-        return candidates;
+    // A changed file is mostly read by a build that it affects, which spares a look at all the others.
+    let (affected, all) = (found.builds.iter().collect(), found.builds.iter().chain(&found.unaffected).collect());
+    let rounds: &[Vec<_>] = if found.unaffected.is_empty() { &[all] } else { &[affected, all] };
+    for builds in rounds {
+        if !candidates.is_empty() {
+            let read = Read::by(builds);
+            candidates.retain(|one| !read.holds(one));
+        }
     }
-    let read = Read::by(&found.builds.iter().chain(&found.unaffected).collect::<Vec<_>>());
     let loader = project.loader().recording_into(&Arc::default());
-    candidates.retain(|one| !read.holds(one) && !one.file.parent().is_some_and(|own| is_chart(&loader, own)));
+    candidates.retain(|one| !one.file.parent().is_some_and(|own| is_chart(&loader, own)));
     candidates
 }
 
