@@ -9,7 +9,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 const STACK_BYTES: usize = 16 << 20;
 const MOST_THREADS: usize = 16;
 /// With less YAML to read or print than this, starting threads costs more than it saves.
-pub const BYTES_WORTH_THREADS: usize = 256 << 10;
+pub const BYTES_WORTH_THREADS: usize = 512 << 10;
 
 static POOL: OnceLock<Option<rayon::ThreadPool>> = OnceLock::new();
 

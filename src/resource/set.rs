@@ -15,7 +15,7 @@ use crate::base::source::Span;
 use crate::base::{limits, parallel};
 use crate::k8s::Id;
 
-const EDITS_WORTH_THREADS: usize = 200;
+const RESOURCES_WORTH_THREADS: usize = 200;
 const EDITS_AT_ONCE: usize = 512;
 
 /// Positions stay valid when a resource is deleted.
@@ -78,7 +78,9 @@ impl ResourceSet {
 
     /// The answer for each position, in order. A large set is spread over the cores.
     pub fn map_positions<R: Send>(&self, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
-        parallel::map(&self.positions(), self.size.bytes >= parallel::BYTES_WORTH_THREADS, |&at| work(at))
+        let worth_threads =
+            self.slots.len() >= RESOURCES_WORTH_THREADS || self.size.bytes >= parallel::BYTES_WORTH_THREADS;
+        parallel::map(&self.positions(), worth_threads, |&at| work(at))
     }
 
     pub fn get(&self, at: usize) -> &Resource {
@@ -139,7 +141,7 @@ impl ResourceSet {
             let slots = self.slots.iter_mut().enumerate().skip(batch[0]);
             let chosen = slots.filter(|(at, _)| batch.binary_search(at).is_ok()).take(batch.len());
             let resources: Vec<_> = chosen.filter_map(|(at, slot)| Some((at, slot.as_mut()?))).collect();
-            let worth_threads = positions.len() >= EDITS_WORTH_THREADS;
+            let worth_threads = positions.len() >= RESOURCES_WORTH_THREADS;
             for (at, edit) in parallel::map_owned(resources, worth_threads, |(at, one)| (at, Edit::of(one, &change))) {
                 results.push(self.note(at, edit)?);
             }

@@ -46,7 +46,7 @@ use frame::{Frame, Spent};
 use overlay::Overlay;
 
 /// A small directory takes as long to build as a file of this size.
-const DIRECTORY_BYTES: usize = 16 << 10;
+const DIRECTORY_BYTES: usize = 32 << 10;
 
 /// What a kustomization hands to the one that includes it.
 #[derive(Clone, Default)]
