@@ -4,12 +4,14 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 /// Workers recurse through kustomizations and may pick up another one while they wait.
 const STACK_BYTES: usize = 16 << 20;
 const MOST_THREADS: usize = 16;
 /// With less YAML to read or print than this, starting threads costs more than it saves.
 pub const BYTES_WORTH_THREADS: usize = 512 << 10;
+const TIME_WORTH_THREADS: Duration = Duration::from_millis(2);
 
 static POOL: OnceLock<Option<rayon::ThreadPool>> = OnceLock::new();
 
@@ -46,6 +48,20 @@ pub fn map<T: Sync, R: Send>(items: &[T], worth_threads: bool, work: impl Fn(&T)
         return filled.flatten().collect();
     }
     items.iter().map(work).collect()
+}
+
+/// Like [`map`], for work whose size is only a guess. If it proves slow, the rest is spread over the cores anyway.
+pub fn map_of_unknown_size<T: Sync, R: Send>(
+    items: &[T],
+    worth_threads: bool,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let (start, mut results) = (Instant::now(), Vec::with_capacity(items.len()));
+    while results.len() < items.len() && !worth_threads && start.elapsed() < TIME_WORTH_THREADS {
+        results.push(work(&items[results.len()]));
+    }
+    results.extend(map(&items[results.len()..], true, work));
+    results
 }
 
 /// Like [`map`], for items that `work` takes for its own.
@@ -90,4 +106,25 @@ pub fn both<A, B: Send>(own: impl FnOnce() -> A, waiting: impl FnOnce() -> B + S
         let other = scope.spawn(waiting);
         (own(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_come_in_order_however_the_work_is_spread() {
+        let numbers: Vec<u64> = (0..300).collect();
+        let uneven = |&number: &u64| {
+            std::thread::sleep(Duration::from_micros(number % 7 * 30));
+            number
+        };
+        for worth_threads in [false, true] {
+            let mut streamed = vec![];
+            stream(&numbers, worth_threads, uneven, |number| streamed.push(number));
+            assert_eq!(streamed, numbers);
+            assert_eq!(map_of_unknown_size(&numbers, worth_threads, uneven), numbers);
+            assert_eq!(map_owned(numbers.clone(), worth_threads, |number| uneven(&number)), numbers);
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::cmp;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -16,7 +16,6 @@ use crate::base::{limits, parallel};
 use crate::k8s::Id;
 
 const RESOURCES_WORTH_THREADS: usize = 200;
-const EDITS_AT_ONCE: usize = 512;
 
 /// Positions stay valid when a resource is deleted.
 #[derive(Clone, Default)]
@@ -135,18 +134,20 @@ impl ResourceSet {
         positions: &[usize],
         change: impl Fn(&mut Resource) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let mut results = Vec::with_capacity(positions.len());
-        // The limits are checked between batches, so that a build which is past them does not run on.
-        for batch in positions.chunks(EDITS_AT_ONCE) {
-            let slots = self.slots.iter_mut().enumerate().skip(batch[0]);
-            let chosen = slots.filter(|(at, _)| batch.binary_search(at).is_ok()).take(batch.len());
-            let resources: Vec<_> = chosen.filter_map(|(at, slot)| Some((at, slot.as_mut()?))).collect();
-            let worth_threads = positions.len() >= RESOURCES_WORTH_THREADS;
-            for (at, edit) in parallel::map_owned(resources, worth_threads, |(at, one)| (at, Edit::of(one, &change))) {
-                results.push(self.note(at, edit)?);
-            }
-        }
-        Ok(results)
+        let chosen = self.slots.iter_mut().enumerate().take(positions.last().map_or(0, |last| last + 1));
+        let chosen =
+            chosen.skip(positions.first().copied().unwrap_or(0)).filter(|(at, _)| positions.binary_search(at).is_ok());
+        let resources: Vec<_> = chosen.filter_map(|(at, slot)| Some((at, slot.as_mut()?))).collect();
+        let size = Mutex::new(self.size);
+        let size = || size.lock().unwrap_or_else(PoisonError::into_inner);
+        let edits = parallel::map_owned(resources, positions.len() >= RESOURCES_WORTH_THREADS, |(at, resource)| {
+            // Past a limit the rest is skipped, and noting the others gives the error.
+            size().ensure_within_limit(Span::NONE).ok()?;
+            let edit = Edit::of(resource, &change);
+            *size() += edit.growth;
+            Some((at, edit))
+        });
+        edits.into_iter().flatten().map(|(at, edit)| self.note(at, edit)).collect()
     }
 
     /// Brings the indexes and sizes up to date with an edit.

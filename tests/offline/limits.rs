@@ -200,3 +200,14 @@ fn references_in_a_catalogue_that_double_at_each_level() {
     let outcome = scratch.run("render check cart.yaml --schemas catalogue");
     assert!(outcome.stdout.contains("past the limit") && outcome.stderr.contains("1 not checked"), "{outcome:?}");
 }
+
+#[test]
+fn a_step_that_edits_many_resources_at_once_stops_at_the_limit() {
+    let scratch = Scratch::new();
+    let account = |at| format!("---\n{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: a{at}}}}}\n");
+    scratch.write("all.yaml", (0..10_000).map(account).collect::<String>());
+    // Written to each of them, this would take 20 GB.
+    let note = "x".repeat(2 << 20);
+    scratch.write("kustomization.yaml", format!("resources: [all.yaml]\ncommonAnnotations: {{note: {note}}}\n"));
+    scratch.run("render build").refuses("the whole build is past the limit of 512 MiB");
+}

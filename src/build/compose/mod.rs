@@ -347,7 +347,7 @@ impl Composer {
                 }),
             }
         };
-        let mut branches = parallel::map(targets, worth_threads, |target| branch(target, frame));
+        let mut branches = parallel::map_of_unknown_size(targets, worth_threads, |target| branch(target, frame));
         // The first schema that kustomize meets holds for all that it builds afterwards.
         let declared = |(at, branch): (usize, &Result<Branch>)| {
             Some((at, branch.as_ref().ok()?.built.as_ref()?.draft.schema.clone()?))
