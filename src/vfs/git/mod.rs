@@ -5,6 +5,7 @@
 
 mod blobs;
 mod export;
+mod ordinary;
 pub mod origin;
 mod repository;
 pub mod sparse;

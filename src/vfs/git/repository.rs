@@ -7,6 +7,7 @@ use std::{env, io};
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ordinary::is_ordinary;
 use super::origin::top_above;
 use crate::base::paths;
 use crate::vfs::process::{git, git_apart, output_of};
@@ -48,27 +49,6 @@ fn path_in(output: &[u8]) -> PathBuf {
     output.to_path_lossy().into_owned()
 }
 
-/// Whether git would surely take `top` for a working tree and trust it. Asking is a tenth of a hook's time.
-#[cfg(unix)]
-fn is_ordinary(top: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let (git_directory, user) = (top.join(".git"), rustix::process::geteuid().as_raw());
-    let is_own = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user);
-    let has_usual_settings = |config: String| {
-        config.matches("bare").count() == config.matches("bare = false").count() && !config.contains("worktree")
-    };
-    is_own(top)
-        && is_own(&git_directory)
-        && ["HEAD", "objects", "refs"].iter().all(|part| git_directory.join(part).exists())
-        && std::fs::read_to_string(git_directory.join("config"))
-            .is_ok_and(|text| has_usual_settings(text.to_lowercase()))
-}
-
-#[cfg(not(unix))]
-fn is_ordinary(_top: &Path) -> bool {
-    false
-}
-
 impl Repository {
     /// In a linked worktree git gives its hooks a `GIT_DIR` and no `GIT_WORK_TREE`, which would make
     /// any directory the top. So the environment is asked only if it names a working tree, or as a last resort.
@@ -76,7 +56,9 @@ impl Repository {
         let top = top_above(directory).unwrap_or(directory);
         let mut repository = match env::var_os("GIT_WORK_TREE") {
             Some(_) => Self::found_by(git(directory), directory)?,
-            None if is_ordinary(top) => Self { top: top.to_owned(), git_directory: top.join(".git"), index_file: None },
+            None if is_ordinary(top) => {
+                Self { top: paths::clean(top), git_directory: top.join(".git"), index_file: None }
+            }
             None => Self::found_by(git_apart(top), top).or_else(|_| Self::found_by(git(directory), directory))?,
         };
         let canonical = |path: &Path| repository.top.join(path).canonicalize().ok();
@@ -255,27 +237,5 @@ fn mode_of(octal: &str) -> Mode {
         "120000" => Mode::Link,
         "160000" => Mode::Submodule,
         _ => Mode::File,
-    }
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::is_ordinary;
-    use std::fs;
-
-    #[test]
-    fn git_is_asked_about_any_repository_that_is_not_ordinary() {
-        let top = tempfile::tempdir().unwrap();
-        let (top, git_directory) = (top.path(), top.path().join(".git"));
-        let is_ordinary_with = |settings: &str| {
-            fs::write(git_directory.join("config"), format!("[core]\n\t{settings}\n")).unwrap();
-            is_ordinary(top)
-        };
-        fs::create_dir_all(git_directory.join("objects")).unwrap();
-        fs::create_dir_all(git_directory.join("refs")).unwrap();
-        assert!(!is_ordinary_with("bare = false"));
-        fs::write(git_directory.join("HEAD"), "ref: refs/heads/main\n").unwrap();
-        assert!(is_ordinary_with("bare = false"));
-        assert!(["bare = true", "Bare", "workTree = /elsewhere"].into_iter().all(|line| !is_ordinary_with(line)));
     }
 }
