@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print the table of docs/performance.md: a release build beside kustomize, in the same run.
+"""Print the tables of docs/performance.md: a release build beside kustomize, in the same run.
 
 Needs kustomize 5.8.1, helm, hyperfine and GNU time on PATH, and the shared suites beside the checkout.
 """
@@ -84,6 +84,22 @@ def large(scratch: Path) -> None:
     speedup("One file of 12 MB of CRDs", scratch / "large")
 
 
+def parsers(_: Path) -> None:
+    files = [str(path) for path in sorted((SHARED / "corpus").rglob("*.y*ml")) if path.is_file()]
+    cargo = ["cargo", "run", "--quiet", "--locked", "--release", "--features", "fuzzing", "--example", "parsers"]
+    subprocess.run([*cargo, "--", *files], cwd=CHECKOUT, check=True)
+
+
+def policies(scratch: Path) -> None:
+    top, count = scratch / "policies", 200
+    inputs.workloads_under_50_policies(top, count)
+    inputs.write(top / "kustomization.yaml", {"resources": ["all.yaml"]})
+    ours = [RENDER, "check", "--strict", str(top)]
+    output(ours)
+    own, other = fastest(ours, ["kustomize", "build", str(top)])
+    row(f"`check` of {count} workloads under 50 policies, beside only building them", own, other, "ms", other / own)
+
+
 def memory(_: Path) -> None:
     for tree in sorted(public_trees(), key=lambda tree: len(output([RENDER, "build", str(tree)])))[-3:]:
         own, other = (peak_mib([program, "build", str(tree)]) for program in (RENDER, "kustomize"))
@@ -138,16 +154,23 @@ def growth(scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (trees, large, check, charts, memory, start, growth)}
+    tables = {
+        "| Speed-up | render | Peer | Ratio |": (trees, large, check, charts, policies, parsers),
+        "| Cost | render | Peer | Ratio |": (memory, start),
+        "| Ten times the input | Large | Small | Ratio |": (growth,),
+    }
+    names = [part.__name__ for parts in tables.values() for part in parts]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=list(parts), help="run just this part; repeatable")
-    chosen = parser.parse_args().only or parts
+    parser.add_argument("--only", action="append", choices=names, help="run just this part; repeatable")
+    chosen = parser.parse_args().only or names
     subprocess.run(["cargo", "build", "--quiet", "--locked", "--release"], cwd=CHECKOUT, check=True)
-    print("| Work | render | Peer | Ratio |\n|---|--:|--:|--:|")
     # In the checkout, the catalogue would be read from disk, and `check` would refuse bases outside it.
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        for name in chosen:
-            parts[name](Path(scratch))
+        for heading, parts in tables.items():
+            print(f"\n{heading}\n|---|--:|--:|--:|", flush=True)
+            for part in parts:
+                if part.__name__ in chosen:
+                    part(Path(scratch))
 
 
 if __name__ == "__main__":
