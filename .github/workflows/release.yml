@@ -26,9 +26,6 @@ jobs:
         target: ${{ matrix.target }}
         manylinux: 2_28
         args: --release --out dist
-      env:
-        # Built once for everyone, so the slower build pays.
-        CARGO_PROFILE_RELEASE_LTO: fat
     - name: Pack the wheel's binary on its own
       shell: bash
       env:
