@@ -13,6 +13,7 @@ pub mod limits;
 pub mod made;
 pub mod memo;
 pub mod parallel;
+pub mod path_map;
 pub mod paths;
 pub mod provisos;
 pub mod rule_name;

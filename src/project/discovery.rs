@@ -9,6 +9,7 @@ use super::build::{Build, Outcome, Recipe};
 use super::clusters::{FollowOptions, FollowedCluster};
 use super::composition::Composition;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::path_map::PathMap;
 use crate::base::{parallel, paths};
 use crate::gitops::{self, Member, Neighbour, Role};
 use crate::vfs::inputs::Input;
@@ -20,7 +21,7 @@ const PARALLEL_FILES: usize = 50;
 const LIKELY_NAMES: [&str; 5] = ["cluster", "flux", "bootstrap", "root", "argo"];
 
 /// For each file, whether it may hold something that deploys other builds.
-pub type MayDeploy = FxHashMap<PathBuf, bool>;
+pub type MayDeploy = PathMap<bool>;
 
 pub fn skim_for_deployers(loader: &Loader, files: Vec<PathBuf>, may_deploy: &mut MayDeploy) {
     let unread: Vec<_> = files.into_iter().filter(|file| !may_deploy.contains_key(file)).collect();

@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashSet;
 
+use crate::base::path_map::PathSet;
+
 /// A directory that a path merely passes through is no input: it can come or go only with a file
 /// in it, and the build looked for that file or did not depend on it.
 #[derive(Clone, Debug)]
@@ -94,17 +96,17 @@ impl Inputs {
 
 /// Paths that were added, changed or deleted. They are absolute, and their directories hold no links.
 pub struct Changes<'a> {
-    paths: FxHashSet<&'a Path>,
+    paths: PathSet,
     /// The paths and every directory above them.
-    holders: FxHashSet<&'a Path>,
-    parents: FxHashSet<&'a Path>,
+    holders: PathSet,
+    parents: PathSet,
     names: FxHashSet<&'a OsStr>,
 }
 
 impl<'a> Changes<'a> {
     pub fn new(paths: &'a [PathBuf]) -> Self {
         Self {
-            paths: paths.iter().map(PathBuf::as_path).collect(),
+            paths: paths.iter().collect(),
             holders: paths.iter().flat_map(|path| path.ancestors()).collect(),
             parents: paths.iter().filter_map(|path| path.parent()).collect(),
             names: paths.iter().filter_map(|path| path.file_name()).collect(),
@@ -120,7 +122,7 @@ impl<'a> Changes<'a> {
             | Input::Link(path)
             | Input::Missing(path)
             | Input::Directory(path) => self.touch(path),
-            Input::Listing(directory) => self.parents.contains(&**directory) || self.replace(directory),
+            Input::Listing(directory) => self.parents.contains(directory) || self.replace(directory),
             Input::EachNamed(name) => self.names.contains(OsStr::new(name)),
             Input::Anything => !self.paths.is_empty(),
         })
@@ -138,7 +140,6 @@ impl<'a> Changes<'a> {
 
     /// A change above `path` is a link or a submodule that leads elsewhere now.
     fn replace(&self, path: &Path) -> bool {
-        // The names alone rule out nearly every path, and are far cheaper to look up.
-        path.iter().any(|name| self.names.contains(name)) && path.ancestors().any(|above| self.paths.contains(above))
+        self.paths.covers(path)
     }
 }

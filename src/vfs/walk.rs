@@ -33,6 +33,7 @@ pub struct Walk<'a> {
 
 struct OpenDirectory {
     path: PathBuf,
+    /// Sorted.
     children: Vec<PathBuf>,
     visited: usize,
 }
@@ -49,7 +50,10 @@ impl<'a> Walk<'a> {
 
     /// Whether the directory that was entered last has an entry of this name.
     pub fn holds(&self, name: &str) -> bool {
-        self.open.last().is_some_and(|directory| directory.children.iter().any(|child| child.ends_with(name)))
+        self.open.last().is_some_and(|OpenDirectory { path, children, .. }| {
+            let wanted = path.join(name);
+            children.binary_search_by_key(&wanted.as_os_str(), |child| child.as_os_str()).is_ok()
+        })
     }
 
     /// Passes over the rest of the directory that was entered last, and over its `Leave`.

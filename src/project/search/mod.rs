@@ -16,6 +16,7 @@ use super::composition::Composition;
 use super::discovery::{self, MayDeploy};
 use super::subject::Subject;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::path_map::PathSet;
 use crate::base::source::Span;
 use crate::base::{parallel, paths};
 use crate::build::helm::CHART_FILE;
@@ -42,7 +43,7 @@ pub struct PassedOver {
     /// The directories and files that `exclude` names.
     pub excluded: FxHashSet<PathBuf>,
     /// YAML and JSON files in or below a kustomization or a chart.
-    pub files: FxHashSet<PathBuf>,
+    pub files: PathSet,
 }
 
 impl PassedOver {

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Unlisted;
 use crate::base::parallel;
+use crate::base::path_map::PathMap;
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::search::{Found, is_chart};
@@ -16,13 +17,13 @@ use crate::vfs::loader::is_kustomization_file;
 /// `is_wanted` is asked with a path and the kustomization that would list it.
 pub fn among(project: &Project, found: &Found, is_wanted: &dyn Fn(&Path, &Path) -> bool) -> Vec<Unlisted> {
     let files = &found.passed_over.files;
-    let kustomizations: FxHashMap<_, _> = files
+    let kustomizations: PathMap<_> = files
         .iter()
         .filter(|file| is_kustomization_file(file))
-        .filter_map(|file| Some((file.parent()?, file)))
+        .filter_map(|file| Some((file.parent()?.to_owned(), file)))
         .collect();
     let mut candidates = vec![];
-    for file in files {
+    for file in files.iter() {
         // A kustomization stands for its directory, which may be one level down. So may a plain file.
         let path = if is_kustomization_file(file) { file.parent().unwrap_or(file) } else { file };
         let levels = if path == file { 2 } else { 1 };

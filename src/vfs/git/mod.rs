@@ -20,6 +20,7 @@ use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Disk, Entry, FileSystem};
+use crate::base::path_map::{PathMap, PathSet};
 use crate::base::{parallel, paths};
 use blobs::Blobs;
 use repository::{Mode, Repository, Tracked};
@@ -33,8 +34,8 @@ type AttributesFile = (PathBuf, Vec<u8>);
 /// commit. Paths outside the repository are read from disk.
 pub struct GitSnapshot {
     repository: Repository,
-    files: FxHashMap<PathBuf, Tracked>,
-    directories: FxHashMap<PathBuf, BTreeSet<OsString>>,
+    files: PathMap<Tracked>,
+    directories: PathMap<BTreeSet<OsString>>,
     /// Each is opened on first use. One that cannot be opened keeps the reason.
     submodules: FxHashMap<PathBuf, OnceLock<Result<GitSnapshot, String>>>,
     blobs: Blobs,
@@ -42,7 +43,7 @@ pub struct GitSnapshot {
     /// `None` for the index.
     revision: Option<String>,
     /// Where the working tree may differ.
-    differing: OnceLock<Result<FxHashSet<PathBuf>, String>>,
+    differing: OnceLock<Result<PathSet, String>>,
     prefers_disk: bool,
     /// For the index: where it differs from `HEAD`.
     staged: Option<Vec<PathBuf>>,
@@ -90,7 +91,7 @@ impl GitSnapshot {
         Ok(with_converted_directories(differing.iter().cloned().collect()))
     }
 
-    fn differing(&self) -> &Result<FxHashSet<PathBuf>, String> {
+    fn differing(&self) -> &Result<PathSet, String> {
         let list = || {
             let sides: Vec<_> = self.revision.as_deref().into_iter().chain(["--"]).collect();
             Ok([self.repository.differences(&sides)?, self.repository.unwatched()?].into_iter().flatten().collect())
@@ -131,13 +132,15 @@ impl GitSnapshot {
         found
     }
 
-    fn of(files: FxHashMap<PathBuf, Tracked>, repository: Repository) -> Self {
-        let mut directories = FxHashMap::<PathBuf, BTreeSet<OsString>>::default();
+    fn of(files: PathMap<Tracked>, repository: Repository) -> Self {
+        let mut directories = PathMap::<BTreeSet<OsString>>::default();
         directories.insert(repository.top.clone(), BTreeSet::new());
         for path in files.keys() {
-            for inner in path.ancestors().take_while(|inner| *inner != repository.top) {
+            for inner in path.ancestors() {
                 let (Some(parent), Some(name)) = (inner.parent(), inner.file_name()) else { break };
-                if !directories.entry(parent.to_owned()).or_default().insert(name.to_owned()) {
+                let is_known = directories.contains_key(parent);
+                directories.get_or_default(parent).insert(name.to_owned());
+                if is_known {
                     break;
                 }
             }
@@ -173,7 +176,7 @@ impl GitSnapshot {
     }
 
     fn open_submodule(&self, top: &Path) -> Result<Self, String> {
-        let commit = &self.files[top].object;
+        let commit = &self.files.get(top).expect("a submodule is among the files").object;
         let definitions = self.files.get(&self.top().join(".gitmodules")).map(|file| file.object.as_str());
         let opened =
             self.repository.submodule(top, definitions).and_then(|inner| Ok(Self::of(inner.files_at(commit)?, inner)));

@@ -5,10 +5,10 @@ use std::process::Command;
 use std::{env, io};
 
 use bstr::ByteSlice;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ordinary::is_ordinary;
 use super::origin::top_above;
+use crate::base::path_map::{PathMap, PathSet};
 use crate::base::paths;
 use crate::vfs::process::{git, git_apart, output_of};
 
@@ -170,7 +170,7 @@ impl Repository {
             .collect())
     }
 
-    pub fn files_at(&self, revision: &str) -> io::Result<FxHashMap<PathBuf, Tracked>> {
+    pub fn files_at(&self, revision: &str) -> io::Result<PathMap<Tracked>> {
         let listing = self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision])?;
         let file = |([mode, _kind, object], path): ([&str; 3], _)| {
             (path, Tracked { mode: mode_of(mode), object: object.to_owned() })
@@ -179,11 +179,13 @@ impl Repository {
     }
 
     /// The files of the index, and those of them that may be different in the working tree.
-    pub fn staged_files(&self) -> io::Result<(FxHashMap<PathBuf, Tracked>, FxHashSet<PathBuf>)> {
+    pub fn staged_files(&self) -> io::Result<(PathMap<Tracked>, PathSet)> {
         let listing = self.ask(&["ls-files", "-z", "-v", "--stage", "--cached", "--modified"])?;
-        let (mut files, mut differing) = (FxHashMap::default(), FxHashSet::default());
+        let (mut files, mut differing) = (PathMap::default(), PathSet::default());
         for ([tag, mode, object, stage], path) in self.rows_in(&listing) {
-            differing.extend((tag != "H").then(|| path.clone()));
+            if tag != "H" {
+                differing.insert(path.clone());
+            }
             files.insert(
                 path,
                 Tracked { mode: if stage == "0" { mode_of(mode) } else { Mode::Unmerged }, object: object.to_owned() },
@@ -192,7 +194,7 @@ impl Repository {
         // `git add -N` lists a file as empty and as modified, and the commit will not hold it.
         for (empty_file, empty_tree) in EMPTY_OBJECTS {
             if differing.iter().any(|path| files.get(path).is_some_and(|file| file.object == empty_file)) {
-                let committed: FxHashSet<_> = self.differences(&["--cached", empty_tree, "--"])?.into_iter().collect();
+                let committed: PathSet = self.differences(&["--cached", empty_tree, "--"])?.into_iter().collect();
                 files.retain(|path, file| file.object != empty_file || committed.contains(path));
             }
         }
