@@ -15,7 +15,6 @@ use super::unread::OldFiles;
 use super::{Progress, loosened, new_findings, removed, unread};
 use crate::analysis::check::CheckOptions;
 use crate::base::finding::Finding;
-use crate::base::parallel;
 use crate::gitops::WantedCharts;
 use crate::project::Project;
 use crate::project::build::Build;
@@ -50,8 +49,9 @@ pub fn check_commit(
     let then = LazyCell::new(|| Some(project.among(Arc::new(GitSnapshot::revision(top, parent).ok()?))));
     let hook = Hook { project, commit, options, progress, old_files: &|| then.as_ref().map(Project::loader) };
     let builds: Vec<_> = found.builds.iter().collect();
-    let with_releases = parallel::map(&found.builds, parallel::has_started(), has_releases);
-    let reports = if with_releases.contains(&true) { None } else { Some(hook.check(&builds)) };
+    // Only a cluster puts off its charts. Any other build would have to be made once more just to name them.
+    let waits_for_charts = builds.iter().any(|build| build.cluster().is_some() && has_releases(build));
+    let reports = (!waits_for_charts).then(|| hook.check(&builds));
     let report = match reports {
         Some(reports) if unlisted.is_empty() && hook.is_all_clear(&builds, &reports) => {
             hook.joined(reports, &found, &builds, vec![], None)
@@ -85,6 +85,7 @@ impl Hook<'_> {
     fn is_all_clear(&self, builds: &[&Build], reports: &[CheckReport]) -> bool {
         let (changed, candidates) = (&self.commit.changed, reports.iter().flat_map(|report| &report.if_removed));
         reports.iter().all(|report| report.findings.is_empty() && report.unseen.spots.is_empty())
+            && !builds.iter().copied().any(has_releases)
             && !removed::is_possible(candidates, changed, self.project.loader(), &|| (self.old_files)())
             && !loosened::is_possible(self.project, &|| (self.old_files)(), changed, builds)
     }

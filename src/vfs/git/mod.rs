@@ -20,12 +20,15 @@ use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Disk, Entry, FileSystem};
+use crate::base::memo::Once;
 use crate::base::path_map::{PathMap, PathSet};
-use crate::base::{parallel, paths};
+use crate::base::{limits, parallel, paths};
 use blobs::Blobs;
 use repository::{Mode, Repository, Tracked};
 
 const ATTRIBUTES: &str = ".gitattributes";
+/// For a file up to this size, the wait for git costs more than a copy in memory.
+const SMALL_FILE_BYTES: usize = 16 << 10;
 
 /// The path and text of a `.gitattributes`.
 type AttributesFile = (PathBuf, Vec<u8>);
@@ -39,6 +42,8 @@ pub struct GitSnapshot {
     /// Each is opened on first use. One that cannot be opened keeps the reason.
     submodules: FxHashMap<PathBuf, OnceLock<Result<GitSnapshot, String>>>,
     blobs: Blobs,
+    /// The builds over one base all read its files. `None` if it is large, or could not be read.
+    small_files: Once<PathBuf, Option<Vec<u8>>>,
     exported: Mutex<FxHashSet<PathBuf>>,
     /// `None` for the index.
     revision: Option<String>,
@@ -147,13 +152,14 @@ impl GitSnapshot {
         }
         let submodules = files.iter().filter(|(_, file)| file.mode == Mode::Submodule);
         let submodules = submodules.map(|(path, _)| (path.clone(), OnceLock::new())).collect();
-        let (blobs, exported, differing) = Default::default();
+        let (blobs, small_files, exported, differing) = Default::default();
         Self {
             repository,
             files,
             directories,
             submodules,
             blobs,
+            small_files,
             exported,
             revision: None,
             differing,
@@ -204,6 +210,14 @@ impl GitSnapshot {
         Ok(differs.then_some(own))
     }
 
+    fn read_remembered(&self, path: &Path, file: &Tracked) -> io::Result<Vec<u8>> {
+        let (read, mut just_read) = (|| self.read_tracked(path, file, limits::FILE_BYTES), None);
+        let remembered = self.small_files.get_or_make(path.to_owned(), || {
+            just_read.insert(read()).as_ref().ok().filter(|bytes| bytes.len() <= SMALL_FILE_BYTES).cloned()
+        });
+        remembered.map(Ok).or(just_read).unwrap_or_else(read)
+    }
+
     fn read_tracked(&self, path: &Path, file: &Tracked, most_bytes: u64) -> io::Result<Vec<u8>> {
         if file.mode == Mode::Unmerged {
             return Err(io::Error::other("it has a merge conflict that is not resolved yet"));
@@ -240,7 +254,7 @@ impl FileSystem for GitSnapshot {
             (Holder::Disk, _) => Disk.read(path),
             (Holder::Submodule(submodule), _) => submodule.read(path),
             (Holder::This, Some(_)) if self.prefers_disk && self.is_same_on_disk(path) => Disk.read(path),
-            (Holder::This, Some(file)) => self.read_tracked(path, file, crate::base::limits::FILE_BYTES),
+            (Holder::This, Some(file)) => self.read_remembered(path, file),
             (Holder::This, None) => Err(io::ErrorKind::NotFound.into()),
         }
     }
