@@ -8,6 +8,8 @@ use memchr::memmem;
 
 /// A stretch of this size stays in the processor's cache, and its memory is used again for the next.
 const STRETCH_BYTES: usize = 64 << 10;
+/// Most files are smaller than this, and clearing a whole stretch would take longer than their search.
+const FIRST_STRETCH_BYTES: usize = 8 << 10;
 
 /// Whether YAML or JSON with this text could hold all the `words`. It may say yes in vain, and never no.
 pub fn may_spell(text: &str, words: &[&str]) -> bool {
@@ -19,7 +21,7 @@ pub fn may_spell(text: &str, words: &[&str]) -> bool {
 pub fn may_spell_any(mut file: impl Read, words: &[&str]) -> io::Result<bool> {
     let is_utf_16 = |text: &[u8]| Encoding::for_bom(text).is_some_and(|(encoding, _)| encoding != UTF_8);
     let has_any = |text: &[u8]| is_utf_16(text) || words.iter().any(|word| has(text, word));
-    let (mut buffer, mut filled) = (vec![0; STRETCH_BYTES], 0);
+    let (mut buffer, mut filled) = (vec![0; FIRST_STRETCH_BYTES], 0);
     loop {
         let added = file.read(&mut buffer[filled..])?;
         filled += added;
@@ -34,6 +36,7 @@ pub fn may_spell_any(mut file: impl Read, words: &[&str]) -> io::Result<bool> {
             Some(colon) => {
                 buffer.copy_within(colon + 1.., 0);
                 filled -= colon + 1;
+                buffer.resize(buffer.len().max(STRETCH_BYTES), 0);
             }
             None => buffer.resize(2 * filled, 0),
         }
@@ -95,7 +98,8 @@ mod tests {
     fn a_word_is_found_wherever_the_stretches_of_a_file_end() {
         let is_in = |file: &[u8]| may_spell_any(file, &["other", "a/kind"]).unwrap();
         for filler in ["a: b\n", "no colon"] {
-            for before in (STRETCH_BYTES - 24..STRETCH_BYTES + 2).chain([0, 5 * STRETCH_BYTES]) {
+            let ends = [FIRST_STRETCH_BYTES, STRETCH_BYTES, FIRST_STRETCH_BYTES + STRETCH_BYTES];
+            for before in ends.into_iter().flat_map(|end| end - 24..end + 2).chain([0, 5 * STRETCH_BYTES]) {
                 let padding = &filler.repeat(STRETCH_BYTES)[..before];
                 assert!(is_in(format!("{padding}a/\\u006bi\\\n  nd: {padding}").as_bytes()), "{filler} {before}");
                 assert!(!is_in(format!("{padding}a/\\u006ci\\\n  nd: {padding}").as_bytes()), "{filler} {before}");

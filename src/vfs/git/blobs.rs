@@ -34,9 +34,10 @@ fn cat_file(repository: &Repository, working_tree: &Path) -> Command {
 }
 
 impl Blobs {
-    /// With git running, so that the first file need not wait for it. A failure will show when one is read.
-    pub fn started(repository: &Repository) -> Self {
-        Self { converted: Mutex::new(Batch::start(repository, &["--filters"]).ok()), ..Self::default() }
+    /// Starts git now, so that the first file need not wait for it. A failure will show when one is read.
+    pub fn start(&self, repository: &Repository) {
+        let mut slot = self.converted.lock().unwrap_or_else(PoisonError::into_inner);
+        *slot = slot.take().or_else(|| Batch::start(repository, &["--filters"]).ok());
     }
 
     pub fn raw(&self, repository: &Repository, object: &str) -> io::Result<Vec<u8>> {

@@ -65,8 +65,9 @@ impl GitSnapshot {
     /// What is staged in the repository that holds `directory`.
     pub fn index(directory: &Path) -> io::Result<Self> {
         let repository = Repository::holding(directory)?;
-        let changes = || (repository.differences(&["--cached"]), Blobs::started(&repository));
-        let (listed, (staged, blobs)) = parallel::both(|| repository.staged_files(), changes);
+        let blobs = Blobs::default();
+        let changes = || repository.differences(&["--cached"]).inspect(|_| blobs.start(&repository));
+        let (listed, staged) = parallel::both(|| repository.staged_files(), changes);
         let (files, differing) = listed?;
         Ok(Self { differing: Ok(differing).into(), staged: Some(staged?), blobs, ..Self::of(files, repository) })
     }
@@ -93,6 +94,9 @@ impl GitSnapshot {
     /// The paths at which the working tree may differ from this. What git ignores is left out.
     pub(crate) fn changes_in_working_tree(&self) -> io::Result<Vec<PathBuf>> {
         let differing = self.differing().as_ref().map_err(|reason| io::Error::other(reason.clone()))?;
+        if !differing.is_empty() {
+            self.blobs.start(&self.repository);
+        }
         Ok(with_converted_directories(differing.iter().cloned().collect()))
     }
 
