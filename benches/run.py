@@ -111,6 +111,16 @@ def start(_: Path) -> None:
     row("`render --overlay nodeport`, beside `/bin/true`", own, other, "ms", own / other)
 
 
+def after_pause(_: Path) -> None:
+    """A virtual machine may give free memory back to its host, and a huge page is then slow to get."""
+    timer = ["hyperfine", "--shell=none", "--style=none", "--export-json=-", "--runs=9", "--prepare=sleep 3"]
+    for work in (["--overlay", "nodeport"], ["build", str(public_trees()[7])]):
+        commands = [shlex.join(["env", f"MIMALLOC_ALLOW_THP={allowed}", RENDER, *work]) for allowed in (1, 0)]
+        own, other = (result["median"] * 1000 for result in json.loads(output([*timer, *commands]))["results"])
+        name = label(Path(work[1])) if work[0] == "build" else "`render --overlay nodeport`"
+        row(f"{name} after a pause, beside itself without huge pages", own, other, "ms", own / other)
+
+
 def check(_: Path) -> None:
     top = CORPUS / "redhat-cop-gitops-catalog"
     directories = sorted({str(path.parent) for path in top.rglob("kustomization.y*ml")})
@@ -156,7 +166,7 @@ def growth(scratch: Path) -> None:
 def main() -> None:
     tables = {
         "| Speed-up | render | Peer | Ratio |": (trees, large, check, charts, policies, parsers),
-        "| Cost | render | Peer | Ratio |": (memory, start),
+        "| Cost | render | Peer | Ratio |": (memory, start, after_pause),
         "| Ten times the input | Large | Small | Ratio |": (growth,),
     }
     names = [part.__name__ for parts in tables.values() for part in parts]
