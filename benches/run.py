@@ -30,12 +30,17 @@ def output(command: Command) -> bytes:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL).stdout
 
 
+def milliseconds(statistic: str, options: Command, *commands: Command) -> list[float]:
+    with tempfile.NamedTemporaryFile("r") as report:
+        timer = ["hyperfine", "--shell=none", "--ignore-failure", "--style=none", f"--export-json={report.name}"]
+        output([*timer, *options, *map(shlex.join, commands)])
+        return [result[statistic] * 1000 for result in json.load(report)["results"]]
+
+
 def fastest(*commands: Command, rounds: int = ROUNDS) -> list[float]:
     """Milliseconds for each. They take turns, so that a busy moment does not fall on one alone."""
-    timer = ["hyperfine", "--shell=none", "--ignore-failure", "--style=none", "--export-json=-"]
-    timer += ["--min-runs=1", "--max-runs=100", *map(shlex.join, commands)]
-    results = [json.loads(output(timer))["results"] for _ in range(rounds)]
-    return [min(result["min"] for result in turns) * 1000 for turns in zip(*results)]
+    results = [milliseconds("min", ["--min-runs=1", "--max-runs=100"], *commands) for _ in range(rounds)]
+    return [min(turns) for turns in zip(*results)]
 
 
 def peak_mib(command: Command) -> float:
@@ -113,10 +118,9 @@ def start(_: Path) -> None:
 
 def after_pause(_: Path) -> None:
     """A virtual machine may give free memory back to its host, and a huge page is then slow to get."""
-    timer = ["hyperfine", "--shell=none", "--style=none", "--export-json=-", "--runs=9", "--prepare=sleep 3"]
     for work in (["--overlay", "nodeport"], ["build", str(public_trees()[7])]):
-        commands = [shlex.join(["env", f"MIMALLOC_ALLOW_THP={allowed}", RENDER, *work]) for allowed in (1, 0)]
-        own, other = (result["median"] * 1000 for result in json.loads(output([*timer, *commands]))["results"])
+        commands = [["env", f"MIMALLOC_ALLOW_THP={allowed}", RENDER, *work] for allowed in (1, 0)]
+        own, other = milliseconds("median", ["--runs=9", "--prepare=sleep 3"], *commands)
         name = label(Path(work[1])) if work[0] == "build" else "`render --overlay nodeport`"
         row(f"{name} after a pause, beside itself without huge pages", own, other, "ms", own / other)
 
