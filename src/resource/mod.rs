@@ -26,7 +26,7 @@ pub use history::{Author, Breadth, Cause, Write, holds_all_of, item_step, labell
 pub use lineage::{Ancestry, Checkpoint, Stamp};
 pub use secrecy::{is_name_at, is_name_under};
 pub use selector::{Pattern, Selector};
-pub use set::{Deletion, ResourceSet};
+pub use set::{Deletion, Positions, ResourceSet};
 pub use size::Size;
 pub use tied_fields::TiedFields;
 

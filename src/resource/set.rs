@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::kustomize_view::KustomizeView;
 use super::{Resource, Size};
@@ -17,12 +18,15 @@ use crate::k8s::Id;
 
 const RESOURCES_WORTH_THREADS: usize = 200;
 
+/// An entry of an index. Most have one position, and a large build has too many to allocate for each.
+pub type Positions = SmallVec<[usize; 2]>;
+
 /// Positions stay valid when a resource is deleted.
 #[derive(Clone, Default)]
 pub struct ResourceSet {
     slots: Vec<Option<Arc<Resource>>>,
     /// From the hash of a [`Facet`] to every position that has ever had it; callers test what they get.
-    index: FxHashMap<u64, Vec<usize>>,
+    index: FxHashMap<u64, Positions>,
     /// The same for labels, which is kept only once a selector has asked for it.
     label_index: OnceLock<FxHashMap<u64, BTreeSet<usize>>>,
     size: Size,
@@ -230,7 +234,7 @@ impl ResourceSet {
 
     /// At least the resources that have had this name and this effective namespace, at any two times.
     pub fn named_and_placed(&self, name: Option<&str>, namespace: &str) -> Vec<usize> {
-        let size = |facet: &Facet<'_>| self.index.get(&FxBuildHasher.hash_one(facet)).map_or(0, Vec::len);
+        let size = |facet: &Facet<'_>| self.index.get(&FxBuildHasher.hash_one(facet)).map_or(0, Positions::len);
         self.lookup(match name {
             Some(name) => cmp::min_by_key(Facet::Namespace(namespace), Facet::Name(name), size),
             None => Facet::Namespace(namespace),
@@ -251,7 +255,7 @@ impl ResourceSet {
     }
 
     fn lookup(&self, facet: Facet<'_>) -> Vec<usize> {
-        let mut found = self.index.get(&FxBuildHasher.hash_one(facet)).cloned().unwrap_or_default();
+        let mut found = self.index.get(&FxBuildHasher.hash_one(facet)).map_or(vec![], |known| known.to_vec());
         found.retain(|&at| self.slots[at].is_some());
         found.sort_unstable();
         found.dedup();
@@ -259,7 +263,7 @@ impl ResourceSet {
     }
 }
 
-fn register(index: &mut FxHashMap<u64, Vec<usize>>, (kind, name, namespace): (&str, &str, &str), at: usize) {
+fn register(index: &mut FxHashMap<u64, Positions>, (kind, name, namespace): (&str, &str, &str), at: usize) {
     for facet in [Facet::Kind(kind), Facet::Name(name), Facet::Namespace(namespace), Facet::Place { name, namespace }] {
         let positions = index.entry(FxBuildHasher.hash_one(facet)).or_default();
         if positions.last() != Some(&at) {

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::k8s::Gvk;
 use crate::resource::kustomize_view::{KustomizeView, NO_NAMESPACE};
-use crate::resource::{Resource, ResourceSet};
+use crate::resource::{Positions, Resource, ResourceSet};
 use crate::yaml::Text;
 
 /// A reference, as its holder wrote it.
@@ -35,7 +35,7 @@ enum Facet<'a> {
 /// The renamed resources of a set, indexed by the names that they had.
 pub struct Referents<'a> {
     set: &'a ResourceSet,
-    index: FxHashMap<u64, Vec<usize>>,
+    index: FxHashMap<u64, Positions>,
     /// Each namespace that a resource started in, alone and with the one that it is in now.
     moves: FxHashSet<(&'a str, Option<&'a str>)>,
 }
@@ -89,7 +89,7 @@ impl<'a> Referents<'a> {
     fn bucket(&self, query: &Query<'_>, facet: Facet<'_>) -> &[usize] {
         self.index
             .get(&FxBuildHasher.hash_one((query.target.kind.as_str(), query.name, &facet)))
-            .map_or(&[], Vec::as_slice)
+            .map_or(&[], Positions::as_slice)
     }
 
     pub fn was_a_name(&self, query: &Query<'_>) -> bool {
