@@ -44,8 +44,8 @@ def fastest(*commands: Command, rounds: int = ROUNDS) -> list[float]:
 
 
 def peak_mib(command: Command) -> float:
-    run = subprocess.run(["time", "--format=%M", *command], check=True, capture_output=True)
-    return int(run.stderr.split()[-1]) / 1024
+    runs = (subprocess.run(["time", "--format=%M", *command], check=True, capture_output=True) for _ in range(5))
+    return statistics.median(int(run.stderr.split()[-1]) for run in runs) / 1024
 
 
 def row(work: str, ours: float, other: float, unit: str, ratio: float) -> None:
@@ -153,6 +153,8 @@ def growth(scratch: Path) -> None:
     more, fewer = map(peak_mib, fleets)
     row("Memory, fleet: 20,000 beside 2,000", more, fewer, "MiB", more / fewer)
     pairs = {"Fleet: 20,000 beside 2,000": fleets}
+    # Neither of these fits in the processor's cache.
+    pairs["Fleet: 100,000 beside 10,000"] = [[RENDER, "build", str(fleet(scratch, size))] for size in (100000, 10000)]
     for writer, size in inputs.GROWING:
         work = (
             f"{writer.__name__.replace('_', ' ').capitalize().replace('Json', 'JSON')}: {size * 10:,} beside {size:,}"
