@@ -136,18 +136,21 @@ impl ResourceSet {
     pub fn edit_each<R: Send>(
         &mut self,
         positions: &[usize],
-        change: impl Fn(&mut Resource) -> Result<R> + Sync,
+        change: impl Fn(usize, &mut Resource) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let chosen = self.slots.iter_mut().enumerate().take(positions.last().map_or(0, |last| last + 1));
-        let chosen =
-            chosen.skip(positions.first().copied().unwrap_or(0)).filter(|(at, _)| positions.binary_search(at).is_ok());
-        let resources: Vec<_> = chosen.filter_map(|(at, slot)| Some((at, slot.as_mut()?))).collect();
+        let (mut slots, mut next) = (self.slots.iter_mut(), 0);
+        let mut resources = vec![];
+        for &at in positions {
+            let gap = at.checked_sub(next).expect("positions are in order");
+            resources.extend(slots.nth(gap).and_then(Option::as_mut).map(|resource| (at, resource)));
+            next = at + 1;
+        }
         let size = Mutex::new(self.size);
         let size = || size.lock().unwrap_or_else(PoisonError::into_inner);
         let edits = parallel::map_owned(resources, positions.len() >= RESOURCES_WORTH_THREADS, |(at, resource)| {
             // Past a limit the rest is skipped, and noting the others gives the error.
             size().ensure_within_limit(Span::NONE).ok()?;
-            let edit = Edit::of(resource, &change);
+            let edit = Edit::of(resource, |resource| change(at, resource));
             *size() += edit.growth;
             Some((at, edit))
         });

@@ -70,7 +70,7 @@ impl Transformer for Affix<'_> {
         let (cause, positions) = (draft.cause(step, Breadth::Broad), draft.set.positions());
         let is_due = |&at: &usize| !keeps_its_name(draft.set.get(at)) && draft.earlier_change(at, step).is_none();
         let due: Vec<_> = positions.iter().copied().filter(is_due).collect();
-        draft.set.edit_each(&due, |resource| self.add_to(resource, cause))?;
+        draft.set.edit_each(&due, |_, resource| self.add_to(resource, cause))?;
         draft.set.ensure_distinct(&positions, step)
     }
 }

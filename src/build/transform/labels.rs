@@ -106,7 +106,7 @@ impl Transformer for Labels<'_> {
         let cause = draft.cause(first.span, Breadth::Broad);
         let mut positions = draft.set.positions();
         positions.retain(|&at| !draft.still_stands(at, first.span));
-        let ties = draft.set.edit_each(&positions, |resource| self.add_to(resource, cause))?;
+        let ties = draft.set.edit_each(&positions, |_, resource| self.add_to(resource, cause))?;
         // Only now, since the writes that make a tie must not be taken for writes to it.
         for (at, ties) in positions.into_iter().zip(ties) {
             draft.set.mark(at, |resource| resource.marks.tied_fields.extend(ties));

@@ -29,7 +29,7 @@ impl<'a> Namespace<'a> {
 
     pub fn move_resources(&self, draft: &mut Draft, positions: &[usize]) -> Result<()> {
         let (schema, cause) = (draft.schema.as_ref(), draft.cause(self.value.span, Breadth::Broad));
-        draft.set.edit_each(positions, |resource| self.move_resource(resource, schema, cause)).map(drop)
+        draft.set.edit_each(positions, |_, resource| self.move_resource(resource, schema, cause)).map(drop)
     }
 
     fn move_resource(&self, resource: &mut Resource, schema: Option<&CustomSchema>, cause: Cause) -> Result<()> {

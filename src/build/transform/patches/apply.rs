@@ -1,5 +1,7 @@
 //! Finds the resources that a patch is for, and applies it to each.
 
+use rustc_hash::FxHashMap;
+
 use super::{Content, Listed, Patch};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::rule_name::RuleName;
@@ -10,7 +12,7 @@ use crate::build::patch::json::Operation;
 use crate::build::patch::strategic::{self, Directive};
 use crate::build::transform::Transformer;
 use crate::k8s::{Id, Shape};
-use crate::resource::{self, Breadth, Resource, Selector};
+use crate::resource::{Breadth, Cause, Resource, Selector};
 use crate::yaml::{FieldPath, Map, Node, Style, json};
 
 impl Patch {
@@ -42,28 +44,40 @@ impl Patch {
         if self.target.is_some() || self.listed == Listed::StrategicMerge {
             quote_labels(&mut patch);
         }
-        let (cause, deletes) = (draft.cause(step, breadth), strategic::directive(&patch)? == Directive::Delete);
-        for &at in &selected {
-            if deletes {
+        if strategic::directive(&patch)? == Directive::Delete {
+            for &at in &selected {
                 draft.set.delete(at, step);
-            } else if !draft.still_stands(at, step) {
-                let Draft { set, warnings, schema, .. } = draft;
-                let id = set.get(at).id().clone();
-                let declared = self.custom_lists.schema_in_force(&id, set)?;
-                let replaced = set.edit(at, |resource| {
-                    let shape = Shape::of(&id, schema.as_ref()).or_declared(declared.as_ref());
-                    let patch = self.addressed_to(resource, &patch);
-                    if self.allow_name_change || self.allow_kind_change {
-                        resource.remember_id();
-                    }
-                    strategic::apply(resource, &patch, shape, cause, warnings)
-                })?;
-                for list in replaced {
-                    warnings.push(list.warning(&id, self.custom_lists.schema_on_request(&id, set).as_ref()));
-                }
             }
+        } else {
+            let due: Vec<_> = selected.iter().copied().filter(|&at| !draft.still_stands(at, step)).collect();
+            self.merge_into(&due, &patch, draft.cause(step, breadth), draft)?;
         }
         draft.set.ensure_distinct(&selected, step)
+    }
+
+    fn merge_into(&self, positions: &[usize], patch: &Node, cause: Cause, draft: &mut Draft) -> Result<()> {
+        let Draft { set, warnings, schema, .. } = draft;
+        let mut declared = FxHashMap::default();
+        for &at in positions {
+            declared.extend(self.custom_lists.schema_in_force(set.get(at).id(), set)?.map(|schema| (at, schema)));
+        }
+        let merged = set.edit_each(positions, |at, resource| {
+            let (id, mut own_warnings) = (resource.id().clone(), vec![]);
+            let shape = Shape::of(&id, schema.as_ref()).or_declared(declared.get(&at));
+            let patch = self.addressed_to(resource, patch);
+            if self.allow_name_change || self.allow_kind_change {
+                resource.remember_id();
+            }
+            let replaced = strategic::apply(resource, &patch, shape, cause, &mut own_warnings)?;
+            Ok((id, own_warnings, replaced))
+        })?;
+        for (id, own_warnings, replaced) in merged {
+            warnings.extend(own_warnings);
+            for list in replaced {
+                warnings.push(list.warning(&id, self.custom_lists.schema_on_request(&id, set).as_ref()));
+            }
+        }
+        Ok(())
     }
 
     /// `patch` with the parts of its identity that it may not change taken from `resource`.
@@ -93,31 +107,30 @@ impl Patch {
         }
         let touches_annotations =
             operations.iter().any(|operation| operation.path.starts_with(&["metadata", "annotations"]));
-        for &at in &selected {
-            let earlier: Vec<_> = operations.iter().map(|operation| draft.earlier_change(at, operation.span)).collect();
-            let is_repeat = earlier.iter().any(Option::is_some);
-            let author = draft.cause(step, breadth).author;
-            draft.set.edit(at, |resource| {
-                if self.listed == Listed::Patches {
-                    resource.remember_id();
+        let earlier_changes =
+            |at| operations.iter().map(|operation| draft.earlier_change(at, operation.span)).collect();
+        let earlier: FxHashMap<_, Vec<_>> = selected.iter().map(|&at| (at, earlier_changes(at))).collect();
+        let author = draft.cause(step, breadth).author;
+        draft.set.edit_each(&selected, |at, resource| {
+            let is_repeat = earlier[&at].iter().any(Option::is_some);
+            if self.listed == Listed::Patches {
+                resource.remember_id();
+            }
+            // kustomize keeps its own notes in annotations, so for patches the map is there.
+            let marks = &resource.marks;
+            let has_notes =
+                marks.provenance.generated || marks.provenance.origin.is_some() || !resource.naming.earlier.is_empty();
+            if touches_annotations && has_notes {
+                resource.ensure_annotations()?;
+            }
+            for (operation, &stands) in operations.iter().zip(&earlier[&at]) {
+                let is_done = (is_repeat && operation.is_test()) || (stands == Some(true) && !operation.sweeps());
+                if !is_done {
+                    operation.apply(resource, Cause { step: operation.span, author })?;
                 }
-                // kustomize keeps its own notes in annotations, so for patches the map is there.
-                let marks = &resource.marks;
-                let has_notes = marks.provenance.generated
-                    || marks.provenance.origin.is_some()
-                    || !resource.naming.earlier.is_empty();
-                if touches_annotations && has_notes {
-                    resource.ensure_annotations()?;
-                }
-                for (operation, stands) in operations.iter().zip(earlier) {
-                    let is_done = (is_repeat && operation.is_test()) || (stands == Some(true) && !operation.sweeps());
-                    if !is_done {
-                        operation.apply(resource, resource::Cause { step: operation.span, author })?;
-                    }
-                }
-                pass_through_json(resource)
-            })?;
-        }
+            }
+            pass_through_json(resource)
+        })?;
         draft.set.ensure_distinct(&selected, step)
     }
 }
