@@ -203,3 +203,28 @@ fn a_diamond_holds_every_change_in_any_order() {
         assert_eq!(scratch.run("render build").succeeds(), expected, "seed {seed}");
     }
 }
+
+#[test]
+fn a_patch_does_to_many_resources_at_once_what_it_does_to_each_half() {
+    let scratch = Scratch::new();
+    let resource = |at: usize| {
+        let (kind, half) = (["Widget", "Widget", "Gadget"][at % 3], if at < 225 { "first" } else { "second" });
+        let metadata = json!({"name": format!("a{at}"), "labels": {"half": half}});
+        let spec = json!({"parts": [{"name": format!("p{at}")}]});
+        format!("---\n{}\n", json!({"apiVersion": "example.com/v1", "kind": kind, "metadata": metadata, "spec": spec}))
+    };
+    scratch.write("all.yaml", (0..450).map(resource).collect::<String>());
+    scratch.write("merge.yaml", "{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {parts: [{name: new}]}}");
+    scratch.write("append.yaml", "[{op: copy, from: /metadata/name, path: /spec/parts/-}]");
+    let built = |selectors: &[&str]| {
+        let entry = |file, selector| json!({"path": file, "target": {"kind": "Widget", "labelSelector": selector}});
+        let entries = |file| selectors.iter().map(move |selector| entry(file, selector));
+        let patches: Vec<_> = ["merge.yaml", "append.yaml"].into_iter().flat_map(entries).collect();
+        scratch.write("kustomization.yaml", json!({"resources": ["all.yaml"], "patches": patches}).to_string());
+        scratch.run("render build")
+    };
+    let (at_once, by_halves) = (built(&["half"]), built(&["half=first", "half=second"]));
+    assert!(at_once.stderr.contains("the patch replaces all of spec.parts"), "{at_once:?}");
+    assert_eq!(at_once.stdout.matches("  - name: new\n  - a").count(), 300);
+    assert!((at_once.stdout, at_once.stderr) == (by_halves.stdout, by_halves.stderr));
+}
