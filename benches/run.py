@@ -7,6 +7,7 @@ Needs kustomize 5.8.1, helm, hyperfine and GNU time on PATH, and the shared suit
 import argparse
 import contextlib
 import json
+import os
 import runpy
 import shlex
 import statistics
@@ -73,6 +74,8 @@ def label(tree: Path) -> str:
 def fleet(scratch: Path, resources: int) -> Path:
     out = scratch / f"fleet-{resources}"
     output([str(SHARED / "bin/make-tree"), str(out), "--apps", str(resources // 4)])
+    # Or the kernel would write its many files out while they are timed.
+    os.sync()
     return out / "overlay"
 
 
