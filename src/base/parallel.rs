@@ -33,12 +33,14 @@ pub fn is_worth_threads(bytes: usize) -> bool {
     bytes >= BYTES_WORTH_THREADS || has_started()
 }
 
+/// `None` if the work is better done on this thread.
+fn pool_for<T>(items: &[T], worth_threads: bool) -> Option<&'static rayon::ThreadPool> {
+    if worth_threads && items.len() > 1 { POOL.get_or_init(start).as_ref() } else { None }
+}
+
 /// Maps `items` in order. Threads start only when the caller says the work is `worth_threads`.
 pub fn map<T: Sync, R: Send>(items: &[T], worth_threads: bool, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    if worth_threads
-        && items.len() > 1
-        && let Some(pool) = POOL.get_or_init(start)
-    {
+    if let Some(pool) = pool_for(items, worth_threads) {
         let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::new(None)).collect();
         for_each_position(pool, items.len(), &|position| {
             let result = work(&items[position]);
@@ -78,7 +80,7 @@ pub fn stream<T: Sync, R: Send>(
     work: impl Fn(&T) -> R + Sync,
     mut consume: impl FnMut(R) + Send,
 ) {
-    let Some(pool) = (worth_threads && items.len() > 1).then(|| POOL.get_or_init(start).as_ref()).flatten() else {
+    let Some(pool) = pool_for(items, worth_threads) else {
         return items.iter().map(work).for_each(consume);
     };
     let (taken, queue) = (AtomicUsize::new(0), Mutex::new((0, BTreeMap::new(), &mut consume)));
