@@ -61,9 +61,6 @@ impl<'a> Labels<'a> {
     fn add_to(&self, resource: &mut Resource, cause: Cause) -> Result<Vec<TiedFields>> {
         let mut maps = vec![];
         for (position, spec) in self.specs.iter().enumerate() {
-            if !spec.gvk.selects(resource.id()) {
-                continue;
-            }
             for map in fields_to_write(resource, spec)? {
                 if !spec.create && resource.body().at(&map).is_some_and(Node::is_null) {
                     continue;
