@@ -126,6 +126,12 @@ impl PathSet {
     }
 }
 
+impl Extend<PathBuf> for PathSet {
+    fn extend<I: IntoIterator<Item = PathBuf>>(&mut self, paths: I) {
+        self.0.extend(paths.into_iter().map(|path| (path, ())));
+    }
+}
+
 impl<P: Into<PathBuf>> FromIterator<P> for PathSet {
     fn from_iter<I: IntoIterator<Item = P>>(paths: I) -> Self {
         Self(paths.into_iter().map(|path| (path.into(), ())).collect())

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{hidden_paths, warning};
 use crate::base::finding::Finding;
+use crate::base::path_map::PathSet;
 use crate::base::source::Span;
 use crate::project::build::Build;
 use crate::project::search::Found;
@@ -47,14 +48,13 @@ pub fn take_out(old: &mut Found, new: &Found) -> Vec<PathBuf> {
 }
 
 /// What is there, and was not searched. Each has a finding of its own.
-fn unsearched(found: &Found) -> FxHashSet<&Path> {
+fn unsearched(found: &Found) -> PathSet {
     let places = found.builds.iter().filter_map(|build| Some((build.project.loader(), build.unsearched()?)));
     places.filter(|(loader, path)| loader.exists(path)).map(|(_, path)| path).collect()
 }
 
-fn lies_in(build: &Build, places: &FxHashSet<&Path>) -> bool {
-    let is_inside = |path: &Path| path.ancestors().any(|above| places.contains(above));
-    !places.is_empty() && (is_inside(build.project.root()) || build.roots().iter().any(|file| is_inside(file)))
+fn lies_in(build: &Build, places: &PathSet) -> bool {
+    !places.is_empty() && (places.covers(build.project.root()) || build.roots().iter().any(|file| places.covers(file)))
 }
 
 pub fn finding(sides: &Sides) -> Option<Finding> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Unlisted;
 use crate::base::parallel;
-use crate::base::path_map::PathMap;
+use crate::base::path_map::{PathMap, PathSet};
 use crate::project::Project;
 use crate::project::build::{Build, Recipe};
 use crate::project::search::{Found, is_chart};
@@ -56,7 +56,7 @@ struct Read {
     /// The directories in which something else than their own build reads a file.
     included: FxHashSet<PathBuf>,
     /// For a chart or a plugin that was not run.
-    whole_directories: FxHashSet<PathBuf>,
+    whole_directories: PathSet,
 }
 
 impl Read {
@@ -75,7 +75,7 @@ impl Read {
             }
         }
         included.extend(of_others.found().iter().filter_map(|file| Some(file.parent()?.to_owned())));
-        let mut whole_directories = FxHashSet::default();
+        let mut whole_directories = PathSet::default();
         for member in builds.iter().filter_map(|build| build.cluster()).flat_map(|own| &own.cluster.members) {
             member.unread.for_each(|input| {
                 if let Input::Directory(directory) = input {
@@ -88,7 +88,7 @@ impl Read {
 
     fn holds(&self, Unlisted { path, file, .. }: &Unlisted) -> bool {
         let is_read = if path == file { self.files.contains(file) } else { self.included.contains(path) };
-        is_read || path.ancestors().any(|above| self.whole_directories.contains(above))
+        is_read || self.whole_directories.covers(path)
     }
 }
 

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::resemblance;
+use crate::base::path_map::PathSet;
 use crate::gitops::guess::Guess;
 use crate::gitops::{Cluster, Member};
 use crate::project::build::{Build, Recipe};
@@ -16,19 +17,19 @@ use crate::vfs::inputs::{Changes, Input, Inputs};
 #[derive(Default)]
 pub struct Paths {
     files: FxHashSet<PathBuf>,
-    directories: FxHashSet<PathBuf>,
+    directories: PathSet,
 }
 
 impl Paths {
     pub fn holds(&self, path: &Path) -> bool {
-        self.files.contains(path) || path.ancestors().any(|above| self.directories.contains(above))
+        self.files.contains(path) || self.directories.covers(path)
     }
 
     /// What went into a result.
     fn add_used(&mut self, inputs: &Arc<Inputs>) {
         inputs.for_each(|input| match input {
             Input::Used(path) | Input::Link(path) => _ = self.files.insert(path.clone()),
-            Input::Anything => _ = self.directories.insert("/".into()),
+            Input::Anything => self.directories.insert("/".into()),
             _ => {}
         });
     }
@@ -64,7 +65,7 @@ impl Reading {
             Recipe::Cluster(own) => {
                 own.cluster.members.iter().for_each(|member| self.add_member(&own.cluster, member, changes))
             }
-            _ if let Some(path) = build.unsearched() => _ = self.read.directories.insert(path.to_owned()),
+            _ if let Some(path) = build.unsearched() => self.read.directories.insert(path.to_owned()),
             _ if build.summary().has_failed => self.read.add_found(&build.trace()),
             Recipe::Chart { directory } => {
                 let mut own = Paths::default();

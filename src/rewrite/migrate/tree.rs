@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{MigrationScope, deprecated, left};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::parallel;
+use crate::base::path_map::PathSet;
 use crate::base::source::Span;
 use crate::kustomization::Kustomization;
 use crate::kustomization::form::Form;
@@ -29,7 +30,7 @@ pub struct Tree<'a> {
     pub unreadable: Vec<Diagnostic>,
     chosen: Vec<PathBuf>,
     /// What git ignores. An overlay there is proved, and never changed: git could not restore it.
-    ignored: FxHashSet<PathBuf>,
+    ignored: PathSet,
     scope: &'a MigrationScope,
 }
 
@@ -112,7 +113,7 @@ impl<'a> Tree<'a> {
                         _ = found.insert(path)
                     }
                     // What cannot be read may be built on what is about to change.
-                    Visit::Unreadable(path, error) if !self.is_ignored(&path) => return Err(error),
+                    Visit::Unreadable(path, error) if !self.ignored.covers(&path) => return Err(error),
                     _ => {}
                 }
             }
@@ -143,15 +144,11 @@ impl<'a> Tree<'a> {
         (Unit { directory, file, document, inputs }, read.err())
     }
 
-    fn is_ignored(&self, path: &Path) -> bool {
-        path.ancestors().any(|above| self.ignored.contains(above))
-    }
-
     pub fn is_chosen(&self, file: &Path) -> bool {
         let is_kustomization = is_kustomization_file(file);
         // A sparse checkout may lack it.
         self.project.loader().is_on_disk(file)
-            && !file.parent().is_some_and(|directory| self.is_ignored(directory))
+            && !file.parent().is_some_and(|directory| self.ignored.covers(directory))
             && self.chosen.iter().any(|own| match self.scope.is_shallow && is_kustomization {
                 true => file.parent() == Some(own),
                 false => file.starts_with(own),

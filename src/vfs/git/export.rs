@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 use std::{fs, io};
 
-use rustc_hash::FxHashSet;
-
 use super::repository::Mode;
 use super::{GitSnapshot, Holder};
+use crate::base::path_map::PathSet;
 use crate::base::paths;
 use crate::vfs::{FileSystem, resolve};
 
@@ -17,7 +16,7 @@ pub fn export(snapshot: &GitSnapshot, path: &Path, copy: &Path) -> io::Result<Pa
     let mut done = snapshot.exported.lock().unwrap_or_else(PoisonError::into_inner);
     let mut export = Export { outermost: snapshot, copy, done: &mut done, wanted: vec![path.to_owned()] };
     while let Some(next) = export.wanted.pop() {
-        if !snapshot.is_on_disk(&next) && !next.ancestors().any(|above| export.done.contains(above)) {
+        if !snapshot.is_on_disk(&next) && !export.done.covers(&next) {
             export.part(snapshot, &next)?;
             export.done.insert(next);
         }
@@ -28,7 +27,7 @@ pub fn export(snapshot: &GitSnapshot, path: &Path, copy: &Path) -> io::Result<Pa
 struct Export<'a> {
     outermost: &'a GitSnapshot,
     copy: &'a Path,
-    done: &'a mut FxHashSet<PathBuf>,
+    done: &'a mut PathSet,
     /// What was asked for, and what the links in it lead to.
     wanted: Vec<PathBuf>,
 }

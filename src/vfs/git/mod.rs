@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use bstr::ByteSlice;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Disk, Entry, FileSystem};
 use crate::base::memo::Once;
@@ -44,7 +44,7 @@ pub struct GitSnapshot {
     blobs: Blobs,
     /// The builds over one base all read its files. `None` if it is large, or could not be read.
     small_files: Once<PathBuf, Option<Vec<u8>>>,
-    exported: Mutex<FxHashSet<PathBuf>>,
+    exported: Mutex<PathSet>,
     /// `None` for the index.
     revision: Option<String>,
     /// Where the working tree may differ.
